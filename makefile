@@ -1,0 +1,96 @@
+# Targets: all (default), demo, test, bench, lint, format, install, clean. See README.md.
+BUILD    ?= build
+PREFIX   ?= /usr/local
+CFLAGS   ?= -O2 -g
+NP       ?= 2
+MATRICES ?= $(wildcard ../shared/matrices)
+PYTHON   ?= python3
+VERSION  := 0.1.0
+
+.DEFAULT_GOAL := all
+.PHONY: all programs demo test bench install clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+ifneq ($(MAKECMDGOALS),clean)
+include $(BUILD)/config.mk
+endif
+
+# Rewritten only when PETSc changes, which then rebuilds everything.
+$(BUILD)/config.mk: FORCE
+	@mkdir -p $(@D)
+	@PETSC_DIR='$(PETSC_DIR)' PETSC_ARCH='$(PETSC_ARCH)' config/configure >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+sources = $(sort $(shell find $(1) -name '*.c'))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+LIBRARY          := $(BUILD)/lib/libnodeaware.so
+SOLVER           := $(BUILD)/bin/nodeaware-solve
+LIBRARY_SOURCES  := $(filter-out src/io/%,$(call sources,src plugins))
+SOLVER_SOURCES   := $(call sources,src/io tools)
+SUPPORT_SOURCES  := $(call sources,tests/support)
+PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES),$(call sources,tests tutorials))
+PROGRAMS         := $(patsubst %.c,$(BUILD)/%,$(PROGRAM_SOURCES))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
+INCLUDES := -Iinclude -Isrc -Iplugins -Itests $(patsubst -I%,-isystem %,$(PETSC_INCLUDES))
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE $(NUMBER_TYPES)
+# The kernels choose where to fuse a multiply and an add, so that every format rounds alike.
+COMPILE   = $(PETSC_CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=hidden -ffp-contract=off $(CPPFLAGS) $(CFLAGS)
+LINK      = $(PETSC_CC) $(CFLAGS) $(LDFLAGS)
+quietly   = $(if $(V),,@echo '$(1) $@';)
+
+ifneq ($(filter x86_64%,$(TARGET_MACHINE)),)
+$(BUILD)/obj/%_avx2.o: INSTRUCTION_SET := -mavx2 -mfma
+endif
+
+all: $(LIBRARY) $(SOLVER)
+programs: all $(PROGRAMS)
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/config.mk makefile
+	@mkdir -p $(@D)
+	$(call quietly,CC) $(COMPILE) $(INSTRUCTION_SET) -MMD -MP -c $< -o $@
+
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(LINK) -shared -Wl,-soname,$(@F) -Wl,-z,nodelete $^ $(PETSC_LIBS) -lm -o $@
+
+$(SOLVER): $(call objects,$(SOLVER_SOURCES)) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(LINK) $^ -Wl,-rpath,'$$ORIGIN/../lib' $(PETSC_LIBS) -lz -lm -o $@
+
+$(BUILD)/obj/libsupport.a: $(call objects,$(SUPPORT_SOURCES) $(call sources,src/io))
+	$(call quietly,AR) rm -f $@ && $(AR) rcs $@ $^
+
+# As needed, so that a program which calls nothing of ours meets the library only through -dll_append.
+$(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/libsupport.a $(LIBRARY)
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(LINK) -Wl,--as-needed $^ -Wl,-rpath,$(abspath $(BUILD)/lib) $(PETSC_LIBS) -lz -lm -o $@
+
+RUN_SETTINGS = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' MATRICES='$(abspath $(MATRICES))' \
+  PETSC_PREFIX='$(PETSC_PREFIX)' PETSC_CC='$(PETSC_CC)' PETSC_INCLUDES='$(PETSC_INCLUDES)' PETSC_LIBS='$(PETSC_LIBS)'
+
+demo: all
+	@$(RUN_SETTINGS) tools/demo '$(NP)' '$(MATRIX)'
+
+test: programs
+	@$(RUN_SETTINGS) $(PYTHON) tests/run.py $(TESTS)
+
+bench: programs
+	@$(RUN_SETTINGS) tests/bench/run $(BENCHMARKS)
+
+install: all
+	install -d '$(DESTDIR)$(PREFIX)'/bin '$(DESTDIR)$(PREFIX)'/lib/pkgconfig '$(DESTDIR)$(PREFIX)'/include/nodeaware
+	install $(LIBRARY) '$(DESTDIR)$(PREFIX)'/lib
+	install $(SOLVER) '$(DESTDIR)$(PREFIX)'/bin
+	install -m 644 include/nodeaware.h '$(DESTDIR)$(PREFIX)'/include
+	install -m 644 include/nodeaware/*.h '$(DESTDIR)$(PREFIX)'/include/nodeaware
+	sed -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e 's|@VERSION@|$(VERSION)|' -e 's|@PETSC_INCLUDES@|$(PETSC_INCLUDES)|' \
+	  -e 's|@PETSC_LIBS@|$(PETSC_LIBS)|' config/nodeaware.pc.in >'$(DESTDIR)$(PREFIX)'/lib/pkgconfig/nodeaware.pc
+
+clean:
+	rm -rf $(BUILD)
+
+-include config/lint.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

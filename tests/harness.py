@@ -1,0 +1,61 @@
+"""What every test needs: the paths of the build, and MPI runs that cannot hang."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ["BUILD"])
+LIBRARY = BUILD / "lib" / "libnodeaware.so"
+SOLVER = BUILD / "bin" / "nodeaware-solve"
+MATRICES = Path(os.environ["MATRICES"]) if os.environ.get("MATRICES") else None
+TIMED_OUT = (124, 137)
+
+
+def program(name):
+    """The executable built from tests/NAME.c."""
+    return BUILD / "tests" / name
+
+
+def launch(layout, command, *arguments, timeout=120, environment=None, directory=None):
+    """Runs a command on a layout of tests/launch, and fails the test if it does not end in time."""
+    words = [str(word) for word in (ROOT / "tests" / "launch", layout, command, *arguments)]
+    result = subprocess.run(
+        words,
+        env={**os.environ, "LAUNCH_TIMEOUT": str(timeout), **(environment or {})},
+        cwd=directory,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+    assert result.returncode not in TIMED_OUT, f"no end after {timeout} s\n{describe(result)}"
+    return result
+
+
+def describe(result):
+    return f"{' '.join(result.args)}\nexit {result.returncode}\n{result.stdout[-4000:]}\n{result.stderr[:6000]}"
+
+
+def succeed(layout, command, *arguments, **settings):
+    """The standard output of a run that must exit with 0."""
+    result = launch(layout, command, *arguments, **settings)
+    assert result.returncode == 0, describe(result)
+    return result.stdout
+
+
+def refuse(layout, command, *arguments, **settings):
+    """All output of a run that must stop with an error, and not by a signal."""
+    result = launch(layout, command, *arguments, **settings)
+    output = result.stdout + result.stderr
+    assert result.returncode != 0 and "Caught signal" not in output, describe(result)
+    return output
+
+
+def check(layout, name, *arguments, **settings):
+    """Runs a self-checking C test, which must also free all that it allocated."""
+    output = succeed(layout, program(name), "-malloc_debug", "-malloc_dump", *arguments, **settings)
+    assert "all checks passed" in output, output[-4000:]
+    assert "Total space allocated" not in output, output[-4000:]
+    return output

@@ -1,0 +1,28 @@
+#include "support/check.h"
+
+/* A 64-bit counter through a multiply-and-shift mixer, so that neighbouring seeds give unrelated streams. */
+uint64_t RandomBits(Random *random)
+{
+  uint64_t bits = random->state += 0x9e3779b97f4a7c15U;
+
+  bits = (bits ^ (bits >> 32)) * 0xd6e8feb86659fd93U;
+  bits = (bits ^ (bits >> 32)) * 0xd6e8feb86659fd93U;
+  return bits ^ (bits >> 32);
+}
+
+PetscInt RandomBelow(Random *random, PetscInt limit)
+{
+  return limit > 0 ? (PetscInt)(RandomBits(random) % (uint64_t)limit) : 0;
+}
+
+double RandomSigned(Random *random)
+{
+  return (double)(RandomBits(random) >> 11) * 0x1p-52 - 1.0;
+}
+
+PetscErrorCode FinishChecks(void)
+{
+  PetscCallMPI(MPI_Barrier(PETSC_COMM_WORLD));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "all checks passed\n"));
+  return PetscFinalize();
+}

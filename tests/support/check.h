@@ -1,0 +1,28 @@
+/* Assertions and seeded random numbers for the C tests. */
+#pragma once
+
+#include <petscsys.h>
+#include <stdint.h>
+
+#define Expect(condition, ...) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_PLIB, __VA_ARGS__)
+
+/* Runs a call that must fail with the given code, and keeps its traceback off the screen. */
+#define ExpectError(code, call)                                                                                        \
+  do {                                                                                                                 \
+    PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));                                                   \
+    const PetscErrorCode returned_ = (call);                                                                           \
+    PetscCall(PetscPopErrorHandler());                                                                                 \
+    Expect(returned_ == (code), "%s returned %d, not %s", #call, (int)returned_, #code);                               \
+  } while (0)
+
+/* The same numbers for the same seed on every rank and platform. */
+typedef struct {
+  uint64_t state;
+} Random;
+
+uint64_t RandomBits(Random *random);
+PetscInt RandomBelow(Random *random, PetscInt limit);
+double   RandomSigned(Random *random); /* in [-1, 1) */
+
+/* Prints the line that the test runner looks for, and finalizes PETSc. */
+PetscErrorCode FinishChecks(void);
