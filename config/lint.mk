@@ -1,0 +1,69 @@
+# `make lint` checks the sources, and `make format` rewrites them. A C file is checked again only after it changes.
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY   ?= clang-tidy
+SHELLCHECK   ?= shellcheck
+LINT_JOBS    ?= $(shell getconf _NPROCESSORS_ONLN)
+
+# Each release of ruff and mypy finds new things, so they are pinned in an environment of their own.
+LINT_ENVIRONMENT := .cache/lint
+RUFF             := $(LINT_ENVIRONMENT)/bin/ruff
+MYPY             := $(LINT_ENVIRONMENT)/bin/mypy
+
+LINT_FILES   = $(sort $(shell find $(wildcard .ci config docs include plugins src tests tools tutorials) \
+  -name __pycache__ -prune -o -type f -print))
+scripts_for  = $(shell awk 'FNR == 1 { if (/^.!.*[\/ ]$(1)( |$$)/) print FILENAME; nextfile }' $(LINT_FILES))
+C_FILES      = $(filter %.c %.h %.cu,$(LINT_FILES))
+SHELL_FILES  = $(sort $(filter %.sh,$(LINT_FILES)) $(call scripts_for,(ba)?sh))
+PYTHON_FILES = $(sort $(filter %.py,$(LINT_FILES)) $(call scripts_for,python3?))
+
+# clang-tidy does not go through the MPI wrapper, which may be all that knows where mpi.h is.
+MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PETSC_CC) -show 2>/dev/null)))
+LINT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.checked,$(filter %.c,$(LINT_FILES)))
+LINT_CHECKS := lint-layout lint-includes lint-shell lint-python lint-types lint-c
+
+.PHONY: lint format lint-tools $(LINT_CHECKS)
+
+lint:
+	@$(MAKE) --no-print-directory --keep-going --output-sync --jobs=$(LINT_JOBS) $(LINT_CHECKS)
+
+format: lint-tools
+	$(call quietly,clang-format) $(CLANG_FORMAT) -i $(C_FILES)
+	$(call quietly,ruff) $(RUFF) check --quiet --select I --fix $(PYTHON_FILES) && $(RUFF) format --quiet $(PYTHON_FILES)
+
+lint-tools: $(LINT_ENVIRONMENT)/.complete
+
+$(LINT_ENVIRONMENT)/.complete: config/lint-requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
+
+lint-layout:
+	$(call quietly,CHECK) $(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+
+lint-includes:
+	$(call quietly,CHECK) $(PYTHON) config/check-includes .
+
+lint-shell:
+	$(call quietly,CHECK) $(SHELLCHECK) --external-sources $(SHELL_FILES)
+
+lint-python: lint-tools
+	$(call quietly,CHECK) $(RUFF) check --quiet $(PYTHON_FILES) && $(RUFF) format --quiet --diff $(PYTHON_FILES)
+
+lint-types: lint-tools
+	$(call quietly,CHECK) $(MYPY) --strict --scripts-are-modules --no-error-summary $(filter-out tests/%,$(PYTHON_FILES))
+
+lint-c: $(LINT_STAMPS)
+
+ifneq ($(filter x86_64%,$(TARGET_MACHINE)),)
+$(BUILD)/lint/%_avx2.checked: INSTRUCTION_SET := -mavx2 -mfma
+endif
+
+# A whole compilation, because some warnings come only from the optimiser.
+$(BUILD)/lint/%.checked: %.c .clang-tidy config/lint.mk $(BUILD)/config.mk makefile
+	@mkdir -p $(@D)
+	$(call quietly,CHECK) $(COMPILE) $(INSTRUCTION_SET) -Werror -g0 -MMD -MP -MT $@ -MF $(@:.checked=.d) -S $< -o /dev/null
+	@$(CLANG_TIDY) --quiet $< -- $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(MPI_INCLUDES) $(INSTRUCTION_SET) $(CPPFLAGS) \
+	  -fno-caret-diagnostics
+	@touch $@
+
+-include $(wildcard $(LINT_STAMPS:.checked=.d))
