@@ -28,7 +28,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY          := $(BUILD)/lib/libnodeaware.so
 SOLVER           := $(BUILD)/bin/nodeaware-solve
 LIBRARY_SOURCES  := $(filter-out src/io/%,$(call sources,src plugins))
-SOLVER_SOURCES   := $(call sources,src/io tools)
+SOLVER_SOURCES   := $(call sources,src/io tools) src/base/collective.c
 SUPPORT_SOURCES  := $(call sources,tests/support)
 PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES),$(call sources,tests tutorials))
 PROGRAMS         := $(patsubst %.c,$(BUILD)/%,$(PROGRAM_SOURCES))
@@ -60,7 +60,7 @@ $(SOLVER): $(call objects,$(SOLVER_SOURCES)) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) $^ -Wl,-rpath,'$$ORIGIN/../lib' $(PETSC_LIBS) -lz -lm -o $@
 
-$(BUILD)/obj/libsupport.a: $(call objects,$(SUPPORT_SOURCES) $(call sources,src/io))
+$(BUILD)/obj/libsupport.a: $(call objects,$(SUPPORT_SOURCES) $(call sources,src/io) src/base/collective.c)
 	$(call quietly,AR) rm -f $@ && $(AR) rcs $@ $^
 
 # As needed, so that a program which calls nothing of ours meets the library only through -dll_append.
