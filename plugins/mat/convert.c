@@ -1,0 +1,95 @@
+/* PETSc finds conversions and products by exact type name. These send the search through AIJ's names. */
+#include "mat/distdiagimpl.h"
+
+/* -matconvert_type overrides the type in every MatConvert(), and would send our inner one straight back here. */
+static PetscErrorCode ConvertToAij(Mat A, MatType aij, MatReuse reuse, Mat *result)
+{
+  const char        *prefix  = ((PetscObject)A)->prefix;
+  const PetscOptions options = ((PetscObject)A)->options;
+  char               option[PETSC_MAX_OPTION_NAME], override[256];
+  PetscBool          overridden;
+
+  PetscFunctionBegin;
+  PetscCall(PetscSNPrintf(option, sizeof(option), "-%smatconvert_type", prefix ? prefix : ""));
+  PetscCall(PetscOptionsGetString(options, NULL, option, override, sizeof(override), &overridden));
+  if (overridden) PetscCall(PetscOptionsClearValue(options, option));
+  PetscCall(MatConvert_DistDiag(A, aij, reuse, result));
+  if (overridden) PetscCall(PetscOptionsSetValue(options, option, override));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatConvertFrom_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result)
+{
+  MatType aij = !strcmp(type, MATSEQAIJDISTDIAG) ? MATSEQAIJ : !strcmp(type, MATMPIAIJDISTDIAG) ? MATMPIAIJ : MATAIJ;
+  Mat_DistDiag    *context;
+  DistDiagSettings settings;
+
+  PetscFunctionBegin;
+  /* A matrix that is ours already keeps its settings. */
+  PetscCall(MatDistDiagGetContext(reuse == MAT_REUSE_MATRIX ? *result : A, &context));
+  if (context) settings = context->settings;
+  else PetscCall(MatDistDiagGetDefaultSettings(A, &settings));
+  settings.keeps_aij_name = PETSC_FALSE;
+
+  if (reuse == MAT_REUSE_MATRIX) PetscCall(MatDistDiagDetach(*result));
+  PetscCall(ConvertToAij(A, aij, reuse, result));
+  PetscCall(MatDistDiagAttach(*result, &settings));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The matrix is plain AIJ while it converts, and packs again when products call for it. */
+PetscErrorCode MatConvert_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result)
+{
+  Mat_DistDiag *context;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (!context || !MatDistDiagParent(A)) {
+    PetscCall(MatConvert(A, type, reuse, result));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  const DistDiagSettings settings = context->settings;
+  PetscCall(MatDistDiagDetach(A));
+  const PetscErrorCode status = MatConvert(A, type, reuse, result);
+  if (reuse != MAT_INPLACE_MATRIX || status) PetscCall(MatDistDiagAttach(A, &settings));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static const char *AijName(Mat A)
+{
+  const AijParent *parent = MatDistDiagParent(A);
+
+  return parent ? parent->name : ((PetscObject)A)->type_name;
+}
+
+static PetscErrorCode TryProduct(Mat C, const Mat operands[], int count, const char query[])
+{
+  PetscErrorCode (*choose)(Mat) = NULL;
+
+  PetscFunctionBegin;
+  for (int i = 0; i < count && !choose; i++) {
+    PetscCall(PetscObjectQueryFunction((PetscObject)operands[i], query, &choose));
+    if (choose == MatProductSetFromOptions_DistDiag) choose = NULL;
+  }
+  if (choose) PetscCall(choose(C));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C)
+{
+  const Mat operands[] = {C->product->A, C->product->B, C->product->C};
+  const int count      = C->product->type == MATPRODUCT_ABC ? 3 : 2;
+  char      query[256];
+  PetscBool is_transposed;
+
+  PetscFunctionBegin;
+  PetscCall(PetscSNPrintf(query, sizeof(query), "MatProductSetFromOptions_%s_%s%s%s_C", AijName(operands[0]),
+                          AijName(operands[1]), count == 3 ? "_" : "", count == 3 ? AijName(operands[2]) : ""));
+  /* The triple product with a virtual transpose checks the names again later. Its general form does not. */
+  PetscCall(PetscObjectTypeCompare((PetscObject)operands[0], MATTRANSPOSEVIRTUAL, &is_transposed));
+  if (!is_transposed) PetscCall(TryProduct(C, operands, count, query));
+  /* PETSc asks only the first operand that answers for any type, so we ask the others. */
+  if (!C->ops->productsymbolic) PetscCall(TryProduct(C, operands, count, "MatProductSetFromOptions_anytype_C"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

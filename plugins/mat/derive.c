@@ -1,0 +1,221 @@
+/* Derives the types from AIJ at run time, since an installed PETSc does not have AIJ's structs. */
+#include "mat/distdiagimpl.h"
+#include "register.h"
+
+#define CONTEXT_KEY   "DistDiag"
+#define PRODUCT_QUERY "MatProductSetFromOptions_anytype_C"
+
+AijParent seqaij_parent = {.name = MATSEQAIJ, .derived_name = MATSEQAIJDISTDIAG};
+AijParent mpiaij_parent = {.name = MATMPIAIJ, .derived_name = MATMPIAIJDISTDIAG};
+
+const AijParent *MatDistDiagParent(Mat A)
+{
+  const char *name = ((PetscObject)A)->type_name;
+
+  if (!name) return NULL;
+  if (!strcmp(name, MATSEQAIJ) || !strcmp(name, MATSEQAIJDISTDIAG)) return &seqaij_parent;
+  if (!strcmp(name, MATMPIAIJ) || !strcmp(name, MATMPIAIJDISTDIAG)) return &mpiaij_parent;
+  return NULL;
+}
+
+const AijParent *MatDistDiagFamily(Mat A)
+{
+  return strncmp(((PetscObject)A)->type_name, "mpi", 3) ? &seqaij_parent : &mpiaij_parent;
+}
+
+/* Reads the operations off a fresh matrix, since the program may have replaced some on its own. */
+static PetscErrorCode LearnParent(AijParent *parent)
+{
+  Mat fresh;
+
+  PetscFunctionBegin;
+  if (parent->ops.destroy) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatCreate(PETSC_COMM_SELF, &fresh));
+  /* No option has this prefix, so none turns the matrix into another subtype. */
+  PetscCall(MatSetOptionsPrefix(fresh, "distdiag_parent_"));
+  PetscCall(parent->create(fresh));
+  parent->ops = *fresh->ops;
+  PetscCall(PetscObjectQueryFunction((PetscObject)fresh, "MatRetrieveValues_C", &parent->retrieve_values));
+  PetscCall(MatDestroy(&fresh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatDistDiagGetContext(Mat A, Mat_DistDiag **context)
+{
+  return PetscObjectContainerQuery((PetscObject)A, CONTEXT_KEY, (void **)context);
+}
+
+static PetscErrorCode DestroyContext(ContainerArgument argument)
+{
+  Mat_DistDiag *context = ContainerContext(argument);
+
+  PetscFunctionBegin;
+  PetscCall(SparseBlockDestroy(&context->block));
+  PetscCall(PetscFree(context->ghosts));
+  PetscCall(PetscFree(context));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RemoveContext(Mat A)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscObjectCompose((PetscObject)A, CONTEXT_KEY, NULL));
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, PRODUCT_QUERY, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* One for each parent, because MatHeaderMerge() takes away the type's name before it destroys. */
+static PetscErrorCode MatDestroy_SeqDistDiag(Mat A)
+{
+  PetscCall(RemoveContext(A));
+  return seqaij_parent.ops.destroy(A);
+}
+
+static PetscErrorCode MatDestroy_MPIDistDiag(Mat A)
+{
+  PetscCall(RemoveContext(A));
+  return mpiaij_parent.ops.destroy(A);
+}
+
+static PetscErrorCode MatDuplicate_DistDiag(Mat A, MatDuplicateOption option, Mat *copy)
+{
+  Mat_DistDiag *context, *copy_context;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagFamily(A)->ops.duplicate(A, option, copy));
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (context && MatDistDiagParent(*copy)) PetscCall(MatDistDiagAttach(*copy, &context->settings));
+  PetscCall(MatDistDiagGetContext(*copy, &copy_context));
+  if (context && copy_context) copy_context->outer_view = context->outer_view;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetOps(Mat A, const AijParent *parent)
+{
+  PetscFunctionBegin;
+  A->ops->duplicate      = MatDuplicate_DistDiag;
+  A->ops->setfromoptions = MatSetFromOptions_DistDiag;
+  A->ops->convert        = MatConvert_DistDiag;
+  A->ops->convertfrom    = MatConvertFrom_DistDiag;
+  PetscCall(MatDistDiagRecoverView(A));
+  if (parent == &seqaij_parent) {
+    MatSetOps_SeqDistDiag(A);
+    A->ops->destroy = MatDestroy_SeqDistDiag;
+    PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", MatRetrieveValues_SeqDistDiag));
+  } else {
+    MatSetOps_MPIDistDiag(A);
+    A->ops->destroy = MatDestroy_MPIDistDiag;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Turns an AIJ matrix into ours in place, or gives one of ours new settings. */
+PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
+{
+  const AijParent *parent = MatDistDiagParent(A);
+  Mat_DistDiag    *context;
+
+  PetscFunctionBegin;
+  PetscCheck(parent, PETSC_COMM_SELF, PETSC_ERR_SUP, "MATDISTDIAG cannot build on %s; remove -mat_seqaij_type",
+             ((PetscObject)A)->type_name);
+  PetscCall(LearnParent(&seqaij_parent));
+  PetscCall(LearnParent(&mpiaij_parent));
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (!context) {
+    PetscCall(PetscNew(&context));
+    PetscCall(PetscObjectContainerCompose((PetscObject)A, CONTEXT_KEY, context, DestroyContext));
+    PetscCall(SetOps(A, parent));
+  }
+  if (context->settings.format != settings->format || context->settings.executor != settings->executor)
+    PetscCall(SparseBlockDestroy(&context->block));
+  context->settings = *settings;
+
+  const char *name = settings->keeps_aij_name ? parent->name : parent->derived_name;
+  if (strcmp(name, ((PetscObject)A)->type_name) != 0) {
+    PetscCall(PetscObjectChangeTypeName((PetscObject)A, name));
+    PetscCall(PetscObjectComposeFunction((PetscObject)A, PRODUCT_QUERY, MatProductSetFromOptions_DistDiag));
+  }
+  if (parent == &mpiaij_parent) PetscCall(MatMPIDistDiagAttachBlocks(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Turns one of ours into plain AIJ in place, and leaves other matrices alone. */
+PetscErrorCode MatDistDiagDetach(Mat A)
+{
+  const AijParent *parent = MatDistDiagParent(A);
+  Mat_DistDiag    *context;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (!context || !parent) PetscFunctionReturn(PETSC_SUCCESS);
+  if (parent == &mpiaij_parent) {
+    Mat blocks[2];
+
+    PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
+    for (int i = 0; i < 2; i++)
+      if (blocks[i]) PetscCall(MatDistDiagDetach(blocks[i]));
+  }
+  if (A->ops->view == MatView_DistDiag) A->ops->view = context->outer_view ? context->outer_view : parent->ops.view;
+  A->ops->mult             = parent->ops.mult;
+  A->ops->multadd          = parent->ops.multadd;
+  A->ops->multtranspose    = parent->ops.multtranspose;
+  A->ops->multtransposeadd = parent->ops.multtransposeadd;
+  A->ops->assemblyend      = parent->ops.assemblyend;
+  A->ops->duplicate        = parent->ops.duplicate;
+  A->ops->setfromoptions   = parent->ops.setfromoptions;
+  A->ops->convert          = parent->ops.convert;
+  A->ops->convertfrom      = parent->ops.convertfrom;
+  A->ops->destroy          = parent->ops.destroy;
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", parent->retrieve_values));
+  PetscCall(PetscObjectChangeTypeName((PetscObject)A, parent->name));
+  PetscCall(RemoveContext(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*MC
+  MATDISTDIAG - "distdiag", an AIJ matrix whose products run on packed copies of its blocks
+
+  It is `MATSEQAIJDISTDIAG` on one rank and `MATMPIAIJDISTDIAG` on several. "aijdistdiag" names the same type.
+
+  Options Database Keys:
++ -mat_type distdiag                                      - selects the type in `MatSetFromOptions()`
+. -mat_distdiag_format <auto,csr,diagonal,block,sorted>   - see `MatDistDiagSetFormat()`
+. -nodeaware_executor <cpu,reference>                     - the kernels
+- -nodeaware_cpu_portable                                 - keeps the cpu executor from using AVX2
+
+.seealso: `MatCreateDistDiagFromTriplets()`, `MatDistDiagGetDiagonalBlock()`, `MATAIJ`
+M*/
+static PetscErrorCode Create(Mat A, const AijParent *parent)
+{
+  DistDiagSettings settings;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetDefaultSettings(A, &settings));
+  PetscCall(parent->create(A));
+  PetscCall(MatDistDiagAttach(A, &settings));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatCreate_SeqDistDiag(Mat A)
+{
+  return Create(A, &seqaij_parent);
+}
+
+static PetscErrorCode MatCreate_MPIDistDiag(Mat A)
+{
+  return Create(A, &mpiaij_parent);
+}
+
+PetscErrorCode NodeAwareRegisterMat(void)
+{
+  PetscFunctionBegin;
+  PetscCall(MatInitializePackage());
+  PetscCall(PetscFunctionListFind(MatList, MATSEQAIJ, &seqaij_parent.create));
+  PetscCall(PetscFunctionListFind(MatList, MATMPIAIJ, &mpiaij_parent.create));
+  PetscCall(MatRegister(MATSEQAIJDISTDIAG, MatCreate_SeqDistDiag));
+  PetscCall(MatRegister(MATMPIAIJDISTDIAG, MatCreate_MPIDistDiag));
+  /* PETSc passes the first root name on to derived matrices, and a DMDA does so only if it contains "aij". */
+  PetscCall(MatRegisterRootName(MATAIJDISTDIAG, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG));
+  PetscCall(MatRegisterRootName(MATDISTDIAG, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

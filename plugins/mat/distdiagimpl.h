@@ -1,0 +1,90 @@
+/* MATDISTDIAG is an AIJ matrix with a context composed on it and a few operations replaced. */
+#pragma once
+
+#include <nodeaware/matdistdiag.h>
+#include <petsc/private/matimpl.h>
+
+#include "base/compat.h"
+#include "sparse/block.h"
+
+typedef struct {
+  MatDistDiagFormat format;
+  const Executor   *executor;
+  PetscBool         keeps_aij_name;
+} DistDiagSettings;
+
+/* Everything that tells one version of a matrix from another. MatHeaderMerge() changes the id under a context. */
+typedef struct {
+  PetscObjectId    id;
+  PetscObjectState state, nonzero_state;
+} MatVersion;
+
+typedef struct {
+  DistDiagSettings settings;
+  MatVersion       version; /* the last that a product saw */
+
+  PetscErrorCode (*outer_view)(Mat, PetscViewer); /* one that a DM or the program put in place of ours */
+  PetscBool in_outer_view;
+
+  /* Sequential matrices */
+  SparseBlock *block;
+  CsrMatrix    csr;
+  PetscBool    pattern_rebuilt;
+
+  /* Parallel matrices */
+  PetscScalar *ghosts;
+  PetscInt     ghost_count;
+} Mat_DistDiag;
+
+/* PETSc's own sequential or parallel AIJ. */
+typedef struct {
+  const char *name, *derived_name;
+  PetscErrorCode (*create)(Mat);
+  PetscErrorCode (*retrieve_values)(Mat);
+  struct _MatOps ops;
+} AijParent;
+
+static inline PetscBool MatVersionIsCurrent(MatVersion version, Mat A)
+{
+  const PetscObject object = (PetscObject)A;
+
+  return (PetscBool)(version.id == object->id && version.state == object->state &&
+                     version.nonzero_state == A->nonzerostate);
+}
+
+static inline MatVersion MatVersionOf(Mat A)
+{
+  return (MatVersion){((PetscObject)A)->id, ((PetscObject)A)->state, A->nonzerostate};
+}
+
+/* derive.c. The context is NULL for a matrix of another type. */
+extern AijParent seqaij_parent, mpiaij_parent;
+PetscErrorCode   MatDistDiagGetContext(Mat A, Mat_DistDiag **context);
+PetscErrorCode   MatDistDiagAttach(Mat A, const DistDiagSettings *settings);
+PetscErrorCode   MatDistDiagDetach(Mat A);
+const AijParent *MatDistDiagParent(Mat A); /* NULL unless the type is AIJ itself or ours */
+const AijParent *MatDistDiagFamily(Mat A); /* also for PETSc's subtypes, which may inherit our operations */
+
+/* seqdistdiag.c and mpidistdiag.c */
+void           MatSetOps_SeqDistDiag(Mat A);
+void           MatSetOps_MPIDistDiag(Mat A);
+PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block);
+PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A);
+PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A);
+
+/* product.c: y = addend + A x or its transposed form, on the vectors' arrays */
+typedef PetscErrorCode ArrayProductFn(Mat A, Product product);
+PetscErrorCode         MatDistDiagMultiply(Mat A, ArrayProductFn *multiply, Vec x, Vec addend, Vec y);
+
+/* options.c */
+PetscErrorCode MatDistDiagGetDefaultSettings(Mat A, DistDiagSettings *settings);
+PetscErrorCode MatSetFromOptions_DistDiag(Mat A, OptionItems PetscOptionsObject);
+
+/* view.c */
+PetscErrorCode MatView_DistDiag(Mat A, PetscViewer viewer);
+PetscErrorCode MatDistDiagRecoverView(Mat A);
+
+/* convert.c */
+PetscErrorCode MatConvertFrom_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result);
+PetscErrorCode MatConvert_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result);
+PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C);

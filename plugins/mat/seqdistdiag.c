@@ -1,0 +1,123 @@
+/* The sequential type, which also serves as each block of the parallel one. It keeps the packed copy current. */
+#include "mat/distdiagimpl.h"
+
+_Static_assert((int)MAT_DISTDIAG_FORMAT_SORTED == (int)SPARSE_SORTED,
+               "The public formats are the engine's, in its order");
+
+static PetscErrorCode UpdateBlock(Mat A, Mat_DistDiag *context)
+{
+  CsrMatrix    csr = {.row_count = A->rmap->n, .column_count = A->cmap->n};
+  PetscScalar *values;
+  PetscMemType memory;
+  MatInfo      info;
+
+  PetscFunctionBegin;
+  PetscCall(MatSeqAIJGetCSRAndMemType(A, &csr.row_starts, &csr.columns, &values, &memory));
+  PetscCheck(PetscMemTypeHost(memory), PETSC_COMM_SELF, PETSC_ERR_SUP, "MATDISTDIAG needs its AIJ arrays on the host");
+  PetscCheck(!A->structure_only, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The matrix has no values");
+  csr.values = values;
+
+  const PetscBool same_pattern =
+      (PetscBool)(context->block && !context->pattern_rebuilt && context->version.id == ((PetscObject)A)->id &&
+                  context->version.nonzero_state == A->nonzerostate && context->csr.columns == csr.columns &&
+                  context->csr.column_count == csr.column_count);
+  if (!context->block)
+    PetscCall(SparseBlockCreate(context->settings.executor, (SparseFormat)context->settings.format, &context->block));
+  /* AIJ counts no allocation for arrays that the program lent it, as in MatCreateSeqAIJWithArrays(). */
+  PetscCall(seqaij_parent.ops.getinfo(A, MAT_LOCAL, &info));
+  PetscCall(
+      SparseBlockUpdate(context->block, &csr, same_pattern ? CHANGED_VALUES : CHANGED_PATTERN, info.nz_allocated == 0));
+  context->csr             = csr;
+  context->version         = MatVersionOf(A);
+  context->pattern_rebuilt = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block)
+{
+  Mat_DistDiag *context;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(A, &context));
+  PetscCheck(context, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "A block of a MATDISTDIAG matrix has become %s",
+             ((PetscObject)A)->type_name);
+  if (!context->block || context->pattern_rebuilt || !MatVersionIsCurrent(context->version, A))
+    PetscCall(UpdateBlock(A, context));
+  *block = context->block;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Multiply(Mat A, Product product)
+{
+  SparseBlock *block;
+
+  PetscFunctionBegin;
+  PetscCall(MatSeqDistDiagGetBlock(A, &block));
+  PetscCall(SparseBlockMultiply(block, product));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MultiplyTransposed(Mat A, Product product)
+{
+  SparseBlock *block;
+
+  PetscFunctionBegin;
+  PetscCall(MatSeqDistDiagGetBlock(A, &block));
+  PetscCall(SparseBlockMultiplyTransposed(block, product));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatMultAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
+{
+  return MatDistDiagMultiply(A, Multiply, x, addend, y);
+}
+
+static PetscErrorCode MatMult_SeqDistDiag(Mat A, Vec x, Vec y)
+{
+  return MatDistDiagMultiply(A, Multiply, x, NULL, y);
+}
+
+static PetscErrorCode MatMultTransposeAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
+{
+  return MatDistDiagMultiply(A, MultiplyTransposed, x, addend, y);
+}
+
+static PetscErrorCode MatMultTranspose_SeqDistDiag(Mat A, Vec x, Vec y)
+{
+  return MatDistDiagMultiply(A, MultiplyTransposed, x, NULL, y);
+}
+
+static PetscErrorCode MatAssemblyEnd_SeqDistDiag(Mat A, MatAssemblyType type)
+{
+  const struct _MatOps before = *A->ops;
+  Mat_DistDiag        *context;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(A, &context));
+  /* Loading or preallocating again writes a new pattern without always raising the nonzero state. */
+  if (context && !A->was_assembled) context->pattern_rebuilt = PETSC_TRUE;
+  PetscCall(seqaij_parent.ops.assemblyend(A, type));
+  /* Some versions of the inode code install their own products here. */
+  A->ops->mult    = before.mult;
+  A->ops->multadd = before.multadd;
+  PetscCall(MatDistDiagRecoverView(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Not every version of PETSc raises the state here. */
+PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A)
+{
+  PetscFunctionBegin;
+  PetscCall(seqaij_parent.retrieve_values(A));
+  PetscCall(PetscObjectStateIncrease((PetscObject)A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void MatSetOps_SeqDistDiag(Mat A)
+{
+  A->ops->mult             = MatMult_SeqDistDiag;
+  A->ops->multadd          = MatMultAdd_SeqDistDiag;
+  A->ops->multtranspose    = MatMultTranspose_SeqDistDiag;
+  A->ops->multtransposeadd = MatMultTransposeAdd_SeqDistDiag;
+  A->ops->assemblyend      = MatAssemblyEnd_SeqDistDiag;
+}

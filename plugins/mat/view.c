@@ -1,0 +1,90 @@
+#include "mat/distdiagimpl.h"
+
+/* A DMDA replaces the view of its matrices with one that prints no information. We go back in front of it. */
+PetscErrorCode MatDistDiagRecoverView(Mat A)
+{
+  Mat_DistDiag *context;
+
+  PetscFunctionBegin;
+  if (A->ops->view == MatView_DistDiag) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (!context) PetscFunctionReturn(PETSC_SUCCESS);
+  context->outer_view = A->ops->view;
+  A->ops->view        = MatView_DistDiag;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Collective on A, of which this is the rank's block. */
+static PetscErrorCode ViewBlock(Mat A, Mat part, const char title[], PetscViewer viewer)
+{
+  SparseBlock     *block;
+  SparseStatistics total;
+  char             shares[256] = "";
+
+  PetscFunctionBegin;
+  PetscCall(MatSeqDistDiagGetBlock(part, &block));
+  PetscCall(SparseBlockDescribe(block, &total));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &total, sizeof(total) / sizeof(int64_t), MPI_INT64_T, MPI_SUM,
+                             PetscObjectComm((PetscObject)A)));
+
+  const double entries = (double)total.entries[SPARSE_AUTO];
+  if (entries == 0) {
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  %s: no entries\n", title));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  for (int format = SPARSE_FORMAT_COUNT - 1; format > SPARSE_AUTO; format--) {
+    const size_t used = strlen(shares);
+
+    if (!total.entries[format]) continue;
+    (void)snprintf(shares + used, sizeof(shares) - used, "%s%s %.1f%%", used ? ", " : "", MatDistDiagFormats[format],
+                   100 * (double)total.entries[format] / entries);
+  }
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  %s: %s; %.2f bytes per entry; extra memory %.1f%% of AIJ's\n", title,
+                                   shares, (double)total.traffic_bytes / entries,
+                                   100 * (double)total.packed_bytes / (double)total.aij_bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ViewInformation(Mat A, const DistDiagSettings *settings, PetscViewer viewer)
+{
+  Mat diagonal = A, off_diagonal = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(PetscViewerASCIIPrintf(viewer, "distdiag: format %s, executor %s (%s)\n",
+                                   MatDistDiagFormats[settings->format], settings->executor->name,
+                                   settings->executor->instruction_set));
+  if (MatDistDiagParent(A) == &mpiaij_parent) {
+    PetscCall(MatMPIDistDiagAttachBlocks(A));
+    PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, &off_diagonal, NULL));
+  }
+  PetscCall(ViewBlock(A, diagonal, "diagonal block", viewer));
+  if (off_diagonal) PetscCall(ViewBlock(A, off_diagonal, "off-diagonal block", viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatView_DistDiag(Mat A, PetscViewer viewer)
+{
+  Mat_DistDiag     *context;
+  PetscViewerFormat format;
+  PetscBool         is_ascii;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(A, &context));
+  /* The outer view may call the one that it replaced, which was this. */
+  if (!context || !context->outer_view || context->in_outer_view) {
+    PetscCall(MatDistDiagFamily(A)->ops.view(A, viewer));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  context->in_outer_view      = PETSC_TRUE;
+  const PetscErrorCode status = context->outer_view(A, viewer);
+  context->in_outer_view      = PETSC_FALSE;
+  PetscCall(status);
+
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_ascii));
+  PetscCall(PetscViewerGetFormat(viewer, &format));
+  if (!is_ascii || (format != PETSC_VIEWER_ASCII_INFO && format != PETSC_VIEWER_ASCII_INFO_DETAIL))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  if (!A->factortype && !A->structure_only && MatDistDiagParent(A))
+    PetscCall(ViewInformation(A, &context->settings, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,105 @@
+#include "register.h"
+
+#include <nodeaware.h>
+
+#include "base/log.h"
+#include "executor/formats.h"
+
+_Static_assert(sizeof(KernelScalar) == sizeof(PetscScalar) && sizeof(KernelIndex) == sizeof(PetscInt),
+               "nodeaware supports single and double precision, and needs the flags from config/configure");
+
+typedef struct {
+  int    major, minor;
+  bool   is_complex;
+  size_t real_bytes, index_bytes;
+} PetscBuild;
+
+static PetscBool initialized = PETSC_FALSE;
+
+/* Calls only functions whose interface is the same in every build, and reads their integers at either width. */
+static PetscErrorCode DescribeRunningPetsc(PetscBuild *build)
+{
+  union {
+    int32_t narrow;
+    int64_t wide;
+  } major = {.wide = 0}, minor = {.wide = 0};
+  union {
+    PetscBool flag;
+    int64_t   room;
+  } found;
+  PetscDataType scalar, real;
+  size_t        scalar_bytes;
+
+  PetscCall(PetscDataTypeGetSize(PETSC_INT, &build->index_bytes));
+  PetscCall(PetscDataTypeFromString("scalar", &scalar, &found.flag));
+  PetscCall(PetscDataTypeFromString("real", &real, &found.flag));
+  PetscCall(PetscDataTypeGetSize(scalar, &scalar_bytes));
+  PetscCall(PetscDataTypeGetSize(real, &build->real_bytes));
+  PetscCall(PetscGetVersionNumber((PetscInt *)&major, (PetscInt *)&minor, NULL, NULL));
+  build->is_complex = scalar_bytes != build->real_bytes;
+  build->major      = build->index_bytes == sizeof(int64_t) ? (int)major.wide : major.narrow;
+  build->minor      = build->index_bytes == sizeof(int64_t) ? (int)minor.wide : minor.narrow;
+  return PETSC_SUCCESS;
+}
+
+static void NameBuild(PetscBuild build, char name[], size_t size)
+{
+  (void)snprintf(name, size, "PETSc %d.%d (%s scalars of %zu-bit precision, %zu-bit indices)", build.major, build.minor,
+                 build.is_complex ? "complex" : "real", 8 * build.real_bytes, 8 * build.index_bytes);
+}
+
+static PetscErrorCode CheckRunningPetsc(void)
+{
+  const PetscBuild compiled = {PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PetscDefined(USE_COMPLEX), sizeof(PetscReal),
+                               sizeof(PetscInt)};
+  PetscBuild       running;
+  char             compiled_name[128], running_name[128];
+
+  PetscCall(DescribeRunningPetsc(&running));
+  NameBuild(compiled, compiled_name, sizeof(compiled_name));
+  NameBuild(running, running_name, sizeof(running_name));
+  if (!strcmp(compiled_name, running_name)) return PETSC_SUCCESS;
+  /* Not SETERRQ: it takes a communicator, and the other PETSc may use another MPI. */
+  PetscCall((*PetscErrorPrintf)("nodeaware was built for %s, but this program runs %s. Rebuild it with PETSC_DIR and "
+                                "PETSC_ARCH set to the program's PETSc.\n",
+                                compiled_name, running_name));
+  return PETSC_ERR_LIB;
+}
+
+static PetscErrorCode FinalizePackage(void)
+{
+  initialized = PETSC_FALSE;
+  return PETSC_SUCCESS;
+}
+
+/*@
+  NodeAwareInitializePackage - Registers nodeaware's types with PETSc
+
+  Not Collective
+
+  Note:
+  A program that links to the library calls this after `PetscInitialize()`. `-dll_append` calls it by itself.
+  Further calls do nothing.
+@*/
+PetscErrorCode NodeAwareInitializePackage(void)
+{
+  if (initialized) return PETSC_SUCCESS;
+  /* First of all: even PETSc's error macros depend on how it was built. */
+  const PetscErrorCode refusal = CheckRunningPetsc();
+  if (refusal) return refusal;
+
+  PetscFunctionBegin;
+  PetscCheck(PetscInitializeCalled, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call PetscInitialize() first");
+  initialized = PETSC_TRUE;
+  PetscCall(PetscRegisterFinalize(FinalizePackage));
+  PetscCall(NodeAwareRegisterEvents());
+  PetscCall(NodeAwareRegisterMat());
+  PetscCall(NodeAwareRegisterAijNameUsers());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* -dll_append derives this name from the library's file name. */
+PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
+{
+  return NodeAwareInitializePackage();
+}

@@ -1,0 +1,30 @@
+/* Every difference between PETSc versions lives here. */
+#pragma once
+
+#include <petscsys.h>
+
+#if PETSC_VERSION_LT(3, 22, 0)
+  #error "nodeaware needs PETSc 3.22 or later"
+#endif
+
+#if PETSC_VERSION_GE(3, 23, 0)
+typedef PetscOptionItems OptionItems;
+#else
+typedef PetscOptionItems *OptionItems;
+#endif
+
+/* A container's destructor takes the context itself, its address, or its address as a plain pointer. */
+#if PETSC_VERSION_GE(3, 25, 0)
+typedef void *ContainerArgument;
+#elif PETSC_VERSION_GE(3, 23, 0)
+typedef void            **ContainerArgument;
+#else
+typedef void *ContainerArgument;
+#endif
+
+static inline void *ContainerContext(ContainerArgument argument)
+{
+  return PETSC_VERSION_GE(3, 23, 0) ? *(void **)argument : (void *)argument;
+}
+
+#define HAVE_MAT_MULT_SF PETSC_VERSION_GE(3, 26, 0)

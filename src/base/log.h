@@ -1,0 +1,13 @@
+/* The library's lines in -log_view, and its class for -info. */
+#pragma once
+
+#include <petscsys.h>
+
+typedef struct {
+  PetscClassId  class_id;
+  PetscLogEvent kernel, pack, refresh;
+} NodeAwareEvents;
+
+extern NodeAwareEvents nodeaware_events;
+
+PetscErrorCode NodeAwareRegisterEvents(void);

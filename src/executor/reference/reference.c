@@ -1,0 +1,131 @@
+#include "executor/executor.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+  CACHE_LINE = 64,
+  HUGE_PAGE  = 2 << 20
+};
+
+static void *Allocate(size_t bytes)
+{
+  /* From two huge pages on, they save more in page faults and TLB misses than rounding wastes. */
+  const bool large  = bytes >= 2 * (size_t)HUGE_PAGE;
+  void      *memory = NULL;
+
+  if (posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, bytes)) return NULL;
+#ifdef MADV_HUGEPAGE
+  if (large) (void)madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  return memory;
+}
+
+static void Copy(void *to, const void *from, size_t bytes, Stream stream)
+{
+  if (bytes) memcpy(to, from, bytes);
+}
+
+static void Zero(void *memory, size_t bytes, Stream stream)
+{
+  if (bytes) memset(memory, 0, bytes);
+}
+
+static void MultiplyCsr(const CsrMatrix *matrix, RowList rows, Product product)
+{
+  for (KernelIndex i = 0; i < rows.count; i++) {
+    const KernelIndex row = rows.rows ? rows.rows[i] : i;
+    KernelScalar      sum = product.addend ? product.addend[row] : 0;
+
+    for (KernelIndex entry = matrix->row_starts[row]; entry < matrix->row_starts[row + 1]; entry++)
+      sum += matrix->values[entry] * product.x[matrix->columns[entry]];
+    product.y[row] = sum;
+  }
+}
+
+static void AddTransposedCsr(const CsrMatrix *matrix, RowList rows, Product product)
+{
+  for (KernelIndex i = 0; i < rows.count; i++) {
+    const KernelIndex  row    = rows.rows ? rows.rows[i] : i;
+    const KernelScalar factor = product.x[row];
+
+    for (KernelIndex entry = matrix->row_starts[row]; entry < matrix->row_starts[row + 1]; entry++)
+      product.y[matrix->columns[entry]] += matrix->values[entry] * factor;
+  }
+}
+
+static void MultiplyDiagonalSlice(const Diagonal *diagonals, int count, const ValueLine *lines, KernelIndex first_row,
+                                  Product product)
+{
+  KernelScalar sums[SLICE_LANES];
+
+  for (int lane = 0; lane < SLICE_LANES; lane++) sums[lane] = product.addend ? product.addend[first_row + lane] : 0;
+  for (int step = 0; step < count; step++) {
+    const KernelIndex first_column = first_row + diagonals[step].offset;
+
+    if (diagonals[step].lanes == ALL_LANES) {
+      /* Apart from the general case so that compilers vectorise it. */
+      for (int lane = 0; lane < SLICE_LANES; lane++)
+        sums[lane] += lines[step].lane[lane] * product.x[first_column + lane];
+    } else {
+      for (int lane = 0; lane < SLICE_LANES; lane++)
+        if (diagonals[step].lanes >> lane & 1) sums[lane] += lines[step].lane[lane] * product.x[first_column + lane];
+    }
+  }
+  for (int lane = 0; lane < SLICE_LANES; lane++) product.y[first_row + lane] = sums[lane];
+}
+
+static void MultiplyDiagonal(const DiagonalSlices *slices, Product product)
+{
+  for (const DiagonalRun *run = slices->runs; run < slices->runs + slices->run_count; run++)
+    for (uint32_t slice = 0; slice < run->slice_count; slice++)
+      MultiplyDiagonalSlice(slices->diagonals + run->first_diagonal, run->diagonal_count,
+                            slices->lines + slices->first_lines[run->first_slice + slice],
+                            run->first_row + (KernelIndex)slice * SLICE_LANES, product);
+}
+
+static void MultiplySortedSlice(const SortedSlice *slice, const void *indices, const ValueLine *lines, Product product)
+{
+  const KernelScalar *x = product.x + slice->first_column;
+
+  for (int lane = 0; lane < SLICE_LANES; lane++) {
+    for (int level = 0; level < slice->height; level++) {
+      const KernelIndex row = slice->first_row + slice->rows[lane] + level;
+      KernelScalar      sum = product.addend ? product.addend[row] : 0;
+
+      for (int step = 0; step < slice->lengths[lane]; step++) {
+        const int      place = step * SLICE_LANES + lane;
+        const uint32_t index = slice->wide ? ((const uint32_t *)indices)[place] : ((const uint16_t *)indices)[place];
+
+        sum += lines[step * slice->height + level].lane[lane] * x[index];
+      }
+      product.y[row] = sum;
+    }
+  }
+}
+
+static void MultiplySorted(const SortedSlices *slices, Product product)
+{
+  for (size_t i = 0; i < slices->slice_count; i++)
+    MultiplySortedSlice(&slices->slices[i], slices->indices + (size_t)slices->slices[i].first_index * SLICE_LANES,
+                        slices->lines + slices->first_lines[i], product);
+}
+
+const Executor *ExecutorReference(void)
+{
+  static const Executor reference = {.name               = "reference",
+                                     .instruction_set    = "portable",
+                                     .memory             = MEMORY_HOST,
+                                     .packs              = false,
+                                     .allocate           = Allocate,
+                                     .release            = free,
+                                     .copy               = Copy,
+                                     .zero               = Zero,
+                                     .multiply_csr       = MultiplyCsr,
+                                     .multiply_diagonal  = MultiplyDiagonal,
+                                     .multiply_sorted    = MultiplySorted,
+                                     .add_transposed_csr = AddTransposedCsr};
+
+  return &reference;
+}

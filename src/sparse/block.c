@@ -1,0 +1,242 @@
+#include "sparse/block.h"
+
+#include "base/log.h"
+
+enum {
+  /* Fewer products never repay the analysis; a solve that goes this far usually goes much further. */
+  PRODUCTS_BEFORE_PACKING = 6,
+  /* Copying values into the packed layout takes about as long as this many CSR products. */
+  REFRESH_COST_PRODUCTS = 2,
+  /* Even where packing saves few bytes it saves branches and latency, so the wait has a bound. */
+  MAX_PRODUCTS_BEFORE_REFRESH = 12,
+  /* Samples span whole rows of the usual stencils, and take a few nanoseconds to compare. */
+  SAMPLE_COUNT  = 4,
+  SAMPLE_VALUES = 32
+};
+
+/* Slices address their values with 32 bits. This many entries stay within that, whatever the padding. */
+#define MAX_PACKED_ENTRIES ((int64_t)1 << 32)
+
+typedef enum {
+  COPY_NONE,
+  COPY_STALE, /* of this pattern, with older values */
+  COPY_FRESH
+} CopyState;
+
+struct SparseBlock {
+  const Executor *executor;
+  SparseFormat    format;
+  CsrMatrix       csr;
+  int64_t         entry_count;
+  PetscInt        filled_row_count;
+  Array           filled_rows; /* only when most rows are empty, as in an off-diagonal block */
+  bool            may_pack, written_unannounced;
+  int64_t         products, previous_products; /* with these values, and with the values before them */
+  int64_t         products_to_repay;
+  CopyState       copy;
+  PackedMatrix    packed;
+  KernelScalar    samples[SAMPLE_COUNT][SAMPLE_VALUES];
+};
+
+PetscErrorCode SparseBlockCreate(const Executor *executor, SparseFormat format, SparseBlock **block)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscNew(block));
+  (*block)->executor    = executor;
+  (*block)->format      = format;
+  (*block)->filled_rows = ArrayOf(KernelIndex, executor);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DropCopy(SparseBlock *block)
+{
+  PetscFunctionBegin;
+  PetscCall(PackedFree(&block->packed));
+  block->copy              = COPY_NONE;
+  block->products_to_repay = PRODUCTS_BEFORE_PACKING;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SparseBlockDestroy(SparseBlock **block)
+{
+  PetscFunctionBegin;
+  if (!*block) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(DropCopy(*block));
+  PetscCall(ArrayFree(&(*block)->filled_rows));
+  PetscCall(PetscFree(*block));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool IsMostlyEmpty(const SparseBlock *block)
+{
+  return block->filled_row_count < block->csr.row_count / 2;
+}
+
+static PetscErrorCode FindFilledRows(SparseBlock *block)
+{
+  const CsrMatrix *csr   = &block->csr;
+  PetscInt         count = 0;
+
+  PetscFunctionBegin;
+  for (KernelIndex row = 0; row < csr->row_count; row++) count += RowLength(csr, row) > 0;
+  block->filled_row_count = count;
+  PetscCall(ArrayFree(&block->filled_rows));
+  if (!IsMostlyEmpty(block)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ArraySetCapacity(&block->filled_rows, (size_t)count));
+  for (KernelIndex row = 0, *rows = block->filled_rows.items; row < csr->row_count; row++)
+    if (RowLength(csr, row)) rows[block->filled_rows.count++] = row;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static RowList RowsToVisit(const SparseBlock *block)
+{
+  if (IsMostlyEmpty(block)) return (RowList){block->filled_row_count, block->filled_rows.items};
+  return (RowList){block->csr.row_count, NULL};
+}
+
+PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, SparseChange change, bool foreign)
+{
+  const bool wanted = block->format == SPARSE_AUTO ? block->executor->packs && !foreign : block->format != SPARSE_CSR;
+
+  PetscFunctionBegin;
+  block->csr         = *csr;
+  block->entry_count = csr->row_starts[csr->row_count];
+  block->may_pack =
+      wanted && !block->written_unannounced && block->entry_count && block->entry_count < MAX_PACKED_ENTRIES;
+  if (change == CHANGED_PATTERN || !block->may_pack) PetscCall(DropCopy(block));
+  if (change == CHANGED_PATTERN) PetscCall(FindFilledRows(block));
+  if (block->copy == COPY_FRESH) block->copy = COPY_STALE;
+  block->previous_products = block->products;
+  block->products          = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static size_t SampleLength(const SparseBlock *block)
+{
+  return (size_t)PetscMin(block->entry_count, SAMPLE_VALUES);
+}
+
+static const KernelScalar *Sample(const SparseBlock *block, size_t sample)
+{
+  return block->csr.values + ((size_t)block->entry_count - SampleLength(block)) * sample / (SAMPLE_COUNT - 1);
+}
+
+/* A write through a raw pointer raises no state. One that shows in the samples ends packing for this block. */
+static PetscErrorCode CheckSamples(SparseBlock *block)
+{
+  const size_t bytes   = SampleLength(block) * sizeof(KernelScalar);
+  bool         differs = false;
+
+  PetscFunctionBegin;
+  for (size_t i = 0; i < SAMPLE_COUNT; i++) differs |= memcmp((void *)block->samples[i], Sample(block, i), bytes) != 0;
+  if (!differs) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscInfo(NULL, "Values changed with no change of state, so this block stays in CSR from now on\n"));
+  block->written_unannounced = true;
+  block->may_pack            = false;
+  PetscCall(DropCopy(block));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int64_t ProductsToRepayRefresh(const SparseBlock *block)
+{
+  const double vectors = (double)sizeof(KernelScalar) * 3 * block->filled_row_count; /* read x; fetch and write y */
+  const double packed  = (double)PackedTraffic(&block->packed) + vectors;
+  const double saving  = 1 - packed / ((double)AijBytes(0, (size_t)block->entry_count) + vectors);
+
+  if (saving * MAX_PRODUCTS_BEFORE_REFRESH <= REFRESH_COST_PRODUCTS) return MAX_PRODUCTS_BEFORE_REFRESH;
+  return (int64_t)(REFRESH_COST_PRODUCTS / saving) + 1;
+}
+
+static PetscErrorCode Pack(SparseBlock *block)
+{
+  const bool          analyse = block->copy == COPY_NONE;
+  const PetscLogEvent event   = analyse ? nodeaware_events.pack : nodeaware_events.refresh;
+  const int64_t      *entries = block->packed.entries;
+
+  PetscFunctionBegin;
+  PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
+  if (analyse) PetscCall(PackedAnalyse(&block->csr, block->format, block->executor, &block->packed));
+  PetscCall(PackedFill(&block->csr, &block->packed));
+  for (size_t i = 0; i < SAMPLE_COUNT; i++)
+    PetscCall(PetscArraycpy(block->samples[i], Sample(block, i), SampleLength(block)));
+  block->copy              = COPY_FRESH;
+  block->products_to_repay = ProductsToRepayRefresh(block);
+  PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
+  if (analyse)
+    PetscCall(PetscInfo(NULL,
+                        "Packed into %zu bytes; entries: %" PetscInt64_FMT " diagonal, %" PetscInt64_FMT
+                        " block, %" PetscInt64_FMT " sorted, %" PetscInt64_FMT " left in CSR\n",
+                        PackedBytes(&block->packed), entries[SPARSE_DIAGONAL], entries[SPARSE_BLOCK],
+                        entries[SPARSE_SORTED], entries[SPARSE_CSR]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The last values' count of products forecasts this one's. */
+static bool PackingPays(const SparseBlock *block)
+{
+  return block->format != SPARSE_AUTO ||
+         PetscMax(block->products, block->previous_products) >= block->products_to_repay;
+}
+
+/* Sets y to the addend, for kernels that do not write every element. */
+static void StartFromAddend(const Executor *executor, KernelIndex length, Product *product)
+{
+  const size_t bytes = (size_t)length * sizeof(KernelScalar);
+
+  if (!product->addend) executor->zero(product->y, bytes, product->stream);
+  else if (product->addend != product->y) executor->copy(product->y, product->addend, bytes, product->stream);
+}
+
+PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)
+{
+  PetscFunctionBegin;
+  block->products++;
+  if (block->copy == COPY_FRESH) PetscCall(CheckSamples(block));
+  else if (block->may_pack && PackingPays(block)) PetscCall(Pack(block));
+
+  const bool packed = block->copy == COPY_FRESH;
+  PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
+  if (packed ? block->packed.skips_empty_rows : IsMostlyEmpty(block))
+    StartFromAddend(block->executor, block->csr.row_count, &product);
+  if (packed) PackedMultiply(&block->packed, &block->csr, product);
+  else block->executor->multiply_csr(&block->csr, RowsToVisit(block), product);
+  PetscCall(PetscLogFlops(2.0 * (double)block->entry_count - (product.addend ? 0 : block->filled_row_count)));
+  PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
+  StartFromAddend(block->executor, block->csr.column_count, &product);
+  block->executor->add_transposed_csr(&block->csr, RowsToVisit(block), product);
+  PetscCall(PetscLogFlops(2.0 * (double)block->entry_count));
+  PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SparseBlockDescribe(SparseBlock *block, SparseStatistics *statistics)
+{
+  const size_t entries = (size_t)block->entry_count;
+
+  PetscFunctionBegin;
+  if (block->may_pack && block->copy != COPY_FRESH) PetscCall(Pack(block));
+  *statistics = (SparseStatistics){.packed_bytes = (int64_t)SparseBlockPackedBytes(block),
+                                   .aij_bytes    = (int64_t)AijBytes((size_t)block->csr.row_count, entries)};
+  if (block->copy == COPY_FRESH) {
+    PetscCall(PetscArraycpy(statistics->entries, block->packed.entries, SPARSE_FORMAT_COUNT));
+    statistics->traffic_bytes = (int64_t)PackedTraffic(&block->packed);
+  } else {
+    statistics->entries[SPARSE_CSR] = block->entry_count;
+    statistics->traffic_bytes =
+        (int64_t)(AijBytes(0, entries) + (size_t)RowsToVisit(block).count * sizeof(KernelIndex));
+  }
+  statistics->entries[SPARSE_AUTO] = block->entry_count;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+size_t SparseBlockPackedBytes(const SparseBlock *block)
+{
+  return PackedBytes(&block->packed);
+}

@@ -1,0 +1,34 @@
+/*
+  One sequential block of a matrix. It multiplies from the owner's CSR arrays until packing would pay, then from a
+  packed copy. It decides by counting products, never by timing, and both ways give the same bits.
+*/
+#pragma once
+
+#include "sparse/packed.h"
+
+typedef struct SparseBlock SparseBlock;
+
+typedef enum {
+  CHANGED_VALUES,
+  CHANGED_PATTERN
+} SparseChange;
+
+/* All counts, so that the ranks can sum them as one array. */
+typedef struct {
+  int64_t entries[SPARSE_FORMAT_COUNT]; /* by the format that holds them; all of them under SPARSE_AUTO */
+  int64_t packed_bytes, traffic_bytes, aij_bytes;
+} SparseStatistics;
+
+PetscErrorCode SparseBlockCreate(const Executor *executor, SparseFormat format, SparseBlock **block);
+PetscErrorCode SparseBlockDestroy(SparseBlock **block);
+
+/* Call before the first product and after each change. The arrays are borrowed until the next call.
+   `foreign` says that their owner can write them unannounced, which keeps SPARSE_AUTO from copying them. */
+PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, SparseChange change, bool foreign);
+
+PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product);
+PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product);
+
+/* Describes the block as it is after many products, and packs it now to find out. */
+PetscErrorCode SparseBlockDescribe(SparseBlock *block, SparseStatistics *statistics);
+size_t         SparseBlockPackedBytes(const SparseBlock *block);

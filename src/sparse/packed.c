@@ -1,0 +1,102 @@
+#include "sparse/slices.h"
+
+static void FindFollowers(const CsrMatrix *csr, uint8_t states[])
+{
+  for (KernelIndex row = 0; row < csr->row_count; row++) {
+    const KernelIndex  length  = RowLength(csr, row);
+    const KernelIndex *columns = csr->columns + csr->row_starts[row];
+    const bool         follows = row && length && length == RowLength(csr, row - 1) && columns[0] == columns[-length] &&
+                         !memcmp(columns, columns - length, (size_t)length * sizeof(*columns));
+
+    states[row] = follows ? ROW_FOLLOWER : ROW_FREE;
+  }
+}
+
+PetscErrorCode PackedAnalyse(const CsrMatrix *csr, SparseFormat format, const Executor *executor, PackedMatrix *packed)
+{
+  const int max_height = format == SPARSE_DIAGONAL ? 0 : format == SPARSE_SORTED ? 1 : MAX_HEIGHT;
+  uint8_t  *states;
+
+  PetscFunctionBegin;
+  *packed = (PackedMatrix){.executor    = executor,
+                           .runs        = ArrayOf(DiagonalRun, executor),
+                           .diagonals   = ArrayOf(Diagonal, executor),
+                           .slices      = ArrayOf(SortedSlice, executor),
+                           .indices     = ArrayOf(uint16_t, executor),
+                           .csr_rows    = ArrayOf(KernelIndex, executor),
+                           .first_lines = ArrayOf(uint32_t, executor),
+                           .lines       = ArrayOf(ValueLine, executor)};
+  PetscCall(PetscMalloc1(csr->row_count, &states));
+  FindFollowers(csr, states);
+  if (format == SPARSE_AUTO || format == SPARSE_DIAGONAL)
+    PetscCall(DiagonalSlicesAnalyse(csr, format == SPARSE_DIAGONAL, states, packed));
+  PetscCall(SortedSlicesAnalyse(csr, max_height, states, packed));
+  PetscCall(PetscFree(states));
+
+  Array *grown[] = {&packed->runs, &packed->diagonals, &packed->slices, &packed->indices, &packed->csr_rows};
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(grown); i++) PetscCall(ArraySetCapacity(grown[i], grown[i]->count));
+  PetscCall(ArraySetCapacity(&packed->first_lines, packed->diagonal_slice_count + packed->slices.count));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed)
+{
+  Array   *lines = &packed->lines;
+  Repeats *repeats;
+
+  PetscFunctionBegin;
+  /* Pages past the last line used are never touched, so room for the worst case costs nothing. */
+  lines->count = 0;
+  PetscCall(ArraySetCapacity(lines, packed->line_limit));
+  PetscCall(PetscNew(&repeats));
+  PetscCall(DiagonalSlicesFill(csr, repeats, packed));
+  PetscCall(SortedSlicesFill(csr, repeats, packed));
+  PetscCall(PetscFree(repeats));
+  /* Shrinking holds two copies for a moment, which together must not pass the worst case. */
+  if (lines->count <= lines->capacity / 2) PetscCall(ArraySetCapacity(lines, lines->count));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PackedFree(PackedMatrix *packed)
+{
+  Array *arrays[] = {&packed->runs,     &packed->diagonals,   &packed->slices, &packed->indices,
+                     &packed->csr_rows, &packed->first_lines, &packed->lines};
+
+  PetscFunctionBegin;
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(arrays); i++) PetscCall(ArrayFree(arrays[i]));
+  *packed = (PackedMatrix){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void PackedMultiply(const PackedMatrix *packed, const CsrMatrix *csr, Product product)
+{
+  const Executor *executor    = packed->executor;
+  const uint32_t *first_lines = packed->first_lines.items;
+
+  if (packed->runs.count) {
+    const DiagonalSlices slices = {packed->runs.count, packed->runs.items, packed->diagonals.items, first_lines,
+                                   packed->lines.items};
+    executor->multiply_diagonal(&slices, product);
+  }
+  if (packed->slices.count) {
+    const SortedSlices slices = {packed->slices.count, packed->slices.items, packed->indices.items,
+                                 first_lines + packed->diagonal_slice_count, packed->lines.items};
+    executor->multiply_sorted(&slices, product);
+  }
+  if (packed->csr_rows.count)
+    executor->multiply_csr(csr, (RowList){(KernelIndex)packed->csr_rows.count, packed->csr_rows.items}, product);
+}
+
+size_t PackedBytes(const PackedMatrix *packed)
+{
+  return ArrayBytes(&packed->runs) + ArrayBytes(&packed->diagonals) + ArrayBytes(&packed->slices) +
+         ArrayBytes(&packed->indices) + ArrayBytes(&packed->csr_rows) + ArrayBytes(&packed->first_lines) +
+         ArrayBytes(&packed->lines);
+}
+
+size_t PackedTraffic(const PackedMatrix *packed)
+{
+  const size_t unused = (packed->lines.capacity - packed->lines.count) * sizeof(ValueLine);
+
+  return PackedBytes(packed) - unused + AijBytes(0, (size_t)packed->entries[SPARSE_CSR]);
+}
