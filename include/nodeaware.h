@@ -2,5 +2,6 @@
 #pragma once
 
 #include <nodeaware/matdistdiag.h>
+#include <nodeaware/triplets.h>
 
 PETSC_EXTERN PetscErrorCode NodeAwareInitializePackage(void);
