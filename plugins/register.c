@@ -72,6 +72,23 @@ static PetscErrorCode FinalizePackage(void)
   return PETSC_SUCCESS;
 }
 
+/* -dll_append derives this name from the library's file name, and calls it from inside PetscInitialize(). */
+PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
+{
+  if (initialized) return PETSC_SUCCESS;
+  /* First of all: even PETSc's error macros depend on how it was built. */
+  const PetscErrorCode refusal = CheckRunningPetsc();
+  if (refusal) return refusal;
+
+  PetscFunctionBegin;
+  initialized = PETSC_TRUE;
+  PetscCall(PetscRegisterFinalize(FinalizePackage));
+  PetscCall(NodeAwareRegisterEvents());
+  PetscCall(NodeAwareRegisterMat());
+  PetscCall(NodeAwareRegisterAijNameUsers());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /*@
   NodeAwareInitializePackage - Registers nodeaware's types with PETSc
 
@@ -83,23 +100,7 @@ static PetscErrorCode FinalizePackage(void)
 @*/
 PetscErrorCode NodeAwareInitializePackage(void)
 {
-  if (initialized) return PETSC_SUCCESS;
-  /* First of all: even PETSc's error macros depend on how it was built. */
-  const PetscErrorCode refusal = CheckRunningPetsc();
-  if (refusal) return refusal;
-
-  PetscFunctionBegin;
-  PetscCheck(PetscInitializeCalled, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call PetscInitialize() first");
-  initialized = PETSC_TRUE;
-  PetscCall(PetscRegisterFinalize(FinalizePackage));
-  PetscCall(NodeAwareRegisterEvents());
-  PetscCall(NodeAwareRegisterMat());
-  PetscCall(NodeAwareRegisterAijNameUsers());
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* -dll_append derives this name from the library's file name. */
-PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
-{
-  return NodeAwareInitializePackage();
+  if (PetscInitializeCalled) return PetscDLLibraryRegister_nodeaware();
+  (void)fputs("Call PetscInitialize() before NodeAwareInitializePackage()\n", stderr);
+  return PETSC_ERR_ORDER;
 }
