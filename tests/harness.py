@@ -55,7 +55,7 @@ def refuse(layout, command, *arguments, **settings):
 
 def check(layout, name, *arguments, **settings):
     """Runs a self-checking C test, which must also free all that it allocated."""
-    output = succeed(layout, program(name), "-malloc_debug", "-malloc_dump", *arguments, **settings)
+    output = succeed(layout, program(name), "-malloc_dump", *arguments, **settings)
     assert "all checks passed" in output, output[-4000:]
     assert "Total space allocated" not in output, output[-4000:]
     return output

@@ -23,8 +23,14 @@ PetscErrorCode MatConvertFrom_DistDiag(Mat A, MatType type, MatReuse reuse, Mat 
   MatType aij = !strcmp(type, MATSEQAIJDISTDIAG) ? MATSEQAIJ : !strcmp(type, MATMPIAIJDISTDIAG) ? MATMPIAIJ : MATAIJ;
   Mat_DistDiag    *context;
   DistDiagSettings settings;
+  PetscBool        is_aij;
 
   PetscFunctionBegin;
+  PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)A, &is_aij, MATSEQAIJ, MATMPIAIJ, ""));
+  if (is_aij && reuse == MAT_REUSE_MATRIX) {
+    PetscCall(MatCopy(A, *result, SAME_NONZERO_PATTERN));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   /* A matrix that is ours already keeps its settings. */
   PetscCall(MatDistDiagGetContext(reuse == MAT_REUSE_MATRIX ? *result : A, &context));
   if (context) settings = context->settings;

@@ -26,17 +26,20 @@ const AijParent *MatDistDiagFamily(Mat A)
 /* Reads the operations off a fresh matrix, since the program may have replaced some on its own. */
 static PetscErrorCode LearnParent(AijParent *parent)
 {
-  Mat fresh;
+  Mat          fresh;
+  PetscOptions no_options;
 
   PetscFunctionBegin;
   if (parent->ops.destroy) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatCreate(PETSC_COMM_SELF, &fresh));
-  /* No option has this prefix, so none turns the matrix into another subtype. */
-  PetscCall(MatSetOptionsPrefix(fresh, "distdiag_parent_"));
+  /* So that no option turns the matrix into another subtype. */
+  PetscCall(PetscOptionsCreate(&no_options));
+  PetscCall(PetscObjectSetOptions((PetscObject)fresh, no_options));
   PetscCall(parent->create(fresh));
   parent->ops = *fresh->ops;
   PetscCall(PetscObjectQueryFunction((PetscObject)fresh, "MatRetrieveValues_C", &parent->retrieve_values));
   PetscCall(MatDestroy(&fresh));
+  PetscCall(PetscOptionsDestroy(&no_options));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -14,6 +14,15 @@ PetscErrorCode MatDistDiagRecoverView(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static int LargestShare(const SparseStatistics *statistics)
+{
+  int largest = SPARSE_CSR;
+
+  for (int format = SPARSE_CSR; format < SPARSE_FORMAT_COUNT; format++)
+    if (statistics->entries[format] > statistics->entries[largest]) largest = format;
+  return largest;
+}
+
 /* Collective on A, of which this is the rank's block. */
 static PetscErrorCode ViewBlock(Mat A, Mat part, const char title[], PetscViewer viewer)
 {
@@ -32,12 +41,12 @@ static PetscErrorCode ViewBlock(Mat A, Mat part, const char title[], PetscViewer
     PetscCall(PetscViewerASCIIPrintf(viewer, "  %s: no entries\n", title));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  for (int format = SPARSE_FORMAT_COUNT - 1; format > SPARSE_AUTO; format--) {
+  for (int format = LargestShare(&total); total.entries[format]; format = LargestShare(&total)) {
     const size_t used = strlen(shares);
 
-    if (!total.entries[format]) continue;
     (void)snprintf(shares + used, sizeof(shares) - used, "%s%s %.1f%%", used ? ", " : "", MatDistDiagFormats[format],
                    100 * (double)total.entries[format] / entries);
+    total.entries[format] = 0;
   }
   PetscCall(PetscViewerASCIIPrintf(viewer, "  %s: %s; %.2f bytes per entry; extra memory %.1f%% of AIJ's\n", title,
                                    shares, (double)total.traffic_bytes / entries,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <petscsys.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define Expect(condition, ...) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_PLIB, __VA_ARGS__)

@@ -1,0 +1,31 @@
+import tempfile
+import unittest
+
+from harness import check
+
+PACKED_FORMATS = ("diagonal", "block", "sorted")
+
+
+class Matrix(unittest.TestCase):
+    def test_formats_on_one_rank(self):
+        check(1, "mat/formats", "-seeds", 90)
+
+    def test_formats_on_several_ranks(self):
+        check(2, "mat/formats", "-first_seed", 100)
+        check("2+1", "mat/formats", "-first_seed", 200, "-seeds", 12)
+
+    def test_each_change_reaches_the_product(self):
+        for ranks in (1, 2):
+            for name in ("auto", *PACKED_FORMATS):
+                check(ranks, "mat/changes", "-mat_distdiag_format", name)
+
+    def test_operations_match_aij(self):
+        for ranks in (1, 3):
+            with tempfile.TemporaryDirectory() as folder:
+                check(ranks, "mat/operations", "-mat_distdiag_format", "block", directory=folder)
+
+    def test_accessors_settings_and_laziness(self):
+        check(2, "mat/interface")
+
+    def test_inputs_that_broke_similar_libraries(self):
+        check("2+2", "mat/corners")

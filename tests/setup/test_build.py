@@ -1,0 +1,70 @@
+"""Finding PETSc, installing, and refusing a PETSc that the library was not built for."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from harness import BUILD, LIBRARY, ROOT, program, refuse, succeed
+
+COMPILER = shlex.split(os.environ["PETSC_CC"])
+
+
+def run(*words, **settings):
+    return subprocess.run([str(word) for word in words], capture_output=True, text=True, timeout=300, **settings)
+
+
+class Build(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+
+    def test_a_wrong_petsc_dir_is_named(self):
+        result = run(ROOT / "config/configure", env={**os.environ, "PETSC_DIR": self.folder, "PETSC_ARCH": "arch"})
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn(f"No built PETSc in {self.folder}/arch", result.stderr)
+
+    def test_without_an_installer_it_prints_the_command(self):
+        for name in ("bash", "head", "cat"):
+            (self.folder / name).symlink_to(shutil.which(name))
+        result = run(ROOT / "config/create-environment", self.folder / "env", env={"PATH": self.folder})
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("micro.mamba.pm/install.sh", result.stderr)
+
+    def test_a_tutorial_builds_against_the_installation(self):
+        build = os.path.relpath(BUILD, ROOT) if ROOT in BUILD.parents else BUILD
+        result = run("make", "-C", ROOT, "-o", "all", "install", f"BUILD={build}", f"PREFIX={self.folder}")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        lines = (self.folder / "lib/pkgconfig/nodeaware.pc").read_text().splitlines()
+        flags = " ".join(line.split(":", 1)[1] for line in lines if line.startswith(("Cflags:", "Libs:")))
+        flags = flags.replace("${includedir}", f"{self.folder}/include").replace("${libdir}", f"{self.folder}/lib")
+        result = run(*COMPILER, ROOT / "tutorials/laplacian.c", *flags.split(), "-o", self.folder / "laplacian")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        output = succeed(2, self.folder / "laplacian")
+        self.assertIn("rank 1 reads 1 remote values\npeak 1.0000", output)
+
+    def refusal(self, impostor):
+        """Loads the library into a program in which one of PETSc's functions answers as another build would."""
+        source = self.folder / "impostor.c"
+        source.write_text(f"#include <petscsys.h>\n{impostor}\n")
+        includes = shlex.split(os.environ["PETSC_INCLUDES"])
+        result = run(*COMPILER, *includes, "-shared", "-fPIC", source, "-o", self.folder / "impostor.so")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        preload = f"LD_PRELOAD={self.folder}/impostor.so"
+        return refuse(2, "env", preload, program("mat/solve"), "-dll_append", LIBRARY)
+
+    def test_refuses_another_version(self):
+        output = self.refusal(
+            "PetscErrorCode PetscGetVersionNumber(PetscInt *major, PetscInt *minor, PetscInt *patch, PetscInt *release)"
+            "{ *major = 3; *minor = 7; return 0; }"
+        )
+        self.assertRegex(output, r"built for PETSc 3\.2\d \(.*but this program runs PETSc 3\.7 \(")
+
+    def test_refuses_other_number_types(self):
+        output = self.refusal(
+            "PetscErrorCode PetscDataTypeGetSize(PetscDataType type, size_t *size) { *size = 2; return 0; }"
+        )
+        self.assertRegex(output, r"\d\d-bit indices\), but this program runs .* 16-bit precision, 16-bit indices")
