@@ -30,8 +30,8 @@ static PetscErrorCode CompareElements(Vec y, Vec expected, bool bit_for_bit, con
   PetscCall(VecGetArrayRead(expected, &right));
   for (PetscInt i = 0; i < count; i++) {
     if (bit_for_bit)
-      Expect(!memcmp((const void *)&left[i], &right[i], sizeof(*left)), "%s: other bits in row %" PetscInt_FMT, what,
-             i);
+      Expect(!memcmp((const char *)&left[i], (const char *)&right[i], sizeof(*left)),
+             "%s: other bits in row %" PetscInt_FMT, what, i);
     else
       Expect(PetscIsInfOrNanScalar(left[i]) == PetscIsInfOrNanScalar(right[i]), "%s: NaN differs in row %" PetscInt_FMT,
              what, i);

@@ -14,7 +14,9 @@ COMPILER = shlex.split(os.environ["PETSC_CC"])
 
 
 def run(*words, **settings):
-    return subprocess.run([str(word) for word in words], capture_output=True, text=True, timeout=300, **settings)
+    return subprocess.run(
+        [str(word) for word in words], capture_output=True, text=True, timeout=300, check=False, **settings
+    )
 
 
 class Build(unittest.TestCase):

@@ -15,8 +15,7 @@ PetscErrorCode CreateStencil(MPI_Comm comm, Stencil stencil, Mat *A);
 
 /* The graph of an irregular mesh: random points in a square or cube, joined to all that lie close.
    Points are numbered along a space-filling curve, or with `shuffled` at random. */
-PetscErrorCode CreateMeshGraph(MPI_Comm comm, int dimension, PetscInt points, double degree, PetscBool shuffled,
-                               Mat *A);
+PetscErrorCode CreateMeshGraph(MPI_Comm comm, int dimension, PetscInt count, double degree, PetscBool shuffled, Mat *A);
 
 /* Stretches of bands, blocks, scattered, empty and very long rows, on an uneven partition that may leave ranks empty. */
 PetscErrorCode CreateRandomMatrix(MPI_Comm comm, uint64_t seed, Mat *A);
