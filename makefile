@@ -41,8 +41,9 @@ COMPILE   = $(PETSC_CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=h
 LINK      = $(PETSC_CC) $(CFLAGS) $(LDFLAGS)
 quietly   = $(if $(V),,@echo '$(1) $@';)
 
+# A short inner loop that straddles a cache line runs at half speed.
 ifneq ($(filter x86_64%,$(TARGET_MACHINE)),)
-$(BUILD)/obj/%_avx2.o: INSTRUCTION_SET := -mavx2 -mfma
+$(BUILD)/obj/%_avx2.o: INSTRUCTION_SET := -mavx2 -mfma -falign-loops=64
 endif
 
 all: $(LIBRARY) $(SOLVER)

@@ -6,7 +6,7 @@ enum {
   /* Fewer products never repay the analysis; a solve that goes this far usually goes much further. */
   PRODUCTS_BEFORE_PACKING = 6,
   /* Copying values into the packed layout takes about as long as this many CSR products. */
-  REFRESH_COST_PRODUCTS = 2,
+  REFRESH_COST_PRODUCTS = 3,
   /* Even where packing saves few bytes it saves branches and latency, so the wait has a bound. */
   MAX_PRODUCTS_BEFORE_REFRESH = 12,
   /* Samples span whole rows of the usual stencils, and take a few nanoseconds to compare. */

@@ -3,6 +3,8 @@
 
 enum {
   MAX_DIAGONALS = LONG_ROW,
+  /* Filling reads eight rows at once, which the processor does not see as one stream. */
+  PREFETCH_LINES = 96,
   /* A sorted slice reads a 2-byte index for each column, and gathering x costs about as much time again. */
   INDEX_COST_BYTES = 4
 };
@@ -123,9 +125,12 @@ static void FillSlice(const KernelScalar *values, const DiagonalRun *run, const 
   const size_t count = run->diagonal_count;
 
   if (!run->has_gaps) {
-    for (size_t step = 0; step < count; step++)
+    for (size_t step = 0; step < count; step++) {
+      __builtin_prefetch(values + (step + PREFETCH_LINES) * SLICE_LANES);
+      __builtin_prefetch(lines + step + PREFETCH_LINES, 1);
 #pragma GCC unroll 8
       for (size_t lane = 0; lane < SLICE_LANES; lane++) lines[step].lane[lane] = values[lane * count + step];
+    }
     return;
   }
   for (int lane = 0; lane < SLICE_LANES; lane++)

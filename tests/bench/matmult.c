@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-  Mat A;
+  Mat A, rows; /* a Newton step copies its Jacobian from `rows` */
   Vec x, y;
 } Problem;
 
@@ -33,8 +33,26 @@ static PetscErrorCode Multiply(void *context)
   return MatMult(problem->A, problem->x, problem->y);
 }
 
-/* The cheapest change of values, so that nothing hides the cost of packing. */
 static PetscErrorCode NewtonStep(void *context)
+{
+  const Problem     *problem = context;
+  const PetscInt    *columns;
+  const PetscScalar *values;
+  PetscInt           first, end, count;
+
+  PetscCall(MatGetOwnershipRange(problem->A, &first, &end));
+  for (PetscInt row = first; row < end; row++) {
+    PetscCall(MatGetRow(problem->rows, row, &count, &columns, &values));
+    PetscCall(MatSetValues(problem->A, 1, &row, count, columns, values, INSERT_VALUES));
+    PetscCall(MatRestoreRow(problem->rows, row, &count, &columns, &values));
+  }
+  PetscCall(Assemble(problem->A));
+  for (int i = 0; i < NEWTON_PRODUCTS; i++) PetscCall(Multiply(context));
+  return PETSC_SUCCESS;
+}
+
+/* The cheapest change of values, so that nothing hides a slow product or a wasted packing. */
+static PetscErrorCode RescaledStep(void *context)
 {
   const Problem *problem = context;
 
@@ -64,7 +82,8 @@ static PetscErrorCode RunCase(const char name[], Mat aij, PetscInt block_size, S
     COUNT
   };
   Problem   problems[COUNT] = {{.A = aij}};
-  Contender products[COUNT] = {{0}}, steps[2];
+  Contender products[COUNT] = {{0}}, steps[4];
+  Mat       rows;
   MatInfo   info;
   char      baij[16] = "-";
 
@@ -72,14 +91,15 @@ static PetscErrorCode RunCase(const char name[], Mat aij, PetscInt block_size, S
   PetscCall(MatConvert(aij, MATDISTDIAG, MAT_INITIAL_MATRIX, &problems[OURS].A));
   PetscCall(MatConvert(aij, MATSELL, MAT_INITIAL_MATRIX, &problems[SELL].A));
   if (block_size > 1) PetscCall(ConvertToBaij(aij, block_size, &problems[BAIJ].A));
+  PetscCall(MatDuplicate(aij, MAT_COPY_VALUES, &rows));
   PetscCall(MatCreateVecs(aij, &problems[AIJ].x, &problems[AIJ].y));
   PetscCall(FillRandomly(problems[AIJ].x, 1));
   for (int i = 0; i < COUNT; i++) {
-    problems[i] = (Problem){problems[i].A, problems[AIJ].x, problems[AIJ].y};
+    problems[i] = (Problem){problems[i].A, rows, problems[AIJ].x, problems[AIJ].y};
     products[i] = (Contender){problems[i].A ? Multiply : NULL, &problems[i], 0};
   }
-  for (int i = 0; i < 2; i++) steps[i] = (Contender){NewtonStep, &problems[i], 0};
-  PetscCall(TimeContenders(PETSC_COMM_WORLD, steps, 2, ROUNDS, 0.02));
+  for (int i = 0; i < 4; i++) steps[i] = (Contender){i < 2 ? NewtonStep : RescaledStep, &problems[i % 2], 0};
+  PetscCall(TimeContenders(PETSC_COMM_WORLD, steps, 4, ROUNDS, 0.02));
   PetscCall(MatCopy(aij, problems[OURS].A, SAME_NONZERO_PATTERN));
   PetscCall(TimeContenders(PETSC_COMM_WORLD, products, COUNT, ROUNDS, 0.03));
   PetscCall(ExpectSameProducts(problems[OURS].A, aij, name));
@@ -87,11 +107,13 @@ static PetscErrorCode RunCase(const char name[], Mat aij, PetscInt block_size, S
   const double stock = products[AIJ].seconds, ratio = stock / products[OURS].seconds;
   PetscCall(MatGetInfo(aij, MAT_GLOBAL_SUM, &info));
   if (block_size > 1) (void)snprintf(baij, sizeof(baij), "%.2f", stock / products[BAIJ].seconds);
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-28s %9.0f %9.1f %9.2f %6.2f %6s %7.2f\n", name, info.nz_used, 1e6 * stock,
-                        ratio, stock / products[SELL].seconds, baij, steps[AIJ].seconds / steps[OURS].seconds));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-28s %9.0f %9.1f %9.2f %6.2f %6s %7.2f %9.2f\n", name, info.nz_used,
+                        1e6 * stock, ratio, stock / products[SELL].seconds, baij, steps[0].seconds / steps[1].seconds,
+                        steps[2].seconds / steps[3].seconds));
   if (summary)
     *summary = (Summary){summary->log_sum + log(ratio), summary->count ? PetscMin(summary->lowest, ratio) : ratio,
                          summary->count + 1};
+  PetscCall(MatDestroy(&rows));
   PetscCall(VecDestroy(&problems[AIJ].x));
   PetscCall(VecDestroy(&problems[AIJ].y));
   for (int i = 0; i < COUNT; i++) PetscCall(MatDestroy(&problems[i].A));
@@ -206,8 +228,8 @@ int main(int argc, char **argv)
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
   PetscCall(PetscOptionsGetString(NULL, NULL, "-only", only, sizeof(only), NULL));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-28s %9s %9s %9s %6s %6s %7s\n", "MatMult, speed over AIJ", "entries",
-                        "AIJ us", "distdiag", "SELL", "BAIJ", "Newton"));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-28s %9s %9s %9s %6s %6s %7s %9s\n", "MatMult, speed over AIJ", "entries",
+                        "AIJ us", "distdiag", "SELL", "BAIJ", "Newton", "rescaled"));
   PetscCall(RunStencils());
   PetscCall(RunMeshes(&irregular));
   PetscCall(RunFiles(&irregular));

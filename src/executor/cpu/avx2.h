@@ -22,8 +22,8 @@ void MultiplySortedAvx2(const SortedSlices *slices, Product product);
 
 enum {
   VECTOR_LANES = 4,
-  /* One core's own prefetcher leaves memory bandwidth unused; this is about one memory latency ahead. */
-  PREFETCH_BYTES = 2048
+  /* One core's own prefetcher leaves memory bandwidth unused; this is a little over one memory latency ahead. */
+  PREFETCH_BYTES = 6144
 };
 
 SPECIALISED void PrefetchAhead(const void *address)

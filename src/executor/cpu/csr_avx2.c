@@ -4,13 +4,14 @@
 
 enum {
   /* From this average length, the wait for each multiply-add outlasts what the processor overlaps by itself. */
-  INTERLEAVED_LENGTH = 12,
-  INTERLEAVED_ROWS   = 4,
-  VALUES_PER_LINE    = 8
+  LENGTH_FOR_TOGETHER = 20,
+  ROWS_TOGETHER       = 4,
+  VALUES_PER_LINE     = 8
 };
 
 SPECIALISED double AddEntries(double sum, const CsrMatrix *matrix, size_t entry, size_t end, const double *x)
 {
+  #pragma GCC unroll 2
   for (; entry < end; entry++) sum = __builtin_fma(matrix->values[entry], x[matrix->columns[entry]], sum);
   return sum;
 }
@@ -45,49 +46,68 @@ SPECIALISED void MultiplyRow(const CsrMatrix *matrix, size_t row, Product produc
 }
 
 /* Consecutive rows advance together as far as the shortest reaches, each still in its own order. */
-SPECIALISED void MultiplyRowsTogether(const CsrMatrix *matrix, size_t row, Product product)
+SPECIALISED void MultiplyTogether(const CsrMatrix *matrix, size_t row, size_t common, Product product)
 {
   const KernelIndex *starts = matrix->row_starts + row;
-  KernelIndex        common = LONG_ROW, longest = 0;
-  double             sums[INTERLEAVED_ROWS];
+  const double      *values[ROWS_TOGETHER];
+  const KernelIndex *columns[ROWS_TOGETHER];
+  double             sums[ROWS_TOGETHER];
 
   #pragma GCC unroll 4
-  for (int i = 0; i < INTERLEAVED_ROWS; i++) {
-    const KernelIndex length = starts[i + 1] - starts[i];
-
-    common  = length < common ? length : common;
-    longest = length > longest ? length : longest;
-    sums[i] = product.addend ? product.addend[row + i] : 0;
+  for (int i = 0; i < ROWS_TOGETHER; i++) {
+    values[i]  = matrix->values + starts[i];
+    columns[i] = matrix->columns + starts[i];
+    sums[i]    = product.addend ? product.addend[row + i] : 0;
   }
-  if (longest > LONG_ROW) {
-    for (int i = 0; i < INTERLEAVED_ROWS; i++) MultiplyRow(matrix, row + i, product);
-    return;
-  }
-  for (size_t step = 0; step < (size_t)common; step++) {
-    PrefetchAhead(matrix->values + starts[INTERLEAVED_ROWS] + step * INTERLEAVED_ROWS);
-    PrefetchAhead(matrix->columns + starts[INTERLEAVED_ROWS] + step * INTERLEAVED_ROWS);
+  for (size_t step = 0; step < common; step++) {
+    PrefetchAhead(values[ROWS_TOGETHER - 1] + step * ROWS_TOGETHER);
+    PrefetchAhead(columns[ROWS_TOGETHER - 1] + step * ROWS_TOGETHER);
   #pragma GCC unroll 4
-    for (int i = 0; i < INTERLEAVED_ROWS; i++)
-      sums[i] = AddEntries(sums[i], matrix, starts[i] + step, starts[i] + step + 1, product.x);
+    for (int i = 0; i < ROWS_TOGETHER; i++)
+      sums[i] = __builtin_fma(values[i][step], product.x[columns[i][step]], sums[i]);
   }
   #pragma GCC unroll 4
-  for (int i = 0; i < INTERLEAVED_ROWS; i++)
+  for (int i = 0; i < ROWS_TOGETHER; i++)
     product.y[row + i] = AddEntries(sums[i], matrix, starts[i] + common, starts[i + 1], product.x);
+}
+
+static __attribute__((noinline)) void MultiplyLongerRows(CsrMatrix matrix, size_t count, Product product)
+{
+  for (size_t row = 0; row < count; row += ROWS_TOGETHER) {
+    const KernelIndex *starts = matrix.row_starts + row;
+    KernelIndex        common = starts[1] - starts[0], longest = common;
+
+  #pragma GCC unroll 4
+    for (int i = 1; i < ROWS_TOGETHER; i++) {
+      const KernelIndex length = starts[i + 1] - starts[i];
+
+      common  = length < common ? length : common;
+      longest = length > longest ? length : longest;
+    }
+    if (longest <= LONG_ROW) MultiplyTogether(&matrix, row, common, product);
+    else
+      for (size_t i = 0; i < ROWS_TOGETHER; i++) MultiplyRow(&matrix, row + i, product);
+  }
+}
+
+static __attribute__((noinline)) void MultiplyShortRows(CsrMatrix matrix, size_t row, size_t end, Product product)
+{
+  for (; row < end; row++) MultiplyRow(&matrix, row, product);
 }
 
 void MultiplyCsrAvx2(const CsrMatrix *matrix, RowList rows, Product product)
 {
   const CsrMatrix local = *matrix;
   const size_t    count = rows.count;
-  size_t          row   = 0;
 
   if (rows.rows) {
     for (size_t i = 0; i < count; i++) MultiplyRow(&local, rows.rows[i], product);
     return;
   }
-  if ((size_t)local.row_starts[count] >= count * INTERLEAVED_LENGTH)
-    for (; row + INTERLEAVED_ROWS <= count; row += INTERLEAVED_ROWS) MultiplyRowsTogether(&local, row, product);
-  for (; row < count; row++) MultiplyRow(&local, row, product);
+  const size_t together =
+      (size_t)local.row_starts[count] >= count * LENGTH_FOR_TOGETHER ? count - count % ROWS_TOGETHER : 0;
+  MultiplyLongerRows(local, together, product);
+  MultiplyShortRows(local, together, count, product);
 }
 
 void AddTransposedCsrAvx2(const CsrMatrix *matrix, RowList rows, Product product)
