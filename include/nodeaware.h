@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nodeaware/matdistdiag.h>
+#include <nodeaware/sfnodeaware.h>
 #include <nodeaware/triplets.h>
 
 PETSC_EXTERN PetscErrorCode NodeAwareInitializePackage(void);

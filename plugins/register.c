@@ -75,6 +75,8 @@ static PetscErrorCode FinalizePackage(void)
 /* -dll_append derives this name from the library's file name, and calls it from inside PetscInitialize(). */
 PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
 {
+  PetscBool everywhere = PETSC_FALSE;
+
   if (initialized) return PETSC_SUCCESS;
   /* First of all: even PETSc's error macros depend on how it was built. */
   const PetscErrorCode refusal = CheckRunningPetsc();
@@ -84,7 +86,12 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
   initialized = PETSC_TRUE;
   PetscCall(PetscRegisterFinalize(FinalizePackage));
   PetscCall(NodeAwareRegisterEvents());
-  PetscCall(NodeAwareRegisterMat());
+  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware options", "Sys");
+  PetscCall(PetscOptionsBool("-nodeaware", "Speed up every AIJ matrix and every scatter", NULL, everywhere, &everywhere,
+                             NULL));
+  PetscOptionsEnd();
+  PetscCall(NodeAwareRegisterSF(everywhere));
+  PetscCall(NodeAwareRegisterMat(everywhere));
   PetscCall(NodeAwareRegisterAijNameUsers());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,5 +3,7 @@
 
 #include <petscsys.h>
 
-PetscErrorCode NodeAwareRegisterMat(void);
+/* With `everywhere`, our types also take the place of PETSc's, under PETSc's names. */
+PetscErrorCode NodeAwareRegisterSF(PetscBool everywhere);
+PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterAijNameUsers(void);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <petscmat.h>
+#include <petscsf.h>
 
 #define MATDISTDIAG       "distdiag"
 #define MATAIJDISTDIAG    "aijdistdiag"
@@ -20,6 +21,8 @@ PETSC_EXTERN const char *const MatDistDiagFormats[];
 
 PETSC_EXTERN PetscErrorCode MatDistDiagSetFormat(Mat, MatDistDiagFormat);
 PETSC_EXTERN PetscErrorCode MatDistDiagGetFormat(Mat, MatDistDiagFormat *);
+PETSC_EXTERN PetscErrorCode MatDistDiagSetSFType(Mat, PetscSFType);
+PETSC_EXTERN PetscErrorCode MatDistDiagGetSFType(Mat, PetscSFType *);
 PETSC_EXTERN PetscErrorCode MatDistDiagGetPackedBytes(Mat, PetscInt64 *);
 
 PETSC_EXTERN PetscErrorCode MatDistDiagGetDiagonalBlock(Mat, Mat *);

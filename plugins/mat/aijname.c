@@ -40,8 +40,7 @@ static Preconditioner *FindPreconditioner(const char name[])
   return entry;
 }
 
-/* Sets *borrowed only if the matrix is ours and has its own name. */
-static PetscErrorCode BorrowAijName(Mat A, PetscBool *borrowed)
+PetscErrorCode MatDistDiagBorrowAijName(Mat A, PetscBool *borrowed)
 {
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompareAny((PetscObject)A, borrowed, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG, ""));
@@ -49,7 +48,7 @@ static PetscErrorCode BorrowAijName(Mat A, PetscBool *borrowed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReturnAijName(Mat A, PetscBool borrowed)
+PetscErrorCode MatDistDiagReturnAijName(Mat A, PetscBool borrowed)
 {
   PetscFunctionBegin;
   if (borrowed && MatDistDiagParent(A))
@@ -62,9 +61,9 @@ static PetscErrorCode MatColoringApply_AijName(MatColoring coloring, ISColoring 
   PetscBool borrowed;
 
   PetscFunctionBegin;
-  PetscCall(BorrowAijName(coloring->mat, &borrowed));
+  PetscCall(MatDistDiagBorrowAijName(coloring->mat, &borrowed));
   const PetscErrorCode status = FindColoring(((PetscObject)coloring)->type_name)->apply(coloring, result);
-  PetscCall(ReturnAijName(coloring->mat, borrowed));
+  PetscCall(MatDistDiagReturnAijName(coloring->mat, borrowed));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -93,9 +92,9 @@ static PetscErrorCode PCSetUp_AijName(PC pc)
     PetscCall(PCGAMGGetType(pc, &kind));
     PetscCall(PetscStrcmp(kind, PCGAMGCLASSICAL, &needs_name));
   }
-  if (needs_name) PetscCall(BorrowAijName(pc->pmat, &borrowed));
+  if (needs_name) PetscCall(MatDistDiagBorrowAijName(pc->pmat, &borrowed));
   const PetscErrorCode status = entry->set_up(pc);
-  PetscCall(ReturnAijName(pc->pmat, borrowed));
+  PetscCall(MatDistDiagReturnAijName(pc->pmat, borrowed));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -55,9 +55,14 @@ PetscErrorCode MatConvert_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *res
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   const DistDiagSettings settings = context->settings;
+  const struct _MatOps   ops      = *A->ops;
   PetscCall(MatDistDiagDetach(A));
   const PetscErrorCode status = MatConvert(A, type, reuse, result);
-  if (reuse != MAT_INPLACE_MATRIX || status) PetscCall(MatDistDiagAttach(A, &settings));
+  if (reuse != MAT_INPLACE_MATRIX || status) {
+    PetscCall(MatDistDiagAttach(A, &settings));
+    /* With any that the program has replaced. */
+    *A->ops = ops;
+  }
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -68,6 +73,8 @@ static const char *AijName(Mat A)
 
   return parent ? parent->name : ((PetscObject)A)->type_name;
 }
+
+static PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C);
 
 static PetscErrorCode TryProduct(Mat C, const Mat operands[], int count, const char query[])
 {
@@ -82,7 +89,24 @@ static PetscErrorCode TryProduct(Mat C, const Mat operands[], int count, const c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C)
+static PetscErrorCode (*transposed_triple_symbolic)(Mat);
+
+/* PETSc's one routine for this product checks the name of the transposed matrix again. */
+static PetscErrorCode MatProductSymbolic_TransposedTriple(Mat C)
+{
+  Mat       inner;
+  PetscBool borrowed;
+
+  PetscFunctionBegin;
+  PetscCall(MatTransposeGetMat(C->product->A, &inner));
+  PetscCall(MatDistDiagBorrowAijName(inner, &borrowed));
+  const PetscErrorCode status = transposed_triple_symbolic(C);
+  PetscCall(MatDistDiagReturnAijName(inner, borrowed));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C)
 {
   const Mat operands[] = {C->product->A, C->product->B, C->product->C};
   const int count      = C->product->type == MATPRODUCT_ABC ? 3 : 2;
@@ -92,10 +116,27 @@ PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C)
   PetscFunctionBegin;
   PetscCall(PetscSNPrintf(query, sizeof(query), "MatProductSetFromOptions_%s_%s%s%s_C", AijName(operands[0]),
                           AijName(operands[1]), count == 3 ? "_" : "", count == 3 ? AijName(operands[2]) : ""));
-  /* The triple product with a virtual transpose checks the names again later. Its general form does not. */
+  PetscCall(TryProduct(C, operands, count, query));
   PetscCall(PetscObjectTypeCompare((PetscObject)operands[0], MATTRANSPOSEVIRTUAL, &is_transposed));
-  if (!is_transposed) PetscCall(TryProduct(C, operands, count, query));
+  if (is_transposed && count == 3 && C->ops->productsymbolic) {
+    transposed_triple_symbolic = C->ops->productsymbolic;
+    C->ops->productsymbolic    = MatProductSymbolic_TransposedTriple;
+  }
   /* PETSc asks only the first operand that answers for any type, so we ask the others. */
   if (!C->ops->productsymbolic) PetscCall(TryProduct(C, operands, count, "MatProductSetFromOptions_anytype_C"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A virtual transpose answers for any type before we are asked, so its triple product needs the exact names. */
+PetscErrorCode MatDistDiagAnswerProductQueries(Mat A, PetscBool answer)
+{
+  const char *queries[] = {"MatProductSetFromOptions_anytype_C",
+                           "MatProductSetFromOptions_transpose_seqaijdistdiag_seqaijdistdiag_C",
+                           "MatProductSetFromOptions_transpose_mpiaijdistdiag_mpiaijdistdiag_C"};
+
+  PetscFunctionBegin;
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(queries); i++)
+    PetscCall(
+        PetscObjectComposeFunction((PetscObject)A, queries[i], answer ? MatProductSetFromOptions_DistDiag : NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,8 +2,7 @@
 #include "mat/distdiagimpl.h"
 #include "register.h"
 
-#define CONTEXT_KEY   "DistDiag"
-#define PRODUCT_QUERY "MatProductSetFromOptions_anytype_C"
+#define CONTEXT_KEY "DistDiag"
 
 AijParent seqaij_parent = {.name = MATSEQAIJ, .derived_name = MATSEQAIJDISTDIAG};
 AijParent mpiaij_parent = {.name = MATMPIAIJ, .derived_name = MATMPIAIJDISTDIAG};
@@ -54,7 +53,7 @@ static PetscErrorCode DestroyContext(ContainerArgument argument)
 
   PetscFunctionBegin;
   PetscCall(SparseBlockDestroy(&context->block));
-  PetscCall(PetscFree(context->ghosts));
+  PetscCall(HaloReset(&context->halo));
   PetscCall(PetscFree(context));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -63,7 +62,7 @@ static PetscErrorCode RemoveContext(Mat A)
 {
   PetscFunctionBegin;
   PetscCall(PetscObjectCompose((PetscObject)A, CONTEXT_KEY, NULL));
-  PetscCall(PetscObjectComposeFunction((PetscObject)A, PRODUCT_QUERY, NULL));
+  PetscCall(MatDistDiagAnswerProductQueries(A, PETSC_FALSE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -89,7 +88,11 @@ static PetscErrorCode MatDuplicate_DistDiag(Mat A, MatDuplicateOption option, Ma
   PetscCall(MatDistDiagGetContext(A, &context));
   if (context && MatDistDiagParent(*copy)) PetscCall(MatDistDiagAttach(*copy, &context->settings));
   PetscCall(MatDistDiagGetContext(*copy, &copy_context));
-  if (context && copy_context) copy_context->outer_view = context->outer_view;
+  if (context && copy_context && context->outer_view != MatDistDiagFamily(A)->ops.view) {
+    /* MatDuplicate() goes on to give the copy the original's view, and with it the outer one. MatConvert() does not. */
+    copy_context->outer_view = context->outer_view;
+    (*copy)->ops->view       = MatDistDiagFamily(A)->ops.view;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -98,13 +101,10 @@ static PetscErrorCode SetOps(Mat A, const AijParent *parent)
   PetscFunctionBegin;
   A->ops->duplicate      = MatDuplicate_DistDiag;
   A->ops->setfromoptions = MatSetFromOptions_DistDiag;
-  A->ops->convert        = MatConvert_DistDiag;
-  A->ops->convertfrom    = MatConvertFrom_DistDiag;
   PetscCall(MatDistDiagRecoverView(A));
   if (parent == &seqaij_parent) {
     MatSetOps_SeqDistDiag(A);
     A->ops->destroy = MatDestroy_SeqDistDiag;
-    PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", MatRetrieveValues_SeqDistDiag));
   } else {
     MatSetOps_MPIDistDiag(A);
     A->ops->destroy = MatDestroy_MPIDistDiag;
@@ -136,9 +136,14 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
   const char *name = settings->keeps_aij_name ? parent->name : parent->derived_name;
   if (strcmp(name, ((PetscObject)A)->type_name) != 0) {
     PetscCall(PetscObjectChangeTypeName((PetscObject)A, name));
-    PetscCall(PetscObjectComposeFunction((PetscObject)A, PRODUCT_QUERY, MatProductSetFromOptions_DistDiag));
+    PetscCall(MatDistDiagAnswerProductQueries(A, (PetscBool)!settings->keeps_aij_name));
+    A->ops->convert     = settings->keeps_aij_name ? parent->ops.convert : MatConvert_DistDiag;
+    A->ops->convertfrom = settings->keeps_aij_name ? parent->ops.convertfrom : MatConvertFrom_DistDiag;
   }
-  if (parent == &mpiaij_parent) PetscCall(MatMPIDistDiagAttachBlocks(A));
+  /* Each time, because a duplicate takes over the functions of its original. */
+  if (parent == &seqaij_parent)
+    PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", MatRetrieveValues_SeqDistDiag));
+  else PetscCall(MatMPIDistDiagAttachBlocks(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -184,32 +189,45 @@ PetscErrorCode MatDistDiagDetach(Mat A)
 + -mat_type distdiag                                      - selects the type in `MatSetFromOptions()`
 . -mat_distdiag_format <auto,csr,diagonal,block,sorted>   - see `MatDistDiagSetFormat()`
 . -nodeaware_executor <cpu,reference>                     - the kernels
+. -mat_distdiag_sf_type <nodeaware,basic,neighbor>        - see `MatDistDiagSetSFType()`
 - -nodeaware_cpu_portable                                 - keeps the cpu executor from using AVX2
 
 .seealso: `MatCreateDistDiagFromTriplets()`, `MatDistDiagGetDiagonalBlock()`, `MATAIJ`
 M*/
-static PetscErrorCode Create(Mat A, const AijParent *parent)
+static PetscErrorCode Create(Mat A, const AijParent *parent, PetscBool keeps_aij_name)
 {
   DistDiagSettings settings;
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetDefaultSettings(A, &settings));
+  settings.keeps_aij_name = keeps_aij_name;
   PetscCall(parent->create(A));
-  PetscCall(MatDistDiagAttach(A, &settings));
+  /* -nodeaware gives way to a subtype that -mat_seqaij_type asks for. */
+  if (!keeps_aij_name || MatDistDiagParent(A)) PetscCall(MatDistDiagAttach(A, &settings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode MatCreate_SeqDistDiag(Mat A)
 {
-  return Create(A, &seqaij_parent);
+  return Create(A, &seqaij_parent, PETSC_FALSE);
 }
 
 static PetscErrorCode MatCreate_MPIDistDiag(Mat A)
 {
-  return Create(A, &mpiaij_parent);
+  return Create(A, &mpiaij_parent, PETSC_FALSE);
 }
 
-PetscErrorCode NodeAwareRegisterMat(void)
+static PetscErrorCode MatCreate_SeqAIJ_NodeAware(Mat A)
+{
+  return Create(A, &seqaij_parent, PETSC_TRUE);
+}
+
+static PetscErrorCode MatCreate_MPIAIJ_NodeAware(Mat A)
+{
+  return Create(A, &mpiaij_parent, PETSC_TRUE);
+}
+
+PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere)
 {
   PetscFunctionBegin;
   PetscCall(MatInitializePackage());
@@ -217,6 +235,8 @@ PetscErrorCode NodeAwareRegisterMat(void)
   PetscCall(PetscFunctionListFind(MatList, MATMPIAIJ, &mpiaij_parent.create));
   PetscCall(MatRegister(MATSEQAIJDISTDIAG, MatCreate_SeqDistDiag));
   PetscCall(MatRegister(MATMPIAIJDISTDIAG, MatCreate_MPIDistDiag));
+  if (everywhere) PetscCall(MatRegister(MATSEQAIJ, MatCreate_SeqAIJ_NodeAware));
+  if (everywhere) PetscCall(MatRegister(MATMPIAIJ, MatCreate_MPIAIJ_NodeAware));
   /* PETSc passes the first root name on to derived matrices, and a DMDA does so only if it contains "aij". */
   PetscCall(MatRegisterRootName(MATAIJDISTDIAG, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG));
   PetscCall(MatRegisterRootName(MATDISTDIAG, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG));

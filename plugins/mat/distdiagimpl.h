@@ -5,11 +5,13 @@
 #include <petsc/private/matimpl.h>
 
 #include "base/compat.h"
+#include "mat/halo.h"
 #include "sparse/block.h"
 
 typedef struct {
   MatDistDiagFormat format;
   const Executor   *executor;
+  HaloSettings      halo;
   PetscBool         keeps_aij_name;
 } DistDiagSettings;
 
@@ -32,8 +34,7 @@ typedef struct {
   PetscBool    pattern_rebuilt;
 
   /* Parallel matrices */
-  PetscScalar *ghosts;
-  PetscInt     ghost_count;
+  Halo halo;
 } Mat_DistDiag;
 
 /* PETSc's own sequential or parallel AIJ. */
@@ -70,6 +71,8 @@ void           MatSetOps_SeqDistDiag(Mat A);
 void           MatSetOps_MPIDistDiag(Mat A);
 PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block);
 PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A);
+PetscBool      MatMPIDistDiagGivesWay(Mat A);
+PetscErrorCode MatSeqDistDiagDistrustValues(Mat A);
 PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A);
 
 /* product.c: y = addend + A x or its transposed form, on the vectors' arrays */
@@ -84,7 +87,11 @@ PetscErrorCode MatSetFromOptions_DistDiag(Mat A, OptionItems PetscOptionsObject)
 PetscErrorCode MatView_DistDiag(Mat A, PetscViewer viewer);
 PetscErrorCode MatDistDiagRecoverView(Mat A);
 
+/* aijname.c. One of our matrices carries AIJ's name between these two; *borrowed is false for any other. */
+PetscErrorCode MatDistDiagBorrowAijName(Mat A, PetscBool *borrowed);
+PetscErrorCode MatDistDiagReturnAijName(Mat A, PetscBool borrowed);
+
 /* convert.c */
 PetscErrorCode MatConvertFrom_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result);
 PetscErrorCode MatConvert_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result);
-PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C);
+PetscErrorCode MatDistDiagAnswerProductQueries(Mat A, PetscBool answer);

@@ -72,6 +72,45 @@ PetscErrorCode MatDistDiagGetFormat(Mat A, MatDistDiagFormat *format)
 }
 
 /*@
+  MatDistDiagSetSFType - Chooses how the halo of a `MATDISTDIAG` matrix travels; other types ignore it
+
+  Logically Collective
+
+  Options Database Key:
+. -mat_distdiag_sf_type <nodeaware,basic,neighbor> - ours, or PETSc's messages or neighbourhood collectives
+@*/
+PetscErrorCode MatDistDiagSetSFType(Mat A, PetscSFType type)
+{
+  Mat_DistDiag *context;
+  PetscEnum     kind;
+  PetscBool     found;
+
+  PetscFunctionBegin;
+  PetscCheck(A && type, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The matrix and the type must not be NULL");
+  PetscCall(PetscEnumFind(halo_kinds, type, &kind, &found));
+  PetscCheck(found, PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_UNKNOWN_TYPE,
+             "A halo cannot use %s. Choose nodeaware, basic or neighbor", type);
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (context) context->settings.halo.kind = (HaloKind)kind;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*@
+  MatDistDiagGetSFType - Gets how the halo travels
+
+  Not Collective
+@*/
+PetscErrorCode MatDistDiagGetSFType(Mat A, PetscSFType *type)
+{
+  Mat_DistDiag *context;
+
+  PetscFunctionBegin;
+  PetscCall(RequireContext(A, type, &context));
+  *type = halo_kinds[context->settings.halo.kind];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*@
   MatDistDiagGetPackedBytes - Gets the memory that this rank's packed copies take now, beside AIJ's own
 
   Not Collective

@@ -21,7 +21,10 @@ static PetscErrorCode ReadOptions(Mat A, const char prefix[], DistDiagSettings *
                                sizeof(name), NULL));
   PetscCall(PetscOptionsBool("-nodeaware_cpu_portable", "Use no processor-specific kernels", "MATDISTDIAG", portable,
                              &portable, NULL));
+  PetscCall(PetscOptionsEnum("-mat_distdiag_sf_type", "How the halo travels", "MatDistDiagSetSFType", halo_kinds,
+                             (PetscEnum)settings->halo.kind, (PetscEnum *)&settings->halo.kind, NULL));
   PetscOptionsEnd();
+  PetscCall(SFEngineReadOptions((PetscObject)A, prefix, &settings->halo.exchange));
   settings->executor = !strcmp(name, "reference") ? ExecutorReference() : ExecutorCpu(portable);
   PetscCheck(!strcmp(name, settings->executor->name), comm, PETSC_ERR_ARG_UNKNOWN_TYPE,
              "-nodeaware_executor %s is not in this library. Choose cpu or reference", name);
@@ -31,7 +34,11 @@ static PetscErrorCode ReadOptions(Mat A, const char prefix[], DistDiagSettings *
 /* Matrices that PETSc derives, such as coarse operators, never see MatSetFromOptions(), so all start from these. */
 PetscErrorCode MatDistDiagGetDefaultSettings(Mat A, DistDiagSettings *settings)
 {
-  *settings = (DistDiagSettings){.format = MAT_DISTDIAG_FORMAT_AUTO, .executor = ExecutorCpu(false)};
+  *settings = (DistDiagSettings){.format   = MAT_DISTDIAG_FORMAT_AUTO,
+                                 .executor = ExecutorCpu(false),
+                                 .halo     = {HALO_NODEAWARE, default_exchange_settings}};
+  /* None of the program's code runs between the two ends of a product's exchange. */
+  settings->halo.exchange.relay = PETSC_TRUE;
   return ReadOptions(A, NULL, settings);
 }
 

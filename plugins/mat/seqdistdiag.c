@@ -47,6 +47,17 @@ PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Raising the matrix's state instead would make a preconditioner on it set up again. */
+PetscErrorCode MatSeqDistDiagDistrustValues(Mat A)
+{
+  Mat_DistDiag *context;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (context) context->version.state = -1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Multiply(Mat A, Product product)
 {
   SparseBlock *block;

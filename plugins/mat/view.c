@@ -54,9 +54,10 @@ static PetscErrorCode ViewBlock(Mat A, Mat part, const char title[], PetscViewer
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ViewInformation(Mat A, const DistDiagSettings *settings, PetscViewer viewer)
+static PetscErrorCode ViewInformation(Mat A, Mat_DistDiag *context, PetscViewer viewer)
 {
-  Mat diagonal = A, off_diagonal = NULL;
+  const DistDiagSettings *settings = &context->settings;
+  Mat                     diagonal = A, off_diagonal = NULL;
 
   PetscFunctionBegin;
   PetscCall(PetscViewerASCIIPrintf(viewer, "distdiag: format %s, executor %s (%s)\n",
@@ -67,7 +68,10 @@ static PetscErrorCode ViewInformation(Mat A, const DistDiagSettings *settings, P
     PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, &off_diagonal, NULL));
   }
   PetscCall(ViewBlock(A, diagonal, "diagonal block", viewer));
-  if (off_diagonal) PetscCall(ViewBlock(A, off_diagonal, "off-diagonal block", viewer));
+  if (!off_diagonal) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ViewBlock(A, off_diagonal, "off-diagonal block", viewer));
+  PetscCall(HaloUpdate(&context->halo, A, &settings->halo));
+  PetscCall(HaloView(&context->halo, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -93,7 +97,8 @@ PetscErrorCode MatView_DistDiag(Mat A, PetscViewer viewer)
   PetscCall(PetscViewerGetFormat(viewer, &format));
   if (!is_ascii || (format != PETSC_VIEWER_ASCII_INFO && format != PETSC_VIEWER_ASCII_INFO_DETAIL))
     PetscFunctionReturn(PETSC_SUCCESS);
-  if (!A->factortype && !A->structure_only && MatDistDiagParent(A))
-    PetscCall(ViewInformation(A, &context->settings, viewer));
+  if (A->factortype || A->structure_only || !MatDistDiagParent(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (MatDistDiagParent(A) == &seqaij_parent || !MatMPIDistDiagGivesWay(A))
+    PetscCall(ViewInformation(A, context, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

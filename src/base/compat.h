@@ -27,4 +27,9 @@ static inline void *ContainerContext(ContainerArgument argument)
   return PETSC_VERSION_GE(3, 23, 0) ? *(void **)argument : (void *)argument;
 }
 
-#define HAVE_MAT_MULT_SF PETSC_VERSION_GE(3, 26, 0)
+/* Gives NULL where PETSc does not show a parallel matrix's scatter. */
+#if PETSC_VERSION_GE(3, 26, 0)
+  #define MatGetScatterIfPossible MatGetMultPetscSF
+#else
+  #define MatGetScatterIfPossible(matrix, scatter) (*(scatter) = NULL, PETSC_SUCCESS)
+#endif

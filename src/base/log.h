@@ -6,6 +6,7 @@
 typedef struct {
   PetscClassId  class_id;
   PetscLogEvent kernel, pack, refresh;
+  PetscLogEvent plan, measure, finish;
 } NodeAwareEvents;
 
 extern NodeAwareEvents nodeaware_events;

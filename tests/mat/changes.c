@@ -304,7 +304,7 @@ int main(int argc, char **argv)
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(changes); i++) {
     for (int constant = 0; constant < 2; constant++) {
       Stencil    kind = stencil;
-      Mat        aij, A;
+      Mat        aij, A, blocks[2];
       PetscInt64 bytes;
 
       /* Constant values are stored once, and must come apart when one of them changes. */
@@ -317,7 +317,11 @@ int main(int argc, char **argv)
       Expect(bytes > 0, "The matrix was not packed before %s", changes[i].name);
       PetscCall(changes[i].apply(A));
       PetscCall(changes[i].apply(aij));
+      PetscCall(GetBlocks(A, blocks));
+      const PetscObjectState state = ((PetscObject)blocks[0])->state;
       PetscCall(ExpectSameProducts(A, aij, changes[i].name));
+      Expect(state == ((PetscObject)blocks[0])->state,
+             "A product changed a block's state, so its preconditioner would set up again");
       PetscCall(Multiply(A));
       PetscCall(ExpectSameProducts(A, aij, changes[i].name));
       PetscCall(MatDestroy(&A));

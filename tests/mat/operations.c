@@ -112,6 +112,13 @@ static PetscErrorCode CheckProducts(const Mat pair[2])
   /* On one rank PETSc makes this result plain AIJ, whatever the operands. */
   PetscCall(CheckProduct(MATPRODUCT_PtAP, pair, expanded, (PetscBool)(PetscGlobalSize > 1)));
   PetscCall(CheckProduct(MATPRODUCT_AB, wide, pair, PETSC_TRUE));
+  if (PetscDefined(HAVE_HYPRE) && !PetscDefined(USE_COMPLEX)) {
+    Mat triples[2];
+
+    for (int i = 0; i < 2; i++)
+      PetscCall(MatMatMatMult(wide[i], pair[i], pair[i], MAT_INITIAL_MATRIX, PETSC_DEFAULT, &triples[i]));
+    PetscCall(Compare(triples, PETSC_FALSE, "a triple product with a virtual transpose"));
+  }
   for (int i = 0; i < 2; i++) {
     PetscCall(MatDestroy(&plain[i]));
     PetscCall(MatDestroy(&dense[i]));
@@ -174,6 +181,44 @@ static PetscErrorCode CheckFile(const Mat pair[2])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode MultiplyTo42(Mat A, Vec x, Vec y)
+{
+  return VecSet(y, 42);
+}
+
+static PetscErrorCode RefuseToView(Mat A, PetscViewer viewer)
+{
+  return PETSC_ERR_USER;
+}
+
+/* As with AIJ, they outlast a conversion, and a view passes to a duplicate but not to a converted copy. */
+static PetscErrorCode CheckReplacedOperations(Mat original)
+{
+  Mat         A, other;
+  PetscViewer nowhere;
+  void (*multiply)(void);
+
+  PetscFunctionBegin;
+  PetscCall(PetscViewerASCIIOpen(PETSC_COMM_WORLD, "/dev/null", &nowhere));
+  PetscCall(MatDuplicate(original, MAT_COPY_VALUES, &A));
+  PetscCall(MatSetOperation(A, MATOP_MULT, (void *)MultiplyTo42));
+  PetscCall(MatSetOperation(A, MATOP_VIEW, (void *)RefuseToView));
+  PetscCall(Assemble(A));
+  PetscCall(MatConvert(A, MATDENSE, MAT_INITIAL_MATRIX, &other));
+  PetscCall(MatDestroy(&other));
+  PetscCall(MatGetOperation(A, MATOP_MULT, (void *)&multiply));
+  Expect((void *)multiply == (void *)MultiplyTo42, "Converting dropped the program's own product");
+  PetscCall(MatConvert(A, MATSAME, MAT_INITIAL_MATRIX, &other));
+  PetscCall(MatView(other, nowhere));
+  PetscCall(MatDestroy(&other));
+  PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &other));
+  ExpectError(PETSC_ERR_USER, MatView(other, nowhere));
+  PetscCall(MatDestroy(&other));
+  PetscCall(MatDestroy(&A));
+  PetscCall(PetscViewerDestroy(&nowhere));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
   Mat pair[2];
@@ -190,6 +235,7 @@ int main(int argc, char **argv)
   PetscCall(CheckProducts(pair));
   PetscCall(CheckDerivedMatrices(pair));
   PetscCall(CheckFile(pair));
+  PetscCall(CheckReplacedOperations(pair[0]));
   for (int i = 0; i < 2; i++) PetscCall(MatDestroy(&pair[i]));
   return FinishChecks();
 }

@@ -17,7 +17,14 @@ DISTDIAG = Mode(
     events=("DistDiagKernel", "DistDiagPack"),
     layouts={4: "2+2"},
 )
-MODES = (DISTDIAG,)
+EVERYWHERE = Mode("everywhere", "-nodeaware", events=DISTDIAG.events, layouts={3: "2+1", 4: "2+2"})
+THREESTEP = Mode(
+    "threestep",
+    f"{DISTDIAG.options} -sf_type nodeaware -sf_nodeaware_strategy threestep",
+    events=("NodeAwarePlan", "NodeAwareFinish"),
+    layouts={2: "1+1", 3: "2+1", 4: "2+2"},
+)
+MODES = (DISTDIAG, EVERYWHERE, THREESTEP)
 
 
 class Programs(unittest.TestCase):
@@ -32,7 +39,8 @@ def add_test(case, mode):
 
 for each_mode in MODES:
     for each_case in CASES:
-        add_test(each_case, each_mode)
+        if each_case.ranks > 1 or each_mode is not THREESTEP:
+            add_test(each_case, each_mode)
 
 
 class ChecksCanFail(unittest.TestCase):

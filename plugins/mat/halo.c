@@ -1,0 +1,139 @@
+#include "mat/halo.h"
+
+#include <petsc/private/matimpl.h>
+
+#include "base/compat.h"
+#include "sf/sfnodeawareimpl.h"
+
+const char *const halo_kinds[] = {PETSCSFNODEAWARE, PETSCSFBASIC, PETSCSFNEIGHBOR, "PetscSFType", "", NULL};
+
+PetscErrorCode HaloReset(Halo *halo)
+{
+  PetscFunctionBegin;
+  PetscCall(SFEngineDropPlans(&halo->engine));
+  PetscCall(PetscSFDestroy(&halo->sf));
+  PetscCall(PetscFree(halo->columns));
+  PetscCall(PetscFree(halo->ghosts));
+  *halo = (Halo){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The engine only reads the scatter's graph, so a plain AIJ matrix that shares the scatter stays as it is. */
+static PetscErrorCode FindOwnScatter(Mat A, HaloKind kind, PetscSF *sf)
+{
+  PetscBool fits   = PETSC_FALSE;
+  SFEngine *engine = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetScatterIfPossible(A, sf));
+  if (*sf)
+    PetscCall(PetscObjectTypeCompare((PetscObject)*sf, kind == HALO_NEIGHBOR ? PETSCSFNEIGHBOR : PETSCSFBASIC, &fits));
+  if (fits && kind == HALO_BASIC) PetscCall(PetscSFNodeAwareGetEngine(*sf, &engine));
+  if (!fits || engine) *sf = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateScatter(Halo *halo, Mat A, const PetscInt columns[])
+{
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(halo->ghost_count, &halo->columns));
+  PetscCall(PetscArraycpy(halo->columns, columns, halo->ghost_count));
+  PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)A), &halo->sf));
+  PetscCall(halo->settings.kind == HALO_NEIGHBOR ? PetscSFSetType(halo->sf, PETSCSFNEIGHBOR)
+                                                 : PetscSFSetTypeStockBasic(halo->sf));
+  PetscCall(PetscSFSetGraphLayout(halo->sf, A->cmap, halo->ghost_count, NULL, PETSC_COPY_VALUES, halo->columns));
+  PetscCall(PetscSFSetUp(halo->sf));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The index map may change on one rank alone, so the ranks ask each other, once after each assembly. */
+static PetscErrorCode IndexMapIsUnchanged(Halo *halo, Mat A, PetscInt count, const PetscInt columns[],
+                                          PetscBool *unchanged)
+{
+  PetscFunctionBegin;
+  *unchanged = PETSC_TRUE;
+  if (halo->matrix_id == ((PetscObject)A)->id) PetscFunctionReturn(PETSC_SUCCESS);
+  *unchanged = (PetscBool)(count == halo->ghost_count && (!count || halo->columns));
+  if (*unchanged) PetscCall(PetscArraycmp(columns, halo->columns, count, unchanged));
+  int everywhere = *unchanged;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)A)));
+  *unchanged      = (PetscBool)everywhere;
+  halo->matrix_id = ((PetscObject)A)->id;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HaloUpdate(Halo *halo, Mat A, const HaloSettings *settings)
+{
+  PetscBool       current = (PetscBool)(halo->sf && settings->kind == halo->settings.kind &&
+                                  !SFEngineSettingsDiffer(&settings->exchange, &halo->settings.exchange));
+  const PetscInt *columns;
+  Mat             off_diagonal;
+  PetscSF         own;
+
+  PetscFunctionBegin;
+  PetscCall(MatMPIAIJGetSeqAIJ(A, NULL, &off_diagonal, &columns));
+  PetscCall(FindOwnScatter(A, settings->kind, &own));
+  if (current && own) current = (PetscBool)(own == halo->sf);
+  else if (current) PetscCall(IndexMapIsUnchanged(halo, A, off_diagonal->cmap->n, columns, &current));
+  if (current) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(PetscObjectReference((PetscObject)own));
+  PetscCall(HaloReset(halo));
+  *halo = (Halo){.settings        = *settings,
+                 .sf              = own,
+                 .matrix_id       = ((PetscObject)A)->id,
+                 .engine.settings = settings->exchange,
+                 .ghost_count     = off_diagonal->cmap->n};
+  PetscCall(PetscMalloc1(halo->ghost_count, &halo->ghosts));
+  if (!own) PetscCall(CreateScatter(halo, A, columns));
+  if (settings->kind == HALO_NODEAWARE) PetscCall(SFEngineSetUp(&halo->engine, halo->sf));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HaloView(Halo *halo, PetscViewer viewer)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscViewerASCIIPushTab(viewer));
+  if (halo->settings.kind != HALO_NODEAWARE)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "halo: PETSc's %s scatter\n", halo_kinds[halo->settings.kind]));
+  else PetscCall(SFEngineView(&halo->engine, halo->sf, SF_BROADCAST, sizeof(PetscScalar), "halo", viewer));
+  PetscCall(PetscViewerASCIIPopTab(viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HaloBroadcastBegin(Halo *halo, const PetscScalar owned[])
+{
+  bool taken;
+
+  PetscCall(
+      SFEngineBegin(&halo->engine, halo->sf, SF_BROADCAST, MPIU_SCALAR, owned, halo->ghosts, MPI_REPLACE, &taken));
+  return taken ? PETSC_SUCCESS
+               : PetscSFBcastWithMemTypeBegin(halo->sf, MPIU_SCALAR, PETSC_MEMTYPE_HOST, owned, PETSC_MEMTYPE_HOST,
+                                              halo->ghosts, MPI_REPLACE);
+}
+
+PetscErrorCode HaloBroadcastEnd(Halo *halo, const PetscScalar owned[])
+{
+  bool taken;
+
+  PetscCall(SFEngineEnd(&halo->engine, SF_BROADCAST, MPIU_SCALAR, owned, halo->ghosts, &taken));
+  return taken ? PETSC_SUCCESS : PetscSFBcastEnd(halo->sf, MPIU_SCALAR, owned, halo->ghosts, MPI_REPLACE);
+}
+
+PetscErrorCode HaloReduceBegin(Halo *halo, PetscScalar owned[])
+{
+  bool taken;
+
+  PetscCall(SFEngineBegin(&halo->engine, halo->sf, SF_REDUCE, MPIU_SCALAR, halo->ghosts, owned, MPIU_SUM, &taken));
+  return taken ? PETSC_SUCCESS
+               : PetscSFReduceWithMemTypeBegin(halo->sf, MPIU_SCALAR, PETSC_MEMTYPE_HOST, halo->ghosts,
+                                               PETSC_MEMTYPE_HOST, owned, MPIU_SUM);
+}
+
+PetscErrorCode HaloReduceEnd(Halo *halo, PetscScalar owned[])
+{
+  bool taken;
+
+  PetscCall(SFEngineEnd(&halo->engine, SF_REDUCE, MPIU_SCALAR, halo->ghosts, owned, &taken));
+  return taken ? PETSC_SUCCESS : PetscSFReduceEnd(halo->sf, MPIU_SCALAR, halo->ghosts, owned, MPIU_SUM);
+}

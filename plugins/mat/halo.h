@@ -1,0 +1,40 @@
+/* How a parallel matrix fetches the remote part of x, and returns the remote part of a transposed product. */
+#pragma once
+
+#include <petscmat.h>
+
+#include "sf/engine.h"
+
+typedef enum {
+  HALO_NODEAWARE,
+  HALO_BASIC,
+  HALO_NEIGHBOR
+} HaloKind;
+
+extern const char *const halo_kinds[];
+
+typedef struct {
+  HaloKind         kind;
+  ExchangeSettings exchange;
+} HaloSettings;
+
+typedef struct {
+  HaloSettings  settings;
+  PetscSF       sf;        /* AIJ's own scatter where that will do, and otherwise one made from the index map */
+  PetscInt     *columns;   /* the index map that it was made from */
+  PetscObjectId matrix_id; /* of the matrix when that was last compared; 0 after an assembly */
+  SFEngine      engine;
+  PetscInt      ghost_count;
+  PetscScalar  *ghosts;
+} Halo;
+
+/* Collective. Makes a zeroed or used halo fit the assembled matrix and the settings. */
+PetscErrorCode HaloUpdate(Halo *halo, Mat A, const HaloSettings *settings);
+PetscErrorCode HaloView(Halo *halo, PetscViewer viewer);
+PetscErrorCode HaloReset(Halo *halo);
+
+/* A broadcast fills halo->ghosts from the owned array. A reduction adds them into it, and only as it ends. */
+PetscErrorCode HaloBroadcastBegin(Halo *halo, const PetscScalar owned[]);
+PetscErrorCode HaloBroadcastEnd(Halo *halo, const PetscScalar owned[]);
+PetscErrorCode HaloReduceBegin(Halo *halo, PetscScalar owned[]);
+PetscErrorCode HaloReduceEnd(Halo *halo, PetscScalar owned[]);

@@ -1,0 +1,34 @@
+/* The engine's front: one direction of traffic over a graph, with its choice of strategy. */
+#pragma once
+
+#include <petscviewer.h>
+
+#include "exchange/plan.h"
+
+typedef struct {
+  Strategy  strategy;
+  PetscBool relay;       /* STRATEGY_AUTO may relay: nothing blocks between Begin and End */
+  PetscInt  split_bytes; /* a three-step message beyond this is split among several ranks */
+} ExchangeSettings;
+
+typedef struct {
+  Port     port;
+  Plan    *plan;       /* NULL until ExchangePlan() */
+  Strategy strategy;   /* of the plan */
+  size_t   item_bytes; /* that it was chosen for */
+} Exchange;
+
+extern const char *const      strategy_names[];
+extern const ExchangeSettings default_exchange_settings;
+
+/* Collective on a PETSc communicator. Leaves port.topology NULL on all ranks if the engine cannot serve it. */
+PetscErrorCode ExchangeInitialize(MPI_Comm comm, Exchange *exchange);
+
+/* Collective, but it waits for other ranks only if this says that the settings allow relays. */
+PetscErrorCode ExchangePlan(Exchange *exchange, const Graph *graph, const ExchangeSettings *settings,
+                            size_t item_bytes);
+bool           ExchangeMayRelay(const Topology *topology, const ExchangeSettings *settings);
+
+/* Collective. Shows the choice, made or to be made, beside each strategy's traffic and predicted time. */
+PetscErrorCode ExchangeView(const Exchange *exchange, const Graph *graph, const ExchangeSettings *settings,
+                            size_t item_bytes, const char title[], PetscViewer viewer);

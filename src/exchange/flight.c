@@ -1,0 +1,319 @@
+/* Runs plans. A flight is one exchange between its Begin and its End; it keeps its buffers for the next. */
+#include "exchange/plan.h"
+#include "node/wait.h"
+
+struct Flight {
+  Plan        *plan;
+  uint64_t     number;
+  Operation    operation;
+  const char  *source;
+  char        *target;
+  char        *send_buffer, *receive_buffer;
+  size_t       send_capacity, receive_capacity;
+  MPI_Request *receives, *sends;
+  Reading     *readings;
+  Posting      inbox;
+  bool         receives_in_place;
+  bool         forwarded, sent, received, published, arrived;
+  Flight      *next;
+};
+
+/* Of all plans, oldest first. A rank that waits for one serves them all, since its peers may end them in another order. */
+static Flight *active_flights;
+
+static PetscErrorCode TakeFlight(Plan *plan, Flight **result)
+{
+  Flight *flight = plan->idle_flights, **link = &active_flights;
+
+  PetscFunctionBegin;
+  if (flight) plan->idle_flights = flight->next;
+  else {
+    PetscCall(PetscNew(&flight));
+    PetscCall(PetscCalloc3(plan->receive_count, &flight->receives, plan->send_count, &flight->sends, plan->reader_count,
+                           &flight->readings));
+    flight->plan = plan;
+  }
+  while (*link) link = &(*link)->next;
+  *link          = flight;
+  flight->next   = NULL;
+  flight->number = ++plan->begun;
+  plan->in_flight++;
+  *result = flight;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PlanFreeFlights(Plan *plan)
+{
+  PetscFunctionBegin;
+  while (plan->idle_flights) {
+    Flight *flight = plan->idle_flights;
+
+    plan->idle_flights = flight->next;
+    for (PetscInt i = 0; i < plan->reader_count; i++) PetscCall(PetscFree(flight->readings[i].buffer));
+    PetscCall(PetscFree3(flight->receives, flight->sends, flight->readings));
+    PetscCall(PetscFree(flight->send_buffer));
+    PetscCall(PetscFree(flight->receive_buffer));
+    PetscCall(PetscFree(flight));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* With more in flight than a board has slots, its readers are likely to hold them all too. */
+static PetscErrorCode Reserve(const Flight *flight, Board *board, Posting *posting)
+{
+  return BoardReserve(board, flight->operation.item, flight->plan->in_flight <= BOARD_SLOTS, posting);
+}
+
+/* Where a message lies in the caller's array: its step is the next one with this buffer, and is a single run. */
+static Run NextRun(const Step **step, int buffer)
+{
+  while ((*step)->buffer != buffer) ++*step;
+  return (*step)++->transfer.runs[0];
+}
+
+static PetscErrorCode PostReceives(Flight *flight)
+{
+  const Plan *plan = flight->plan;
+  const Item  item = flight->operation.item;
+  const Step *step = plan->deliveries;
+  char       *base = flight->target;
+
+  PetscFunctionBegin;
+  if (plan->inbox) {
+    PetscCall(Reserve(flight, plan->inbox, &flight->inbox));
+    base = flight->inbox.data;
+  } else if (!flight->receives_in_place) {
+    PetscCall(
+        ReserveBytes(&flight->receive_buffer, &flight->receive_capacity, (size_t)plan->receive_length * item.bytes));
+    base = flight->receive_buffer;
+  }
+  for (PetscInt i = 0; i < plan->receive_count; i++) {
+    const Span      message = plan->receives[i];
+    const ptrdiff_t start   = flight->receives_in_place ? NextRun(&step, BUFFER_RECEIVED).to : message.start;
+
+    PetscCallMPI(MPI_Irecv(base + start * (ptrdiff_t)item.bytes, (PetscMPIInt)message.count, item.type, message.rank,
+                           plan->port.tags[TAG_DATA], plan->port.comm, &flight->receives[i]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PostSends(Flight *flight, bool in_place)
+{
+  Plan       *plan = flight->plan;
+  const Item  item = flight->operation.item;
+  const Step *step = plan->packs;
+  const char *base = in_place ? flight->source : flight->send_buffer;
+
+  PetscFunctionBegin;
+  for (PetscInt i = 0; i < plan->send_count; i++) {
+    const Span      message = plan->sends[i];
+    const ptrdiff_t start   = in_place ? NextRun(&step, BUFFER_MESSAGES).from : message.start;
+
+    PetscCallMPI(MPI_Isend(base + start * (ptrdiff_t)item.bytes, (PetscMPIInt)message.count, item.type, message.rank,
+                           plan->port.tags[TAG_DATA], plan->port.comm, &flight->sends[i]));
+  }
+  flight->forwarded = true;
+  plan->forwarded   = flight->number;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void Pack(const Flight *flight, int buffer, char *data)
+{
+  const Plan *plan = flight->plan;
+
+  for (PetscInt i = 0; i < plan->pack_count; i++)
+    if (plan->packs[i].buffer == buffer)
+      TransferCopy(&plan->packs[i].transfer, flight->operation.item.bytes, flight->source, data);
+}
+
+static PetscErrorCode Post(const Flight *flight, Board *board, int buffer)
+{
+  Posting posting;
+
+  PetscFunctionBegin;
+  PetscCall(Reserve(flight, board, &posting));
+  Pack(flight, buffer, posting.data);
+  PetscCall(BoardPublish(board, flight->operation.item, &posting));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PollReaders(Flight *flight, PetscInt first, PetscInt end, bool *arrived)
+{
+  PetscFunctionBegin;
+  *arrived = true;
+  for (PetscInt i = first; i < end; i++) {
+    if (!flight->readings[i].data)
+      PetscCall(BoardPoll(flight->plan->readers[i], flight->number, flight->operation.item, &flight->readings[i]));
+    if (!flight->readings[i].data) *arrived = false;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode TryForwarding(Flight *flight)
+{
+  Plan        *plan  = flight->plan;
+  const size_t bytes = flight->operation.item.bytes;
+  bool         fed;
+
+  PetscFunctionBegin;
+  PetscCall(PollReaders(flight, 0, plan->feed_reader_count, &fed));
+  /* A plan's messages share a tag, so they leave in the order of their exchanges. */
+  if (!fed || plan->forwarded + 1 != flight->number) PetscFunctionReturn(PETSC_SUCCESS);
+  for (const Forward *forward = plan->forwards; forward < plan->forwards + plan->forward_count; forward++)
+    memcpy(flight->send_buffer + (size_t)forward->run.to * bytes,
+           flight->readings[forward->reader].data + (size_t)forward->run.from * bytes,
+           (size_t)forward->run.count * bytes);
+  for (PetscInt i = 0; i < plan->feed_reader_count; i++)
+    BoardRelease(plan->readers[i], flight->number, &flight->readings[i]);
+  PetscCall(PostSends(flight, false));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode TestAll(PetscInt count, MPI_Request requests[], bool *done)
+{
+  int flag;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Testall((PetscMPIInt)count, requests, &flag, MPI_STATUSES_IGNORE));
+  *done = flag;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Does all that can be done without waiting. */
+static PetscErrorCode Advance(Flight *flight)
+{
+  Plan *plan = flight->plan;
+
+  PetscFunctionBegin;
+  if (!flight->forwarded) PetscCall(TryForwarding(flight));
+  if (!flight->received) PetscCall(TestAll(plan->receive_count, flight->receives, &flight->received));
+  if (flight->received && !flight->published && plan->published + 1 == flight->number) {
+    PetscCall(BoardPublish(plan->inbox, flight->operation.item, &flight->inbox));
+    flight->published = true;
+    plan->published   = flight->number;
+  }
+  if (flight->received && flight->forwarded && !flight->sent)
+    PetscCall(TestAll(plan->send_count, flight->sends, &flight->sent));
+  if (!flight->arrived) PetscCall(PollReaders(flight, plan->feed_reader_count, plan->reader_count, &flight->arrived));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *source, void *target)
+{
+  const bool sends_in_place = plan->sends_in_place && source != target;
+  Flight    *flight         = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(TakeFlight(plan, &flight));
+  flight->operation         = *operation;
+  flight->source            = source;
+  flight->target            = target;
+  flight->receives_in_place = plan->receives_in_place && source != target && operation->combination == COMBINE_REPLACE;
+  flight->forwarded = flight->sent = !plan->send_count;
+  flight->received                 = !plan->receive_count;
+  flight->published                = !plan->inbox;
+  flight->arrived                  = false;
+
+  if (plan->feed) PetscCall(Post(flight, plan->feed, BUFFER_FEED));
+  if (plan->receive_count) PetscCall(PostReceives(flight));
+  if (!sends_in_place)
+    PetscCall(
+        ReserveBytes(&flight->send_buffer, &flight->send_capacity, (size_t)plan->send_length * operation->item.bytes));
+  if (plan->forward_count) PetscCall(TryForwarding(flight));
+  else if (plan->send_count) {
+    if (!sends_in_place) Pack(flight, BUFFER_MESSAGES, flight->send_buffer);
+    PetscCall(PostSends(flight, sends_in_place));
+  }
+  if (plan->outbox) PetscCall(Post(flight, plan->outbox, BUFFER_OUTBOX));
+  if (plan->local.count) PetscCall(TransferCombine(&plan->local, operation, source, target));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool IsComplete(const Flight *flight)
+{
+  return flight->sent && flight->received && flight->published && flight->arrived;
+}
+
+static PetscErrorCode Warn(const Flight *flight, double seconds)
+{
+  const Plan *plan        = flight->plan;
+  char        awaited[96] = "its messages to be received on other nodes";
+
+  PetscFunctionBegin;
+  for (PetscInt i = plan->reader_count - 1; i >= (flight->forwarded ? plan->feed_reader_count : 0); i--)
+    if (!flight->readings[i].data)
+      PetscCall(PetscSNPrintf(awaited, sizeof(awaited), "rank %d on its node", plan->readers[i]->writer));
+  for (PetscInt i = 0; flight->forwarded && !flight->received && i < plan->receive_count; i++) {
+    int done;
+
+    PetscCallMPI(MPI_Request_get_status(flight->receives[i], &done, MPI_STATUS_IGNORE));
+    if (!done) PetscCall(PetscSNPrintf(awaited, sizeof(awaited), "a message from rank %d", plan->receives[i].rank));
+  }
+  (void)fprintf(stderr, "nodeaware: rank %d has waited %.0f s for %s, and goes on waiting.%s\n",
+                plan->port.topology->rank, seconds, awaited,
+                plan->relays ? " This exchange uses relays, which stall while the program blocks between Begin and "
+                               "End; try -sf_nodeaware_strategy standard."
+                             : "");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Await(Flight *flight)
+{
+  Wait wait = {0};
+
+  PetscFunctionBegin;
+  while (true) {
+    for (Flight *other = active_flights; other; other = other->next) PetscCall(Advance(other));
+    if (IsComplete(flight)) PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(WaitPause(&wait, flight->plan->port.topology, !flight->received || (flight->forwarded && !flight->sent)));
+    if (WaitNeedsWarning(&wait)) PetscCall(Warn(flight, wait.seconds));
+  }
+}
+
+/* End may name the unit by another handle, so one of the same size will do. */
+static PetscErrorCode FindFlight(const Plan *plan, MPI_Datatype unit, const void *source, const void *target,
+                                 Flight **found)
+{
+  PetscFunctionBegin;
+  *found = NULL;
+  for (Flight *flight = active_flights; flight; flight = flight->next) {
+    MPI_Aint lower, extent;
+
+    if (flight->plan != plan || flight->source != source || flight->target != target) continue;
+    if (flight->operation.item.type == unit) {
+      *found = flight;
+      break;
+    }
+    PetscCallMPI(MPI_Type_get_extent(unit, &lower, &extent));
+    if (!*found && (size_t)extent == flight->operation.item.bytes) *found = flight;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *target, bool *found)
+{
+  Flight *flight, **link = &active_flights;
+
+  PetscFunctionBegin;
+  PetscCall(FindFlight(plan, unit, source, target, &flight));
+  *found = flight != NULL;
+  if (!flight) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(Await(flight));
+  for (PetscInt i = 0; i < plan->delivery_count; i++) {
+    const Step *step = &plan->deliveries[i];
+
+    if (step->buffer == BUFFER_RECEIVED && flight->receives_in_place) continue;
+    PetscCall(TransferCombine(
+        &step->transfer, &flight->operation,
+        step->buffer == BUFFER_RECEIVED ? flight->receive_buffer : flight->readings[step->buffer].data, target));
+  }
+  for (PetscInt i = plan->feed_reader_count; i < plan->reader_count; i++)
+    BoardRelease(plan->readers[i], flight->number, &flight->readings[i]);
+
+  while (*link != flight) link = &(*link)->next;
+  *link              = flight->next;
+  flight->next       = plan->idle_flights;
+  plan->idle_flights = flight;
+  plan->in_flight--;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

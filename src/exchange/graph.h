@@ -1,0 +1,49 @@
+/* Who sends which items to whom, and the ways to get them there. */
+#pragma once
+
+#include "node/topology.h"
+
+/* One rank's edges to its neighbours. Both ends of a pair list the pair's edges in the same order. */
+typedef struct {
+  PetscMPIInt        count;
+  const PetscMPIInt *ranks;   /* ascending, except that this rank may stand anywhere */
+  const PetscInt    *offsets; /* count + 1 */
+  const PetscInt    *indices; /* for each edge, its item in this rank's array; NULL for the edge's own number */
+} Edges;
+
+typedef struct {
+  Edges sends, receives;
+} Graph;
+
+typedef enum {
+  STRATEGY_AUTO,
+  STRATEGY_STANDARD,  /* a message for each pair of ranks */
+  STRATEGY_TWOSTEP,   /* a message from each rank to each node, which shares it out */
+  STRATEGY_THREESTEP, /* a message for each pair of nodes, gathered on one and shared out on the other */
+  STRATEGY_COUNT
+} Strategy;
+
+enum {
+  TAG_DATA,
+  TAG_OUTBOX,
+  TAG_FEED,
+  TAG_INBOX,
+  TAG_COUNT
+};
+
+/* Where one exchange's messages travel. */
+typedef struct {
+  MPI_Comm        comm;
+  const Topology *topology;
+  PetscMPIInt     tags[TAG_COUNT];
+} Port;
+
+static inline PetscInt EdgeCount(const Edges *edges, PetscMPIInt neighbour)
+{
+  return edges->offsets[neighbour + 1] - edges->offsets[neighbour];
+}
+
+static inline PetscInt EdgeIndex(const Edges *edges, PetscInt edge)
+{
+  return edges->indices ? edges->indices[edge] : edge;
+}

@@ -1,0 +1,29 @@
+/* A latency, bandwidth and node-injection model of an exchange's time, after Bienz, Gropp and Olson. */
+#pragma once
+
+#include "exchange/graph.h"
+
+/* Each is a time in seconds. */
+typedef enum {
+  COST_LATENCY,      /* once, for a message to cross */
+  COST_MESSAGE,      /* for each message of a rank */
+  COST_BYTE,         /* for each byte of a rank */
+  COST_NODE_MESSAGE, /* for each message of a node, when all of its ranks send */
+  COST_NODE_BYTE,    /* for each byte of a node, likewise */
+  COST_STEP,         /* for each hand-over inside a node */
+  COST_COPY_BYTE,    /* for each byte that a node's ranks copy between them */
+  COST_COUNT
+} Cost;
+
+typedef struct {
+  double costs[COST_COUNT];
+} Model;
+
+/* What one rank, and its whole node, send to other nodes. */
+typedef struct {
+  double messages, bytes, node_messages, node_bytes;
+} Traffic;
+
+/* Collective on the first call for a topology, which measures whatever no option gives and no rank knows yet. */
+PetscErrorCode ModelGet(const Port *port, Model *model);
+double         ModelPredict(const Model *model, Strategy strategy, Traffic traffic);

@@ -1,0 +1,84 @@
+/*
+  What one rank does in each exchange over a graph.
+
+  Items for the node's other ranks go on this rank's outbox board. Items for other nodes are packed and sent as
+  messages, or in three-step go on its feed board, from which relays gather and send them. Messages arrive in private
+  memory, or in two-step and three-step on the relay's inbox board. Last, each rank takes its items from the boards
+  and its private memory, source by source in rank order. That order is the basic SF's, whatever the strategy.
+*/
+#pragma once
+
+#include "exchange/bundles.h"
+#include "exchange/transfer.h"
+
+enum {
+  /* The buffers that a rank packs into */
+  BUFFER_MESSAGES,
+  BUFFER_OUTBOX,
+  BUFFER_FEED,
+  PACKED_BUFFERS,
+  /* A delivery's buffer is the number of a reader, or this */
+  BUFFER_RECEIVED = -1
+};
+
+/* Some edges and their places in one buffer. It keeps them so that it can follow a change of the indices. */
+typedef struct {
+  int      buffer;
+  PetscInt count;
+  Indices  edges, places; /* owns their lists */
+  Transfer transfer;
+} Step;
+
+/* A range of a feed board that this rank copies into a message. */
+typedef struct {
+  int reader;
+  Run run;
+} Forward;
+
+typedef struct Flight Flight;
+
+typedef struct {
+  Port          port;
+  Transfer      local;
+  Step         *packs, *deliveries;
+  Span         *sends, *receives; /* messages, and their ranges in the buffers */
+  Forward      *forwards;
+  BoardReader **readers; /* of feeds first */
+  PetscInt      pack_count, delivery_count, send_count, receive_count, forward_count, reader_count, feed_reader_count;
+  PetscInt      send_length, receive_length;
+  Board        *outbox, *feed, *inbox;
+  bool          relays;
+
+  /* As in the basic SF, messages use the caller's array where all remote items lie in it end to end. */
+  bool sends_in_place, receives_in_place;
+
+  uint64_t begun, forwarded, published; /* counts of exchanges */
+  PetscInt in_flight;
+  Flight  *idle_flights;
+} Plan;
+
+/* Never waits for another rank. Its first exchange waits for the neighbours' calls. */
+PetscErrorCode PlanCreateStandard(const Port *port, const Graph *graph, Plan **plan);
+/* Collective. `bundles` are the graph's without repeats, or NULL on all ranks to send every edge's item. */
+PetscErrorCode PlanCreateRelayed(const Port *port, const Graph *graph, Strategy strategy, PetscInt piece_length,
+                                 const Bundles *bundles, Plan **plan);
+/* Not collective. Takes the graph's indices anew; items that were one must still be one. */
+PetscErrorCode PlanBind(Plan *plan, const Graph *graph);
+/* Not collective. */
+PetscErrorCode PlanDestroy(Plan **plan);
+
+/* All ranks begin a plan's exchanges in the same order, and may end them in any. Neither array is touched between. */
+PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *source, void *target);
+/* Ends the exchange that began with these arguments, if there is one. */
+PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *target, bool *found);
+
+/* For the files that build and run plans. */
+PetscErrorCode PlanStart(const Port *port, const Graph *graph, Plan **plan);
+PetscErrorCode PlanFindReader(Plan *plan, int tag, PetscMPIInt writer, int *reader);
+PetscErrorCode PlanDeliverFromOutbox(Plan *plan, const Edges *receives, PetscMPIInt neighbour);
+PetscErrorCode PlanFreeFlights(Plan *plan);
+
+static inline Channel PlanChannel(const Plan *plan, int tag)
+{
+  return (Channel){plan->port.topology, plan->port.comm, plan->port.tags[tag]};
+}

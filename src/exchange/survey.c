@@ -1,0 +1,105 @@
+#include "exchange/survey.h"
+
+#include "exchange/model.h"
+#include "exchange/streams.h"
+
+static void Count(Traffic *traffic, bool mine, double messages, double bytes)
+{
+  traffic->node_messages += messages;
+  traffic->node_bytes += bytes;
+  if (!mine) return;
+  traffic->messages += messages;
+  traffic->bytes += bytes;
+}
+
+static PetscErrorCode CountOutgoing(const Topology *topology, const Bundles *bundles, double item_bytes,
+                                    PetscInt piece_length, Traffic traffic[])
+{
+  Streams outgoing;
+
+  PetscFunctionBegin;
+  PetscCall(StreamsGatherOutgoing(topology, bundles, &outgoing));
+  for (PetscInt i = 0; i < outgoing.share_count; i++) {
+    const Share *share = &outgoing.shares[i];
+
+    Count(&traffic[STRATEGY_STANDARD], share->source == topology->rank, share->neighbour_count,
+          (double)share->edge_count * item_bytes);
+    Count(&traffic[STRATEGY_TWOSTEP], share->source == topology->rank, 1, (double)share->length * item_bytes);
+  }
+  PetscCall(StreamsAssign(topology, STRATEGY_THREESTEP, piece_length, &outgoing));
+  for (PetscInt i = 0; i < outgoing.count; i++) {
+    const NodeStream *stream = &outgoing.streams[i];
+
+    for (PetscMPIInt piece = 0; piece < stream->piece_count; piece++)
+      Count(&traffic[STRATEGY_THREESTEP], PieceRelay(topology, stream, piece) == topology->node_rank, 1,
+            (double)PieceLength(stream, piece) * item_bytes);
+  }
+  PetscCall(StreamsDestroy(&outgoing));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The least that this rank's own needs bring in, which is what counts when many ranks send to few. */
+static PetscErrorCode CountIncoming(const Topology *topology, const Edges *receives, double item_bytes,
+                                    Traffic traffic[])
+{
+  PetscMPIInt *nodes;
+  PetscInt     count = 0;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(receives->count, &nodes));
+  for (PetscMPIInt i = 0; i < receives->count; i++) {
+    if (IsOnNode(topology, receives->ranks[i])) continue;
+    nodes[count++] = topology->node_of[receives->ranks[i]];
+    Count(&traffic[STRATEGY_STANDARD], true, 1, (double)EdgeCount(receives, i) * item_bytes);
+  }
+  PetscCall(PetscSortRemoveDupsMPIInt(&count, nodes));
+  PetscCall(PetscFree(nodes));
+  Count(&traffic[STRATEGY_TWOSTEP], false, traffic[STRATEGY_STANDARD].messages, traffic[STRATEGY_STANDARD].bytes);
+  Count(&traffic[STRATEGY_THREESTEP], false, (double)count, traffic[STRATEGY_STANDARD].bytes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SurveyCreate(const Port *port, const Graph *graph, const Bundles *bundles, size_t item_bytes,
+                            PetscInt piece_length, bool predict, Survey *survey)
+{
+  enum {
+    REPEATED_BYTES = STRATEGY_COUNT,
+    NODE_ITEMS,
+    VALUE_COUNT
+  };
+  const Topology *topology            = port->topology;
+  Traffic         out[STRATEGY_COUNT] = {{0}}, in[STRATEGY_COUNT] = {{0}};
+  double          largest[VALUE_COUNT] = {0};
+  Model           model                = {{0}};
+
+  PetscFunctionBegin;
+  *survey = (Survey){0};
+  if (topology->node_count == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  if (predict) PetscCall(ModelGet(port, &model));
+  PetscCall(CountOutgoing(topology, bundles, (double)item_bytes, piece_length, out));
+  PetscCall(CountIncoming(topology, &graph->receives, (double)item_bytes, in));
+  for (Strategy strategy = STRATEGY_STANDARD; strategy < STRATEGY_COUNT; strategy++) {
+    survey->messages[strategy] = out[strategy].messages;
+    survey->bytes[strategy]    = out[strategy].bytes;
+    largest[strategy] =
+        PetscMax(ModelPredict(&model, strategy, out[strategy]), ModelPredict(&model, strategy, in[strategy]));
+  }
+  largest[REPEATED_BYTES] = out[STRATEGY_STANDARD].bytes - out[STRATEGY_TWOSTEP].bytes;
+  largest[NODE_ITEMS] = PetscMax(out[STRATEGY_STANDARD].node_bytes, in[STRATEGY_STANDARD].bytes * topology->node_size) /
+                        (double)item_bytes;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, largest, VALUE_COUNT, MPI_DOUBLE, MPI_MAX, port->comm));
+  PetscCall(PetscArraycpy(survey->seconds, largest, STRATEGY_COUNT));
+  survey->has_repeats = largest[REPEATED_BYTES] > 0;
+  /* One relay may get all of a node's items, in one message. Planning adds up to as many again. */
+  survey->can_relay = largest[NODE_ITEMS] > 0 && 2 * largest[NODE_ITEMS] < PETSC_MPI_INT_MAX;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+Strategy SurveyFastest(const Survey *survey)
+{
+  Strategy best = STRATEGY_STANDARD;
+
+  for (Strategy strategy = STRATEGY_TWOSTEP; strategy < STRATEGY_COUNT; strategy++)
+    if (survey->seconds[strategy] < survey->seconds[best]) best = strategy;
+  return best;
+}

@@ -1,0 +1,23 @@
+/* One shared window for a node. Each rank allocates from its own segment, without its peers, and reads all. */
+#pragma once
+
+#include <petscsys.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+  CACHE_LINE_BYTES = 64,
+  NO_OFFSET        = -1
+};
+
+typedef struct Pool Pool;
+
+/* Collective on the node. Gives NULL on all of its ranks if it cannot share memory. A lone rank's pool is private. */
+PetscErrorCode PoolCreate(MPI_Comm node, Pool **pool);
+/* Collective on the node, and waits for it. */
+PetscErrorCode PoolDestroy(Pool **pool);
+
+/* An offset into this rank's segment, aligned to a cache line, or NO_OFFSET when memory is short. */
+int64_t PoolAllocate(Pool *pool, size_t bytes);
+void    PoolFree(Pool *pool, int64_t offset, size_t bytes);
+char   *PoolSegment(const Pool *pool, PetscMPIInt node_rank);

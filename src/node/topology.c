@@ -1,0 +1,212 @@
+#include "node/topology.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "node/board.h"
+#include "node/wait.h"
+
+enum {
+  /* Each keeps a communicator and a window for good, of the 2,000 or so that MPICH has. */
+  MAX_TOPOLOGIES = 64
+};
+
+typedef enum {
+  GROUP_BY_NODE,
+  GROUP_BY_SOCKET,
+  GROUP_BY_NUMA
+} Grouping;
+
+static const char *const groupings[] = {"node", "socket", "numa", "Grouping", "GROUP_BY_", NULL};
+
+static Topology   *topologies; /* oldest first, which is an order in which all ranks can free them */
+static PetscMPIInt topology_key = MPI_KEYVAL_INVALID;
+
+static PetscErrorCode FreeNodeComm(Topology *topology)
+{
+  PetscFunctionBegin;
+  if (topology->node_comm != MPI_COMM_SELF) PetscCallMPI(MPI_Comm_free(&topology->node_comm));
+  topology->node_comm = MPI_COMM_SELF;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DestroyTopologies(void)
+{
+  PetscFunctionBegin;
+  PetscCall(BoardsFinalize());
+  while (topologies) {
+    Topology *topology = topologies;
+
+    topologies = topology->next;
+    PetscCall(PoolDestroy(&topology->pool));
+    PetscCall(FreeNodeComm(topology));
+    PetscCallMPI(MPI_Group_free(&topology->group));
+    PetscCall(PetscFree4(topology->node_of, topology->node_rank_of, topology->members, topology->first_member));
+    PetscCall(PetscFree(topology));
+  }
+  PetscCallMPI(MPI_Comm_free_keyval(&topology_key));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Where this rank runs now. An unbound rank may move later, which costs speed and nothing else. */
+static int FindDomain(Grouping grouping)
+{
+  unsigned cpu = 0, numa_domain = 0;
+  char     text[96];
+
+  if (grouping == GROUP_BY_NODE || syscall(SYS_getcpu, &cpu, &numa_domain, NULL)) return 0;
+  if (grouping == GROUP_BY_NUMA) return (int)numa_domain;
+  (void)snprintf(text, sizeof(text), "/sys/devices/system/cpu/cpu%u/topology/physical_package_id", cpu);
+  FILE *file = fopen(text, "r");
+  if (!file) return 0;
+  const long socket = fgets(text, sizeof(text), file) ? strtol(text, NULL, 10) : 0;
+  (void)fclose(file);
+  return (int)PetscMax(socket, 0);
+}
+
+/* Splits the node, or leaves each rank alone if MPI is out of communicators. */
+static PetscErrorCode SplitNode(Topology *topology, int colour)
+{
+  MPI_Comm part;
+
+  PetscFunctionBegin;
+  if (topology->node_comm == MPI_COMM_SELF) PetscFunctionReturn(PETSC_SUCCESS);
+  const int status = MPI_Comm_split(topology->node_comm, colour, 0, &part);
+  PetscCall(FreeNodeComm(topology));
+  if (status == MPI_SUCCESS) topology->node_comm = part;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindNode(MPI_Comm comm, Topology *topology)
+{
+  Grouping       grouping = GROUP_BY_NODE;
+  PetscInt       limit    = 0;
+  PetscMPIInt    node_rank;
+  MPI_Errhandler handler;
+
+  PetscFunctionBegin;
+  PetscOptionsBegin(comm, NULL, "Node-aware topology options", "PetscSF");
+  PetscCall(PetscOptionsEnum("-nodeaware_group_by", "What counts as a node", NULL, groupings, (PetscEnum)grouping,
+                             (PetscEnum *)&grouping, NULL));
+  PetscCall(PetscOptionsBoundedInt("-nodeaware_group_size", "Most ranks in a node; 0 for no limit", NULL, limit, &limit,
+                                   NULL, 0));
+  PetscOptionsEnd();
+
+  /* The node's communicator inherits this handler, so that later steps can fail softly too. */
+  PetscCallMPI(MPI_Comm_get_errhandler(comm, &handler));
+  PetscCallMPI(MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN));
+  if (MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &topology->node_comm) != MPI_SUCCESS)
+    topology->node_comm = MPI_COMM_SELF;
+  PetscCallMPI(MPI_Comm_set_errhandler(comm, handler));
+  PetscCallMPI(MPI_Errhandler_free(&handler));
+  if (topology->node_comm != MPI_COMM_SELF)
+    PetscCallMPI(MPI_Comm_set_errhandler(topology->node_comm, MPI_ERRORS_RETURN));
+
+  if (grouping != GROUP_BY_NODE) PetscCall(SplitNode(topology, FindDomain(grouping)));
+  PetscCallMPI(MPI_Comm_rank(topology->node_comm, &node_rank));
+  if (limit) PetscCall(SplitNode(topology, (int)(node_rank / limit)));
+  if (topology->node_comm == MPI_COMM_SELF)
+    PetscCall(PetscInfo(NULL, "MPI is out of communicators, so this node falls back to messages\n"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode NumberNodes(MPI_Comm comm, Topology *topology)
+{
+  const PetscMPIInt size   = topology->size;
+  PetscMPIInt       leader = topology->rank;
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc4(size, &topology->node_of, size, &topology->node_rank_of, size, &topology->members, size + 1,
+                         &topology->first_member));
+  PetscMPIInt *node_of = topology->node_of, *first = topology->first_member;
+  PetscCallMPI(MPI_Bcast(&leader, 1, MPI_INT, 0, topology->node_comm));
+  PetscCallMPI(MPI_Allgather(&leader, 1, MPI_INT, node_of, 1, MPI_INT, comm));
+  for (PetscMPIInt rank = 0; rank < size; rank++) {
+    node_of[rank]                = node_of[rank] == rank ? topology->node_count++ : node_of[node_of[rank]];
+    topology->node_rank_of[rank] = first[node_of[rank] + 1]++;
+  }
+  for (PetscMPIInt node = 0; node < topology->node_count; node++) first[node + 1] += first[node];
+  for (PetscMPIInt rank = 0; rank < size; rank++)
+    topology->members[first[node_of[rank]] + topology->node_rank_of[rank]] = rank;
+  topology->node      = node_of[topology->rank];
+  topology->node_rank = topology->node_rank_of[topology->rank];
+  topology->node_size = NodeSize(topology, topology->node);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateTopology(MPI_Comm comm, Topology **result)
+{
+  Topology *topology;
+
+  PetscFunctionBegin;
+  PetscCall(WaitSetFromOptions(comm));
+  PetscCall(PetscNew(&topology));
+  PetscCallMPI(MPI_Comm_rank(comm, &topology->rank));
+  PetscCallMPI(MPI_Comm_size(comm, &topology->size));
+  PetscCall(FindNode(comm, topology));
+  PetscCall(PoolCreate(topology->node_comm, &topology->pool));
+  if (!topology->pool) {
+    /* Ranks that cannot share memory are nodes of their own. */
+    PetscCall(FreeNodeComm(topology));
+    PetscCall(PoolCreate(MPI_COMM_SELF, &topology->pool));
+  }
+  PetscCall(NumberNodes(comm, topology));
+  PetscCallMPI(MPI_Comm_group(comm, &topology->group));
+  PetscCall(PetscInfo(NULL, "%d ranks on %d nodes; this one has %d\n", topology->size, topology->node_count,
+                      topology->node_size));
+  *result = topology;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology)
+{
+  Topology  **link = &topologies;
+  MPI_Group   group;
+  PetscMPIInt found, count = 0, likeness = MPI_UNEQUAL;
+
+  PetscFunctionBegin;
+  if (topology_key == MPI_KEYVAL_INVALID) {
+    PetscCallMPI(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &topology_key, NULL));
+    PetscCall(PetscRegisterFinalize(DestroyTopologies));
+  }
+  PetscCallMPI(MPI_Comm_get_attr(comm, topology_key, topology, &found));
+  if (found) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCallMPI(MPI_Comm_group(comm, &group));
+  for (; *link; link = &(*link)->next, count++) {
+    PetscCallMPI(MPI_Group_compare(group, (*link)->group, &likeness));
+    if (likeness == MPI_IDENT) break;
+  }
+  PetscCallMPI(MPI_Group_free(&group));
+  if (!*link) {
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_MAX, comm));
+    if (count < MAX_TOPOLOGIES) PetscCall(CreateTopology(comm, link));
+    else PetscCall(PetscInfo(NULL, "A rank is in %d groups already, so this one falls back to messages\n", count));
+  }
+  *topology = *link;
+  PetscCallMPI(MPI_Comm_set_attr(comm, topology_key, *topology));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode NodeGather(const Topology *topology, const void *records, PetscInt count, size_t record_bytes, void *all,
+                          PetscInt *total)
+{
+  const PetscMPIInt size = topology->node_size;
+  PetscMPIInt      *counts, *starts, mine, bytes;
+  PetscInt64        sum = 0;
+  char             *gathered;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc2(size, &counts, size, &starts));
+  PetscCall(PetscMPIIntCast(count * (PetscInt64)record_bytes, &mine));
+  PetscCallMPI(MPI_Allgather(&mine, 1, MPI_INT, counts, 1, MPI_INT, topology->node_comm));
+  for (PetscMPIInt peer = 0; peer < size; sum += counts[peer++]) starts[peer] = (PetscMPIInt)sum;
+  PetscCall(PetscMPIIntCast(sum, &bytes));
+  PetscCall(PetscMalloc1(bytes, &gathered));
+  if (bytes)
+    PetscCallMPI(MPI_Allgatherv(records, mine, MPI_BYTE, gathered, counts, starts, MPI_BYTE, topology->node_comm));
+  PetscCall(PetscFree2(counts, starts));
+  memcpy(all, &gathered, sizeof(gathered));
+  *total = (PetscInt)((size_t)bytes / record_bytes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

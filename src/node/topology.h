@@ -1,0 +1,42 @@
+/* Which ranks of a communicator share a node, and the memory that they share. */
+#pragma once
+
+#include "node/pool.h"
+
+typedef struct Topology {
+  PetscMPIInt  rank, size;
+  PetscMPIInt  node, node_count; /* nodes are numbered in the order of their lowest ranks */
+  PetscMPIInt  node_rank, node_size;
+  PetscMPIInt *node_of, *node_rank_of; /* for each rank */
+  PetscMPIInt *members, *first_member; /* the ranks node by node, ascending, and where each node starts */
+  MPI_Comm     node_comm;
+  Pool        *pool;
+
+  MPI_Group        group;
+  struct Topology *next;
+} Topology;
+
+/* Collective on the first call for a group of ranks; communicators with the same ranks share the result.
+   It lasts until PetscFinalize(), since freeing a window waits for ranks that may be destroying something else.
+   Gives NULL on all ranks when one of them is already in MAX_TOPOLOGIES groups. */
+PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology);
+
+static inline PetscMPIInt NodeSize(const Topology *topology, PetscMPIInt node)
+{
+  return topology->first_member[node + 1] - topology->first_member[node];
+}
+
+/* Counts round the node as often as it takes. */
+static inline PetscMPIInt NodeMember(const Topology *topology, PetscMPIInt node, PetscInt64 place)
+{
+  return topology->members[topology->first_member[node] + place % NodeSize(topology, node)];
+}
+
+static inline bool IsOnNode(const Topology *topology, PetscMPIInt rank)
+{
+  return topology->node_of[rank] == topology->node;
+}
+
+/* Collective on the node. Every rank gets all ranks' records, in rank order, in an array for PetscFree(). */
+PetscErrorCode NodeGather(const Topology *topology, const void *records, PetscInt count, size_t record_bytes, void *all,
+                          PetscInt *total);

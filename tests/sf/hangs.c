@@ -1,0 +1,223 @@
+static const char help[] = "Programs that finish under the basic SF, and must under ours. -case NAME picks one.\n";
+
+#include <nodeaware.h>
+#include <unistd.h>
+
+#include "support/graphs.h"
+
+enum {
+  RENDEZVOUS_BYTES = 1 << 20, /* a send of this much waits for its receiver */
+  MANY             = 3000     /* more than MPICH has communicators */
+};
+
+static char big_message[RENDEZVOUS_BYTES];
+
+static PetscErrorCode CreatePlanned(MPI_Comm comm, Pattern pattern, PetscInt count, PetscSF *sf)
+{
+  PetscCall(CreatePatternSF(comm, PETSCSFNODEAWARE, pattern, count, sf));
+  return ExpectBroadcasts(*sf);
+}
+
+/* Each rank in turn blocks between Begin and End until its predecessor has ended. The SF plans on the way. */
+static PetscErrorCode BlockBetween(void)
+{
+  const PetscMPIInt rank = PetscGlobalRank;
+  PetscScalar      *roots, *leaves;
+  PetscSF           sf;
+
+  PetscCall(CreatePatternSF(PETSC_COMM_WORLD, PETSCSFNODEAWARE, PATTERN_SHARED, 16, &sf));
+  PetscCall(CreateSFArrays(sf, &roots, &leaves));
+  for (int stamp = 0; stamp < 10; stamp++) {
+    PetscCall(StampRoots(sf, stamp, roots));
+    PetscCall(PetscSFBcastBegin(sf, MPIU_SCALAR, roots, leaves, MPI_REPLACE));
+    if (rank) PetscCallMPI(MPI_Recv(NULL, 0, MPI_BYTE, rank - 1, 0, PETSC_COMM_WORLD, MPI_STATUS_IGNORE));
+    PetscCall(PetscSFBcastEnd(sf, MPIU_SCALAR, roots, leaves, MPI_REPLACE));
+    if (rank + 1 < PetscGlobalSize) PetscCallMPI(MPI_Send(NULL, 0, MPI_BYTE, rank + 1, 0, PETSC_COMM_WORLD));
+    PetscCall(ExpectStampedLeaves(sf, stamp, leaves));
+  }
+  PetscCall(PetscFree2(roots, leaves));
+  return PetscSFDestroy(&sf);
+}
+
+/* Rank 0 waits on a flag while rank 1, before it begins, is blocked sending to rank 0. */
+static PetscErrorCode PeerIsSending(void)
+{
+  MPI_Request request = MPI_REQUEST_NULL;
+  PetscSF     sf;
+
+  PetscCall(CreatePlanned(PETSC_COMM_WORLD, PATTERN_SHARED, 16, &sf));
+  if (PetscGlobalRank == 0)
+    PetscCallMPI(MPI_Irecv(big_message, RENDEZVOUS_BYTES, MPI_BYTE, 1, 0, PETSC_COMM_WORLD, &request));
+  if (PetscGlobalRank == 1) usleep(50000);
+  if (PetscGlobalRank == 1) PetscCallMPI(MPI_Ssend(big_message, RENDEZVOUS_BYTES, MPI_BYTE, 0, 0, PETSC_COMM_WORLD));
+  PetscCall(ExpectBroadcasts(sf));
+  PetscCallMPI(MPI_Wait(&request, MPI_STATUS_IGNORE));
+  return PetscSFDestroy(&sf);
+}
+
+/* Rank 0 only sends. It goes through all of its exchanges, and destroys the SF, before rank 1 starts. */
+static PetscErrorCode RunAhead(void)
+{
+  PetscSFNode  root = {0, 1};
+  PetscScalar *roots, *leaves;
+  PetscSF      sf;
+
+  PetscCall(PetscSFCreate(PETSC_COMM_WORLD, &sf));
+  PetscCall(PetscSFSetType(sf, PETSCSFNODEAWARE));
+  PetscCall(PetscSFSetGraph(sf, 2, PetscGlobalRank == 1, NULL, PETSC_COPY_VALUES, &root, PETSC_COPY_VALUES));
+  PetscCall(PetscSFSetUp(sf));
+  PetscCall(CreateSFArrays(sf, &roots, &leaves));
+  if (PetscGlobalRank == 1) PetscCallMPI(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, PETSC_COMM_WORLD, MPI_STATUS_IGNORE));
+  for (int stamp = 0; stamp < 40; stamp++) {
+    PetscCall(StampRoots(sf, stamp, roots));
+    PetscCall(Broadcast(sf, roots, leaves));
+    PetscCall(ExpectStampedLeaves(sf, stamp, leaves));
+  }
+  PetscCall(PetscFree2(roots, leaves));
+  PetscCall(PetscSFDestroy(&sf));
+  if (PetscGlobalRank == 0) PetscCallMPI(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, PETSC_COMM_WORLD));
+  return PETSC_SUCCESS;
+}
+
+/* The SFs have communicators of their own, which go with them. A third is never destroyed. */
+static PetscErrorCode DestroyInAnyOrder(void)
+{
+  MPI_Comm comms[3];
+  PetscSF  sfs[3];
+
+  for (int i = 0; i < 3; i++) {
+    PetscCallMPI(MPI_Comm_split(PETSC_COMM_WORLD, 0, i == 1 ? -PetscGlobalRank : 0, &comms[i]));
+    PetscCall(CreatePlanned(comms[i], PATTERN_SHARED, 16, &sfs[i]));
+  }
+  for (int i = 0; i < 2; i++) {
+    PetscCall(PetscSFDestroy(&sfs[(i + PetscGlobalRank) % 2]));
+    PetscCallMPI(MPI_Comm_free(&comms[(i + PetscGlobalRank) % 2]));
+  }
+  return PETSC_SUCCESS;
+}
+
+/* Takes all the communicators that MPI has left, up to MANY. */
+static PetscErrorCode TakeCommunicators(MPI_Comm comms[MANY], int *count)
+{
+  MPI_Comm parent;
+
+  PetscCallMPI(MPI_Comm_dup(PETSC_COMM_WORLD, &parent));
+  PetscCallMPI(MPI_Comm_set_errhandler(parent, MPI_ERRORS_RETURN));
+  for (*count = 0; *count < MANY && MPI_Comm_dup(parent, &comms[*count]) == MPI_SUCCESS;) ++*count;
+  PetscCallMPI(MPI_Comm_free(&parent));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode CountCommunicators(int *count)
+{
+  static MPI_Comm comms[MANY];
+
+  PetscCall(TakeCommunicators(comms, count));
+  for (int i = 0; i < *count; i++) PetscCallMPI(MPI_Comm_free(&comms[i]));
+  return PETSC_SUCCESS;
+}
+
+/* Live SFs, then SFs on communicators that come and go. Neither uses up communicators or windows. */
+static PetscErrorCode Many(void)
+{
+  static PetscSF sfs[MANY];
+  int            before = 0, after;
+
+  for (int i = 0; i < MANY; i++) {
+    PetscCall(CreatePlanned(PETSC_COMM_WORLD, PATTERN_RING, 4, &sfs[i]));
+    if (!i) PetscCall(CountCommunicators(&before));
+  }
+  for (int i = 0; i < MANY; i++) {
+    MPI_Comm comm;
+    PetscSF  sf;
+
+    PetscCallMPI(MPI_Comm_dup(PETSC_COMM_WORLD, &comm));
+    PetscCall(CreatePlanned(comm, PATTERN_RING, 4, &sf));
+    PetscCall(PetscSFDestroy(&sf));
+    PetscCallMPI(MPI_Comm_free(&comm));
+  }
+  PetscCall(CountCommunicators(&after));
+  Expect(after == before, "%d communicators were left, and now %d are", before, after);
+  for (int i = 0; i < MANY; i++) PetscCall(PetscSFDestroy(&sfs[PetscGlobalRank % 2 ? i : MANY - 1 - i]));
+  return PETSC_SUCCESS;
+}
+
+/* More different groups of ranks than the library keeps windows for. Needs 5 ranks, which have 120 orders. */
+static PetscErrorCode ManyGroups(void)
+{
+  for (uint64_t seed = 0; seed < 130; seed++) {
+    Random   random = {seed * 16 + (uint64_t)PetscGlobalRank};
+    MPI_Comm comm;
+    PetscSF  sf;
+
+    PetscCallMPI(MPI_Comm_split(PETSC_COMM_WORLD, 0, (int)RandomBelow(&random, 1000), &comm));
+    PetscCall(CreatePlanned(comm, PATTERN_RING, 4, &sf));
+    PetscCall(PetscSFDestroy(&sf));
+    PetscCallMPI(MPI_Comm_free(&comm));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode NoCommunicators(void)
+{
+  static MPI_Comm comms[MANY];
+  PetscInt        spare = 0;
+  PetscSF         sf;
+  int             count;
+
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-spare", &spare, NULL));
+  PetscCall(CreatePatternSF(PETSC_COMM_WORLD, PETSCSFNODEAWARE, PATTERN_SHARED, 16, &sf));
+  PetscCall(TakeCommunicators(comms, &count));
+  if (!spare) PetscCallMPI(MPI_Comm_dup(PETSC_COMM_WORLD, &comms[count++]));
+  for (; spare > 1; spare--) PetscCallMPI(MPI_Comm_free(&comms[--count]));
+  PetscCall(ExpectBroadcasts(sf));
+  while (count) PetscCallMPI(MPI_Comm_free(&comms[--count]));
+  return PetscSFDestroy(&sf);
+}
+
+/* 16 MB a rank, to outgrow a small pool. */
+static PetscErrorCode Large(void)
+{
+  PetscSF sf;
+
+  PetscCall(CreatePlanned(PETSC_COMM_WORLD, PATTERN_RING, 2000000, &sf));
+  PetscCall(ExpectBroadcasts(sf));
+  return PetscSFDestroy(&sf);
+}
+
+static PetscErrorCode Late(void)
+{
+  PetscSF sf;
+
+  PetscCall(CreatePlanned(PETSC_COMM_WORLD, PATTERN_SHARED, 16, &sf));
+  for (int i = 0; i < 2; i++) {
+    if (PetscGlobalRank == 1) usleep(600000);
+    PetscCall(ExpectBroadcasts(sf));
+  }
+  return PetscSFDestroy(&sf);
+}
+
+#define NAMED(run)                                                                                                     \
+  {                                                                                                                    \
+    #run, run                                                                                                          \
+  }
+
+int main(int argc, char **argv)
+{
+  const struct {
+    const char *name;
+    PetscErrorCode (*run)(void);
+  } cases[]       = {NAMED(BlockBetween),      NAMED(PeerIsSending), NAMED(RunAhead),
+                     NAMED(DestroyInAnyOrder), NAMED(Many),          NAMED(ManyGroups),
+                     NAMED(NoCommunicators),   NAMED(Large),         NAMED(Late)};
+  char   name[64] = "";
+  size_t found    = 0;
+
+  PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(NodeAwareInitializePackage());
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-case", name, sizeof(name), NULL));
+  while (found < PETSC_STATIC_ARRAY_LENGTH(cases) && strcmp(name, cases[found].name) != 0) found++;
+  Expect(found < PETSC_STATIC_ARRAY_LENGTH(cases), "No case is named '%s'", name);
+  PetscCall(cases[found].run());
+  return FinishChecks();
+}
