@@ -24,8 +24,8 @@ PetscErrorCode ExchangeInitialize(MPI_Comm comm, Exchange *exchange)
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(comm, &size));
   if (size > 1) PetscCall(TopologyGet(comm, &topology));
-  *exchange = (Exchange){.port = {.comm = comm, .topology = topology}};
-  for (int i = 0; topology && i < TAG_COUNT; i++) PetscCall(PetscCommGetNewTag(comm, &exchange->port.tags[i]));
+  *exchange = (Exchange){0};
+  if (topology) PetscCall(PortOpen(comm, topology, &exchange->port));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

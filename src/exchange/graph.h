@@ -38,6 +38,14 @@ typedef struct {
   PetscMPIInt     tags[TAG_COUNT];
 } Port;
 
+/* Collective on a PETSc communicator. */
+static inline PetscErrorCode PortOpen(MPI_Comm comm, const Topology *topology, Port *port)
+{
+  *port = (Port){.comm = comm, .topology = topology};
+  for (int i = 0; i < TAG_COUNT; i++) PetscCall(PetscCommGetNewTag(comm, &port->tags[i]));
+  return PETSC_SUCCESS;
+}
+
 static inline PetscInt EdgeCount(const Edges *edges, PetscMPIInt neighbour)
 {
   return edges->offsets[neighbour + 1] - edges->offsets[neighbour];

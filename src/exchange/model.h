@@ -10,7 +10,8 @@ typedef enum {
   COST_BYTE,         /* for each byte of a rank */
   COST_NODE_MESSAGE, /* for each message of a node, when all of its ranks send */
   COST_NODE_BYTE,    /* for each byte of a node, likewise */
-  COST_STEP,         /* for each hand-over inside a node */
+  COST_TWOSTEP,      /* for the hand-over inside the receiving node */
+  COST_THREESTEP,    /* for the hand-overs inside both nodes */
   COST_COPY_BYTE,    /* for each byte that a node's ranks copy between them */
   COST_COUNT
 } Cost;
@@ -26,4 +27,7 @@ typedef struct {
 
 /* Collective on the first call for a topology, which measures whatever no option gives and no rank knows yet. */
 PetscErrorCode ModelGet(const Port *port, Model *model);
-double         ModelPredict(const Model *model, Strategy strategy, Traffic traffic);
+/* Collective. */
+PetscErrorCode ModelMeasure(const Port *port, Model *model);
+
+double ModelPredict(const Model *model, Strategy strategy, Traffic traffic);

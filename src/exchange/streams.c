@@ -143,7 +143,7 @@ PetscErrorCode StreamsAssign(const Topology *topology, Strategy strategy, PetscI
     NodeStream       *stream = longest_first[i];
     const PetscMPIInt ranks =
         PetscMin(topology->node_size, NodeSize(topology, streams->shares[stream->first_share].other_node));
-    const PetscInt64 wanted = (stream->length + piece_length - 1) / piece_length;
+    const PetscInt64 wanted = (stream->length + (PetscInt64)piece_length - 1) / piece_length;
 
     stream->piece_count = strategy == STRATEGY_TWOSTEP ? 1 : (PetscMPIInt)PetscMax(1, PetscMin(wanted, ranks));
     stream->relay       = ChooseRelay(topology, strategy, streams, stream, loads);

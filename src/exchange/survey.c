@@ -3,6 +3,9 @@
 #include "exchange/model.h"
 #include "exchange/streams.h"
 
+/* Relays must promise this much: they cost planning, and make ranks wait for others that are not their neighbours. */
+#define RELAY_MARGIN 0.85
+
 static void Count(Traffic *traffic, bool mine, double messages, double bytes)
 {
   traffic->node_messages += messages;
@@ -100,6 +103,7 @@ Strategy SurveyFastest(const Survey *survey)
   Strategy best = STRATEGY_STANDARD;
 
   for (Strategy strategy = STRATEGY_TWOSTEP; strategy < STRATEGY_COUNT; strategy++)
-    if (survey->seconds[strategy] < survey->seconds[best]) best = strategy;
+    if (survey->seconds[strategy] < PetscMin(survey->seconds[best], RELAY_MARGIN * survey->seconds[STRATEGY_STANDARD]))
+      best = strategy;
   return best;
 }

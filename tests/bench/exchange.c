@@ -16,6 +16,11 @@ enum {
   CONTENDERS
 };
 
+/* Single timings on emulated nodes vary by 40%. */
+enum {
+  ROUNDS = 21
+};
+
 typedef struct {
   PetscSF      sf;
   PetscScalar *roots, *leaves;
@@ -48,7 +53,7 @@ static PetscErrorCode Time(Pattern pattern, PetscInt count, int contenders, doub
     PetscCall(StampRoots(cases[i].sf, 1, cases[i].roots));
     runs[i] = (Contender){Run, &cases[i], 0};
   }
-  PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, contenders, 9, turn_seconds));
+  PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, contenders, ROUNDS, turn_seconds));
   for (int i = 0; i < contenders; i++) {
     seconds[i] = runs[i].seconds;
     PetscCall(PetscFree2(cases[i].roots, cases[i].leaves));
@@ -108,7 +113,7 @@ static PetscErrorCode VaryPattern(void)
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-28s %9s %9s %6s %9s %8s %10s %13s\n", "Broadcast, speed over basic",
                         "basic us", "neighbor", "auto", "standard", "twostep", "threestep", "auto to best"));
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(cases); i++) {
-    PetscCall(Time(cases[i].pattern, cases[i].count, CONTENDERS, 0.08, seconds));
+    PetscCall(Time(cases[i].pattern, cases[i].count, CONTENDERS, 0.04, seconds));
     const double basic = seconds[BASIC],
                  best  = PetscMin(seconds[STANDARD], PetscMin(seconds[TWOSTEP], seconds[THREESTEP]));
 

@@ -9,7 +9,7 @@ STRATEGIES = ("auto", "standard", "twostep", "threestep")
 
 def model(**costs):
     """Options for a cost model in which all that is not named is free."""
-    names = ("latency", "message", "byte", "node_message", "node_byte", "step", "copy_byte")
+    names = ("latency", "message", "byte", "node_message", "node_byte", "twostep", "threestep", "copy_byte")
     return [word for name in names for word in (f"-nodeaware_model_{name}", costs.get(name, 0))]
 
 
@@ -99,7 +99,7 @@ class Choice(unittest.TestCase):
 
     def test_auto_follows_the_model_in_a_product(self):
         self.assertEqual(self.halo(*model(node_message=1e-3)), "threestep")
-        self.assertEqual(self.halo(*model(node_message=1e-3, step=1)), "standard")
+        self.assertEqual(self.halo(*model(node_message=1e-3, twostep=1, threestep=1)), "standard")
         self.assertEqual(self.halo(*model(node_message=1e-3), "-sf_nodeaware_relay", 0), "standard")
 
     def test_petscs_scatters_can_be_chosen(self):
@@ -114,7 +114,7 @@ class Choice(unittest.TestCase):
             ("-nodeaware_group_size", -1),
             ("-nodeaware_shared_memory", -1),
             ("-nodeaware_wait_warning", 0),
-            ("-nodeaware_model_step", -1),
+            ("-nodeaware_model_byte", -1),
         ):
             self.assertIn(option[1:], refuse("2+1" if "model" in option else 2, program("sf/random"), option, value))
 

@@ -1,8 +1,12 @@
 #include "support/timing.h"
 
+#include "support/check.h"
+
 static PetscErrorCode TimeTurn(MPI_Comm comm, const Contender *contender, int repeats, PetscReal *seconds)
 {
   PetscFunctionBegin;
+  /* The first run pays for what the last contender left in the caches. */
+  PetscCall(contender->run(contender->context));
   PetscCallMPI(MPI_Barrier(comm));
   const double start = MPI_Wtime();
   for (int i = 0; i < repeats; i++) PetscCall(contender->run(contender->context));
@@ -14,27 +18,36 @@ static PetscErrorCode TimeTurn(MPI_Comm comm, const Contender *contender, int re
 PetscErrorCode TimeContenders(MPI_Comm comm, Contender contenders[], int count, int rounds, double turn_seconds)
 {
   PetscReal *times;
-  int       *repeats;
+  int       *repeats, *order;
+  Random     random = {1};
 
   PetscFunctionBegin;
-  PetscCall(PetscCalloc2((size_t)count * rounds, &times, count, &repeats));
+  PetscCall(PetscCalloc3((size_t)count * rounds, &times, count, &repeats, count, &order));
   /* Doubling the repeats until a turn is long enough also warms up. */
   for (int i = 0; i < count; i++) {
     PetscReal seconds = 0;
 
     for (int trial = 1; contenders[i].run && (!repeats[i] || seconds * repeats[i] < turn_seconds); trial *= 2) {
       repeats[i] = trial;
-      if (trial == 1) PetscCall(TimeTurn(comm, &contenders[i], 1, &seconds));
       PetscCall(TimeTurn(comm, &contenders[i], trial, &seconds));
     }
+    if (contenders[i].run) repeats[i] = (int)(turn_seconds / seconds) + 1;
   }
-  for (int round = 0; round < rounds; round++)
-    for (int i = 0; i < count; i++)
-      if (contenders[i].run) PetscCall(TimeTurn(comm, &contenders[i], repeats[i], &times[i * rounds + round]));
+  /* In a new order each round, because a contender's traffic lingers into the next turn. */
+  for (int round = 0; round < rounds; round++) {
+    for (int i = 0; i < count; i++) {
+      const PetscInt other = RandomBelow(&random, i + 1);
+
+      order[i]     = order[other];
+      order[other] = i;
+    }
+    for (const int *i = order; i < order + count; i++)
+      if (contenders[*i].run) PetscCall(TimeTurn(comm, &contenders[*i], repeats[*i], &times[*i * rounds + round]));
+  }
   for (int i = 0; i < count; i++) {
     PetscCall(PetscSortReal(rounds, times + (size_t)i * rounds));
     contenders[i].seconds = (double)times[i * rounds + rounds / 2];
   }
-  PetscCall(PetscFree2(times, repeats));
+  PetscCall(PetscFree3(times, repeats, order));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
