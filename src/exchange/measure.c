@@ -3,8 +3,8 @@
 #include "exchange/plan.h"
 
 enum {
-  FAN         = 8,        /* messages of a rank in one round, at most */
-  LARGE_BYTES = 64 << 10, /* long enough that its time is mostly bandwidth, short enough to be brief */
+  FAN         = 8,         /* messages of a rank in one round, at most */
+  LARGE_BYTES = 256 << 10, /* long enough that its time is mostly bandwidth, short enough to be brief */
   ROUNDS      = 3,
   BATCHES     = 3 /* the fastest counts, since noise only ever adds time */
 };
@@ -119,6 +119,12 @@ static PetscErrorCode RunTrials(Probe *probe, double seconds[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* With a floor, in case noise made the larger trial the faster. */
+static double Excess(double larger, double smaller)
+{
+  return PetscMax(larger - smaller, larger / FAN);
+}
+
 PetscErrorCode ModelMeasure(const Port *port, Model *model)
 {
   const Topology *topology = port->topology;
@@ -133,16 +139,13 @@ PetscErrorCode ModelMeasure(const Port *port, Model *model)
   PetscCall(RunTrials(&probe, times));
   PetscCall(PetscFree2(probe.sent, probe.received));
 
-  /* Slopes, with a floor in case noise turned one downhill. */
-  const double burst       = PetscMax(times[TRIAL_BURST] - times[TRIAL_ONE], times[TRIAL_BURST] / FAN);
-  const double spread      = PetscMax(times[TRIAL_STANDARD] - times[TRIAL_SINGLE], times[TRIAL_STANDARD] / FAN);
-  costs[COST_MESSAGE]      = burst / (FAN - 1);
-  costs[COST_NODE_MESSAGE] = spread / (PetscMax(fan - 1, 1) * ranks);
+  costs[COST_MESSAGE]      = Excess(times[TRIAL_BURST], times[TRIAL_ONE]) / (FAN - 1);
+  costs[COST_NODE_MESSAGE] = Excess(times[TRIAL_STANDARD], times[TRIAL_SINGLE]) / (PetscMax(fan - 1, 1) * ranks);
   costs[COST_LATENCY] =
       PetscMax(times[TRIAL_SINGLE] - PetscMax(costs[COST_MESSAGE], ranks * costs[COST_NODE_MESSAGE]), 0);
-  costs[COST_BYTE] = PetscMin(times[TRIAL_LARGE], times[TRIAL_NODE_LARGE]) / LARGE_BYTES;
+  costs[COST_BYTE] = Excess(times[TRIAL_LARGE], times[TRIAL_ONE]) / LARGE_BYTES;
 
-  costs[COST_NODE_BYTE] = times[TRIAL_NODE_LARGE] / LARGE_BYTES / ranks;
+  costs[COST_NODE_BYTE] = Excess(times[TRIAL_NODE_LARGE], times[TRIAL_SINGLE]) / LARGE_BYTES / ranks;
   costs[COST_COPY_BYTE] = times[TRIAL_COPY] / LARGE_BYTES / ranks;
   /* What each relayed trial took beyond its messages. Three-step ends with two-step's hand-over. */
   costs[COST_TWOSTEP] = costs[COST_THREESTEP] = 0;

@@ -4,7 +4,7 @@
 #include "exchange/streams.h"
 
 /* Relays must promise this much: they cost planning, and make ranks wait for others that are not their neighbours. */
-#define RELAY_MARGIN 0.85
+#define RELAY_MARGIN 0.9
 
 static void Count(Traffic *traffic, bool mine, double messages, double bytes)
 {

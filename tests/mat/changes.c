@@ -310,6 +310,8 @@ int main(int argc, char **argv)
       /* Constant values are stored once, and must come apart when one of them changes. */
       kind.constant = (PetscBool)constant;
       PetscCall(CreateStencil(PETSC_COMM_WORLD, kind, &aij));
+      /* Under -nodeaware the twin is ours too, and must not be packed. */
+      PetscCall(MatDistDiagSetFormat(aij, MAT_DISTDIAG_FORMAT_CSR));
       PetscCall(CreateStencil(PETSC_COMM_WORLD, kind, &A));
       PetscCall(MatConvert(A, MATDISTDIAG, MAT_INPLACE_MATRIX, &A));
       PetscCall(Multiply(A));

@@ -29,3 +29,10 @@ class Matrix(unittest.TestCase):
 
     def test_inputs_that_broke_similar_libraries(self):
         check("2+2", "mat/corners")
+
+    def test_each_kind_of_halo(self):
+        for options in ("-sf_nodeaware_strategy twostep", "-sf_nodeaware_strategy threestep", "-sf_type window"):
+            check("2+2", "mat/corners", *options.split())
+        for name in ("basic", "neighbor"):
+            check(2, "mat/changes", "-mat_distdiag_sf_type", name, "-nodeaware")
+        check("2+1", "mat/changes", "-sf_nodeaware_strategy", "threestep")

@@ -2,6 +2,7 @@
 
 import math
 import re
+import tempfile
 import unittest
 
 from harness import LIBRARY, check, program, refuse, succeed
@@ -93,3 +94,23 @@ class Solvers(unittest.TestCase):
         options = (*DISTDIAG, "-pc_type", "gamg")
         norms = {solve(2, *options, "-mat_distdiag_format", name)["norm"] for name in ("auto", "auto", "csr", "block")}
         self.assertEqual(len(norms), 1)
+
+
+class Everywhere(unittest.TestCase):
+    """-nodeaware"""
+
+    def test_matrices_keep_their_name_and_get_our_kernels(self):
+        output = succeed(2, SOLVE, *LOAD, "-nodeaware", "-ksp_view", "-pc_type", "jacobi")
+        self.assertRegex(output, r"(?s)type: mpiaij\n.*distdiag: format auto.*halo: standard.*type mpiaij\n")
+
+    def test_petscs_subtypes_still_work(self):
+        for options in ("-dm_mat_type aijperm", "-dm_mat_type aijsell", "-mat_seqaij_type seqaijperm"):
+            for ranks in (1, 2):
+                words = (*options.split(), "-ksp_type", "bicg", "-pc_type", "jacobi", "-ksp_view")
+                ours, stock = solve(ranks, *words, *LOAD, "-nodeaware"), solve(ranks, *words)
+                self.assertEqual((ours["type"], ours["iterations"]), (stock["type"], stock["iterations"]))
+
+    def test_conversions_and_changes(self):
+        with tempfile.TemporaryDirectory() as folder:
+            check(3, "mat/operations", "-nodeaware", directory=folder)
+        check(2, "mat/changes", "-nodeaware")
