@@ -29,6 +29,17 @@ class Build(unittest.TestCase):
         self.assertNotEqual(result.returncode, 0)
         self.assertIn(f"No built PETSc in {self.folder}/arch", result.stderr)
 
+    def test_an_old_system_petsc_is_passed_over(self):
+        if not shutil.which("pkg-config"):
+            self.skipTest("pkg-config is not installed")
+        (self.folder / "PETSc.pc").write_text("prefix=/old\nName: PETSc\nDescription: old\nVersion: 3.18.5\n")
+        (self.folder / "config").mkdir()
+        shutil.copy(ROOT / "config/configure", self.folder / "config")
+        (self.folder / "config/create-environment").symlink_to(shutil.which("false"))
+        settings = {"PATH": os.environ["PATH"], "PKG_CONFIG_LIBDIR": self.folder}
+        result = run(self.folder / "config/configure", env=settings)
+        self.assertEqual(result.stderr, "Passing over the system's PETSc 3.18.5: nodeaware needs 3.22 or later.\n")
+
     def test_without_an_installer_it_prints_the_command(self):
         for name in ("bash", "head", "cat"):
             (self.folder / name).symlink_to(shutil.which(name))
