@@ -1,6 +1,7 @@
 """What every test needs: the paths of the build, and MPI runs that cannot hang."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,12 @@ LIBRARY = BUILD / "lib" / "libnodeaware.so"
 SOLVER = BUILD / "bin" / "nodeaware-solve"
 MATRICES = Path(os.environ["MATRICES"]) if os.environ.get("MATRICES") else None
 TIMED_OUT = (124, 137)
+
+
+def petsc_version():
+    folders = [Path(word[2:]) for word in os.environ["PETSC_INCLUDES"].split() if word.startswith("-I")]
+    header = next(folder / "petscversion.h" for folder in folders if (folder / "petscversion.h").exists()).read_text()
+    return tuple(int(re.search(rf"PETSC_VERSION_{part}\s+(\d+)", header)[1]) for part in ("MAJOR", "MINOR"))
 
 
 def program(name):

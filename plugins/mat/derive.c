@@ -144,6 +144,7 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
   if (parent == &seqaij_parent)
     PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", MatRetrieveValues_SeqDistDiag));
   else PetscCall(MatMPIDistDiagAttachBlocks(A));
+  if (parent == &mpiaij_parent && A->assembled) PetscCall(HaloFindNodes(A, &settings->halo));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

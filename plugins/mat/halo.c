@@ -90,6 +90,17 @@ PetscErrorCode HaloUpdate(Halo *halo, Mat A, const HaloSettings *settings)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HaloFindNodes(Mat A, const HaloSettings *settings)
+{
+  Topology   *topology;
+  PetscMPIInt size;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)A), &size));
+  if (size > 1 && settings->kind == HALO_NODEAWARE) PetscCall(TopologyGet(PetscObjectComm((PetscObject)A), &topology));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HaloView(Halo *halo, PetscViewer viewer)
 {
   PetscFunctionBegin;
@@ -101,39 +112,22 @@ PetscErrorCode HaloView(Halo *halo, PetscViewer viewer)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HaloBroadcastBegin(Halo *halo, const PetscScalar owned[])
+PetscErrorCode HaloBegin(Halo *halo, SFCall call)
 {
   bool taken;
 
-  PetscCall(
-      SFEngineBegin(&halo->engine, halo->sf, SF_BROADCAST, MPIU_SCALAR, owned, halo->ghosts, MPI_REPLACE, &taken));
-  return taken ? PETSC_SUCCESS
-               : PetscSFBcastWithMemTypeBegin(halo->sf, MPIU_SCALAR, PETSC_MEMTYPE_HOST, owned, PETSC_MEMTYPE_HOST,
-                                              halo->ghosts, MPI_REPLACE);
+  PetscCall(SFEngineBegin(&halo->engine, halo->sf, call, &taken));
+  if (taken) return PETSC_SUCCESS;
+  return (call.direction == SF_BROADCAST ? PetscSFBcastWithMemTypeBegin : PetscSFReduceWithMemTypeBegin)(
+      halo->sf, call.unit, PETSC_MEMTYPE_HOST, call.source, PETSC_MEMTYPE_HOST, call.target, call.op);
 }
 
-PetscErrorCode HaloBroadcastEnd(Halo *halo, const PetscScalar owned[])
+PetscErrorCode HaloEnd(Halo *halo, SFCall call)
 {
   bool taken;
 
-  PetscCall(SFEngineEnd(&halo->engine, SF_BROADCAST, MPIU_SCALAR, owned, halo->ghosts, &taken));
-  return taken ? PETSC_SUCCESS : PetscSFBcastEnd(halo->sf, MPIU_SCALAR, owned, halo->ghosts, MPI_REPLACE);
-}
-
-PetscErrorCode HaloReduceBegin(Halo *halo, PetscScalar owned[])
-{
-  bool taken;
-
-  PetscCall(SFEngineBegin(&halo->engine, halo->sf, SF_REDUCE, MPIU_SCALAR, halo->ghosts, owned, MPIU_SUM, &taken));
-  return taken ? PETSC_SUCCESS
-               : PetscSFReduceWithMemTypeBegin(halo->sf, MPIU_SCALAR, PETSC_MEMTYPE_HOST, halo->ghosts,
-                                               PETSC_MEMTYPE_HOST, owned, MPIU_SUM);
-}
-
-PetscErrorCode HaloReduceEnd(Halo *halo, PetscScalar owned[])
-{
-  bool taken;
-
-  PetscCall(SFEngineEnd(&halo->engine, SF_REDUCE, MPIU_SCALAR, halo->ghosts, owned, &taken));
-  return taken ? PETSC_SUCCESS : PetscSFReduceEnd(halo->sf, MPIU_SCALAR, halo->ghosts, owned, MPIU_SUM);
+  PetscCall(SFEngineEnd(&halo->engine, call, &taken));
+  if (taken) return PETSC_SUCCESS;
+  return (call.direction == SF_BROADCAST ? PetscSFBcastEnd : PetscSFReduceEnd)(halo->sf, call.unit, call.source,
+                                                                               call.target, call.op);
 }

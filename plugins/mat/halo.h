@@ -33,8 +33,9 @@ PetscErrorCode HaloUpdate(Halo *halo, Mat A, const HaloSettings *settings);
 PetscErrorCode HaloView(Halo *halo, PetscViewer viewer);
 PetscErrorCode HaloReset(Halo *halo);
 
-/* A broadcast fills halo->ghosts from the owned array. A reduction adds them into it, and only as it ends. */
-PetscErrorCode HaloBroadcastBegin(Halo *halo, const PetscScalar owned[]);
-PetscErrorCode HaloBroadcastEnd(Halo *halo, const PetscScalar owned[]);
-PetscErrorCode HaloReduceBegin(Halo *halo, PetscScalar owned[]);
-PetscErrorCode HaloReduceEnd(Halo *halo, PetscScalar owned[]);
+/* Collective. Does the waiting for all ranks ahead of the first product, in which PETSc waits for neighbours alone. */
+PetscErrorCode HaloFindNodes(Mat A, const HaloSettings *settings);
+
+/* A broadcast goes from owned items to ghosts. A reduction goes back, and changes the owned ones only as it ends. */
+PetscErrorCode HaloBegin(Halo *halo, SFCall call);
+PetscErrorCode HaloEnd(Halo *halo, SFCall call);

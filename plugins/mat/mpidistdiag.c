@@ -59,9 +59,10 @@ static PetscErrorCode Multiply(Mat A, Product product)
 
   PetscFunctionBegin;
   PetscCall(GetParts(A, &parts));
-  PetscCall(HaloBroadcastBegin(parts.halo, product.x));
+  const SFCall fetch = {SF_BROADCAST, MPIU_SCALAR, product.x, parts.halo->ghosts, MPI_REPLACE};
+  PetscCall(HaloBegin(parts.halo, fetch));
   PetscCall(SparseBlockMultiply(parts.diagonal, product));
-  PetscCall(HaloBroadcastEnd(parts.halo, product.x));
+  PetscCall(HaloEnd(parts.halo, fetch));
   PetscCall(
       SparseBlockMultiply(parts.off_diagonal, (Product){.x = parts.halo->ghosts, .addend = product.y, .y = product.y}));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -74,9 +75,10 @@ static PetscErrorCode MultiplyTransposed(Mat A, Product product)
   PetscFunctionBegin;
   PetscCall(GetParts(A, &parts));
   PetscCall(SparseBlockMultiplyTransposed(parts.off_diagonal, (Product){.x = product.x, .y = parts.halo->ghosts}));
-  PetscCall(HaloReduceBegin(parts.halo, product.y));
+  const SFCall give_back = {SF_REDUCE, MPIU_SCALAR, parts.halo->ghosts, product.y, MPIU_SUM};
+  PetscCall(HaloBegin(parts.halo, give_back));
   PetscCall(SparseBlockMultiplyTransposed(parts.diagonal, product));
-  PetscCall(HaloReduceEnd(parts.halo, product.y));
+  PetscCall(HaloEnd(parts.halo, give_back));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -107,11 +109,13 @@ static PetscErrorCode MatMultTranspose_MPIDistDiag(Mat A, Vec x, Vec y)
 static PetscErrorCode MatAssemblyEnd_MPIDistDiag(Mat A, MatAssemblyType type)
 {
   Mat_DistDiag *context;
+
   PetscFunctionBegin;
   PetscCall(mpiaij_parent.ops.assemblyend(A, type));
   PetscCall(MatDistDiagGetContext(A, &context));
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
   context->halo.matrix_id = 0;
+  PetscCall(HaloFindNodes(A, &context->settings.halo));
   PetscCall(MatMPIDistDiagAttachBlocks(A));
   PetscCall(MatDistDiagRecoverView(A));
   PetscFunctionReturn(PETSC_SUCCESS);

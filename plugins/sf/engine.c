@@ -69,6 +69,8 @@ PetscErrorCode SFEngineDropPlans(SFEngine *engine)
     PetscCall(PlanDestroy(&engine->exchanges[i].plan));
     engine->unplanned_uses[i] = 0;
   }
+  PetscCall(PetscFree(engine->delegated));
+  engine->delegated_count = engine->delegated_capacity = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -85,41 +87,76 @@ PetscErrorCode SFEngineRebind(SFEngine *engine, PetscSF sf)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SFEngineBegin(SFEngine *engine, PetscSF sf, SFDirection direction, MPI_Datatype unit, const void *source,
-                             void *target, MPI_Op op, bool *taken)
+static PetscErrorCode Delegate(SFEngine *engine, SFCall call)
 {
-  const bool forced   = engine->settings.strategy != STRATEGY_AUTO;
-  Exchange  *exchange = &engine->exchanges[direction];
-  Operation  operation;
+  PetscFunctionBegin;
+  if (engine->delegated_count == engine->delegated_capacity) {
+    engine->delegated_capacity = 2 * engine->delegated_capacity + 1;
+    PetscCall(PetscRealloc((size_t)engine->delegated_capacity * sizeof(call), &engine->delegated));
+  }
+  engine->delegated[engine->delegated_count++] = call;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* On a rank whose arrays are NULL, only the unit and the operation tell two calls apart. */
+static bool ForgetDelegated(SFEngine *engine, SFCall call, bool exactly)
+{
+  for (PetscInt i = 0; i < engine->delegated_count; i++) {
+    SFCall *other = &engine->delegated[i];
+
+    if (other->direction != call.direction || other->source != call.source || other->target != call.target) continue;
+    if (exactly && (other->unit != call.unit || other->op != call.op)) continue;
+    *other = engine->delegated[--engine->delegated_count];
+    return true;
+  }
+  return false;
+}
+
+static PetscErrorCode Takes(SFEngine *engine, SFCall call, Operation *operation, bool *takes)
+{
+  const bool  forced = engine->settings.strategy != STRATEGY_AUTO;
+  const Plan *plan   = engine->exchanges[call.direction].plan;
+
+  PetscFunctionBegin;
+  *takes = false;
+  if (!plan && !forced && engine->unplanned_uses[call.direction] < USES_BEFORE_PLANNING) {
+    engine->unplanned_uses[call.direction]++;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(OperationDescribe(call.unit, call.op, operation));
+  /* PETSc's kernels combine faster than MPI's, which only a saving in messages makes up for. */
+  const bool slow = operation->combination == COMBINE_BY_MPI && !forced && !(plan && plan->relays);
+  *takes          = !slow && operation->combination != COMBINE_UNSUPPORTED;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SFEngineBegin(SFEngine *engine, PetscSF sf, SFCall call, bool *taken)
+{
+  Exchange *exchange = &engine->exchanges[call.direction];
+  Operation operation;
 
   PetscFunctionBegin;
   *taken = false;
   if (!engine->ready) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!exchange->plan && !forced && engine->unplanned_uses[direction] < USES_BEFORE_PLANNING) {
-    engine->unplanned_uses[direction]++;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(OperationDescribe(unit, op, &operation));
-  /* PETSc's kernels combine faster than MPI's, which only a saving in messages makes up for. */
-  const bool slow = operation.combination == COMBINE_BY_MPI && !forced && !(exchange->plan && exchange->plan->relays);
-  if (slow || operation.combination == COMBINE_UNSUPPORTED) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!exchange->plan) PetscCall(SFEnginePlan(engine, sf, direction, operation.item.bytes));
-  PetscCall(PlanBegin(exchange->plan, &operation, source, target));
-  *taken = true;
+  PetscCall(Takes(engine, call, &operation, taken));
+  if (*taken && !exchange->plan) PetscCall(SFEnginePlan(engine, sf, call.direction, operation.item.bytes));
+  PetscCall(*taken ? PlanBegin(exchange->plan, &operation, call.source, call.target) : Delegate(engine, call));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SFEngineEnd(SFEngine *engine, SFDirection direction, MPI_Datatype unit, const void *source, void *target,
-                           bool *taken)
+PetscErrorCode SFEngineEnd(SFEngine *engine, SFCall call, bool *taken)
 {
-  Plan *plan = engine->exchanges[direction].plan;
+  Plan *plan = engine->exchanges[call.direction].plan;
 
   PetscFunctionBegin;
   *taken = false;
-  if (!plan) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscLogEventBegin(nodeaware_events.finish, 0, 0, 0, 0));
-  PetscCall(PlanEnd(plan, unit, source, target, taken));
-  PetscCall(PetscLogEventEnd(nodeaware_events.finish, 0, 0, 0, 0));
+  if (ForgetDelegated(engine, call, true)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (plan) {
+    PetscCall(PetscLogEventBegin(nodeaware_events.finish, 0, 0, 0, 0));
+    PetscCall(PlanEnd(plan, call.unit, call.source, call.target, taken));
+    PetscCall(PetscLogEventEnd(nodeaware_events.finish, 0, 0, 0, 0));
+  }
+  if (!*taken) (void)ForgetDelegated(engine, call, false);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

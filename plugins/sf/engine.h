@@ -12,10 +12,20 @@ typedef enum {
 } SFDirection;
 
 typedef struct {
+  SFDirection  direction;
+  MPI_Datatype unit;
+  const void  *source;
+  void        *target;
+  MPI_Op       op;
+} SFCall;
+
+typedef struct {
   ExchangeSettings settings;
   PetscBool        ready; /* after SFEngineSetUp(), if the engine can serve the communicator */
   Exchange         exchanges[SF_DIRECTIONS];
   PetscInt         unplanned_uses[SF_DIRECTIONS];
+  SFCall          *delegated; /* operations in flight that the basic SF took */
+  PetscInt         delegated_count, delegated_capacity;
 } SFEngine;
 
 /* Collective. The SF is set up, and its rank lists are the basic SF's. */
@@ -29,10 +39,8 @@ PetscErrorCode SFEngineDropPlans(SFEngine *engine);
 PetscErrorCode SFEngineRebind(SFEngine *engine, PetscSF sf);
 
 /* Leaves *taken false, alike on all ranks, for an operation that the basic SF should do instead. */
-PetscErrorCode SFEngineBegin(SFEngine *engine, PetscSF sf, SFDirection direction, MPI_Datatype unit, const void *source,
-                             void *target, MPI_Op op, bool *taken);
-PetscErrorCode SFEngineEnd(SFEngine *engine, SFDirection direction, MPI_Datatype unit, const void *source, void *target,
-                           bool *taken);
+PetscErrorCode SFEngineBegin(SFEngine *engine, PetscSF sf, SFCall call, bool *taken);
+PetscErrorCode SFEngineEnd(SFEngine *engine, SFCall call, bool *taken);
 
 PetscErrorCode SFEngineReadOptions(PetscObject owner, const char prefix[], ExchangeSettings *settings);
 bool           SFEngineSettingsDiffer(const ExchangeSettings *left, const ExchangeSettings *right);

@@ -84,8 +84,22 @@ static PetscErrorCode DestroyEngine(ContainerArgument argument)
   return PetscFree(engine);
 }
 
+/* A change of type destroys the set-up, but PETSc goes on believing in it. */
+static PetscErrorCode ForgetSetUp(PetscSF sf)
+{
+  PetscFunctionBegin;
+  if (!sf->setupcalled) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck(sf->nleaves <= 0 || sf->remote, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "A remapped scatter cannot change its type");
+  PetscCall(PetscFree4(sf->ranks, sf->roffset, sf->rmine, sf->rremote));
+  sf->nranks      = -1;
+  sf->setupcalled = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode PetscSFDestroy_NodeAware(PetscSF sf)
 {
+  PetscCall(ForgetSetUp(sf));
   PetscCall(PetscObjectCompose((PetscObject)sf, CONTEXT_KEY, NULL));
   return basic.Destroy(sf);
 }
@@ -165,7 +179,7 @@ static PetscErrorCode Begin(PetscSF sf, SFDirection direction, MPI_Datatype unit
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   if (PetscMemTypeHost(source_memory) && PetscMemTypeHost(target_memory)) {
     PetscCall(FollowRemapping(sf, engine));
-    PetscCall(SFEngineBegin(engine, sf, direction, unit, source, target, op, &taken));
+    PetscCall(SFEngineBegin(engine, sf, (SFCall){direction, unit, source, target, op}, &taken));
   }
   if (!taken)
     PetscCall((direction == SF_BROADCAST ? basic.BcastBegin : basic.ReduceBegin)(sf, unit, source_memory, source,
@@ -181,7 +195,7 @@ static PetscErrorCode End(PetscSF sf, SFDirection direction, MPI_Datatype unit, 
 
   PetscFunctionBegin;
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
-  PetscCall(SFEngineEnd(engine, direction, unit, source, target, &taken));
+  PetscCall(SFEngineEnd(engine, (SFCall){direction, unit, source, target, op}, &taken));
   if (!taken) PetscCall((direction == SF_BROADCAST ? basic.BcastEnd : basic.ReduceEnd)(sf, unit, source, target, op));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -256,14 +270,7 @@ static PetscErrorCode PetscSFCreate_NodeAware(PetscSF sf)
   ExchangeSettings settings = default_exchange_settings;
 
   PetscFunctionBegin;
-  /* A change of type has destroyed the old set-up, but PETSc still believes in it. */
-  if (sf->setupcalled) {
-    PetscCheck(sf->nleaves <= 0 || sf->remote, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
-               "A remapped scatter cannot change its type");
-    PetscCall(PetscFree4(sf->ranks, sf->roffset, sf->rmine, sf->rremote));
-    sf->nranks      = -1;
-    sf->setupcalled = PETSC_FALSE;
-  }
+  PetscCall(ForgetSetUp(sf));
   PetscCall(create_basic(sf));
   basic = *sf->ops;
   /* Many SFs never see PetscSFSetFromOptions(), so all start from the options that have no prefix. */

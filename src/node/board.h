@@ -44,7 +44,6 @@ PetscErrorCode BoardCreate(Channel channel, PetscInt item_count, PetscInt reader
                            Board **board);
 /* Does not wait either: the memory is reclaimed once the readers have finished. */
 PetscErrorCode BoardRetire(Board **board);
-PetscErrorCode BoardsFinalize(void);
 
 /* Postings are numbered from 1 as they are published. `patient` allows a short wait for a slot. */
 PetscErrorCode BoardReserve(Board *board, Item item, bool patient, Posting *posting);

@@ -36,6 +36,7 @@ struct Board {
 };
 
 static Board *retired;
+static bool   will_finalize;
 
 static size_t ControlBytes(const Board *board)
 {
@@ -169,28 +170,31 @@ PetscErrorCode BoardCreate(Channel channel, PetscInt item_count, PetscInt reader
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode BoardRetire(Board **board)
+static PetscErrorCode DestroyRetired(void)
 {
   PetscFunctionBegin;
-  if (!*board) PetscFunctionReturn(PETSC_SUCCESS);
-  (*board)->next_retired = retired;
-  retired                = *board;
-  *board                 = NULL;
-  PetscCall(ReclaimRetired());
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode BoardsFinalize(void)
-{
-  PetscFunctionBegin;
+  will_finalize = false;
   while (retired) {
     Board *board = retired;
 
     retired = board->next_retired;
-    /* Readers may still be at work. The window stays until they too come to free it. */
+    /* Readers may still be at work, so its shared memory stays taken. */
     board->control = NULL;
     PetscCall(DestroyBoard(board));
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode BoardRetire(Board **board)
+{
+  PetscFunctionBegin;
+  if (!*board) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!will_finalize) PetscCall(PetscRegisterFinalize(DestroyRetired));
+  will_finalize          = true;
+  (*board)->next_retired = retired;
+  retired                = *board;
+  *board                 = NULL;
+  PetscCall(ReclaimRetired());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

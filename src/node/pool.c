@@ -22,9 +22,10 @@ enum {
 
 struct Pool {
   MPI_Win window;
-  char  **segments, *mine;
+  char   *mine;
   size_t  capacity, used, committed;
   int64_t free_blocks[SIZE_CLASSES]; /* lists of blocks of CACHE_LINE_BYTES << class, linked through their first word */
+  char   *segments[];
 };
 
 /* Touching a page that /dev/shm cannot supply raises SIGBUS. Asking for it first fails cleanly. */
@@ -128,14 +129,14 @@ static PetscErrorCode Share(MPI_Comm node, PetscMPIInt size, Pool *pool, bool *s
 
 PetscErrorCode PoolCreate(MPI_Comm node, Pool **result)
 {
-  Pool       *pool;
   PetscMPIInt size;
   bool        usable = true;
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(node, &size));
-  PetscCall(PetscNew(&pool));
-  PetscCall(PetscCalloc1(size, &pool->segments));
+  /* It outlives PETSc's allocator. */
+  Pool *pool = *result = calloc(1, sizeof(Pool) + (size_t)size * sizeof(char *));
+  PetscCheck(pool, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for the table of segments");
   pool->window = MPI_WIN_NULL;
   for (int i = 0; i < SIZE_CLASSES; i++) pool->free_blocks[i] = NO_OFFSET;
   PetscCall(ChooseCapacity(node, size, &pool->capacity));
@@ -147,8 +148,7 @@ PetscErrorCode PoolCreate(MPI_Comm node, Pool **result)
     if (memory == MAP_FAILED) pool->capacity = 0;
     else pool->mine = pool->segments[0] = memory;
   }
-  if (!usable) PetscCall(PoolDestroy(&pool));
-  *result = pool;
+  if (!usable) PetscCall(PoolDestroy(result));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -157,8 +157,8 @@ PetscErrorCode PoolDestroy(Pool **pool)
   PetscFunctionBegin;
   if ((*pool)->window != MPI_WIN_NULL) PetscCallMPI(MPI_Win_free(&(*pool)->window));
   else if ((*pool)->mine) (void)munmap((*pool)->mine, (*pool)->capacity);
-  PetscCall(PetscFree((*pool)->segments));
-  PetscCall(PetscFree(*pool));
+  free(*pool);
+  *pool = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

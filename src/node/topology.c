@@ -3,7 +3,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "node/board.h"
 #include "node/wait.h"
 
 enum {
@@ -30,21 +29,29 @@ static PetscErrorCode FreeNodeComm(Topology *topology)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DestroyTopologies(void)
+/* Runs as MPI_Finalize() starts, since PETSc's own finalizers may still use and destroy objects. */
+static int DestroyTopologies(MPI_Comm self, int key, void *value, void *state)
 {
-  PetscFunctionBegin;
-  PetscCall(BoardsFinalize());
   while (topologies) {
     Topology *topology = topologies;
 
     topologies = topology->next;
-    PetscCall(PoolDestroy(&topology->pool));
-    PetscCall(FreeNodeComm(topology));
-    PetscCallMPI(MPI_Group_free(&topology->group));
-    PetscCall(PetscFree4(topology->node_of, topology->node_rank_of, topology->members, topology->first_member));
-    PetscCall(PetscFree(topology));
+    if (PoolDestroy(&topology->pool) || FreeNodeComm(topology) || MPI_Group_free(&topology->group))
+      return MPI_ERR_OTHER;
+    free(topology);
   }
-  PetscCallMPI(MPI_Comm_free_keyval(&topology_key));
+  return MPI_Comm_free_keyval(&topology_key);
+}
+
+static PetscErrorCode CreateKeys(void)
+{
+  PetscMPIInt finalize_key;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &topology_key, NULL));
+  PetscCallMPI(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, DestroyTopologies, &finalize_key, NULL));
+  PetscCallMPI(MPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, NULL));
+  PetscCallMPI(MPI_Comm_free_keyval(&finalize_key));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -116,8 +123,10 @@ static PetscErrorCode NumberNodes(MPI_Comm comm, Topology *topology)
   PetscMPIInt       leader = topology->rank;
 
   PetscFunctionBegin;
-  PetscCall(PetscCalloc4(size, &topology->node_of, size, &topology->node_rank_of, size, &topology->members, size + 1,
-                         &topology->first_member));
+  topology->node_of      = topology->tables;
+  topology->node_rank_of = topology->node_of + size;
+  topology->members      = topology->node_rank_of + size;
+  topology->first_member = topology->members + size;
   PetscMPIInt *node_of = topology->node_of, *first = topology->first_member;
   PetscCallMPI(MPI_Bcast(&leader, 1, MPI_INT, 0, topology->node_comm));
   PetscCallMPI(MPI_Allgather(&leader, 1, MPI_INT, node_of, 1, MPI_INT, comm));
@@ -136,13 +145,16 @@ static PetscErrorCode NumberNodes(MPI_Comm comm, Topology *topology)
 
 static PetscErrorCode CreateTopology(MPI_Comm comm, Topology **result)
 {
-  Topology *topology;
+  PetscMPIInt size;
 
   PetscFunctionBegin;
   PetscCall(WaitSetFromOptions(comm));
-  PetscCall(PetscNew(&topology));
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  /* It outlives PETSc's allocator. */
+  Topology *topology = *result = calloc(1, sizeof(Topology) + (4 * (size_t)size + 1) * sizeof(PetscMPIInt));
+  PetscCheck(topology, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for the table of nodes");
+  topology->size = size;
   PetscCallMPI(MPI_Comm_rank(comm, &topology->rank));
-  PetscCallMPI(MPI_Comm_size(comm, &topology->size));
   PetscCall(FindNode(comm, topology));
   PetscCall(PoolCreate(topology->node_comm, &topology->pool));
   if (!topology->pool) {
@@ -154,21 +166,17 @@ static PetscErrorCode CreateTopology(MPI_Comm comm, Topology **result)
   PetscCallMPI(MPI_Comm_group(comm, &topology->group));
   PetscCall(PetscInfo(NULL, "%d ranks on %d nodes; this one has %d\n", topology->size, topology->node_count,
                       topology->node_size));
-  *result = topology;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology)
 {
-  Topology  **link = &topologies;
+  Topology  **link = &topologies, *created = NULL;
   MPI_Group   group;
   PetscMPIInt found, count = 0, likeness = MPI_UNEQUAL;
 
   PetscFunctionBegin;
-  if (topology_key == MPI_KEYVAL_INVALID) {
-    PetscCallMPI(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &topology_key, NULL));
-    PetscCall(PetscRegisterFinalize(DestroyTopologies));
-  }
+  if (topology_key == MPI_KEYVAL_INVALID) PetscCall(CreateKeys());
   PetscCallMPI(MPI_Comm_get_attr(comm, topology_key, topology, &found));
   if (found) PetscFunctionReturn(PETSC_SUCCESS);
 
@@ -180,8 +188,9 @@ PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology)
   PetscCallMPI(MPI_Group_free(&group));
   if (!*link) {
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_MAX, comm));
-    if (count < MAX_TOPOLOGIES) PetscCall(CreateTopology(comm, link));
+    if (count < MAX_TOPOLOGIES) PetscCall(CreateTopology(comm, &created));
     else PetscCall(PetscInfo(NULL, "A rank is in %d groups already, so this one falls back to messages\n", count));
+    *link = created;
   }
   *topology = *link;
   PetscCallMPI(MPI_Comm_set_attr(comm, topology_key, *topology));

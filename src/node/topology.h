@@ -14,10 +14,11 @@ typedef struct Topology {
 
   MPI_Group        group;
   struct Topology *next;
+  PetscMPIInt      tables[];
 } Topology;
 
 /* Collective on the first call for a group of ranks; communicators with the same ranks share the result.
-   It lasts until PetscFinalize(), since freeing a window waits for ranks that may be destroying something else.
+   It lasts until MPI_Finalize(), since freeing a window waits for ranks that may be destroying something else.
    Gives NULL on all ranks when one of them is already in MAX_TOPOLOGIES groups. */
 PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology);
 

@@ -4,6 +4,7 @@ static const char help[] = "Programs that finish under the basic SF, and must un
 #include <unistd.h>
 
 #include "support/graphs.h"
+#include "support/matrices.h"
 
 enum {
   RENDEZVOUS_BYTES = 1 << 20, /* a send of this much waits for its receiver */
@@ -197,6 +198,75 @@ static PetscErrorCode Late(void)
   return PetscSFDestroy(&sf);
 }
 
+/* On rank 2 all arrays are NULL, and the two units have one size. The first goes to the basic SF, the second to ours. */
+static PetscErrorCode NullArrays(void)
+{
+  const bool  empty = PetscGlobalRank == 2;
+  PetscSFNode root  = {1 - PetscGlobalRank, 0};
+  int64_t     bits = 1 << PetscGlobalRank, root_bits = 4;
+  double      value = PetscGlobalRank + 1, root_value = 0;
+  PetscSF     sf;
+
+  PetscCall(PetscSFCreate(PETSC_COMM_WORLD, &sf));
+  PetscCall(PetscSFSetType(sf, PETSCSFNODEAWARE));
+  PetscCall(PetscSFSetGraph(sf, !empty, !empty, NULL, PETSC_COPY_VALUES, &root, PETSC_COPY_VALUES));
+  for (int round = 0; round < 3; round++) {
+    PetscCall(PetscSFReduceBegin(sf, MPI_INT64_T, empty ? NULL : &bits, empty ? NULL : &root_bits, MPI_BOR));
+    PetscCall(PetscSFReduceBegin(sf, MPI_DOUBLE, empty ? NULL : &value, empty ? NULL : &root_value, MPI_REPLACE));
+    PetscCall(PetscSFReduceEnd(sf, MPI_INT64_T, empty ? NULL : &bits, empty ? NULL : &root_bits, MPI_BOR));
+    PetscCall(PetscSFReduceEnd(sf, MPI_DOUBLE, empty ? NULL : &value, empty ? NULL : &root_value, MPI_REPLACE));
+  }
+  Expect(empty || (root_bits == 6 - PetscGlobalRank && root_value == 2 - PetscGlobalRank), "Wrong roots");
+  return PetscSFDestroy(&sf);
+}
+
+static PetscSF kept_sf;
+
+static PetscErrorCode UseAndDestroyKept(void)
+{
+  PetscCall(ExpectBroadcasts(kept_sf));
+  return PetscSFDestroy(&kept_sf);
+}
+
+/* This finalizer is older than any of the engine's, and so runs after them. */
+static PetscErrorCode InFinalizer(void)
+{
+  PetscSF other;
+
+  PetscCall(PetscRegisterFinalize(UseAndDestroyKept));
+  PetscCall(CreatePlanned(PETSC_COMM_WORLD, PATTERN_SHARED, 16, &kept_sf));
+  PetscCall(CreatePlanned(PETSC_COMM_WORLD, PATTERN_SHARED, 16, &other));
+  return PetscSFDestroy(&other);
+}
+
+static PetscErrorCode BackToBasic(void)
+{
+  PetscSF sf;
+
+  PetscCall(CreatePlanned(PETSC_COMM_WORLD, PATTERN_SHARED, 16, &sf));
+  PetscCall(PetscSFSetType(sf, PETSCSFBASIC));
+  PetscCall(ExpectBroadcasts(sf));
+  return PetscSFDestroy(&sf);
+}
+
+/* Rank 1 has no neighbours, and starts its products only after rank 0 has finished its own. */
+static PetscErrorCode LateProducts(void)
+{
+  Mat A;
+  Vec x, y;
+
+  PetscCall(MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, 4, 4, PETSC_DETERMINE, PETSC_DETERMINE, &A));
+  PetscCall(MatSetType(A, MATDISTDIAG));
+  PetscCall(Assemble(A));
+  PetscCall(MatCreateVecs(A, &x, &y));
+  if (PetscGlobalRank == 1) PetscCallMPI(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, PETSC_COMM_WORLD, MPI_STATUS_IGNORE));
+  for (int i = 0; i < 3; i++) PetscCall(MatMult(A, x, y));
+  if (PetscGlobalRank == 0) PetscCallMPI(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, PETSC_COMM_WORLD));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&y));
+  return MatDestroy(&A);
+}
+
 #define NAMED(run)                                                                                                     \
   {                                                                                                                    \
     #run, run                                                                                                          \
@@ -207,9 +277,10 @@ int main(int argc, char **argv)
   const struct {
     const char *name;
     PetscErrorCode (*run)(void);
-  } cases[]       = {NAMED(BlockBetween),      NAMED(PeerIsSending), NAMED(RunAhead),
-                     NAMED(DestroyInAnyOrder), NAMED(Many),          NAMED(ManyGroups),
-                     NAMED(NoCommunicators),   NAMED(Large),         NAMED(Late)};
+  } cases[]       = {NAMED(BlockBetween), NAMED(PeerIsSending), NAMED(RunAhead),        NAMED(DestroyInAnyOrder),
+                     NAMED(Many),         NAMED(ManyGroups),    NAMED(NoCommunicators), NAMED(Large),
+                     NAMED(Late),         NAMED(NullArrays),    NAMED(InFinalizer),     NAMED(BackToBasic),
+                     NAMED(LateProducts)};
   char   name[64] = "";
   size_t found    = 0;
 

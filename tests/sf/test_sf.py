@@ -2,7 +2,7 @@ import re
 import subprocess
 import unittest
 
-from harness import BUILD, ROOT, check, launch, program, refuse, succeed
+from harness import BUILD, ROOT, check, launch, petsc_version, program, refuse, succeed
 
 STRATEGIES = ("auto", "standard", "twostep", "threestep")
 
@@ -140,6 +140,20 @@ class NoHangs(unittest.TestCase):
     def test_objects_go_in_any_order_or_never(self):
         for layout in (2, "3+1"):
             self.assertIn("passed", succeed(layout, program("sf/hangs"), "-case", "DestroyInAnyOrder", timeout=60))
+
+    def test_operations_that_only_their_units_tell_apart(self):
+        check(3, "sf/hangs", "-case", "NullArrays", timeout=60)
+
+    def test_an_object_is_used_and_destroyed_in_a_finalizer(self):
+        check(2, "sf/hangs", "-case", "InFinalizer", timeout=60)
+
+    def test_the_type_changes_after_set_up(self):
+        check(2, "sf/hangs", "-case", "BackToBasic", timeout=60)
+
+    def test_a_product_does_not_wait_for_a_rank_that_is_no_neighbour(self):
+        if petsc_version() < (3, 26):
+            self.skipTest("the first product sets up a scatter where PETSc does not show the matrix's own")
+        check(2, "sf/hangs", "-case", "LateProducts", timeout=60)
 
     def test_thousands_of_objects(self):
         check(2, "sf/hangs", "-case", "Many")
