@@ -58,14 +58,14 @@ typedef struct {
 } Plan;
 
 /* Never waits for another rank. Its first exchange waits for the neighbours' calls. */
-PetscErrorCode PlanCreateStandard(const Port *port, const Graph *graph, Plan **plan);
+PetscErrorCode PlanCreateStandard(const Port *port, const Graph *graph, Plan **result);
 /* Collective. `bundles` are the graph's without repeats, or NULL on all ranks to send every edge's item. */
 PetscErrorCode PlanCreateRelayed(const Port *port, const Graph *graph, Strategy strategy, PetscInt piece_length,
                                  const Bundles *bundles, Plan **plan);
 /* Not collective. Takes the graph's indices anew; items that were one must still be one. */
 PetscErrorCode PlanBind(Plan *plan, const Graph *graph);
 /* Not collective. */
-PetscErrorCode PlanDestroy(Plan **plan);
+PetscErrorCode PlanDestroy(Plan **address);
 
 /* All ranks begin a plan's exchanges in the same order, and may end them in any. Neither array is touched between. */
 PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *source, void *target);
@@ -73,7 +73,7 @@ PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *sou
 PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *target, bool *found);
 
 /* For the files that build and run plans. */
-PetscErrorCode PlanStart(const Port *port, const Graph *graph, Plan **plan);
+PetscErrorCode PlanStart(const Port *port, const Graph *graph, Plan **result);
 PetscErrorCode PlanFindReader(Plan *plan, int tag, PetscMPIInt writer, int *reader);
 PetscErrorCode PlanDeliverFromOutbox(Plan *plan, const Edges *receives, PetscMPIInt neighbour);
 PetscErrorCode PlanFreeFlights(Plan *plan);

@@ -41,7 +41,7 @@ typedef struct {
 
 /* Does not wait for the readers, each of which creates a BoardReader. The writer may be one of them. */
 PetscErrorCode BoardCreate(Channel channel, PetscInt item_count, PetscInt reader_count, const Span readers[],
-                           Board **board);
+                           Board **result);
 /* Does not wait either: the memory is reclaimed once the readers have finished. */
 PetscErrorCode BoardRetire(Board **board);
 

@@ -13,7 +13,7 @@ enum {
 typedef struct Pool Pool;
 
 /* Collective on the node. Gives NULL on all of its ranks if it cannot share memory. A lone rank's pool is private. */
-PetscErrorCode PoolCreate(MPI_Comm node, Pool **pool);
+PetscErrorCode PoolCreate(MPI_Comm node, Pool **result);
 /* Collective on the node, and waits for it. */
 PetscErrorCode PoolDestroy(Pool **pool);
 
