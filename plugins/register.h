@@ -6,4 +6,5 @@
 /* With `everywhere`, our types also take the place of PETSc's, under PETSc's names. */
 PetscErrorCode NodeAwareRegisterSF(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere);
+PetscErrorCode NodeAwareRegisterReport(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterAijNameUsers(void);

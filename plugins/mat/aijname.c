@@ -1,6 +1,7 @@
 /*
   Some colourings and preconditioners refuse, or treat differently, any matrix that is not named exactly as AIJ.
   Their constructors are wrapped so that one of our matrices carries AIJ's name while they look at it.
+  The multigrids are wrapped for their levels too.
 */
 #include <petsc/private/pcimpl.h>
 
@@ -21,7 +22,8 @@ typedef struct {
 
 static Coloring colorings[] = {{.name = MATCOLORINGJP}, {.name = MATCOLORINGGREEDY}};
 /* ILU shifts a zero pivot in another way for other names, and so changes the iterations. */
-static Preconditioner preconditioners[] = {{.name = PCILU}, {.name = PCTFS}, {.name = PCCP}, {.name = PCGAMG}};
+static Preconditioner preconditioners[] = {
+    {.name = PCILU}, {.name = PCTFS}, {.name = PCCP}, {.name = PCGAMG}, {.name = PCMG}};
 
 /* PETSc names an object before it calls the constructor, so the name is always in the list. */
 static Coloring *FindColoring(const char name[])
@@ -82,7 +84,8 @@ static PetscErrorCode MatColoringCreate_AijName(MatColoring coloring)
 static PetscErrorCode PCSetUp_AijName(PC pc)
 {
   const Preconditioner *entry      = FindPreconditioner(((PetscObject)pc)->type_name);
-  PetscBool             needs_name = PETSC_TRUE, borrowed = PETSC_FALSE;
+  const bool            has_levels = !strcmp(entry->name, PCGAMG) || !strcmp(entry->name, PCMG);
+  PetscBool             needs_name = (PetscBool)!has_levels, borrowed = PETSC_FALSE;
 
   PetscFunctionBegin;
   /* The other kinds of GAMG take any AIJ, and pass our name on to their coarse levels. */
@@ -96,6 +99,7 @@ static PetscErrorCode PCSetUp_AijName(PC pc)
   const PetscErrorCode status = entry->set_up(pc);
   PetscCall(MatDistDiagReturnAijName(pc->pmat, borrowed));
   PetscCall(status);
+  if (has_levels) PetscCall(PCMGAdoptLevels(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

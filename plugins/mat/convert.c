@@ -111,12 +111,16 @@ static PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C)
   const Mat operands[] = {C->product->A, C->product->B, C->product->C};
   const int count      = C->product->type == MATPRODUCT_ABC ? 3 : 2;
   char      query[256];
-  PetscBool is_transposed;
+  PetscBool is_transposed, all_aij = PETSC_TRUE;
 
   PetscFunctionBegin;
   PetscCall(PetscSNPrintf(query, sizeof(query), "MatProductSetFromOptions_%s_%s%s%s_C", AijName(operands[0]),
                           AijName(operands[1]), count == 3 ? "_" : "", count == 3 ? AijName(operands[2]) : ""));
-  PetscCall(TryProduct(C, operands, count, query));
+  /* PETSc takes the products of parallel AIJ from the operands' tables only if those agree. */
+  for (int i = 0; i < count && all_aij; i++)
+    PetscCall(PetscObjectBaseTypeCompare((PetscObject)operands[i], MATMPIAIJ, &all_aij));
+  if (all_aij) PetscCall(MatProductSetFromOptions_MPIDistDiag(C));
+  if (!C->ops->productsymbolic) PetscCall(TryProduct(C, operands, count, query));
   PetscCall(PetscObjectTypeCompare((PetscObject)operands[0], MATTRANSPOSEVIRTUAL, &is_transposed));
   if (is_transposed && count == 3 && C->ops->productsymbolic) {
     transposed_triple_symbolic = C->ops->productsymbolic;

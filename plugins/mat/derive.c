@@ -58,24 +58,25 @@ static PetscErrorCode DestroyContext(ContainerArgument argument)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RemoveContext(Mat A)
+static PetscErrorCode RemoveContext(Mat A, const AijParent *parent)
 {
   PetscFunctionBegin;
   PetscCall(PetscObjectCompose((PetscObject)A, CONTEXT_KEY, NULL));
   PetscCall(MatDistDiagAnswerProductQueries(A, PETSC_FALSE));
+  PetscCall(MatDistDiagAnswerDenseQueries(A, parent, PETSC_FALSE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* One for each parent, because MatHeaderMerge() takes away the type's name before it destroys. */
 static PetscErrorCode MatDestroy_SeqDistDiag(Mat A)
 {
-  PetscCall(RemoveContext(A));
+  PetscCall(RemoveContext(A, &seqaij_parent));
   return seqaij_parent.ops.destroy(A);
 }
 
 static PetscErrorCode MatDestroy_MPIDistDiag(Mat A)
 {
-  PetscCall(RemoveContext(A));
+  PetscCall(RemoveContext(A, &mpiaij_parent));
   return mpiaij_parent.ops.destroy(A);
 }
 
@@ -128,15 +129,17 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
     PetscCall(PetscNew(&context));
     PetscCall(PetscObjectContainerCompose((PetscObject)A, CONTEXT_KEY, context, DestroyContext));
     PetscCall(SetOps(A, parent));
+    PetscCall(MatDistDiagAnswerProductQueries(A, PETSC_TRUE));
+    PetscCall(MatDistDiagAnswerDenseQueries(A, parent, PETSC_TRUE));
   }
   if (context->settings.format != settings->format || context->settings.executor != settings->executor)
     PetscCall(SparseBlockDestroy(&context->block));
   context->settings = *settings;
+  PetscCall(PetscArrayzero(context->usages, PRODUCT_KINDS));
 
   const char *name = settings->keeps_aij_name ? parent->name : parent->derived_name;
   if (strcmp(name, ((PetscObject)A)->type_name) != 0) {
     PetscCall(PetscObjectChangeTypeName((PetscObject)A, name));
-    PetscCall(MatDistDiagAnswerProductQueries(A, (PetscBool)!settings->keeps_aij_name));
     A->ops->convert     = settings->keeps_aij_name ? parent->ops.convert : MatConvert_DistDiag;
     A->ops->convertfrom = settings->keeps_aij_name ? parent->ops.convertfrom : MatConvertFrom_DistDiag;
   }
@@ -165,19 +168,20 @@ PetscErrorCode MatDistDiagDetach(Mat A)
       if (blocks[i]) PetscCall(MatDistDiagDetach(blocks[i]));
   }
   if (A->ops->view == MatView_DistDiag) A->ops->view = context->outer_view ? context->outer_view : parent->ops.view;
-  A->ops->mult             = parent->ops.mult;
-  A->ops->multadd          = parent->ops.multadd;
-  A->ops->multtranspose    = parent->ops.multtranspose;
-  A->ops->multtransposeadd = parent->ops.multtransposeadd;
-  A->ops->assemblyend      = parent->ops.assemblyend;
-  A->ops->duplicate        = parent->ops.duplicate;
-  A->ops->setfromoptions   = parent->ops.setfromoptions;
-  A->ops->convert          = parent->ops.convert;
-  A->ops->convertfrom      = parent->ops.convertfrom;
-  A->ops->destroy          = parent->ops.destroy;
+  A->ops->mult                  = parent->ops.mult;
+  A->ops->multadd               = parent->ops.multadd;
+  A->ops->multtranspose         = parent->ops.multtranspose;
+  A->ops->multtransposeadd      = parent->ops.multtransposeadd;
+  A->ops->assemblyend           = parent->ops.assemblyend;
+  A->ops->duplicate             = parent->ops.duplicate;
+  A->ops->setfromoptions        = parent->ops.setfromoptions;
+  A->ops->productsetfromoptions = parent->ops.productsetfromoptions;
+  A->ops->convert               = parent->ops.convert;
+  A->ops->convertfrom           = parent->ops.convertfrom;
+  A->ops->destroy               = parent->ops.destroy;
   PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", parent->retrieve_values));
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, parent->name));
-  PetscCall(RemoveContext(A));
+  PetscCall(RemoveContext(A, parent));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

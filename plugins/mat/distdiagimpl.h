@@ -3,6 +3,7 @@
 
 #include <nodeaware/matdistdiag.h>
 #include <petsc/private/matimpl.h>
+#include <petscpctypes.h>
 
 #include "base/compat.h"
 #include "mat/halo.h"
@@ -21,9 +22,23 @@ typedef struct {
   PetscObjectState state, nonzero_state;
 } MatVersion;
 
+typedef enum {
+  PRODUCT_PLAIN,
+  PRODUCT_TRANSPOSED,
+  PRODUCT_DENSE,
+  PRODUCT_KINDS
+} ProductKind;
+
+typedef struct {
+  Usage        *usage;
+  PetscObjectId id;
+  PetscInt      vectors;
+} KnownUsage;
+
 typedef struct {
   DistDiagSettings settings;
-  MatVersion       version; /* the last that a product saw */
+  KnownUsage       usages[PRODUCT_KINDS]; /* forgotten at each assembly and change of settings */
+  MatVersion       version;               /* the last that a product saw */
 
   PetscErrorCode (*outer_view)(Mat, PetscViewer); /* one that a DM or the program put in place of ours */
   PetscBool in_outer_view;
@@ -31,11 +46,16 @@ typedef struct {
   /* Sequential matrices */
   SparseBlock *block;
   CsrMatrix    csr;
-  PetscBool    pattern_rebuilt;
+  PetscBool    pattern_rebuilt, is_block;
 
   /* Parallel matrices */
   Halo halo;
 } Mat_DistDiag;
+
+typedef struct {
+  SparseBlock *diagonal, *off_diagonal;
+  Halo        *halo;
+} MatParts;
 
 /* PETSc's own sequential or parallel AIJ. */
 typedef struct {
@@ -71,13 +91,27 @@ void           MatSetOps_SeqDistDiag(Mat A);
 void           MatSetOps_MPIDistDiag(Mat A);
 PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block);
 PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A);
+PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts);
 PetscBool      MatMPIDistDiagGivesWay(Mat A);
 PetscErrorCode MatSeqDistDiagDistrustValues(Mat A);
 PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A);
 
 /* product.c: y = addend + A x or its transposed form, on the vectors' arrays */
 typedef PetscErrorCode ArrayProductFn(Mat A, Product product);
-PetscErrorCode         MatDistDiagMultiply(Mat A, ArrayProductFn *multiply, Vec x, Vec addend, Vec y);
+PetscErrorCode         MatDistDiagMultiply(Mat A, ProductKind kind, ArrayProductFn *multiply, Vec x, Vec addend, Vec y);
+PetscErrorCode         MatDistDiagRunsKernels(Mat A, PetscBool *runs);
+
+/* matmat.c and matdense.c */
+PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C);
+PetscErrorCode MatDistDiagAnswerDenseQueries(Mat A, const AijParent *parent, PetscBool answer);
+
+/* usage.c. The first two are collective. The usage is NULL unless a report is wanted. */
+PetscErrorCode MatUsageKey(Mat A, const char operation[], UsageKey *key);
+PetscErrorCode MatDistDiagGetUsage(Mat A, ProductKind kind, PetscInt vectors, Usage **usage);
+PetscErrorCode MatDistDiagRecordCall(Mat A, ProductKind kind, Usage *usage, double started);
+
+/* multigrid.c. Gives our kernels to the plain AIJ matrices on the levels below one of ours. */
+PetscErrorCode PCMGAdoptLevels(PC pc);
 
 /* options.c */
 PetscErrorCode MatDistDiagGetDefaultSettings(Mat A, DistDiagSettings *settings);

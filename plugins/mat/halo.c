@@ -101,6 +101,12 @@ PetscErrorCode HaloFindNodes(Mat A, const HaloSettings *settings)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HaloPlan(Halo *halo, SFDirection direction)
+{
+  if (!halo->engine.ready || halo->engine.exchanges[direction].plan) return PETSC_SUCCESS;
+  return SFEnginePlan(&halo->engine, halo->sf, direction, sizeof(PetscScalar));
+}
+
 PetscErrorCode HaloView(Halo *halo, PetscViewer viewer)
 {
   PetscFunctionBegin;
@@ -112,22 +118,40 @@ PetscErrorCode HaloView(Halo *halo, PetscViewer viewer)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HaloDescribe(Halo *halo, SFDirection direction, size_t item_bytes, UsageTraffic *traffic)
+{
+  SFEngine  standard = {.settings = {.strategy = STRATEGY_STANDARD, .split_bytes = 1}};
+  SFEngine *engine   = halo->engine.ready ? &halo->engine : &standard;
+
+  PetscFunctionBegin;
+  /* PETSc's scatters send what the standard strategy would. */
+  if (!engine->ready) PetscCall(SFEngineSetUp(engine, halo->sf));
+  if (engine->ready) PetscCall(SFEngineDescribe(engine, halo->sf, direction, item_bytes, traffic));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HaloBegin(Halo *halo, SFCall call)
 {
-  bool taken;
+  const double started = UsageClock(halo->usage);
+  bool         taken;
 
   PetscCall(SFEngineBegin(&halo->engine, halo->sf, call, &taken));
-  if (taken) return PETSC_SUCCESS;
-  return (call.direction == SF_BROADCAST ? PetscSFBcastWithMemTypeBegin : PetscSFReduceWithMemTypeBegin)(
-      halo->sf, call.unit, PETSC_MEMTYPE_HOST, call.source, PETSC_MEMTYPE_HOST, call.target, call.op);
+  if (!taken)
+    PetscCall((call.direction == SF_BROADCAST ? PetscSFBcastWithMemTypeBegin : PetscSFReduceWithMemTypeBegin)(
+        halo->sf, call.unit, PETSC_MEMTYPE_HOST, call.source, PETSC_MEMTYPE_HOST, call.target, call.op));
+  UsageAddExchange(halo->usage, started, taken);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode HaloEnd(Halo *halo, SFCall call)
 {
-  bool taken;
+  const double started = UsageClock(halo->usage);
+  bool         taken;
 
   PetscCall(SFEngineEnd(&halo->engine, call, &taken));
-  if (taken) return PETSC_SUCCESS;
-  return (call.direction == SF_BROADCAST ? PetscSFBcastEnd : PetscSFReduceEnd)(halo->sf, call.unit, call.source,
-                                                                               call.target, call.op);
+  if (!taken)
+    PetscCall((call.direction == SF_BROADCAST ? PetscSFBcastEnd : PetscSFReduceEnd)(halo->sf, call.unit, call.source,
+                                                                                    call.target, call.op));
+  UsageAddExchange(halo->usage, started, false);
+  return PETSC_SUCCESS;
 }

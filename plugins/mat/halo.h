@@ -26,11 +26,15 @@ typedef struct {
   SFEngine      engine;
   PetscInt      ghost_count;
   PetscScalar  *ghosts;
+  Usage        *usage; /* of the product that is running */
 } Halo;
 
 /* Collective. Makes a zeroed or used halo fit the assembled matrix and the settings. */
 PetscErrorCode HaloUpdate(Halo *halo, Mat A, const HaloSettings *settings);
+/* Plans now what would be planned at the second use. */
+PetscErrorCode HaloPlan(Halo *halo, SFDirection direction);
 PetscErrorCode HaloView(Halo *halo, PetscViewer viewer);
+PetscErrorCode HaloDescribe(Halo *halo, SFDirection direction, size_t item_bytes, UsageTraffic *traffic);
 PetscErrorCode HaloReset(Halo *halo);
 
 /* Collective. Does the waiting for all ranks ahead of the first product, in which PETSc waits for neighbours alone. */

@@ -1,11 +1,6 @@
 /* The parallel type: the diagonal block multiplies while the halo travels. */
 #include "mat/distdiagimpl.h"
 
-typedef struct {
-  SparseBlock *diagonal, *off_diagonal;
-  Halo        *halo;
-} Parts;
-
 /* Under -nodeaware, PETSc's own subtypes of AIJ start from our operations. They keep their kernels and scatter. */
 PetscBool MatMPIDistDiagGivesWay(Mat A)
 {
@@ -26,12 +21,18 @@ PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A)
   PetscCall(MatDistDiagGetContext(A, &context));
   PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
   /* During hash assembly a block has saved its operations, and would put them back over ours. */
-  for (int i = 0; i < 2; i++)
-    if (context && blocks[i] && !blocks[i]->hash_active) PetscCall(MatDistDiagAttach(blocks[i], &context->settings));
+  for (int i = 0; i < 2; i++) {
+    Mat_DistDiag *block_context;
+
+    if (!context || !blocks[i] || blocks[i]->hash_active) continue;
+    PetscCall(MatDistDiagAttach(blocks[i], &context->settings));
+    PetscCall(MatDistDiagGetContext(blocks[i], &block_context));
+    block_context->is_block = PETSC_TRUE;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode GetParts(Mat A, Parts *parts)
+PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts)
 {
   Mat_DistDiag *context;
   Mat           diagonal, off_diagonal;
@@ -55,10 +56,10 @@ static PetscErrorCode GetParts(Mat A, Parts *parts)
 
 static PetscErrorCode Multiply(Mat A, Product product)
 {
-  Parts parts;
+  MatParts parts;
 
   PetscFunctionBegin;
-  PetscCall(GetParts(A, &parts));
+  PetscCall(MatMPIDistDiagGetParts(A, &parts));
   const SFCall fetch = {SF_BROADCAST, MPIU_SCALAR, product.x, parts.halo->ghosts, MPI_REPLACE};
   PetscCall(HaloBegin(parts.halo, fetch));
   PetscCall(SparseBlockMultiply(parts.diagonal, product));
@@ -70,10 +71,10 @@ static PetscErrorCode Multiply(Mat A, Product product)
 
 static PetscErrorCode MultiplyTransposed(Mat A, Product product)
 {
-  Parts parts;
+  MatParts parts;
 
   PetscFunctionBegin;
-  PetscCall(GetParts(A, &parts));
+  PetscCall(MatMPIDistDiagGetParts(A, &parts));
   PetscCall(SparseBlockMultiplyTransposed(parts.off_diagonal, (Product){.x = product.x, .y = parts.halo->ghosts}));
   const SFCall give_back = {SF_REDUCE, MPIU_SCALAR, parts.halo->ghosts, product.y, MPIU_SUM};
   PetscCall(HaloBegin(parts.halo, give_back));
@@ -85,25 +86,25 @@ static PetscErrorCode MultiplyTransposed(Mat A, Product product)
 static PetscErrorCode MatMultAdd_MPIDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
   if (MatMPIDistDiagGivesWay(A)) return mpiaij_parent.ops.multadd(A, x, addend, y);
-  return MatDistDiagMultiply(A, Multiply, x, addend, y);
+  return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, addend, y);
 }
 
 static PetscErrorCode MatMult_MPIDistDiag(Mat A, Vec x, Vec y)
 {
   if (MatMPIDistDiagGivesWay(A)) return mpiaij_parent.ops.mult(A, x, y);
-  return MatDistDiagMultiply(A, Multiply, x, NULL, y);
+  return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, NULL, y);
 }
 
 static PetscErrorCode MatMultTransposeAdd_MPIDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
   if (MatMPIDistDiagGivesWay(A)) return mpiaij_parent.ops.multtransposeadd(A, x, addend, y);
-  return MatDistDiagMultiply(A, MultiplyTransposed, x, addend, y);
+  return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, addend, y);
 }
 
 static PetscErrorCode MatMultTranspose_MPIDistDiag(Mat A, Vec x, Vec y)
 {
   if (MatMPIDistDiagGivesWay(A)) return mpiaij_parent.ops.multtranspose(A, x, y);
-  return MatDistDiagMultiply(A, MultiplyTransposed, x, NULL, y);
+  return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, NULL, y);
 }
 
 static PetscErrorCode MatAssemblyEnd_MPIDistDiag(Mat A, MatAssemblyType type)
@@ -115,6 +116,7 @@ static PetscErrorCode MatAssemblyEnd_MPIDistDiag(Mat A, MatAssemblyType type)
   PetscCall(MatDistDiagGetContext(A, &context));
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
   context->halo.matrix_id = 0;
+  PetscCall(PetscArrayzero(context->usages, PRODUCT_KINDS));
   PetscCall(HaloFindNodes(A, &context->settings.halo));
   PetscCall(MatMPIDistDiagAttachBlocks(A));
   PetscCall(MatDistDiagRecoverView(A));
@@ -123,9 +125,10 @@ static PetscErrorCode MatAssemblyEnd_MPIDistDiag(Mat A, MatAssemblyType type)
 
 void MatSetOps_MPIDistDiag(Mat A)
 {
-  A->ops->mult             = MatMult_MPIDistDiag;
-  A->ops->multadd          = MatMultAdd_MPIDistDiag;
-  A->ops->multtranspose    = MatMultTranspose_MPIDistDiag;
-  A->ops->multtransposeadd = MatMultTransposeAdd_MPIDistDiag;
-  A->ops->assemblyend      = MatAssemblyEnd_MPIDistDiag;
+  A->ops->mult                  = MatMult_MPIDistDiag;
+  A->ops->multadd               = MatMultAdd_MPIDistDiag;
+  A->ops->multtranspose         = MatMultTranspose_MPIDistDiag;
+  A->ops->multtransposeadd      = MatMultTransposeAdd_MPIDistDiag;
+  A->ops->assemblyend           = MatAssemblyEnd_MPIDistDiag;
+  A->ops->productsetfromoptions = MatProductSetFromOptions_MPIDistDiag;
 }

@@ -1,10 +1,13 @@
 #include "mat/distdiagimpl.h"
 
-PetscErrorCode MatDistDiagMultiply(Mat A, ArrayProductFn *multiply, Vec x, Vec addend, Vec y)
+PetscErrorCode MatDistDiagMultiply(Mat A, ProductKind kind, ArrayProductFn *multiply, Vec x, Vec addend, Vec y)
 {
   Product product = {0};
+  Usage  *usage;
 
   PetscFunctionBegin;
+  PetscCall(MatDistDiagGetUsage(A, kind, 1, &usage));
+  const double started = UsageClock(usage);
   PetscCall(VecGetArrayRead(x, &product.x));
   if (addend == y) {
     PetscCall(VecGetArray(y, &product.y));
@@ -20,5 +23,17 @@ PetscErrorCode MatDistDiagMultiply(Mat A, ArrayProductFn *multiply, Vec x, Vec a
     if (addend) PetscCall(VecRestoreArrayRead(addend, &product.addend));
   }
   PetscCall(VecRestoreArrayRead(x, &product.x));
+  PetscCall(MatDistDiagRecordCall(A, kind, usage, started));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatDistDiagRunsKernels(Mat A, PetscBool *runs)
+{
+  const AijParent *parent = MatDistDiagParent(A);
+  Mat_DistDiag    *context;
+
+  PetscCall(MatDistDiagGetContext(A, &context));
+  *runs = (PetscBool)(context && parent && A->assembled && !A->structure_only && !A->factortype &&
+                      (parent == &seqaij_parent || !MatMPIDistDiagGivesWay(A)));
+  return PETSC_SUCCESS;
 }

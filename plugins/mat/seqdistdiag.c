@@ -80,22 +80,22 @@ static PetscErrorCode MultiplyTransposed(Mat A, Product product)
 
 static PetscErrorCode MatMultAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
-  return MatDistDiagMultiply(A, Multiply, x, addend, y);
+  return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, addend, y);
 }
 
 static PetscErrorCode MatMult_SeqDistDiag(Mat A, Vec x, Vec y)
 {
-  return MatDistDiagMultiply(A, Multiply, x, NULL, y);
+  return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, NULL, y);
 }
 
 static PetscErrorCode MatMultTransposeAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
-  return MatDistDiagMultiply(A, MultiplyTransposed, x, addend, y);
+  return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, addend, y);
 }
 
 static PetscErrorCode MatMultTranspose_SeqDistDiag(Mat A, Vec x, Vec y)
 {
-  return MatDistDiagMultiply(A, MultiplyTransposed, x, NULL, y);
+  return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, NULL, y);
 }
 
 static PetscErrorCode MatAssemblyEnd_SeqDistDiag(Mat A, MatAssemblyType type)
@@ -107,6 +107,7 @@ static PetscErrorCode MatAssemblyEnd_SeqDistDiag(Mat A, MatAssemblyType type)
   PetscCall(MatDistDiagGetContext(A, &context));
   /* Loading or preallocating again writes a new pattern without always raising the nonzero state. */
   if (context && !A->was_assembled) context->pattern_rebuilt = PETSC_TRUE;
+  if (context) PetscCall(PetscArrayzero(context->usages, PRODUCT_KINDS));
   PetscCall(seqaij_parent.ops.assemblyend(A, type));
   /* Some versions of the inode code install their own products here. */
   A->ops->mult    = before.mult;

@@ -9,7 +9,7 @@ enum {
   USES_BEFORE_PLANNING = 1
 };
 
-static PetscErrorCode GetGraph(PetscSF sf, SFDirection direction, Graph *graph)
+PetscErrorCode SFGetGraph(PetscSF sf, SFDirection direction, Graph *graph)
 {
   Edges *roots  = direction == SF_BROADCAST ? &graph->sends : &graph->receives;
   Edges *leaves = direction == SF_BROADCAST ? &graph->receives : &graph->sends;
@@ -35,8 +35,22 @@ PetscErrorCode SFEnginePlan(SFEngine *engine, PetscSF sf, SFDirection direction,
   Graph graph;
 
   PetscFunctionBegin;
-  PetscCall(GetGraph(sf, direction, &graph));
+  PetscCall(SFGetGraph(sf, direction, &graph));
   PetscCall(ExchangePlan(&engine->exchanges[direction], &graph, &engine->settings, item_bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SFEngineDescribe(SFEngine *engine, PetscSF sf, SFDirection direction, size_t item_bytes,
+                                UsageTraffic *traffic)
+{
+  Exchange *exchange = &engine->exchanges[direction];
+  Graph     graph;
+
+  PetscFunctionBegin;
+  if (!exchange->plan && ExchangeMayRelay(exchange->port.topology, &engine->settings))
+    PetscCall(SFEnginePlan(engine, sf, direction, item_bytes));
+  PetscCall(SFGetGraph(sf, direction, &graph));
+  PetscCall(ExchangeDescribe(exchange, &graph, &engine->settings, item_bytes, traffic));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -55,7 +69,7 @@ PetscErrorCode SFEngineView(SFEngine *engine, PetscSF sf, SFDirection direction,
         viewer, "nodeaware: %d ranks on %d nodes; strategy %s%s\n", topology->size, topology->node_count,
         strategy_names[engine->settings.strategy],
         engine->settings.strategy == STRATEGY_AUTO && !engine->settings.relay ? ", without relays" : ""));
-  PetscCall(GetGraph(sf, direction, &graph));
+  PetscCall(SFGetGraph(sf, direction, &graph));
   PetscCall(PetscViewerASCIIPushTab(viewer));
   PetscCall(ExchangeView(&engine->exchanges[direction], &graph, &engine->settings, item_bytes, title, viewer));
   PetscCall(PetscViewerASCIIPopTab(viewer));
@@ -81,7 +95,7 @@ PetscErrorCode SFEngineRebind(SFEngine *engine, PetscSF sf)
     Graph graph;
 
     if (!engine->exchanges[direction].plan) continue;
-    PetscCall(GetGraph(sf, direction, &graph));
+    PetscCall(SFGetGraph(sf, direction, &graph));
     PetscCall(PlanBind(engine->exchanges[direction].plan, &graph));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -26,11 +26,18 @@ typedef struct {
   PetscInt         unplanned_uses[SF_DIRECTIONS];
   SFCall          *delegated; /* operations in flight that the basic SF took */
   PetscInt         delegated_count, delegated_capacity;
+  Usage           *usages[SF_DIRECTIONS]; /* of an SF, not of a matrix's halo */
 } SFEngine;
+
+/* Borrows the SF's arrays. */
+PetscErrorCode SFGetGraph(PetscSF sf, SFDirection direction, Graph *graph);
 
 /* Collective. The SF is set up, and its rank lists are the basic SF's. */
 PetscErrorCode SFEngineSetUp(SFEngine *engine, PetscSF sf);
 PetscErrorCode SFEnginePlan(SFEngine *engine, PetscSF sf, SFDirection direction, size_t item_bytes);
+/* Plans at once if the settings allow relays, so that the description holds whatever items come first. */
+PetscErrorCode SFEngineDescribe(SFEngine *engine, PetscSF sf, SFDirection direction, size_t item_bytes,
+                                UsageTraffic *traffic);
 PetscErrorCode SFEngineView(SFEngine *engine, PetscSF sf, SFDirection direction, size_t item_bytes, const char title[],
                             PetscViewer viewer);
 

@@ -33,14 +33,32 @@ static PetscErrorCode FollowRemapping(PetscSF sf, SFEngine *engine)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode FindUsages(PetscSF sf, SFEngine *engine)
+{
+  int64_t sizes[2] = {sf->nleaves, sf->nroots};
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sizes, 2, MPI_INT64_T, MPI_SUM, PetscObjectComm((PetscObject)sf)));
+  for (SFDirection direction = 0; direction < SF_DIRECTIONS; direction++) {
+    UsageKey key = {
+        .ranks = engine->exchanges[0].port.topology->size, .rows = sizes[0], .columns = sizes[1], .entries = sizes[0]};
+
+    PetscCall(PetscStrncpy(key.operation, direction == SF_BROADCAST ? "SF bcast" : "SF reduce", sizeof(key.operation)));
+    PetscCall(SFEngineDescribe(engine, sf, direction, UsualItemBytes(sf), &key.traffic));
+    PetscCall(UsageFind(&key, &engine->usages[direction]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Planning relays waits for other ranks, which a Begin must never do. So it happens where PETSc waits too. */
 static PetscErrorCode PlanRelays(PetscSF sf, SFEngine *engine)
 {
   PetscFunctionBegin;
-  if (!engine->ready || !ExchangeMayRelay(engine->exchanges[0].port.topology, &engine->settings))
-    PetscFunctionReturn(PETSC_SUCCESS);
-  for (SFDirection direction = 0; direction < SF_DIRECTIONS; direction++)
-    PetscCall(SFEnginePlan(engine, sf, direction, UsualItemBytes(sf)));
+  if (!engine->ready) PetscFunctionReturn(PETSC_SUCCESS);
+  if (ExchangeMayRelay(engine->exchanges[0].port.topology, &engine->settings))
+    for (SFDirection direction = 0; direction < SF_DIRECTIONS; direction++)
+      PetscCall(SFEnginePlan(engine, sf, direction, UsualItemBytes(sf)));
+  if (usage_is_recorded) PetscCall(FindUsages(sf, engine));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -177,6 +195,7 @@ static PetscErrorCode Begin(PetscSF sf, SFDirection direction, MPI_Datatype unit
 
   PetscFunctionBegin;
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
+  const double started = UsageClock(engine->usages[direction]);
   if (PetscMemTypeHost(source_memory) && PetscMemTypeHost(target_memory)) {
     PetscCall(FollowRemapping(sf, engine));
     PetscCall(SFEngineBegin(engine, sf, (SFCall){direction, unit, source, target, op}, &taken));
@@ -184,6 +203,8 @@ static PetscErrorCode Begin(PetscSF sf, SFDirection direction, MPI_Datatype unit
   if (!taken)
     PetscCall((direction == SF_BROADCAST ? basic.BcastBegin : basic.ReduceBegin)(sf, unit, source_memory, source,
                                                                                  target_memory, target, op));
+  UsageAddExchange(engine->usages[direction], started, taken);
+  UsageAddTime(engine->usages[direction], started, true);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -195,8 +216,11 @@ static PetscErrorCode End(PetscSF sf, SFDirection direction, MPI_Datatype unit, 
 
   PetscFunctionBegin;
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
+  const double started = UsageClock(engine->usages[direction]);
   PetscCall(SFEngineEnd(engine, (SFCall){direction, unit, source, target, op}, &taken));
   if (!taken) PetscCall((direction == SF_BROADCAST ? basic.BcastEnd : basic.ReduceEnd)(sf, unit, source, target, op));
+  UsageAddExchange(engine->usages[direction], started, false);
+  UsageAddTime(engine->usages[direction], started, false);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

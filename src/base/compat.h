@@ -27,6 +27,14 @@ static inline void *ContainerContext(ContainerArgument argument)
   return PETSC_VERSION_GE(3, 23, 0) ? *(void **)argument : (void *)argument;
 }
 
+/* The destructor of a product's data changed in the same way, later. */
+typedef void *ProductArgument;
+
+static inline void *ProductContext(ProductArgument argument)
+{
+  return PETSC_VERSION_GE(3, 25, 0) ? *(void **)argument : argument;
+}
+
 /* Gives NULL where PETSc does not show a parallel matrix's scatter. */
 #if PETSC_VERSION_GE(3, 26, 0)
   #define MatGetScatterIfPossible MatGetMultPetscSF

@@ -77,28 +77,58 @@ PetscErrorCode ExchangePlan(Exchange *exchange, const Graph *graph, const Exchan
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* With the traffic of all ranks. No strategy is called auto, so its place counts the traffic inside nodes. */
+static PetscErrorCode SurveyAll(const Exchange *exchange, const Graph *graph, const ExchangeSettings *settings,
+                                size_t item_bytes, Survey *survey, Strategy *chosen)
+{
+  const Port *port = &exchange->port;
+  Bundles     bundles;
+
+  PetscFunctionBegin;
+  PetscCall(BundlesCreate(port->topology, &graph->sends, false, &bundles));
+  /* A plan cuts its messages for the items that it was made for. */
+  PetscCall(SurveyCreate(port, graph, &bundles, item_bytes,
+                         SplitLength(settings, exchange->plan ? exchange->item_bytes : item_bytes), true, survey));
+  PetscCall(BundlesDestroy(&bundles));
+  for (PetscMPIInt i = 0; i < graph->sends.count; i++) {
+    if (!IsOnNode(port->topology, graph->sends.ranks[i]) || graph->sends.ranks[i] == port->topology->rank) continue;
+    survey->messages[STRATEGY_AUTO]++;
+    survey->bytes[STRATEGY_AUTO] += (double)EdgeCount(&graph->sends, i) * (double)item_bytes;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, survey->messages, STRATEGY_COUNT, MPI_DOUBLE, MPI_SUM, port->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, survey->bytes, STRATEGY_COUNT, MPI_DOUBLE, MPI_SUM, port->comm));
+  *chosen = exchange->plan ? exchange->strategy : Choose(port->topology, settings, survey);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ExchangeDescribe(const Exchange *exchange, const Graph *graph, const ExchangeSettings *settings,
+                                size_t item_bytes, UsageTraffic *traffic)
+{
+  Survey   survey;
+  Strategy chosen;
+
+  PetscFunctionBegin;
+  PetscCall(SurveyAll(exchange, graph, settings, item_bytes, &survey, &chosen));
+  PetscCall(PetscStrncpy(traffic->strategy, strategy_names[chosen], sizeof(traffic->strategy)));
+  traffic->item_bytes        = (int64_t)item_bytes;
+  traffic->messages          = survey.messages[chosen];
+  traffic->bytes             = survey.bytes[chosen];
+  traffic->standard_messages = survey.messages[STRATEGY_STANDARD];
+  traffic->standard_bytes    = survey.bytes[STRATEGY_STANDARD];
+  traffic->predicted_seconds = survey.seconds[chosen];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode ExchangeView(const Exchange *exchange, const Graph *graph, const ExchangeSettings *settings,
                             size_t item_bytes, const char title[], PetscViewer viewer)
 {
   const Port *port = &exchange->port;
-  Bundles     bundles;
   Survey      survey;
+  Strategy    chosen;
 
   PetscFunctionBegin;
   if (exchange->plan) item_bytes = exchange->item_bytes;
-  PetscCall(BundlesCreate(port->topology, &graph->sends, false, &bundles));
-  PetscCall(SurveyCreate(port, graph, &bundles, item_bytes, SplitLength(settings, item_bytes), true, &survey));
-  PetscCall(BundlesDestroy(&bundles));
-  /* No strategy is called auto, so its place counts the traffic inside nodes. */
-  for (PetscMPIInt i = 0; i < graph->sends.count; i++) {
-    if (!IsOnNode(port->topology, graph->sends.ranks[i]) || graph->sends.ranks[i] == port->topology->rank) continue;
-    survey.messages[STRATEGY_AUTO]++;
-    survey.bytes[STRATEGY_AUTO] += (double)EdgeCount(&graph->sends, i) * (double)item_bytes;
-  }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, survey.messages, STRATEGY_COUNT, MPI_DOUBLE, MPI_SUM, port->comm));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, survey.bytes, STRATEGY_COUNT, MPI_DOUBLE, MPI_SUM, port->comm));
-
-  const Strategy chosen = exchange->plan ? exchange->strategy : Choose(port->topology, settings, &survey);
+  PetscCall(SurveyAll(exchange, graph, settings, item_bytes, &survey, &chosen));
   PetscCall(
       PetscViewerASCIIPrintf(viewer, "%s: %s, for items of %zu bytes\n", title, strategy_names[chosen], item_bytes));
   PetscCall(PetscViewerASCIIPrintf(

@@ -3,6 +3,7 @@
 
 #include <petscviewer.h>
 
+#include "base/usage.h"
 #include "exchange/plan.h"
 
 typedef struct {
@@ -32,3 +33,6 @@ bool           ExchangeMayRelay(const Topology *topology, const ExchangeSettings
 /* Collective. Shows the choice, made or to be made, beside each strategy's traffic and predicted time. */
 PetscErrorCode ExchangeView(const Exchange *exchange, const Graph *graph, const ExchangeSettings *settings,
                             size_t item_bytes, const char title[], PetscViewer viewer);
+/* Collective. A plan that is still to come will be chosen for this size. */
+PetscErrorCode ExchangeDescribe(const Exchange *exchange, const Graph *graph, const ExchangeSettings *settings,
+                                size_t item_bytes, UsageTraffic *traffic);

@@ -317,3 +317,15 @@ PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *
   plan->in_flight--;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode PlanCopy(Plan *plan, MPI_Datatype unit, const void *source, void *target)
+{
+  Operation copy;
+  bool      found;
+
+  PetscFunctionBegin;
+  PetscCall(OperationDescribe(unit, MPI_REPLACE, &copy));
+  PetscCall(PlanBegin(plan, &copy, source, target));
+  PetscCall(PlanEnd(plan, unit, source, target, &found));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -51,6 +51,11 @@ static inline PetscInt EdgeCount(const Edges *edges, PetscMPIInt neighbour)
   return edges->offsets[neighbour + 1] - edges->offsets[neighbour];
 }
 
+static inline PetscInt EdgeTotal(const Edges *edges)
+{
+  return edges->count ? edges->offsets[edges->count] : 0;
+}
+
 static inline PetscInt EdgeIndex(const Edges *edges, PetscInt edge)
 {
   return edges->indices ? edges->indices[edge] : edge;

@@ -5,8 +5,8 @@
 enum {
   FAN         = 8,         /* messages of a rank in one round, at most */
   LARGE_BYTES = 256 << 10, /* long enough that its time is mostly bandwidth, short enough to be brief */
-  ROUNDS      = 3,
-  BATCHES     = 3 /* the fastest counts, since noise only ever adds time */
+  ROUNDS      = 3,         /* of small messages; one of large ones is long enough */
+  BATCHES     = 3          /* the fastest counts, since noise only ever adds time */
 };
 
 typedef enum {
@@ -51,19 +51,12 @@ static PetscErrorCode SendMessages(const Probe *probe, PetscMPIInt senders, int 
 
 static PetscErrorCode RunRound(const Probe *probe, Trial trial)
 {
-  Operation copy;
-  bool      found;
-
   PetscFunctionBegin;
   if (trial <= TRIAL_BURST) PetscCall(SendMessages(probe, 1, trial == TRIAL_ONE ? 1 : FAN, 8));
   else if (trial <= TRIAL_NODE_LARGE)
     PetscCall(SendMessages(probe, trial == TRIAL_LARGE ? 1 : PETSC_MPI_INT_MAX, 1, LARGE_BYTES));
   else if (trial == TRIAL_COPY) memcpy(probe->received, probe->sent, LARGE_BYTES);
-  else {
-    PetscCall(OperationDescribe(MPI_BYTE, MPI_REPLACE, &copy));
-    PetscCall(PlanBegin(probe->plans[trial], &copy, probe->sent, probe->received));
-    PetscCall(PlanEnd(probe->plans[trial], MPI_BYTE, probe->sent, probe->received, &found));
-  }
+  else PetscCall(PlanCopy(probe->plans[trial], MPI_BYTE, probe->sent, probe->received));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -104,10 +97,12 @@ static PetscErrorCode RunTrials(Probe *probe, double seconds[])
     PetscCall(CreateFanPlan(probe, (Strategy)(STRATEGY_STANDARD + trial - TRIAL_STANDARD), FAN, &probe->plans[trial]));
   for (int batch = 0; batch < BATCHES; batch++) {
     for (Trial trial = 0; trial < TRIAL_COUNT; trial++) {
+      const int rounds = trial == TRIAL_LARGE || trial == TRIAL_NODE_LARGE ? 1 : ROUNDS;
+
       PetscCallMPI(MPI_Barrier(probe->port.comm));
       const double start = MPI_Wtime();
-      for (int round = 0; round < ROUNDS; round++) PetscCall(RunRound(probe, trial));
-      batches[batch][trial] = (MPI_Wtime() - start) / ROUNDS;
+      for (int round = 0; round < rounds; round++) PetscCall(RunRound(probe, trial));
+      batches[batch][trial] = (MPI_Wtime() - start) / rounds;
     }
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, batches, BATCHES * TRIAL_COUNT, MPI_DOUBLE, MPI_MAX, probe->port.comm));

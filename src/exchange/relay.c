@@ -267,7 +267,7 @@ static PetscErrorCode BuildWithRepeats(const Port *port, const Graph *graph, Str
 static PetscErrorCode CreateDirectionEdges(const Topology *topology, const Edges *edges, Edges *result,
                                            PetscInt **items)
 {
-  const PetscInt total = edges->count ? edges->offsets[edges->count] : 0;
+  const PetscInt total = EdgeTotal(edges);
   PetscMPIInt   *ranks, count = 0;
   PetscInt      *offsets, *indices;
 
@@ -297,13 +297,10 @@ PetscErrorCode PlanCreateRelayed(const Port *port, const Graph *graph, Strategy 
                                  const Bundles *bundles, Plan **plan)
 {
   const Edges   *sends = &graph->sends, *receives = &graph->receives;
-  const PetscInt sent     = sends->count ? sends->offsets[sends->count] : 0,
-                 received = receives->count ? receives->offsets[receives->count] : 0;
-  Graph     telling;
-  Plan     *teller;
-  Operation copy;
-  PetscInt *told, *heard;
-  bool      found;
+  const PetscInt sent = EdgeTotal(sends), received = EdgeTotal(receives);
+  Graph          telling;
+  Plan          *teller;
+  PetscInt      *told, *heard;
 
   PetscFunctionBegin;
   if (!bundles) {
@@ -320,9 +317,7 @@ PetscErrorCode PlanCreateRelayed(const Port *port, const Graph *graph, Strategy 
     if (bundle) told[sent + i] = bundle->length;
   }
   PetscCall(BuildWithRepeats(port, &telling, STRATEGY_THREESTEP, piece_length, &teller));
-  PetscCall(OperationDescribe(MPIU_INT, MPI_REPLACE, &copy));
-  PetscCall(PlanBegin(teller, &copy, told, heard));
-  PetscCall(PlanEnd(teller, MPIU_INT, told, heard, &found));
+  PetscCall(PlanCopy(teller, MPIU_INT, told, heard));
   PetscCall(PlanDestroy(&teller));
 
   PetscCall(Build(port, graph, strategy, piece_length, bundles, (Directions){heard + received, heard}, plan));

@@ -5,6 +5,8 @@
 enum {
   /* Fewer products never repay the analysis; a solve that goes this far usually goes much further. */
   PRODUCTS_BEFORE_PACKING = 6,
+  /* A tall block, such as an interpolation, has short rows on no diagonals. It packs slowly and gains least. */
+  PRODUCTS_BEFORE_PACKING_TALL = 48,
   /* Copying values into the packed layout takes about as long as this many CSR products. */
   REFRESH_COST_PRODUCTS = 3,
   /* Even where packing saves few bytes it saves branches and latency, so the wait has a bound. */
@@ -52,8 +54,9 @@ static PetscErrorCode DropCopy(SparseBlock *block)
 {
   PetscFunctionBegin;
   PetscCall(PackedFree(&block->packed));
-  block->copy              = COPY_NONE;
-  block->products_to_repay = PRODUCTS_BEFORE_PACKING;
+  block->copy = COPY_NONE;
+  block->products_to_repay =
+      block->filled_row_count / 2 > block->csr.column_count ? PRODUCTS_BEFORE_PACKING_TALL : PRODUCTS_BEFORE_PACKING;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -103,8 +106,8 @@ PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, Spars
   block->entry_count = csr->row_starts[csr->row_count];
   block->may_pack =
       wanted && !block->written_unannounced && block->entry_count && block->entry_count < MAX_PACKED_ENTRIES;
-  if (change == CHANGED_PATTERN || !block->may_pack) PetscCall(DropCopy(block));
   if (change == CHANGED_PATTERN) PetscCall(FindFilledRows(block));
+  if (change == CHANGED_PATTERN || !block->may_pack) PetscCall(DropCopy(block));
   if (block->copy == COPY_FRESH) block->copy = COPY_STALE;
   block->previous_products = block->products;
   block->products          = 0;
@@ -179,37 +182,48 @@ static bool PackingPays(const SparseBlock *block)
 }
 
 /* Sets y to the addend, for kernels that do not write every element. */
-static void StartFromAddend(const Executor *executor, KernelIndex length, Product *product)
+static void StartFromAddend(const Executor *executor, KernelIndex length, Product product)
 {
   const size_t bytes = (size_t)length * sizeof(KernelScalar);
 
-  if (!product->addend) executor->zero(product->y, bytes, product->stream);
-  else if (product->addend != product->y) executor->copy(product->y, product->addend, bytes, product->stream);
+  if (!product.addend) executor->zero(product.y, bytes, product.stream);
+  else if (product.addend != product.y) executor->copy(product.y, product.addend, bytes, product.stream);
 }
 
-PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)
+PetscErrorCode SparseBlockMultiplyBatch(SparseBlock *block, Product product, Batch batch)
 {
+  const CsrMatrix *csr = &block->csr;
+
   PetscFunctionBegin;
-  block->products++;
+  block->products += (int64_t)batch.count;
   if (block->copy == COPY_FRESH) PetscCall(CheckSamples(block));
   else if (block->may_pack && PackingPays(block)) PetscCall(Pack(block));
 
   const bool packed = block->copy == COPY_FRESH;
   PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
   if (packed ? block->packed.skips_empty_rows : IsMostlyEmpty(block))
-    StartFromAddend(block->executor, block->csr.row_count, &product);
-  if (packed) PackedMultiply(&block->packed, &block->csr, product);
-  else block->executor->multiply_csr(&block->csr, RowsToVisit(block), product);
-  PetscCall(PetscLogFlops(2.0 * (double)block->entry_count - (product.addend ? 0 : block->filled_row_count)));
+    for (size_t vector = 0; vector < batch.count; vector++)
+      StartFromAddend(block->executor, csr->row_count, BatchMember(product, batch, vector));
+  if (batch.count > 1 && packed) PackedMultiplyBatch(&block->packed, csr, product, batch);
+  else if (batch.count > 1) CsrMultiplyBatch(block->executor, csr, RowsToVisit(block), product, batch);
+  else if (packed) PackedMultiply(&block->packed, csr, product);
+  else block->executor->multiply_csr(csr, RowsToVisit(block), product);
+  PetscCall(PetscLogFlops((double)batch.count *
+                          (2.0 * (double)block->entry_count - (product.addend ? 0 : block->filled_row_count))));
   PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)
+{
+  return SparseBlockMultiplyBatch(block, product, (Batch){.count = 1});
 }
 
 PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product)
 {
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
-  StartFromAddend(block->executor, block->csr.column_count, &product);
+  StartFromAddend(block->executor, block->csr.column_count, product);
   block->executor->add_transposed_csr(&block->csr, RowsToVisit(block), product);
   PetscCall(PetscLogFlops(2.0 * (double)block->entry_count));
   PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
@@ -239,4 +253,14 @@ PetscErrorCode SparseBlockDescribe(SparseBlock *block, SparseStatistics *statist
 size_t SparseBlockPackedBytes(const SparseBlock *block)
 {
   return PackedBytes(&block->packed);
+}
+
+SparseFormat SparseBlockMainFormat(const SparseBlock *block, int64_t *entries)
+{
+  SparseFormat largest = SPARSE_CSR;
+
+  for (SparseFormat format = SPARSE_CSR; block->copy == COPY_FRESH && format < SPARSE_FORMAT_COUNT; format++)
+    if (block->packed.entries[format] > block->packed.entries[largest]) largest = format;
+  *entries = block->copy == COPY_FRESH ? block->packed.entries[largest] : block->entry_count;
+  return largest;
 }

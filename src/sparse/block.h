@@ -4,7 +4,7 @@
 */
 #pragma once
 
-#include "sparse/packed.h"
+#include "sparse/batch.h"
 
 typedef struct SparseBlock SparseBlock;
 
@@ -27,8 +27,11 @@ PetscErrorCode SparseBlockDestroy(SparseBlock **block);
 PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, SparseChange change, bool foreign);
 
 PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product);
+PetscErrorCode SparseBlockMultiplyBatch(SparseBlock *block, Product product, Batch batch);
 PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product);
 
 /* Describes the block as it is after many products, and packs it now to find out. */
 PetscErrorCode SparseBlockDescribe(SparseBlock *block, SparseStatistics *statistics);
 size_t         SparseBlockPackedBytes(const SparseBlock *block);
+/* The format in which the last product found the most entries, and their number. */
+SparseFormat SparseBlockMainFormat(const SparseBlock *block, int64_t *entries);

@@ -6,7 +6,7 @@ static const char help[] =
 
 #include "support/matrices.h"
 
-/* A shifted Laplacian with two coupled fields. With -zero_pivot the first pivot of an LU factorisation is 0. */
+/* A shifted Laplacian with two coupled fields, or one under -dof 1. With -zero_pivot the first pivot of an LU factorisation is 0. */
 static PetscErrorCode FillMatrix(DM grid, Mat A)
 {
   DMDALocalInfo box;
@@ -15,14 +15,16 @@ static PetscErrorCode FillMatrix(DM grid, Mat A)
   PetscFunctionBegin;
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-zero_pivot", &zero_pivot, NULL));
   PetscCall(DMDAGetLocalInfo(grid, &box));
-  for (PetscInt unknown = 0; unknown < 2 * box.xm * box.ym; unknown++) {
-    const PetscInt    c = unknown % 2, i = box.xs + unknown / 2 % box.xm, j = box.ys + unknown / 2 / box.xm;
+  for (PetscInt unknown = 0; unknown < box.dof * box.xm * box.ym; unknown++) {
+    const PetscInt c = unknown % box.dof, i = box.xs + unknown / box.dof % box.xm,
+                   j             = box.ys + unknown / box.dof / box.xm;
     const MatStencil  columns[6] = {{0, j, i, c},     {0, j, i, 1 - c}, {0, j, i - 1, c},
                                     {0, j, i + 1, c}, {0, j - 1, i, c}, {0, j + 1, i, c}};
     const PetscScalar values[6]  = {zero_pivot && !(i + j + c) ? 0 : 4.3, -0.25, -1, -1, -1, -1};
 
     for (int k = 0; k < 6; k++)
-      if (columns[k].i >= 0 && columns[k].i < box.mx && columns[k].j >= 0 && columns[k].j < box.my)
+      if (columns[k].c < box.dof && columns[k].i >= 0 && columns[k].i < box.mx && columns[k].j >= 0 &&
+          columns[k].j < box.my)
         PetscCall(MatSetValuesStencil(A, 1, columns, 1, &columns[k], &values[k], INSERT_VALUES));
   }
   PetscCall(Assemble(A));
@@ -52,16 +54,19 @@ int main(int argc, char **argv)
   Mat                A;
   Vec                x, b;
   KSP                ksp;
+  PC                 pc;
   MatType            type;
   KSPConvergedReason reason;
-  PetscInt           iterations;
+  PetscInt           iterations, dof = 2;
   PetscReal          norm;
-  PetscBool          colours;
+  PetscBool          colours, use_grid;
   char               bits[64];
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-dof", &dof, NULL));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_use_dm", &use_grid));
   PetscCall(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, 33, 33, PETSC_DECIDE,
-                         PETSC_DECIDE, 2, 1, NULL, NULL, &grid));
+                         PETSC_DECIDE, dof, 1, NULL, NULL, &grid));
   PetscCall(DMSetFromOptions(grid));
   PetscCall(DMSetUp(grid));
   PetscCall(DMCreateMatrix(grid, &A));
@@ -70,6 +75,8 @@ int main(int argc, char **argv)
   PetscCall(FillRandomly(b, 1));
   PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
   PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(KSPGetPC(ksp, &pc));
+  if (use_grid) PetscCall(PCSetDM(pc, grid));
   PetscCall(KSPSetFromOptions(ksp));
   PetscCall(KSPSolve(ksp, b, x));
   PetscCall(KSPGetIterationNumber(ksp, &iterations));

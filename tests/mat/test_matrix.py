@@ -36,3 +36,10 @@ class Matrix(unittest.TestCase):
         for name in ("basic", "neighbor"):
             check(2, "mat/changes", "-mat_distdiag_sf_type", name, "-nodeaware")
         check("2+1", "mat/changes", "-sf_nodeaware_strategy", "threestep")
+
+    def test_matrix_matrix_products(self):
+        check(1, "mat/matmat", "-seeds", 30)
+        check(2, "mat/matmat", "-seeds", 60)
+        check("3+1", "mat/matmat")
+        for strategy in ("standard", "twostep", "threestep"):
+            check("1+2+2", "mat/matmat", "-sf_nodeaware_strategy", strategy, "-sf_nodeaware_split_bytes", 400)

@@ -1,0 +1,61 @@
+/* A DM makes its interpolations, and GAMG its moved levels, as plain AIJ. Under one of our matrices they become ours. */
+#include <petscksp.h>
+
+#include "mat/distdiagimpl.h"
+
+/* The matrix keeps AIJ's name, since the program may own it. One with products of the program's own is left alone. */
+static PetscErrorCode Adopt(Mat A, DistDiagSettings settings)
+{
+  const AijParent *parent = A ? MatDistDiagParent(A) : NULL;
+  Mat_DistDiag    *context;
+
+  PetscFunctionBegin;
+  if (!parent || A->ops->mult != parent->ops.mult || A->ops->multadd != parent->ops.multadd ||
+      A->ops->multtranspose != parent->ops.multtranspose || A->ops->multtransposeadd != parent->ops.multtransposeadd)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatDistDiagGetContext(A, &context));
+  settings.keeps_aij_name = PETSC_TRUE;
+  if (!context) PetscCall(MatDistDiagAttach(A, &settings));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Every cycle uses it, so its first use need not go to PETSc's scatter. */
+static PetscErrorCode PlanAhead(Mat A, SFDirection direction)
+{
+  Mat_DistDiag *context;
+  PetscBool     ours;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagRunsKernels(A, &ours));
+  if (!ours || MatDistDiagParent(A) != &mpiaij_parent) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatDistDiagGetContext(A, &context));
+  PetscCall(HaloUpdate(&context->halo, A, &context->settings.halo));
+  PetscCall(HaloPlan(&context->halo, direction));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PCMGAdoptLevels(PC pc)
+{
+  Mat_DistDiag *finest;
+  Mat           matrix;
+  PetscInt      level_count;
+
+  PetscFunctionBegin;
+  PetscCall(PCGetOperators(pc, NULL, &matrix));
+  PetscCall(MatDistDiagGetContext(matrix, &finest));
+  PetscCall(PCMGGetLevels(pc, &level_count));
+  for (PetscInt level = 1; finest && level < level_count; level++) {
+    KSP smoother;
+
+    PetscCall(PCMGGetInterpolation(pc, level, &matrix));
+    PetscCall(Adopt(matrix, finest->settings));
+    PetscCall(PlanAhead(matrix, matrix->rmap->N > matrix->cmap->N ? SF_BROADCAST : SF_REDUCE));
+    PetscCall(PCMGGetRestriction(pc, level, &matrix));
+    PetscCall(Adopt(matrix, finest->settings));
+    PetscCall(PlanAhead(matrix, matrix->rmap->N > matrix->cmap->N ? SF_REDUCE : SF_BROADCAST));
+    PetscCall(PCMGGetSmoother(pc, level - 1, &smoother));
+    PetscCall(KSPGetOperators(smoother, &matrix, NULL));
+    PetscCall(Adopt(matrix, finest->settings));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,172 @@
+/* -nodeaware_report: one table of all ranks' records, printed in PetscFinalize(). */
+#include <petscviewer.h>
+
+#include "base/usage.h"
+#include "register.h"
+
+static PetscViewer       viewer;
+static PetscViewerFormat format;
+static PetscBool         everywhere_is_on;
+
+/* Rank 0 gets all records. */
+static PetscErrorCode GatherUsages(Usage **all, PetscMPIInt *total)
+{
+  Usage       *mine;
+  PetscInt     count;
+  PetscMPIInt *counts, *starts, own_count;
+  MPI_Datatype record;
+
+  PetscFunctionBegin;
+  PetscCall(UsageFinish(&mine, &count));
+  PetscCall(PetscMPIIntCast(count, &own_count));
+  PetscCall(PetscCalloc2(PetscGlobalSize, &counts, PetscGlobalSize + 1, &starts));
+  PetscCallMPI(MPI_Gather(&own_count, 1, MPI_INT, counts, 1, MPI_INT, 0, PETSC_COMM_WORLD));
+  for (PetscMPIInt rank = 0; rank < PetscGlobalSize; rank++) starts[rank + 1] = starts[rank] + counts[rank];
+  *total = starts[PetscGlobalSize];
+  PetscCall(PetscMalloc1(*total, all));
+  PetscCallMPI(MPI_Type_contiguous(sizeof(Usage), MPI_BYTE, &record));
+  PetscCallMPI(MPI_Type_commit(&record));
+  PetscCallMPI(MPI_Gatherv(mine, own_count, record, *all, counts, starts, record, 0, PETSC_COMM_WORLD));
+  PetscCallMPI(MPI_Type_free(&record));
+  PetscCall(PetscFree2(counts, starts));
+  PetscCall(PetscFree(mine));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The largest first, which puts the levels of a multigrid in order. */
+static int CompareUsages(const void *first, const void *second)
+{
+  const UsageKey *left = &((const Usage *)first)->key, *right = &((const Usage *)second)->key;
+
+  if (left->rows != right->rows) return left->rows > right->rows ? -1 : 1;
+  if (left->columns != right->columns) return left->columns > right->columns ? -1 : 1;
+  return memcmp((const char *)left, (const char *)right, sizeof(*left));
+}
+
+static PetscMPIInt MergeRanks(Usage usages[], PetscMPIInt total)
+{
+  PetscMPIInt count = 0;
+
+  if (total) qsort(usages, (size_t)total, sizeof(Usage), CompareUsages);
+  for (const Usage *next = usages; next < usages + total; next++) {
+    if (!count || CompareUsages(&usages[count - 1], next)) usages[count++] = *next;
+    Usage *row = &usages[count - 1];
+
+    row->calls            = PetscMax(row->calls, next->calls);
+    row->engine_calls     = PetscMax(row->engine_calls, next->engine_calls);
+    row->seconds          = PetscMax(row->seconds, next->seconds);
+    row->exchange_seconds = PetscMax(row->exchange_seconds, next->exchange_seconds);
+    if (next->format_entries <= row->format_entries) continue;
+    row->format_entries = next->format_entries;
+    memcpy(row->format, next->format, sizeof(row->format));
+  }
+  return count;
+}
+
+static PetscErrorCode PrintRow(const Usage *row, bool csv)
+{
+  const UsageKey     *key      = &row->key;
+  const UsageTraffic *traffic  = &key->traffic;
+  const char         *strategy = !traffic->strategy[0] ? "-" : row->engine_calls ? traffic->strategy : "petsc";
+  const double        messages = row->engine_calls ? traffic->messages : traffic->standard_messages;
+  const double        bytes    = row->engine_calls ? traffic->bytes : traffic->standard_bytes;
+  char                line[512];
+
+  /* Not through PETSc's printf, which adds a point to whole numbers. */
+  (void)snprintf(line, sizeof(line),
+                 csv ? "%s,%lld,%lld,%lld,%lld,%s,%lld,%s,%.0f,%.0f,%.0f,%.0f,%.3e,%.3e,%.3e"
+                     : "%-11s %9lld %9lld %10lld %5lld %-8s %6lld %-9s %8.0f %8.0f %10.0f %10.0f %9.2e %9.2e %9.2e",
+                 key->operation, (long long)key->rows, (long long)key->columns, (long long)key->entries,
+                 (long long)key->ranks, row->format[0] ? row->format : "-", (long long)row->calls, strategy, messages,
+                 traffic->standard_messages, bytes, traffic->standard_bytes, traffic->predicted_seconds,
+                 row->exchange_seconds / (double)row->calls, row->seconds);
+  return PetscViewerASCIIPrintf(viewer, "%s\n", line);
+}
+
+static PetscErrorCode PrintAdvice(bool csv)
+{
+  const char *advice = "Add -nodeaware, which reaches every AIJ matrix and every scatter.";
+  PetscBool   typed;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-mat_type", &typed));
+  if (typed)
+    advice = "-mat_type reaches only matrices that read their options. Add -nodeaware, which reaches every AIJ matrix "
+             "and every scatter.";
+  if (everywhere_is_on)
+    advice = "The program multiplied by no AIJ matrix, and used no parallel scatter twice. If it uses another type of "
+             "matrix, try -mat_type aij or -dm_mat_type aij.";
+  PetscCall(
+      PetscViewerASCIIPrintf(viewer, "%snodeaware was loaded, but nothing used it. %s\n", csv ? "# " : "", advice));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool IsListed(const Usage *row)
+{
+  return row->engine_calls || strncmp(row->key.operation, "SF", 2) != 0;
+}
+
+static PetscErrorCode PrintTable(const Usage rows[], PetscMPIInt count)
+{
+  const bool csv    = format == PETSC_VIEWER_ASCII_CSV;
+  int64_t    listed = 0, unlisted_calls = 0;
+
+  PetscFunctionBegin;
+  for (const Usage *row = rows; row < rows + count; row++) listed += IsListed(row);
+  if (csv)
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer, "operation,rows,columns,entries,ranks,format,calls,strategy,messages,standard_messages,"
+                "bytes,standard_bytes,predicted_seconds,measured_seconds,total_seconds\n"));
+  else if (listed)
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer,
+        "nodeaware report. Messages and bytes are between nodes, in one call; times are the slowest rank's.\n"
+        "%-11s %9s %9s %10s %5s %-8s %6s %-9s %8s %8s %10s %10s %9s %9s %9s\n",
+        "operation", "rows", "columns", "entries", "ranks", "format", "calls", "strategy", "messages", "standard",
+        "bytes", "standard", "predicted", "measured", "total s"));
+  for (const Usage *row = rows; row < rows + count; row++) {
+    if (IsListed(row)) PetscCall(PrintRow(row, csv));
+    else unlisted_calls += row->calls;
+  }
+  if (!listed) PetscCall(PrintAdvice(csv));
+  else if (unlisted_calls && !csv)
+    PetscCall(PetscViewerASCIIPrintf(viewer,
+                                     "Not listed: %" PetscInt64_FMT
+                                     " operations of scatters that PETSc served alone, such as those used once.\n",
+                                     unlisted_calls));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Report(void)
+{
+  Usage      *usages;
+  PetscMPIInt total;
+
+  PetscFunctionBegin;
+  PetscCall(GatherUsages(&usages, &total));
+  if (PetscGlobalRank == 0) PetscCall(PrintTable(usages, MergeRanks(usages, total)));
+  PetscCall(PetscFree(usages));
+  PetscCall(PetscViewerFlush(viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Opens the viewer at once, so that a bad one stops the run at its start. */
+PetscErrorCode NodeAwareRegisterReport(PetscBool everywhere)
+{
+  PetscBool wanted, is_ascii;
+
+  PetscFunctionBegin;
+  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware report options", "Sys");
+  PetscCall(PetscOptionsViewer("-nodeaware_report", "Print a table of what used the library, at the end", NULL, &viewer,
+                               &format, &wanted));
+  PetscOptionsEnd();
+  if (!wanted) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_ascii));
+  PetscCheck(is_ascii, PETSC_COMM_WORLD, PETSC_ERR_SUP,
+             "-nodeaware_report needs an ASCII viewer, such as :report.csv:ascii_csv");
+  everywhere_is_on  = everywhere;
+  usage_is_recorded = true;
+  PetscCall(PetscRegisterFinalize(Report));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,23 @@
+/* Sparse rows that own their arrays, for matrix-matrix products. Columns need not ascend. */
+#pragma once
+
+#include <petscsys.h>
+
+typedef struct {
+  PetscInt     count;
+  PetscInt    *starts; /* count + 1 */
+  PetscInt    *columns;
+  PetscScalar *values;
+} Rows;
+
+static inline PetscInt RowsEntryCount(const Rows *rows)
+{
+  return rows->starts[rows->count];
+}
+
+static inline PetscErrorCode RowsDestroy(Rows *rows)
+{
+  PetscCall(PetscFree(rows->starts));
+  PetscCall(PetscFree(rows->columns));
+  return PetscFree(rows->values);
+}

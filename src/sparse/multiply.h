@@ -1,0 +1,23 @@
+/* Sparse times sparse on one rank, row by row, with separate symbolic and numeric phases. */
+#pragma once
+
+#include "base/rows.h"
+#include "executor/formats.h"
+
+/* Two blocks side by side, as a rank holds its rows. The second may be absent: all zero, with NULL arrays. */
+typedef struct {
+  CsrMatrix blocks[2];
+} BlockPair;
+
+/* The right factor's columns are below `width`. The product's come in no order, and it gets no values yet. */
+PetscErrorCode MultiplySymbolic(const BlockPair *left, const Rows *right, PetscInt width, Rows *product);
+PetscErrorCode MultiplyNumeric(const BlockPair *left, const Rows *right, PetscInt width, Rows *product);
+
+/* The transpose has a row for each column of the first block, then for each of the second. */
+PetscErrorCode TransposeSymbolic(const BlockPair *pair, Rows *transpose);
+PetscErrorCode TransposeNumeric(const BlockPair *pair, Rows *transpose);
+
+static inline BlockPair RowsAsPair(const Rows *rows, PetscInt width)
+{
+  return (BlockPair){{{rows->count, width, rows->starts, rows->columns, rows->values}, {0}}};
+}

@@ -1,0 +1,217 @@
+static const char help[] = "Seeded random A B, transpose(A) B and transpose(P) A P against AIJ's, first and reused,\n"
+                           "and sparse times dense.\n";
+
+#include <nodeaware.h>
+
+#include "support/matrices.h"
+
+/* Up to `length` entries a row; some rows, and some ranks' rows, have none. */
+static PetscErrorCode CreateFactor(PetscInt rows, PetscInt columns, PetscInt length, Random *random, Mat *A)
+{
+  PetscInt first, end, width;
+
+  PetscFunctionBegin;
+  PetscCall(
+      MatCreateAIJ(PETSC_COMM_WORLD, rows, columns, PETSC_DETERMINE, PETSC_DETERMINE, length, NULL, length, NULL, A));
+  PetscCall(MatGetOwnershipRange(*A, &first, &end));
+  PetscCall(MatGetSize(*A, NULL, &width));
+  if (!RandomBelow(random, 8)) length = 0;
+  for (PetscInt row = first; row < end && width; row++)
+    for (PetscInt i = RandomBelow(random, length + 1); i > 0; i--)
+      PetscCall(MatSetValue(*A, row, RandomBelow(random, width), (PetscReal)RandomSigned(random), ADD_VALUES));
+  PetscCall(Assemble(*A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Multiply(MatProductType type, Mat A, Mat B, MatReuse reuse, Mat *C)
+{
+  return (type == MATPRODUCT_AB    ? MatMatMult
+          : type == MATPRODUCT_AtB ? MatTransposeMatMult
+                                   : MatPtAP)(A, B, reuse, PETSC_DEFAULT, C);
+}
+
+static PetscErrorCode ExpectAlgorithm(Mat C, bool ours)
+{
+  MatProductAlgorithm algorithm;
+
+  PetscCall(MatProductGetAlgorithm(C, &algorithm));
+  Expect((strcmp(algorithm, "nodeaware") == 0) == ours, "The product ran by %s", algorithm);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode CheckProduct(MatProductType type, uint64_t seed)
+{
+  Random   random = {seed * 100 + (uint64_t)PetscGlobalRank};
+  PetscInt sizes[3];
+  Mat      A[2], B[2], C[2];
+  MatInfo  counts[2];
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 3; i++) sizes[i] = RandomBelow(&random, 5) ? RandomBelow(&random, 60) : 0;
+  if (!PetscGlobalRank) sizes[1]++;
+  PetscCall(CreateFactor(sizes[type == MATPRODUCT_AB ? 0 : 1], sizes[type == MATPRODUCT_AtB ? 0 : 1],
+                         1 + (PetscInt)(seed % 9), &random, &A[1]));
+  PetscCall(CreateFactor(sizes[1], sizes[2], 1 + (PetscInt)(seed % 5), &random, &B[1]));
+  PetscCall(MatConvert(A[1], MATDISTDIAG, MAT_INITIAL_MATRIX, &A[0]));
+  PetscCall(MatConvert(B[1], seed % 4 ? MATDISTDIAG : MATSAME, MAT_INITIAL_MATRIX, &B[0]));
+  for (int round = 0; round < 2; round++) {
+    for (int i = 0; i < 2; i++) {
+      PetscCall(MatScale(A[i], 2));
+      PetscCall(MatScale(B[i], -3));
+      PetscCall(Multiply(type, A[i], B[i], round ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &C[i]));
+      PetscCall(MatGetInfo(C[i], MAT_LOCAL, &counts[i]));
+    }
+    PetscCall(ExpectSameProducts(C[0], C[1], MatProductTypes[type]));
+    Expect(counts[0].nz_used == counts[1].nz_used, "Seed %d: %s has another pattern than AIJ's", (int)seed,
+           MatProductTypes[type]);
+  }
+  PetscCall(ExpectAlgorithm(C[0], true));
+  for (int i = 0; i < 2; i++) {
+    PetscCall(MatDestroy(&A[i]));
+    PetscCall(MatDestroy(&B[i]));
+    PetscCall(MatDestroy(&C[i]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckChoice(void)
+{
+  Mat A, C;
+
+  PetscFunctionBegin;
+  PetscCall(CreateStencil(PETSC_COMM_WORLD, (Stencil){.size = {5, 5, 5}, .dof = 1}, &A));
+  PetscCall(MatConvert(A, MATDISTDIAG, MAT_INPLACE_MATRIX, &A));
+  PetscCall(PetscOptionsSetValue(NULL, "-matptap_via", "allatonce"));
+  PetscCall(MatPtAP(A, A, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C));
+  PetscCall(PetscOptionsClearValue(NULL, "-matptap_via"));
+  PetscCall(ExpectAlgorithm(C, false));
+  PetscCall(MatDestroy(&C));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A factor is replaced by one of the same pattern, then gains an entry on one rank; then the result loses some. */
+static PetscErrorCode CheckNewPatterns(MatProductType type)
+{
+  Mat              aij, A[2], C, expected;
+  PetscObjectState before, after;
+  const PetscInt   row = 0;
+
+  PetscFunctionBegin;
+  PetscCall(CreateStencil(PETSC_COMM_WORLD, (Stencil){.size = {5, 5, 5}, .dof = 1}, &aij));
+  for (int i = 0; i < 2; i++) PetscCall(MatConvert(aij, MATDISTDIAG, MAT_INITIAL_MATRIX, &A[i]));
+  PetscCall(MatScale(A[0], 5));
+  PetscCall(Multiply(type, A[0], A[0], MAT_INITIAL_MATRIX, &C));
+  for (int step = 0; step < 3; step++) {
+    PetscCall(MatGetNonzeroState(C, &before));
+    for (Mat *changed = (Mat[]){aij, A[1], NULL}; step == 1 && *changed; changed++) {
+      PetscCall(MatSetOption(*changed, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+      if (!PetscGlobalRank) PetscCall(MatSetValue(*changed, 0, 124, 3, INSERT_VALUES));
+      PetscCall(Assemble(*changed));
+    }
+    if (step == 2) PetscCall(MatZeroRows(C, 1, &row, 1, NULL, NULL));
+    PetscCall(Multiply(type, A[1], A[1], MAT_REUSE_MATRIX, &C));
+    PetscCall(MatGetNonzeroState(C, &after));
+    Expect(step ? after > before : after == before, "Step %d: the nonzero state went from %d to %d", step, (int)before,
+           (int)after);
+    PetscCall(Multiply(type, aij, aij, MAT_INITIAL_MATRIX, &expected));
+    PetscCall(ExpectSameProducts(C, expected, "after a change of pattern"));
+    PetscCall(MatDestroy(&expected));
+  }
+  for (Mat *each = (Mat[]){aij, A[0], A[1], C, NULL}; *each; each++) PetscCall(MatDestroy(each));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each column must have the bits of a product with that column alone. */
+static PetscErrorCode ExpectColumns(Mat A, Mat X, Mat Y)
+{
+  PetscInt count;
+  Vec      x, y, expected;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetSize(X, NULL, &count));
+  PetscCall(MatCreateVecs(A, NULL, &expected));
+  for (PetscInt column = 0; column < count; column++) {
+    PetscBool same;
+
+    PetscCall(MatDenseGetColumnVecRead(X, column, &x));
+    PetscCall(MatDenseGetColumnVecRead(Y, column, &y));
+    PetscCall(MatMult(A, x, expected));
+    PetscCall(VecEqual(y, expected, &same));
+    Expect(same, "Column %d of sparse times dense differs from its own product", (int)column);
+    PetscCall(MatDenseRestoreColumnVecRead(Y, column, &y));
+    PetscCall(MatDenseRestoreColumnVecRead(X, column, &x));
+  }
+  PetscCall(VecDestroy(&expected));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreatePaddedDense(PetscInt rows, PetscInt count, Mat *X)
+{
+  PetscCall(MatCreate(PETSC_COMM_WORLD, X));
+  PetscCall(MatSetSizes(*X, rows, PETSC_DECIDE, PETSC_DETERMINE, count));
+  PetscCall(MatSetType(*X, MATDENSE));
+  PetscCall(MatDenseSetLDA(*X, rows + 3));
+  PetscCall(MatSetUp(*X));
+  return MatSetRandom(*X, NULL);
+}
+
+/* Takes over the matrix. Few vectors run on CSR at first, and many on the packed copy. */
+static PetscErrorCode CheckDense(Mat A, PetscInt count)
+{
+  Mat      X, Y, given;
+  PetscInt rows, columns;
+
+  PetscFunctionBegin;
+  PetscCall(MatConvert(A, MATDISTDIAG, MAT_INPLACE_MATRIX, &A));
+  PetscCall(MatGetLocalSize(A, &rows, &columns));
+  PetscCall(CreatePaddedDense(columns, count, &X));
+  PetscCall(CreatePaddedDense(rows, count, &given));
+  for (int round = 0; round < 2; round++) {
+    PetscCall(MatMatMult(A, X, round ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, PETSC_DEFAULT, &Y));
+    PetscCall(ExpectColumns(A, X, Y));
+    PetscCall(MatScale(A, -3));
+  }
+  PetscCall(MatMatMult(A, X, MAT_REUSE_MATRIX, PETSC_DEFAULT, &given));
+  PetscCall(ExpectColumns(A, X, given));
+  for (Mat *each = (Mat[]){A, X, Y, given, NULL}; *each; each++) PetscCall(MatDestroy(each));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Large enough that each format goes by in several pieces. */
+static PetscErrorCode CheckLargeDense(void)
+{
+  Mat A;
+
+  for (PetscInt i = 0; i < 4; i++) {
+    const Stencil stencils[] = {{.size = {30000, 1, 1}, .dof = 1},
+                                {.size = {40, 20, 20}, .dof = 1},
+                                {.size = {9, 9, 9}, .dof = 3, .box = PETSC_TRUE}};
+
+    PetscCall(i < 3 ? CreateStencil(PETSC_COMM_WORLD, stencils[i], &A)
+                    : CreateMeshGraph(PETSC_COMM_WORLD, 2, 12000, 8, PETSC_TRUE, &A));
+    PetscCall(CheckDense(A, 3));
+  }
+  return PETSC_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+  const MatProductType types[]    = {MATPRODUCT_AB, MATPRODUCT_AtB, MATPRODUCT_PtAP};
+  PetscInt             seed_count = 8;
+
+  PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(NodeAwareInitializePackage());
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-seeds", &seed_count, NULL));
+  for (PetscInt seed = 1; seed <= seed_count; seed++) {
+    Mat A;
+
+    for (int i = 0; i < 3 && PetscGlobalSize > 1; i++) PetscCall(CheckProduct(types[i], (uint64_t)seed));
+    PetscCall(CreateRandomMatrix(PETSC_COMM_WORLD, (uint64_t)seed, &A));
+    PetscCall(CheckDense(A, 1 + seed * 3 % 10));
+  }
+  for (int i = 0; i < 3 && PetscGlobalSize > 1; i++) PetscCall(CheckNewPatterns(types[i]));
+  if (PetscGlobalSize > 1) PetscCall(CheckChoice());
+  PetscCall(CheckLargeDense());
+  return FinishChecks();
+}
