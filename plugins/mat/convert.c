@@ -116,6 +116,8 @@ static PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C)
   PetscFunctionBegin;
   PetscCall(PetscSNPrintf(query, sizeof(query), "MatProductSetFromOptions_%s_%s%s%s_C", AijName(operands[0]),
                           AijName(operands[1]), count == 3 ? "_" : "", count == 3 ? AijName(operands[2]) : ""));
+  /* PETSc may ask twice. */
+  C->ops->productsymbolic = NULL;
   /* PETSc takes the products of parallel AIJ from the operands' tables only if those agree. */
   for (int i = 0; i < count && all_aij; i++)
     PetscCall(PetscObjectBaseTypeCompare((PetscObject)operands[i], MATMPIAIJ, &all_aij));

@@ -1,22 +1,45 @@
 /* Sparse times dense: one exchange for all columns, and one pass over the matrix. */
 #include "mat/distdiagimpl.h"
+#include "node/store.h"
+#include "pencil/copy.h"
 
-/* The halo moves whole rows, so it needs them side by side. */
-typedef struct {
-  char  *memory;
-  size_t capacity;
-} Workspace;
-
-static PetscErrorCode DestroyWorkspace(ProductArgument argument)
+static PetscErrorCode DestroyPanel(ProductArgument argument)
 {
-  Workspace *workspace = ProductContext(argument);
+  Store *panel = ProductContext(argument);
 
-  PetscCall(PetscFree(workspace->memory));
-  return PetscFree(workspace);
+  StoreFree(panel);
+  return PetscFree(panel);
 }
 
-/* Fills only the rows that other ranks read. The pages of the rest are never touched. */
-static PetscErrorCode GatherSentRows(const Halo *halo, const PetscScalar x[], Batch batch, PetscScalar rows[])
+/* The panel has the dense factor's rows, one after the other, then the ghost rows. */
+typedef struct {
+  Product      columns;
+  Batch        batch;
+  PanelProduct rows;
+  PetscScalar *panel;
+  PetscInt     row_count;
+} DenseProduct;
+
+static PetscErrorCode MultiplyOwnRows(SparseBlock *block, const DenseProduct *product)
+{
+  const PetscInt count = (PetscInt)product->batch.count, rows = product->row_count;
+  const Box      all = {{0}, {rows, count, 1}};
+  bool           done;
+
+  PetscFunctionBegin;
+  PetscCall(SparseBlockTryBatch(block, product->columns, product->batch, &done));
+  if (done) PetscFunctionReturn(PETSC_SUCCESS);
+  const Layout by_columns = LayoutOf(all, natural_order, (PetscInt[]){(PetscInt)product->batch.x_stride - rows, 0, 0});
+  const Layout by_rows =
+      LayoutOf(all, (PetscInt[]){1, 0, 2}, (PetscInt[]){0, (PetscInt)product->rows.width - count, 0});
+  CopyRegion((RegionCopy){all, 1, &by_columns, &by_rows, product->columns.x, product->panel},
+             (size_t)by_rows.points * sizeof(PetscScalar) >= STREAMING_BYTES);
+  PetscCall(SparseBlockMultiplyPanel(block, product->rows));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* To a panel of their own, since the first may be filled while they travel. Its other pages are never touched. */
+static PetscErrorCode GatherSentRows(const Halo *halo, const DenseProduct *product, PetscScalar sent[])
 {
   Graph graph;
 
@@ -25,70 +48,65 @@ static PetscErrorCode GatherSentRows(const Halo *halo, const PetscScalar x[], Ba
   for (PetscInt edge = 0; edge < EdgeTotal(&graph.sends); edge++) {
     const size_t row = (size_t)EdgeIndex(&graph.sends, edge);
 
-    for (size_t vector = 0; vector < batch.count; vector++)
-      rows[row * batch.count + vector] = x[vector * batch.x_stride + row];
+    for (size_t vector = 0; vector < product->batch.count; vector++)
+      sent[row * product->rows.width + vector] = product->columns.x[vector * product->batch.x_stride + row];
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MultiplyInParallel(Mat A, Product product, Batch batch, Workspace *workspace)
+static PetscErrorCode MultiplyInParallel(MatParts parts, DenseProduct product)
 {
-  MatParts     parts;
+  const size_t width      = product.rows.width;
+  PetscScalar *ghost_rows = product.panel + (size_t)product.row_count * width,
+              *sent       = ghost_rows + (size_t)parts.halo->ghost_count * width;
   MPI_Datatype row;
 
   PetscFunctionBegin;
-  PetscCall(MatMPIDistDiagGetParts(A, &parts));
-  const size_t owned = (size_t)A->cmap->n, ghosts = (size_t)parts.halo->ghost_count;
-  PetscCall(ReserveBytes(&workspace->memory, &workspace->capacity,
-                         (owned + 2 * ghosts + 1) * batch.count * sizeof(PetscScalar)));
-  PetscScalar *ghost_rows = (PetscScalar *)workspace->memory, *ghost_columns = ghost_rows + ghosts * batch.count,
-              *owned_rows = ghost_columns + ghosts * batch.count;
-
-  PetscCallMPI(MPI_Type_contiguous((PetscMPIInt)batch.count, MPIU_SCALAR, &row));
+  PetscCallMPI(MPI_Type_contiguous((PetscMPIInt)width, MPIU_SCALAR, &row));
   PetscCallMPI(MPI_Type_commit(&row));
-  const SFCall fetch = {SF_BROADCAST, row, owned_rows, ghost_rows, MPI_REPLACE};
-  PetscCall(GatherSentRows(parts.halo, product.x, batch, owned_rows));
+  const SFCall fetch = {SF_BROADCAST, row, sent, ghost_rows, MPI_REPLACE};
+  PetscCall(GatherSentRows(parts.halo, &product, sent));
   PetscCall(HaloBegin(parts.halo, fetch));
-  PetscCall(SparseBlockMultiplyBatch(parts.diagonal, product, batch));
+  PetscCall(MultiplyOwnRows(parts.diagonal, &product));
   PetscCall(HaloEnd(parts.halo, fetch));
   PetscCallMPI(MPI_Type_free(&row));
-
-  for (size_t ghost = 0; ghost < ghosts; ghost++)
-    for (size_t vector = 0; vector < batch.count; vector++)
-      ghost_columns[vector * ghosts + ghost] = ghost_rows[ghost * batch.count + vector];
-  batch.x_stride = ghosts;
-  PetscCall(SparseBlockMultiplyBatch(parts.off_diagonal,
-                                     (Product){.x = ghost_columns, .addend = product.y, .y = product.y}, batch));
+  product.rows.x    = ghost_rows;
+  product.rows.adds = true;
+  PetscCall(SparseBlockMultiplyPanel(parts.off_diagonal, product.rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Multiply(Mat A, Mat B, Mat C, Workspace *workspace)
+static PetscErrorCode Multiply(Mat A, Mat B, Mat C, Store *panel)
 {
-  Product      product = {0};
+  const size_t count = (size_t)B->cmap->N, width = (count + PANEL_ALIGNMENT - 1) / PANEL_ALIGNMENT * PANEL_ALIGNMENT,
+               rows    = (size_t)B->rmap->n;
+  DenseProduct product = {.row_count = B->rmap->n};
+  MatParts     parts   = {0};
   PetscInt     x_stride, y_stride;
-  SparseBlock *block;
   Usage       *usage;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetUsage(A, PRODUCT_DENSE, B->cmap->N, &usage));
+  PetscCall(MatDistDiagGetUsage(A, PRODUCT_DENSE, (PetscInt)width, &usage));
   const double started = UsageClock(usage);
+  PetscCall(MatDistDiagParent(A) == &mpiaij_parent ? MatMPIDistDiagGetParts(A, &parts)
+                                                   : MatSeqDistDiagGetBlock(A, &parts.diagonal));
+  PetscCall(StoreReserve(panel, NULL, (1 + (parts.halo ? 2 * rows + (size_t)parts.halo->ghost_count : rows)) * width));
   PetscCall(MatDenseGetLDA(B, &x_stride));
   PetscCall(MatDenseGetLDA(C, &y_stride));
-  PetscCall(MatDenseGetArrayRead(B, &product.x));
-  PetscCall(MatDenseGetArrayWrite(C, &product.y));
-  const Batch batch = {(size_t)B->cmap->N, (size_t)x_stride, (size_t)y_stride};
-  if (MatDistDiagParent(A) == &mpiaij_parent) PetscCall(MultiplyInParallel(A, product, batch, workspace));
-  else {
-    PetscCall(MatSeqDistDiagGetBlock(A, &block));
-    PetscCall(SparseBlockMultiplyBatch(block, product, batch));
-  }
-  PetscCall(MatDenseRestoreArrayWrite(C, &product.y));
-  PetscCall(MatDenseRestoreArrayRead(B, &product.x));
+  PetscCall(MatDenseGetArrayRead(B, &product.columns.x));
+  PetscCall(MatDenseGetArrayWrite(C, &product.columns.y));
+  product.panel = panel->values;
+  product.batch = (Batch){count, (size_t)x_stride, (size_t)y_stride};
+  product.rows  = (PanelProduct){
+       .x = panel->values, .y = product.columns.y, .count = count, .y_stride = (size_t)y_stride, .width = width};
+  PetscCall(parts.halo ? MultiplyInParallel(parts, product) : MultiplyOwnRows(parts.diagonal, &product));
+  PetscCall(MatDenseRestoreArrayWrite(C, &product.columns.y));
+  PetscCall(MatDenseRestoreArrayRead(B, &product.columns.x));
   PetscCall(MatDistDiagRecordCall(A, PRODUCT_DENSE, usage, started));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* For a plain AIJ matrix that has replaced ours in the product. PETSc tells them apart only by name. */
+/* For one column, and for a plain AIJ matrix of the same name that has replaced ours in the product. */
 static PetscErrorCode MultiplyByColumns(Mat A, Mat B, Mat C)
 {
   PetscFunctionBegin;
@@ -119,7 +137,7 @@ static PetscErrorCode MatProductNumeric_DistDiag_Dense(Mat C)
                  product->B->cmap->N == C->cmap->N,
              PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ, "The sizes of the factors and of the result do not fit");
   PetscCall(MatDistDiagRunsKernels(product->A, &ours));
-  if (!ours) PetscCall(MultiplyByColumns(product->A, product->B, C));
+  if (!ours || C->cmap->N == 1) PetscCall(MultiplyByColumns(product->A, product->B, C));
   else if (C->cmap->N) PetscCall(Multiply(product->A, product->B, C, product->data));
   if (C->assembled) PetscFunctionReturn(PETSC_SUCCESS);
   C->nooffprocentries = PETSC_TRUE;
@@ -131,9 +149,9 @@ static PetscErrorCode MatProductNumeric_DistDiag_Dense(Mat C)
 
 static PetscErrorCode MatProductSymbolic_DistDiag_Dense(Mat C)
 {
-  const Mat  A = C->product->A, B = C->product->B;
-  Workspace *workspace;
-  PetscBool  is_dense;
+  const Mat A = C->product->A, B = C->product->B;
+  Store    *panel;
+  PetscBool is_dense;
 
   PetscFunctionBegin;
   if (C->rmap->n < 0 || C->cmap->n < 0 || C->rmap->N < 0 || C->cmap->N < 0)
@@ -142,9 +160,9 @@ static PetscErrorCode MatProductSymbolic_DistDiag_Dense(Mat C)
   if (!is_dense) PetscCall(MatSetType(C, ((PetscObject)B)->type_name));
   PetscCall(MatSetBlockSizesFromMats(C, A, B));
   PetscCall(MatSetUp(C));
-  PetscCall(PetscNew(&workspace));
-  C->product->data        = workspace;
-  C->product->destroy     = DestroyWorkspace;
+  PetscCall(PetscNew(&panel));
+  C->product->data        = panel;
+  C->product->destroy     = DestroyPanel;
   C->ops->productsymbolic = MatProductSymbolic_DistDiag_Dense;
   C->ops->productnumeric  = MatProductNumeric_DistDiag_Dense;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -159,7 +177,7 @@ static PetscErrorCode MatProductSetFromOptions_DistDiag_Dense(Mat C)
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagRunsKernels(A, &ours));
-  if (ours) ours = (PetscBool)(C->product->type == MATPRODUCT_AB && B->cmap->N <= PETSC_MPI_INT_MAX);
+  if (ours) ours = (PetscBool)(C->product->type == MATPRODUCT_AB && B->cmap->N < PETSC_MPI_INT_MAX - PANEL_ALIGNMENT);
   if (ours) PetscCall(PetscLayoutCompare(A->cmap, B->rmap, &ours));
   if (ours) {
     C->ops->productsymbolic = MatProductSymbolic_DistDiag_Dense;

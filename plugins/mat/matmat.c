@@ -247,9 +247,11 @@ static PetscErrorCode MatProductNumeric_MPIDistDiag(Mat C)
 
 static PetscErrorCode MatProductSymbolic_MPIDistDiag(Mat C)
 {
-  Mat_Product      *product    = C->product;
-  const Mat         transposed = TransposedFactor(product);
-  const PetscLayout row_layout = transposed ? transposed->cmap : product->A->rmap, column_layout = product->B->cmap;
+  Mat_Product      *product       = C->product;
+  const PetscLayout column_layout = product->B->cmap;
+  const PetscLayout row_layout    = product->type == MATPRODUCT_AB    ? product->A->rmap
+                                    : product->type == MATPRODUCT_AtB ? product->A->cmap
+                                                                      : column_layout;
   MatMatProduct    *data;
 
   PetscFunctionBegin;

@@ -2,7 +2,7 @@
 
 #include "mat/matmat.h"
 
-/* Lays the two blocks' entries out row by row: their global columns, or else their values. */
+/* Lays the two blocks' entries out row by row: their global columns or their values, whichever is not NULL. */
 static void MergeBlocks(const BlockPair *pair, PetscInt first_column, const PetscInt ghost_columns[],
                         PetscInt columns[], PetscScalar values[])
 {
@@ -14,7 +14,7 @@ static void MergeBlocks(const BlockPair *pair, PetscInt first_column, const Pets
 
       for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++, next++) {
         if (values) values[next] = block->values[entry];
-        else columns[next] = side ? ghost_columns[block->columns[entry]] : first_column + block->columns[entry];
+        if (columns) columns[next] = side ? ghost_columns[block->columns[entry]] : first_column + block->columns[entry];
       }
     }
   }

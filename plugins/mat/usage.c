@@ -60,7 +60,10 @@ PetscErrorCode MatDistDiagRecordCall(Mat A, ProductKind kind, Usage *usage, doub
   if (MatDistDiagParent(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, NULL, NULL));
   PetscCall(MatSeqDistDiagGetBlock(diagonal, &block));
   const SparseFormat format = SparseBlockMainFormat(block, &usage->format_entries);
-  PetscCall(PetscStrncpy(usage->format, MatDistDiagFormats[kind == PRODUCT_TRANSPOSED ? SPARSE_CSR : format],
-                         sizeof(usage->format)));
+  PetscCall(PetscStrncpy(
+      usage->format,
+      MatDistDiagFormats[kind == PRODUCT_PLAIN || (kind == PRODUCT_DENSE && format == SPARSE_DIAGONAL) ? format
+                                                                                                       : SPARSE_CSR],
+      sizeof(usage->format)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

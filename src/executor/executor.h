@@ -18,6 +18,20 @@ typedef struct {
   Stream              stream;
 } Product;
 
+enum {
+  PANEL_ALIGNMENT = 4 /* an AVX2 vector of doubles */
+};
+
+/* Y = A X or Y += A X, for `count` vectors. X lies row by row, so that each entry of A meets one stretch of it. */
+typedef struct {
+  const KernelScalar *x;
+  KernelScalar       *y; /* vector by vector */
+  size_t              count, y_stride;
+  size_t              width; /* of a row of X: the count, rounded up to PANEL_ALIGNMENT */
+  bool                adds;
+  Stream              stream;
+} PanelProduct;
+
 typedef struct {
   const char *name, *instruction_set;
   MemorySpace memory;
@@ -31,6 +45,7 @@ typedef struct {
   void (*multiply_csr)(const CsrMatrix *matrix, RowList rows, Product product);
   void (*multiply_diagonal)(const DiagonalSlices *slices, Product product);
   void (*multiply_sorted)(const SortedSlices *slices, Product product);
+  void (*multiply_panel)(const CsrMatrix *matrix, RowList rows, PanelProduct product);
   /* y += transpose(A) x, over the given rows of A; the addend is ignored */
   void (*add_transposed_csr)(const CsrMatrix *matrix, RowList rows, Product product);
 } Executor;

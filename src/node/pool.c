@@ -10,9 +10,7 @@
 #endif
 
 enum {
-  /* A window cannot grow without all of its ranks, so it starts large. Pages cost nothing until they are used. */
-  DEFAULT_MEBIBYTES = 128,
-  MAX_MEBIBYTES     = 1 << 20,
+  MAX_MEBIBYTES = 1 << 20,
   /* Pages are claimed in steps of this size. A node that cannot give each rank one step shares nothing. */
   COMMIT_BYTES = 64 << 10,
   /* MPICH crashes where a window finds no free communicator, but a duplicate fails cleanly. */
@@ -28,31 +26,32 @@ struct Pool {
   char   *segments[];
 };
 
-/* Touching a page that /dev/shm cannot supply raises SIGBUS. Asking for it first fails cleanly. */
+bool PoolClaimPages(char *memory, size_t bytes)
+{
+  /* Kernels before 5.14 do not know the request; there the limit taken from the free space must do. */
+  return !madvise(memory, bytes, MADV_POPULATE_WRITE) || errno == EINVAL;
+}
+
 static bool Commit(Pool *pool, size_t end)
 {
   if (end <= pool->committed) return true;
   end = (end + COMMIT_BYTES - 1) / COMMIT_BYTES * COMMIT_BYTES;
-  if (end > pool->capacity) return false;
-  /* Kernels before 5.14 do not know the request; there the limit taken from the free space must do. */
-  if (madvise(pool->mine + pool->committed, end - pool->committed, MADV_POPULATE_WRITE) && errno != EINVAL)
-    return false;
+  if (end > pool->capacity || !PoolClaimPages(pool->mine + pool->committed, end - pool->committed)) return false;
   pool->committed = end;
   return true;
 }
 
-static PetscErrorCode ChooseCapacity(MPI_Comm node, PetscMPIInt size, size_t *capacity)
+static PetscErrorCode ChooseCapacity(MPI_Comm node, PetscMPIInt size, const PoolLimit *limit, size_t *capacity)
 {
-  PetscReal      mebibytes = DEFAULT_MEBIBYTES;
+  PetscReal      mebibytes = limit->mebibytes;
   struct statvfs space;
 
   PetscFunctionBegin;
   PetscOptionsBegin(node, NULL, "Node-aware shared memory options", "PetscSF");
-  PetscCall(PetscOptionsReal("-nodeaware_shared_memory", "Most MiB that a rank shares with its node", NULL, mebibytes,
-                             &mebibytes, NULL));
+  PetscCall(PetscOptionsReal(limit->option, limit->text, NULL, mebibytes, &mebibytes, NULL));
   PetscOptionsEnd();
-  PetscCheck(mebibytes >= 0 && mebibytes <= MAX_MEBIBYTES, node, PETSC_ERR_ARG_OUTOFRANGE,
-             "-nodeaware_shared_memory %g must be from 0 to %d", (double)mebibytes, MAX_MEBIBYTES);
+  PetscCheck(mebibytes >= 0 && mebibytes <= MAX_MEBIBYTES, node, PETSC_ERR_ARG_OUTOFRANGE, "%s %g must be from 0 to %d",
+             limit->option, (double)mebibytes, MAX_MEBIBYTES);
   int64_t bytes = (int64_t)(mebibytes * (1 << 20));
   /* MPI needs /dev/shm too, so half of it is left alone. */
   if (size > 1 && !statvfs("/dev/shm", &space) && space.f_blocks)
@@ -127,7 +126,7 @@ static PetscErrorCode Share(MPI_Comm node, PetscMPIInt size, Pool *pool, bool *s
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PoolCreate(MPI_Comm node, Pool **result)
+PetscErrorCode PoolCreate(MPI_Comm node, const PoolLimit *limit, Pool **result)
 {
   PetscMPIInt size;
   bool        usable = true;
@@ -139,7 +138,7 @@ PetscErrorCode PoolCreate(MPI_Comm node, Pool **result)
   PetscCheck(pool, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for the table of segments");
   pool->window = MPI_WIN_NULL;
   for (int i = 0; i < SIZE_CLASSES; i++) pool->free_blocks[i] = NO_OFFSET;
-  PetscCall(ChooseCapacity(node, size, &pool->capacity));
+  PetscCall(ChooseCapacity(node, size, limit, &pool->capacity));
   if (size > 1) PetscCall(Share(node, size, pool, &usable));
   else {
     void *memory =
@@ -196,4 +195,9 @@ void PoolFree(Pool *pool, int64_t offset, size_t bytes)
 char *PoolSegment(const Pool *pool, PetscMPIInt node_rank)
 {
   return pool->segments[node_rank];
+}
+
+size_t PoolCapacity(const Pool *pool)
+{
+  return pool->capacity;
 }

@@ -18,6 +18,9 @@ typedef enum {
 
 static const char *const groupings[] = {"node", "socket", "numa", "Grouping", "GROUP_BY_", NULL};
 
+/* A window cannot grow without all of its ranks, so it starts large. Pages cost nothing until they are used. */
+static const PoolLimit pool_limit = {"-nodeaware_shared_memory", "Most MiB that a rank shares with its node", 128};
+
 static Topology   *topologies; /* oldest first, which is an order in which all ranks can free them */
 static PetscMPIInt topology_key = MPI_KEYVAL_INVALID;
 
@@ -36,7 +39,8 @@ static int DestroyTopologies(MPI_Comm self, int key, void *value, void *state)
     Topology *topology = topologies;
 
     topologies = topology->next;
-    if (PoolDestroy(&topology->pool) || FreeNodeComm(topology) || MPI_Group_free(&topology->group))
+    if (HeapDestroy(&topology->heap) || PoolDestroy(&topology->pool) || FreeNodeComm(topology) ||
+        MPI_Group_free(&topology->group))
       return MPI_ERR_OTHER;
     free(topology);
   }
@@ -156,11 +160,11 @@ static PetscErrorCode CreateTopology(MPI_Comm comm, Topology **result)
   topology->size = size;
   PetscCallMPI(MPI_Comm_rank(comm, &topology->rank));
   PetscCall(FindNode(comm, topology));
-  PetscCall(PoolCreate(topology->node_comm, &topology->pool));
+  PetscCall(PoolCreate(topology->node_comm, &pool_limit, &topology->pool));
   if (!topology->pool) {
     /* Ranks that cannot share memory are nodes of their own. */
     PetscCall(FreeNodeComm(topology));
-    PetscCall(PoolCreate(MPI_COMM_SELF, &topology->pool));
+    PetscCall(PoolCreate(MPI_COMM_SELF, &pool_limit, &topology->pool));
   }
   PetscCall(NumberNodes(comm, topology));
   PetscCallMPI(MPI_Comm_group(comm, &topology->group));
@@ -194,6 +198,15 @@ PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology)
   }
   *topology = *link;
   PetscCallMPI(MPI_Comm_set_attr(comm, topology_key, *topology));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TopologyGetHeap(Topology *topology, Heap **heap)
+{
+  PetscFunctionBegin;
+  if (!topology->heap_was_asked_for) PetscCall(HeapCreate(topology->node_comm, &topology->heap));
+  topology->heap_was_asked_for = true;
+  *heap                        = topology->heap;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,7 +1,7 @@
 /* Which ranks of a communicator share a node, and the memory that they share. */
 #pragma once
 
-#include "node/pool.h"
+#include "node/heap.h"
 
 typedef struct Topology {
   PetscMPIInt  rank, size;
@@ -11,6 +11,8 @@ typedef struct Topology {
   PetscMPIInt *members, *first_member; /* the ranks node by node, ascending, and where each node starts */
   MPI_Comm     node_comm;
   Pool        *pool;
+  Heap        *heap;
+  bool         heap_was_asked_for;
 
   MPI_Group        group;
   struct Topology *next;
@@ -21,6 +23,9 @@ typedef struct Topology {
    It lasts until MPI_Finalize(), since freeing a window waits for ranks that may be destroying something else.
    Gives NULL on all ranks when one of them is already in MAX_TOPOLOGIES groups. */
 PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology);
+
+/* Collective on the first call. Gives NULL on a node that has no heap. */
+PetscErrorCode TopologyGetHeap(Topology *topology, Heap **heap);
 
 static inline PetscMPIInt NodeSize(const Topology *topology, PetscMPIInt node)
 {

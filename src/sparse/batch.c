@@ -1,31 +1,16 @@
-/* Several vectors at once. The matrix goes by in pieces that stay in cache while every vector meets them. */
+/* The diagonal slices go by in pieces that stay in cache while every vector meets them. */
 #include "sparse/batch.h"
 
 enum {
-  /* 200 KB in CSR and less when packed: with its stretches of x and y, well inside any recent L2 cache. */
-  PIECE_ENTRIES = 16384,
-  PIECE_LINES   = PIECE_ENTRIES / SLICE_LANES
+  /* 512 KB of doubles: it stays in cache, and its stretches of x and y are long enough to prefetch. */
+  PIECE_LINES = 8192
 };
 
-void CsrMultiplyBatch(const Executor *executor, const CsrMatrix *csr, RowList rows, Product product, Batch batch)
+static Product BatchMember(Product product, Batch batch, size_t vector)
 {
-  for (KernelIndex first = 0, end = 0; first < rows.count; first = end) {
-    for (int64_t entries = 0; end < rows.count && entries < PIECE_ENTRIES; end++)
-      entries += 1 + RowLength(csr, rows.rows ? rows.rows[end] : end);
-    const KernelIndex shift = rows.rows ? 0 : first;
-    const RowList     part  = {end - first, rows.rows ? rows.rows + first : NULL};
-    CsrMatrix         piece = *csr;
-
-    piece.row_starts += shift;
-    piece.row_count -= shift;
-    for (size_t vector = 0; vector < batch.count; vector++) {
-      Product single = BatchMember(product, batch, vector);
-
-      single.y += shift;
-      if (single.addend) single.addend += shift;
-      executor->multiply_csr(&piece, part, single);
-    }
-  }
+  product.x += vector * batch.x_stride;
+  product.y += vector * batch.y_stride;
+  return product;
 }
 
 static void MultiplyRuns(const Executor *executor, const DiagonalSlices *piece, Product product, Batch batch)
@@ -68,21 +53,12 @@ static void MultiplyDiagonalBatch(const Executor *executor, DiagonalSlices all, 
   }
 }
 
-static void MultiplySortedBatch(const Executor *executor, SortedSlices all, Product product, Batch batch)
-{
-  for (size_t first = 0, end = 0; first < all.slice_count; first = end) {
-    for (size_t lines = 0; end < all.slice_count && lines < PIECE_LINES; end++)
-      lines += (size_t)all.slices[end].lengths[0] * all.slices[end].height;
-    const SortedSlices piece = {end - first, all.slices + first, all.indices, all.first_lines + first, all.lines};
-
-    for (size_t vector = 0; vector < batch.count; vector++)
-      executor->multiply_sorted(&piece, BatchMember(product, batch, vector));
-  }
-}
-
 void PackedMultiplyBatch(const PackedMatrix *packed, const CsrMatrix *csr, Product product, Batch batch)
 {
+  PackedMatrix rest = *packed;
+
   MultiplyDiagonalBatch(packed->executor, PackedDiagonalSlices(packed), product, batch);
-  MultiplySortedBatch(packed->executor, PackedSortedSlices(packed), product, batch);
-  CsrMultiplyBatch(packed->executor, csr, PackedCsrRows(packed), product, batch);
+  rest.runs.count = 0;
+  for (size_t vector = 0; vector < batch.count; vector++)
+    PackedMultiply(&rest, csr, BatchMember(product, batch, vector));
 }

@@ -16,6 +16,9 @@ enum {
   SAMPLE_VALUES = 32
 };
 
+/* The other entries are read again for each vector of a batch. */
+#define BATCH_DIAGONAL_SHARE 0.85
+
 /* Slices address their values with 32 bits. This many entries stay within that, whatever the padding. */
 #define MAX_PACKED_ENTRIES ((int64_t)1 << 32)
 
@@ -190,33 +193,56 @@ static void StartFromAddend(const Executor *executor, KernelIndex length, Produc
   else if (product.addend != product.y) executor->copy(product.y, product.addend, bytes, product.stream);
 }
 
-PetscErrorCode SparseBlockMultiplyBatch(SparseBlock *block, Product product, Batch batch)
+static PetscErrorCode CountProducts(SparseBlock *block, int64_t count)
 {
-  const CsrMatrix *csr = &block->csr;
-
   PetscFunctionBegin;
-  block->products += (int64_t)batch.count;
+  block->products += count;
   if (block->copy == COPY_FRESH) PetscCall(CheckSamples(block));
   else if (block->may_pack && PackingPays(block)) PetscCall(Pack(block));
-
-  const bool packed = block->copy == COPY_FRESH;
-  PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
-  if (packed ? block->packed.skips_empty_rows : IsMostlyEmpty(block))
-    for (size_t vector = 0; vector < batch.count; vector++)
-      StartFromAddend(block->executor, csr->row_count, BatchMember(product, batch, vector));
-  if (batch.count > 1 && packed) PackedMultiplyBatch(&block->packed, csr, product, batch);
-  else if (batch.count > 1) CsrMultiplyBatch(block->executor, csr, RowsToVisit(block), product, batch);
-  else if (packed) PackedMultiply(&block->packed, csr, product);
-  else block->executor->multiply_csr(csr, RowsToVisit(block), product);
-  PetscCall(PetscLogFlops((double)batch.count *
-                          (2.0 * (double)block->entry_count - (product.addend ? 0 : block->filled_row_count))));
-  PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)
 {
-  return SparseBlockMultiplyBatch(block, product, (Batch){.count = 1});
+  PetscFunctionBegin;
+  PetscCall(CountProducts(block, 1));
+
+  const bool packed = block->copy == COPY_FRESH;
+  PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
+  if (packed ? block->packed.skips_empty_rows : IsMostlyEmpty(block))
+    StartFromAddend(block->executor, block->csr.row_count, product);
+  if (packed) PackedMultiply(&block->packed, &block->csr, product);
+  else block->executor->multiply_csr(&block->csr, RowsToVisit(block), product);
+  PetscCall(PetscLogFlops(2.0 * (double)block->entry_count - (product.addend ? 0 : block->filled_row_count)));
+  PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SparseBlockTryBatch(SparseBlock *block, Product product, Batch batch, bool *done)
+{
+  PetscFunctionBegin;
+  /* As one product, since a panel on CSR costs little more than packed ones. */
+  PetscCall(CountProducts(block, 1));
+  *done = block->copy == COPY_FRESH && !block->packed.skips_empty_rows &&
+          (double)block->packed.entries[SPARSE_DIAGONAL] >= BATCH_DIAGONAL_SHARE * (double)block->entry_count;
+  if (!*done) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
+  PackedMultiplyBatch(&block->packed, &block->csr, product, batch);
+  PetscCall(PetscLogFlops(2.0 * (double)batch.count * (double)block->entry_count));
+  PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SparseBlockMultiplyPanel(SparseBlock *block, PanelProduct product)
+{
+  const RowList rows = product.adds ? RowsToVisit(block) : (RowList){block->csr.row_count, NULL};
+
+  PetscFunctionBegin;
+  PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
+  block->executor->multiply_panel(&block->csr, rows, product);
+  PetscCall(PetscLogFlops(2.0 * (double)product.count * (double)block->entry_count));
+  PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product)

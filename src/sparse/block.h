@@ -27,8 +27,11 @@ PetscErrorCode SparseBlockDestroy(SparseBlock **block);
 PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, SparseChange change, bool foreign);
 
 PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product);
-PetscErrorCode SparseBlockMultiplyBatch(SparseBlock *block, Product product, Batch batch);
 PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product);
+
+/* Several vectors. A batch needs no copy of them, but leaves *done false unless the block is nearly all diagonals. */
+PetscErrorCode SparseBlockTryBatch(SparseBlock *block, Product product, Batch batch, bool *done);
+PetscErrorCode SparseBlockMultiplyPanel(SparseBlock *block, PanelProduct product);
 
 /* Describes the block as it is after many products, and packs it now to find out. */
 PetscErrorCode SparseBlockDescribe(SparseBlock *block, SparseStatistics *statistics);

@@ -74,27 +74,22 @@ DiagonalSlices PackedDiagonalSlices(const PackedMatrix *packed)
                           packed->lines.items};
 }
 
-SortedSlices PackedSortedSlices(const PackedMatrix *packed)
-{
-  const uint32_t *first_lines = packed->first_lines.items;
-
-  return (SortedSlices){packed->slices.count, packed->slices.items, packed->indices.items,
-                        first_lines ? first_lines + packed->diagonal_slice_count : NULL, packed->lines.items};
-}
-
-RowList PackedCsrRows(const PackedMatrix *packed)
-{
-  return (RowList){(KernelIndex)packed->csr_rows.count, packed->csr_rows.items};
-}
-
 void PackedMultiply(const PackedMatrix *packed, const CsrMatrix *csr, Product product)
 {
-  const DiagonalSlices diagonal = PackedDiagonalSlices(packed);
-  const SortedSlices   sorted   = PackedSortedSlices(packed);
+  const Executor *executor    = packed->executor;
+  const uint32_t *first_lines = packed->first_lines.items;
 
-  if (diagonal.run_count) packed->executor->multiply_diagonal(&diagonal, product);
-  if (sorted.slice_count) packed->executor->multiply_sorted(&sorted, product);
-  if (packed->csr_rows.count) packed->executor->multiply_csr(csr, PackedCsrRows(packed), product);
+  if (packed->runs.count) {
+    const DiagonalSlices slices = PackedDiagonalSlices(packed);
+    executor->multiply_diagonal(&slices, product);
+  }
+  if (packed->slices.count) {
+    const SortedSlices slices = {packed->slices.count, packed->slices.items, packed->indices.items,
+                                 first_lines + packed->diagonal_slice_count, packed->lines.items};
+    executor->multiply_sorted(&slices, product);
+  }
+  if (packed->csr_rows.count)
+    executor->multiply_csr(csr, (RowList){(KernelIndex)packed->csr_rows.count, packed->csr_rows.items}, product);
 }
 
 size_t PackedBytes(const PackedMatrix *packed)

@@ -31,10 +31,7 @@ PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed);
 PetscErrorCode PackedFree(PackedMatrix *packed);
 void           PackedMultiply(const PackedMatrix *packed, const CsrMatrix *csr, Product product);
 
-/* The three parts, as the kernels take them. */
 DiagonalSlices PackedDiagonalSlices(const PackedMatrix *packed);
-SortedSlices   PackedSortedSlices(const PackedMatrix *packed);
-RowList        PackedCsrRows(const PackedMatrix *packed);
 
 /* The memory that the copy takes, and the bytes of the matrix that one product reads. */
 size_t PackedBytes(const PackedMatrix *packed);

@@ -32,8 +32,8 @@ static PetscErrorCode Couple(Mat A, const DMDALocalInfo *box, MatStencil point, 
   PetscFunctionBegin;
   /* The elastic body is held on one face, and free on the others. */
   if (!square || (box->dof == 1 ? square > 1 : !inside && other.k >= 0)) PetscFunctionReturn(PETSC_SUCCESS);
-  for (int i = 0; box->dof == 3 && i < 9; i++)
-    block[i] = (PetscReal)(offset[i / 3] * offset[i % 3]) / (PetscReal)(square * square);
+  for (int i = 0; box->dof == 3 && i < 3; i++)
+    for (int j = 0; j < 3; j++) block[3 * i + j] = (PetscReal)(offset[i] * offset[j]) / (PetscReal)(square * square);
   PetscCall(MatSetValuesBlockedStencil(A, 1, &point, 1, &point, block, ADD_VALUES));
   for (int i = 0; i < 9; i++) block[i] = -block[i];
   if (inside) PetscCall(MatSetValuesBlockedStencil(A, 1, &point, 1, &other, block, ADD_VALUES));

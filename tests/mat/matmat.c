@@ -122,7 +122,7 @@ static PetscErrorCode CheckNewPatterns(MatProductType type)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Each column must have the bits of a product with that column alone. */
+/* Each column must be the product with that column alone. Only the sums of very long rows have another order. */
 static PetscErrorCode ExpectColumns(Mat A, Mat X, Mat Y)
 {
   PetscInt count;
@@ -132,13 +132,16 @@ static PetscErrorCode ExpectColumns(Mat A, Mat X, Mat Y)
   PetscCall(MatGetSize(X, NULL, &count));
   PetscCall(MatCreateVecs(A, NULL, &expected));
   for (PetscInt column = 0; column < count; column++) {
-    PetscBool same;
+    PetscReal norm, error;
 
     PetscCall(MatDenseGetColumnVecRead(X, column, &x));
     PetscCall(MatDenseGetColumnVecRead(Y, column, &y));
     PetscCall(MatMult(A, x, expected));
-    PetscCall(VecEqual(y, expected, &same));
-    Expect(same, "Column %d of sparse times dense differs from its own product", (int)column);
+    PetscCall(VecNorm(expected, NORM_1, &norm));
+    PetscCall(VecAXPY(expected, -1, y));
+    PetscCall(VecNorm(expected, NORM_1, &error));
+    Expect(error <= 100 * PETSC_MACHINE_EPSILON * norm, "Column %d of sparse times dense differs from its own product",
+           (int)column);
     PetscCall(MatDenseRestoreColumnVecRead(Y, column, &y));
     PetscCall(MatDenseRestoreColumnVecRead(X, column, &x));
   }
@@ -156,7 +159,7 @@ static PetscErrorCode CreatePaddedDense(PetscInt rows, PetscInt count, Mat *X)
   return MatSetRandom(*X, NULL);
 }
 
-/* Takes over the matrix. Few vectors run on CSR at first, and many on the packed copy. */
+/* Takes over the matrix. */
 static PetscErrorCode CheckDense(Mat A, PetscInt count)
 {
   Mat      X, Y, given;
@@ -178,19 +181,15 @@ static PetscErrorCode CheckDense(Mat A, PetscInt count)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Large enough that each format goes by in several pieces. */
-static PetscErrorCode CheckLargeDense(void)
+/* These are packed by the second round, and their diagonals go by in several pieces. */
+static PetscErrorCode CheckDenseOnStencils(void)
 {
-  Mat A;
+  const Stencil stencils[] = {{.size = {60000, 1, 1}, .dof = 1}, {.size = {64, 20, 20}, .dof = 1}};
+  Mat           A;
 
-  for (PetscInt i = 0; i < 4; i++) {
-    const Stencil stencils[] = {{.size = {30000, 1, 1}, .dof = 1},
-                                {.size = {40, 20, 20}, .dof = 1},
-                                {.size = {9, 9, 9}, .dof = 3, .box = PETSC_TRUE}};
-
-    PetscCall(i < 3 ? CreateStencil(PETSC_COMM_WORLD, stencils[i], &A)
-                    : CreateMeshGraph(PETSC_COMM_WORLD, 2, 12000, 8, PETSC_TRUE, &A));
-    PetscCall(CheckDense(A, 3));
+  for (int i = 0; i < 2; i++) {
+    PetscCall(CreateStencil(PETSC_COMM_WORLD, stencils[i], &A));
+    PetscCall(CheckDense(A, 7));
   }
   return PETSC_SUCCESS;
 }
@@ -208,10 +207,10 @@ int main(int argc, char **argv)
 
     for (int i = 0; i < 3 && PetscGlobalSize > 1; i++) PetscCall(CheckProduct(types[i], (uint64_t)seed));
     PetscCall(CreateRandomMatrix(PETSC_COMM_WORLD, (uint64_t)seed, &A));
-    PetscCall(CheckDense(A, 1 + seed * 3 % 10));
+    PetscCall(CheckDense(A, 1 + seed * 7 % 19));
   }
   for (int i = 0; i < 3 && PetscGlobalSize > 1; i++) PetscCall(CheckNewPatterns(types[i]));
   if (PetscGlobalSize > 1) PetscCall(CheckChoice());
-  PetscCall(CheckLargeDense());
+  PetscCall(CheckDenseOnStencils());
   return FinishChecks();
 }

@@ -40,6 +40,7 @@ class Matrix(unittest.TestCase):
     def test_matrix_matrix_products(self):
         check(1, "mat/matmat", "-seeds", 30)
         check(2, "mat/matmat", "-seeds", 60)
+        check(2, "mat/matmat", "-nodeaware_executor", "reference")
         check("3+1", "mat/matmat")
         for strategy in ("standard", "twostep", "threestep"):
             check("1+2+2", "mat/matmat", "-sf_nodeaware_strategy", strategy, "-sf_nodeaware_split_bytes", 400)

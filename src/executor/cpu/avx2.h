@@ -11,6 +11,7 @@
 
 void MultiplyCsrAvx2(const CsrMatrix *matrix, RowList rows, Product product);
 void AddTransposedCsrAvx2(const CsrMatrix *matrix, RowList rows, Product product);
+void MultiplyPanelAvx2(const CsrMatrix *matrix, RowList rows, PanelProduct product);
 void MultiplyDiagonalAvx2(const DiagonalSlices *slices, Product product);
 void MultiplySortedAvx2(const SortedSlices *slices, Product product);
 

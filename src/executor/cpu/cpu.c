@@ -8,6 +8,7 @@ static void UseBestKernels(Executor *executor)
   executor->multiply_csr       = MultiplyCsrAvx2;
   executor->multiply_diagonal  = MultiplyDiagonalAvx2;
   executor->multiply_sorted    = MultiplySortedAvx2;
+  executor->multiply_panel     = MultiplyPanelAvx2;
   executor->add_transposed_csr = AddTransposedCsrAvx2;
 #endif
 }

@@ -44,6 +44,25 @@ static void MultiplyCsr(const CsrMatrix *matrix, RowList rows, Product product)
   }
 }
 
+static void MultiplyPanel(const CsrMatrix *matrix, RowList rows, PanelProduct product)
+{
+  for (KernelIndex i = 0; i < rows.count; i++) {
+    const KernelIndex row = rows.rows ? rows.rows[i] : i;
+
+    for (size_t first = 0; first < product.count; first += PANEL_ALIGNMENT) {
+      const size_t  lanes = product.count - first < PANEL_ALIGNMENT ? product.count - first : PANEL_ALIGNMENT;
+      KernelScalar *y = product.y + first * product.y_stride + row, sums[PANEL_ALIGNMENT] = {0};
+
+      for (size_t lane = 0; product.adds && lane < lanes; lane++) sums[lane] = y[lane * product.y_stride];
+      for (KernelIndex entry = matrix->row_starts[row]; entry < matrix->row_starts[row + 1]; entry++)
+        for (size_t lane = 0; lane < PANEL_ALIGNMENT; lane++)
+          sums[lane] +=
+              matrix->values[entry] * product.x[(size_t)matrix->columns[entry] * product.width + first + lane];
+      for (size_t lane = 0; lane < lanes; lane++) y[lane * product.y_stride] = sums[lane];
+    }
+  }
+}
+
 static void AddTransposedCsr(const CsrMatrix *matrix, RowList rows, Product product)
 {
   for (KernelIndex i = 0; i < rows.count; i++) {
@@ -125,6 +144,7 @@ const Executor *ExecutorReference(void)
                                      .multiply_csr       = MultiplyCsr,
                                      .multiply_diagonal  = MultiplyDiagonal,
                                      .multiply_sorted    = MultiplySorted,
+                                     .multiply_panel     = MultiplyPanel,
                                      .add_transposed_csr = AddTransposedCsr};
 
   return &reference;
