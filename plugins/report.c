@@ -79,7 +79,7 @@ static PetscErrorCode PrintRow(const Usage *row, bool csv)
                  key->operation, (long long)key->rows, (long long)key->columns, (long long)key->entries,
                  (long long)key->ranks, row->format[0] ? row->format : "-", (long long)row->calls, strategy, messages,
                  traffic->standard_messages, bytes, traffic->standard_bytes, traffic->predicted_seconds,
-                 row->exchange_seconds / (double)row->calls, row->seconds);
+                 row->exchange_seconds / (double)PetscMax(row->calls, 1), row->seconds);
   return PetscViewerASCIIPrintf(viewer, "%s\n", line);
 }
 

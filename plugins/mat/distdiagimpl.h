@@ -100,6 +100,8 @@ PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A);
 typedef PetscErrorCode ArrayProductFn(Mat A, Product product);
 PetscErrorCode         MatDistDiagMultiply(Mat A, ProductKind kind, ArrayProductFn *multiply, Vec x, Vec addend, Vec y);
 PetscErrorCode         MatDistDiagRunsKernels(Mat A, PetscBool *runs);
+/* PETSc's triple products call the old numeric operations, with other factors than the product records. */
+PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*numeric)(Mat));
 
 /* matmat.c and matdense.c */
 PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C);

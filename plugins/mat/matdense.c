@@ -147,6 +147,11 @@ static PetscErrorCode MatProductNumeric_DistDiag_Dense(Mat C)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode MatMatMultNumeric_DistDiag_Dense(Mat A, Mat B, Mat C)
+{
+  return MatProductNumericWithFactors(A, B, C, MatProductNumeric_DistDiag_Dense);
+}
+
 static PetscErrorCode MatProductSymbolic_DistDiag_Dense(Mat C)
 {
   const Mat A = C->product->A, B = C->product->B;
@@ -165,6 +170,7 @@ static PetscErrorCode MatProductSymbolic_DistDiag_Dense(Mat C)
   C->product->destroy     = DestroyPanel;
   C->ops->productsymbolic = MatProductSymbolic_DistDiag_Dense;
   C->ops->productnumeric  = MatProductNumeric_DistDiag_Dense;
+  C->ops->matmultnumeric  = MatMatMultNumeric_DistDiag_Dense;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,8 +1,6 @@
 /* A B, transpose(A) B and transpose(P) A P, with the remote rows moved by the exchange engine. */
 #include "mat/matmat.h"
 
-#define ALGORITHM "nodeaware"
-
 typedef struct {
   PetscObjectId    id;
   PetscObjectState nonzero_states[2];
@@ -11,10 +9,11 @@ typedef struct {
 
 /* A B fetches rows of B. transpose(A) B gives rows of the result back. transpose(P) A P does one, then the other. */
 typedef struct {
-  RightFactor right;
-  Rows        fetched_product, transpose, transposed_product;
-  ResultMap   result;
-  Pattern     patterns[3]; /* of A, B and C at the symbolic phase */
+  RightFactor  right;
+  Rows         fetched_product, transpose, transposed_product;
+  ResultMap    result;
+  Pattern      patterns[3]; /* of A, B and C at the symbolic phase */
+  HaloSettings settings;
 } MatMatProduct;
 
 PetscErrorCode MatMPIDistDiagGetBlockPair(Mat A, BlockPair *pair, const PetscInt *ghost_columns[])
@@ -72,7 +71,7 @@ static PetscErrorCode ResetProduct(MatMatProduct *data)
   PetscCall(RowsDestroy(&data->transpose));
   PetscCall(RowsDestroy(&data->transposed_product));
   PetscCall(ResultDestroy(&data->result));
-  *data = (MatMatProduct){0};
+  *data = (MatMatProduct){.settings = data->settings};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -163,7 +162,7 @@ static PetscErrorCode MultiplyLocally(const Mat_Product *product, MatMatProduct 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindUsage(Mat C, const char step[], RowExchange *exchange)
+static PetscErrorCode FindUsage(Mat C, const char step[], double started, RowExchange *exchange)
 {
   const MatProductType type = C->product->type;
   UsageKey             key;
@@ -179,22 +178,22 @@ static PetscErrorCode FindUsage(Mat C, const char step[], RowExchange *exchange)
   PetscCall(MatUsageKey(C, operation, &key));
   key.traffic = exchange->traffic;
   PetscCall(UsageFind(&key, &exchange->usage));
+  exchange->usage->engine_calls++;
+  UsageAddTime(exchange->usage, started, false);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode FindPattern(Mat C, MatMatProduct *data)
 {
   const Mat           plain = PlainFactor(C->product), transposed = TransposedFactor(C->product);
-  const HaloSettings *settings;
+  const HaloSettings *settings = &data->settings;
+  const double        started  = MPI_Wtime();
   const Rows         *rows;
   Halo                spares[2] = {0};
   Route               fetch, give_back;
   int                 changed = 0;
 
   PetscFunctionBegin;
-  PetscCall(GetSettings(C->product, &settings));
-  PetscCheck(settings, PetscObjectComm((PetscObject)C), PETSC_ERR_ARG_WRONGSTATE,
-             "The factors have changed their type; make the product anew");
   if (plain) PetscCall(FindRoute(plain, SF_BROADCAST, settings, &spares[0], &fetch));
   PetscCall(RightFactorSymbolic(C->product->B, plain ? &fetch : NULL, &data->right));
   PetscCall(MultiplyLocally(C->product, data, false, &rows));
@@ -202,17 +201,15 @@ static PetscErrorCode FindPattern(Mat C, MatMatProduct *data)
   PetscCall(ResultSymbolic(C, rows, data->right.global_columns, transposed ? &give_back : NULL, &data->result));
   for (int i = 0; i < 2; i++) PetscCall(HaloReset(&spares[i]));
   PetscCall(UpdatePatterns(C, data, &changed));
-  PetscCall(FindUsage(C, "fetch", &data->right.fetch));
-  PetscCall(FindUsage(C, "return", &data->result.give_back));
+  PetscCall(FindUsage(C, "fetch", started, &data->right.fetch));
+  PetscCall(FindUsage(C, "return", started, &data->result.give_back));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* AIJ's products survive some changes of pattern, so ours start again after any. */
 static PetscErrorCode FollowPatterns(Mat C, MatMatProduct *data)
 {
-  const PetscObjectState state   = C->nonzerostate;
-  int                    changed = 0;
-  Mat                    diagonal;
+  int changed = 0;
 
   PetscFunctionBegin;
   PetscCall(UpdatePatterns(C, data, &changed));
@@ -221,10 +218,6 @@ static PetscErrorCode FollowPatterns(Mat C, MatMatProduct *data)
   PetscCall(PetscInfo(C, "A nonzero pattern has changed, so the symbolic phase runs again\n"));
   PetscCall(ResetProduct(data));
   PetscCall(FindPattern(C, data));
-  /* The new blocks count from 0, and a factorisation must not take them for the old. */
-  PetscCall(MatMPIAIJGetSeqAIJ(C, &diagonal, NULL, NULL));
-  diagonal->nonzerostate += state;
-  C->nonzerostate += state * C->rmap->size;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -245,19 +238,29 @@ static PetscErrorCode MatProductNumeric_MPIDistDiag(Mat C)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode MatMatMultNumeric_MPIDistDiag(Mat A, Mat B, Mat C)
+{
+  return MatProductNumericWithFactors(A, B, C, MatProductNumeric_MPIDistDiag);
+}
+
 static PetscErrorCode MatProductSymbolic_MPIDistDiag(Mat C)
 {
-  Mat_Product      *product       = C->product;
-  const PetscLayout column_layout = product->B->cmap;
-  const PetscLayout row_layout    = product->type == MATPRODUCT_AB    ? product->A->rmap
-                                    : product->type == MATPRODUCT_AtB ? product->A->cmap
-                                                                      : column_layout;
-  MatMatProduct    *data;
+  Mat_Product        *product       = C->product;
+  const PetscLayout   column_layout = product->B->cmap;
+  const PetscLayout   row_layout    = product->type == MATPRODUCT_AB    ? product->A->rmap
+                                      : product->type == MATPRODUCT_AtB ? product->A->cmap
+                                                                        : column_layout;
+  const HaloSettings *settings;
+  MatMatProduct      *data;
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&data));
   product->data    = data;
   product->destroy = DestroyProduct;
+  PetscCall(GetSettings(product, &settings));
+  PetscCheck(settings, PetscObjectComm((PetscObject)C), PETSC_ERR_ARG_WRONGSTATE,
+             "The factors have changed their type; call MatProductSetFromOptions() again");
+  data->settings = *settings;
   PetscCall(MatSetSizes(C, row_layout->n, column_layout->n, row_layout->N, column_layout->N));
   PetscCall(MatSetBlockSizes(C, PetscAbs(row_layout->bs), PetscAbs(column_layout->bs)));
   PetscCall(MatSetType(C, ((PetscObject)product->A)->type_name));
@@ -265,6 +268,7 @@ static PetscErrorCode MatProductSymbolic_MPIDistDiag(Mat C)
   PetscCall(PetscLayoutSetUp(C->cmap));
   PetscCall(FindPattern(C, data));
   C->ops->productnumeric = MatProductNumeric_MPIDistDiag;
+  C->ops->matmultnumeric = C->ops->transposematmultnumeric = MatMatMultNumeric_MPIDistDiag;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -295,7 +299,7 @@ static PetscErrorCode AsksForPetscsAlgorithm(Mat C, PetscBool *asks)
   const char *algorithm = C->product->alg;
 
   PetscFunctionBegin;
-  *asks = (PetscBool)(strcmp(algorithm, MATPRODUCTALGORITHMDEFAULT) != 0 && strcmp(algorithm, ALGORITHM) != 0);
+  *asks = (PetscBool)(strcmp(algorithm, MATPRODUCTALGORITHMDEFAULT) != 0);
   for (int i = 0; i < 2 && !*asks; i++)
     PetscCall(PetscOptionsHasName(((PetscObject)C)->options, ((PetscObject)C)->prefix, options[i], asks));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -326,11 +330,11 @@ PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C)
   PetscFunctionBegin;
   PetscCall(IsOurs(C, &ours));
   if (ours) {
-    PetscCall(MatProductSetAlgorithm(C, ALGORITHM));
+    /* The algorithm keeps the name "default", since PETSc reads it again if the factors are replaced. */
+    PetscCall(PetscInfo(C, "The product's rows travel through the node-aware engine\n"));
     C->ops->productsymbolic = MatProductSymbolic_MPIDistDiag;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  if (!strcmp(C->product->alg, ALGORITHM)) PetscCall(MatProductSetAlgorithm(C, MATPRODUCTALGORITHMDEFAULT));
   PetscCall(mpiaij_parent.ops.productsetfromoptions(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -6,6 +6,9 @@ typedef struct {
   const PetscInt *global_columns;
   PetscInt       *first_received, *next_received; /* lists of received rows, for each row of C; -1 ends one */
   PetscInt       *columns, *entries;              /* of one row */
+  BlockPair       kept; /* what C holds already, if it is assembled; those entries have the number -1 */
+  const PetscInt *kept_ghosts;
+  PetscInt        first_column;
 } Contributions;
 
 static PetscErrorCode GiveBackPattern(const Rows *partial, PetscInt own_rows, const PetscInt global_columns[],
@@ -41,6 +44,15 @@ static PetscInt ListEntries(const Contributions *parts, PetscInt row, PetscInt o
       parts->entries[count] = own_entries + entry;
     }
   }
+  for (int side = 0; parts->kept.blocks[0].row_starts && side < 2; side++) {
+    const CsrMatrix *block = &parts->kept.blocks[side];
+
+    for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++, count++) {
+      parts->columns[count] =
+          side ? parts->kept_ghosts[block->columns[entry]] : parts->first_column + block->columns[entry];
+      parts->entries[count] = -1;
+    }
+  }
   return count;
 }
 
@@ -63,7 +75,7 @@ static PetscErrorCode MergeRows(const Contributions *parts, PetscLayout columns,
         pattern->columns[counts[0] + counts[1]] = column;
         counts[remote]++;
       }
-      map->places[parts->entries[i]] = remote ? -counts[1] : counts[0] - 1;
+      if (parts->entries[i] >= 0) map->places[parts->entries[i]] = remote ? -counts[1] : counts[0] - 1;
     }
     pattern->starts[row + 1] = counts[0] + counts[1];
   }
@@ -72,13 +84,33 @@ static PetscErrorCode MergeRows(const Contributions *parts, PetscLayout columns,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* As in AIJ, a result that is used again keeps its entries, and its storage unless it gains some. */
+static PetscErrorCode SetPattern(Mat C, const Rows *pattern, PetscInt kept_entries)
+{
+  const PetscObjectState state = C->nonzerostate;
+  const bool             again = C->assembled;
+  int                    grows = !again || RowsEntryCount(pattern) > kept_entries;
+  Mat                    diagonal;
+
+  PetscFunctionBegin;
+  if (again) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &grows, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)C)));
+  if (grows) PetscCall(MatMPIAIJSetPreallocationCSR(C, pattern->starts, pattern->columns, NULL));
+  if (!grows || !again) PetscFunctionReturn(PETSC_SUCCESS);
+  /* The new blocks count from 0, and a factorisation must not take them for the old. */
+  PetscCall(MatMPIAIJGetSeqAIJ(C, &diagonal, NULL, NULL));
+  diagonal->nonzerostate += state;
+  C->nonzerostate += state * C->rmap->size;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode ResultSymbolic(Mat C, const Rows *partial, const PetscInt global_columns[], const Route *route,
                               ResultMap *map)
 {
-  Rows            pattern = {.count = C->rmap->n}, received = {0};
-  Contributions   parts   = {.partial = partial, .received = &received, .global_columns = global_columns};
+  Rows          pattern = {.count = C->rmap->n}, received = {0};
+  Contributions parts = {
+      .partial = partial, .received = &received, .global_columns = global_columns, .first_column = C->cmap->rstart};
   const PetscInt *targets = route ? route->graph.receives.indices : NULL;
-  PetscInt        total, longest = 0;
+  PetscInt        total, longest = 0, kept_entries = 0;
 
   PetscFunctionBegin;
   *map = (ResultMap){.own_entries = partial->starts[pattern.count]};
@@ -86,7 +118,10 @@ PetscErrorCode ResultSymbolic(Mat C, const Rows *partial, const PetscInt global_
   PetscCall(PetscIntSumError(map->own_entries, map->received_entries, &total));
   for (PetscInt row = 0; row < pattern.count; row++)
     longest = PetscMax(longest, partial->starts[row + 1] - partial->starts[row]);
-  longest += map->received_entries;
+  if (C->assembled) PetscCall(MatMPIDistDiagGetBlockPair(C, &parts.kept, &parts.kept_ghosts));
+  for (int side = 0; C->assembled && side < 2; side++)
+    kept_entries += parts.kept.blocks[side].row_starts[pattern.count];
+  longest += map->received_entries + kept_entries;
   PetscCall(PetscMalloc4(pattern.count, &parts.first_received, received.count, &parts.next_received, longest,
                          &parts.columns, longest, &parts.entries));
   for (PetscInt row = 0; row < pattern.count; row++) parts.first_received[row] = -1;
@@ -96,12 +131,12 @@ PetscErrorCode ResultSymbolic(Mat C, const Rows *partial, const PetscInt global_
   }
   PetscCall(PetscMalloc1(total, &map->places));
   PetscCall(PetscMalloc1(pattern.count + 1, &pattern.starts));
-  PetscCall(PetscMalloc1(total + 1, &pattern.columns));
+  PetscCall(PetscMalloc1((size_t)total + (size_t)kept_entries + 1, &pattern.columns));
   PetscCall(MergeRows(&parts, C->cmap, map, &pattern));
   PetscCall(PetscFree4(parts.first_received, parts.next_received, parts.columns, parts.entries));
   PetscCall(RowsDestroy(&received));
 
-  PetscCall(MatMPIAIJSetPreallocationCSR(C, pattern.starts, pattern.columns, NULL));
+  PetscCall(SetPattern(C, &pattern, kept_entries));
   PetscCall(RowsDestroy(&pattern));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -37,3 +37,15 @@ PetscErrorCode MatDistDiagRunsKernels(Mat A, PetscBool *runs)
                       (parent == &seqaij_parent || !MatMPIDistDiagGivesWay(A)));
   return PETSC_SUCCESS;
 }
+
+PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*numeric)(Mat))
+{
+  const Mat recorded[] = {C->product->A, C->product->B};
+
+  C->product->A               = A;
+  C->product->B               = B;
+  const PetscErrorCode status = numeric(C);
+  C->product->A               = recorded[0];
+  C->product->B               = recorded[1];
+  return status;
+}

@@ -35,7 +35,7 @@ PetscErrorCode UsageFinish(Usage **usages, PetscInt *count)
     Record *record = records;
 
     records = record->next;
-    if (record->usage.calls) ListAppend(*usages, *count, record->usage);
+    if (record->usage.calls || record->usage.engine_calls) ListAppend(*usages, *count, record->usage);
     PetscCall(PetscFree(record));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

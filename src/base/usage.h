@@ -30,7 +30,7 @@ extern bool usage_is_recorded;
 
 /* Finds or makes this rank's record. */
 PetscErrorCode UsageFind(const UsageKey *key, Usage **usage);
-/* Ends the recording, and gives copies of the records that have calls, for PetscFree(). */
+/* Ends the recording, and gives copies of the records that were used, for PetscFree(). */
 PetscErrorCode UsageFinish(Usage **usages, PetscInt *count);
 
 /* These take NULL for an object that has no record. */

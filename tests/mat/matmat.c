@@ -30,12 +30,13 @@ static PetscErrorCode Multiply(MatProductType type, Mat A, Mat B, MatReuse reuse
                                    : MatPtAP)(A, B, reuse, PETSC_DEFAULT, C);
 }
 
+/* PETSc's own algorithms put their names here. */
 static PetscErrorCode ExpectAlgorithm(Mat C, bool ours)
 {
   MatProductAlgorithm algorithm;
 
   PetscCall(MatProductGetAlgorithm(C, &algorithm));
-  Expect((strcmp(algorithm, "nodeaware") == 0) == ours, "The product ran by %s", algorithm);
+  Expect((strcmp(algorithm, "default") == 0) == ours, "The product ran by %s", algorithm);
   return PETSC_SUCCESS;
 }
 
@@ -119,6 +120,54 @@ static PetscErrorCode CheckNewPatterns(MatProductType type)
     PetscCall(MatDestroy(&expected));
   }
   for (Mat *each = (Mat[]){aij, A[0], A[1], C, NULL}; *each; each++) PetscCall(MatDestroy(each));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The result keeps entries that the product no longer has. Then plain AIJ takes the place of both factors. */
+static PetscErrorCode CheckKeptEntries(MatProductType type)
+{
+  Mat            aij, A, C, before, expected;
+  MatInfo        counts[2];
+  const PetscInt row = 62;
+
+  PetscFunctionBegin;
+  PetscCall(CreateStencil(PETSC_COMM_WORLD, (Stencil){.size = {5, 5, 5}, .dof = 1}, &aij));
+  PetscCall(MatConvert(aij, MATDISTDIAG, MAT_INITIAL_MATRIX, &A));
+  PetscCall(Multiply(type, A, A, MAT_INITIAL_MATRIX, &C));
+  PetscCall(MatDuplicate(C, MAT_COPY_VALUES, &before));
+  PetscCall(MatZeroRows(A, 1, &row, 1, NULL, NULL));
+  PetscCall(Multiply(type, A, A, MAT_REUSE_MATRIX, &C));
+  PetscCall(Multiply(type, A, A, MAT_INITIAL_MATRIX, &expected));
+  PetscCall(ExpectSameProducts(C, expected, "after a factor lost entries"));
+  PetscCall(MatGetInfo(before, MAT_GLOBAL_SUM, &counts[0]));
+  PetscCall(MatGetInfo(C, MAT_GLOBAL_SUM, &counts[1]));
+  Expect(counts[0].nz_used == counts[1].nz_used, "The result lost entries");
+  if (type == MATPRODUCT_AB) {
+    PetscCall(Multiply(type, aij, aij, MAT_REUSE_MATRIX, &C));
+    PetscCall(ExpectSameProducts(C, before, "with plain factors"));
+  }
+  for (Mat *each = (Mat[]){aij, A, C, before, expected, NULL}; *each; each++) PetscCall(MatDestroy(each));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A A X and A D A, which PETSc puts together from our products. */
+static PetscErrorCode CheckTriples(void)
+{
+  Mat A[2], X, D, C[2];
+
+  PetscFunctionBegin;
+  PetscCall(CreateStencil(PETSC_COMM_WORLD, (Stencil){.size = {5, 5, 5}, .dof = 1}, &A[1]));
+  PetscCall(MatConvert(A[1], MATDISTDIAG, MAT_INITIAL_MATRIX, &A[0]));
+  PetscCall(MatCreateDense(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, 125, 3, NULL, &X));
+  PetscCall(MatSetRandom(X, NULL));
+  PetscCall(MatCreateConstantDiagonal(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, 125, 125, 2, &D));
+  for (int dense = PETSC_VERSION_LT(3, 26, 0); dense < 2; dense++) {
+    for (int i = 0; i < 2; i++)
+      PetscCall(MatMatMatMult(A[i], dense ? A[i] : D, dense ? X : A[i], MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C[i]));
+    PetscCall(ExpectSameProducts(C[0], C[1], "a triple product"));
+    for (int i = 0; i < 2; i++) PetscCall(MatDestroy(&C[i]));
+  }
+  for (Mat *each = (Mat[]){A[0], A[1], X, D, NULL}; *each; each++) PetscCall(MatDestroy(each));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -210,6 +259,8 @@ int main(int argc, char **argv)
     PetscCall(CheckDense(A, 1 + seed * 7 % 19));
   }
   for (int i = 0; i < 3 && PetscGlobalSize > 1; i++) PetscCall(CheckNewPatterns(types[i]));
+  for (int i = 0; i < 3 && PetscGlobalSize > 1; i++) PetscCall(CheckKeptEntries(types[i]));
+  PetscCall(CheckTriples());
   if (PetscGlobalSize > 1) PetscCall(CheckChoice());
   PetscCall(CheckDenseOnStencils());
   return FinishChecks();
