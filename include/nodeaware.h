@@ -1,6 +1,7 @@
 /* nodeaware: faster kernels and cheaper communication underneath PETSc. */
 #pragma once
 
+#include <nodeaware/dmpencil.h>
 #include <nodeaware/matdistdiag.h>
 #include <nodeaware/sfnodeaware.h>
 #include <nodeaware/triplets.h>

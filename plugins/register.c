@@ -93,6 +93,7 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
   PetscCall(NodeAwareRegisterSF(everywhere));
   PetscCall(NodeAwareRegisterMat(everywhere));
   PetscCall(NodeAwareRegisterAijNameUsers());
+  PetscCall(NodeAwareRegisterPencil());
   PetscCall(NodeAwareRegisterReport(everywhere));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -7,4 +7,5 @@
 PetscErrorCode NodeAwareRegisterSF(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterReport(PetscBool everywhere);
+PetscErrorCode NodeAwareRegisterPencil(void);
 PetscErrorCode NodeAwareRegisterAijNameUsers(void);

@@ -13,9 +13,16 @@ MATRICES = Path(os.environ["MATRICES"]) if os.environ.get("MATRICES") else None
 TIMED_OUT = (124, 137)
 
 
-def petsc_version():
+def petsc_header(name):
     folders = [Path(word[2:]) for word in os.environ["PETSC_INCLUDES"].split() if word.startswith("-I")]
-    header = next(folder / "petscversion.h" for folder in folders if (folder / "petscversion.h").exists()).read_text()
+    return next(folder / name for folder in folders if (folder / name).exists()).read_text()
+
+
+PETSC_CONFIGURATION = petsc_header("petscconf.h")
+
+
+def petsc_version():
+    header = petsc_header("petscversion.h")
     return tuple(int(re.search(rf"PETSC_VERSION_{part}\s+(\d+)", header)[1]) for part in ("MAJOR", "MINOR"))
 
 

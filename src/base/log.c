@@ -14,5 +14,10 @@ PetscErrorCode NodeAwareRegisterEvents(void)
   PetscCall(PetscLogEventRegister("NodeAwarePlan", events->class_id, &events->plan));
   PetscCall(PetscLogEventRegister("NodeAwareMeasure", events->class_id, &events->measure));
   PetscCall(PetscLogEventRegister("NodeAwareFinish", events->class_id, &events->finish));
+  PetscCall(PetscLogEventRegister("PencilTrnspBegin", events->class_id, &events->transpose_begin));
+  PetscCall(PetscLogEventRegister("PencilTrnspEnd", events->class_id, &events->transpose_end));
+  PetscCall(PetscLogEventRegister("PencilCopy", events->class_id, &events->pencil_copy));
+  PetscCall(PetscLogEventRegister("PencilComm", events->class_id, &events->pencil_wait));
+  PetscCall(PetscLogEventRegister("PencilTune", events->class_id, &events->pencil_tune));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

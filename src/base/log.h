@@ -7,6 +7,7 @@ typedef struct {
   PetscClassId  class_id;
   PetscLogEvent kernel, pack, refresh;
   PetscLogEvent plan, measure, finish;
+  PetscLogEvent transpose_begin, transpose_end, pencil_copy, pencil_wait, pencil_tune;
 } NodeAwareEvents;
 
 extern NodeAwareEvents nodeaware_events;

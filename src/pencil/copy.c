@@ -10,8 +10,11 @@
 
 enum {
   /* A tile reads and writes stretches of several cache lines, and fits in the L1 cache. */
-  TILE_WRITE_BYTES = 512,
-  TILE_ROWS        = 32
+  TILE_WRITE_BYTES = 256,
+  STREAMED_ROWS    = 16,
+  /* Rows a power of two apart share a set of the L1 cache, which holds no more than this. */
+  DIRECT_ROWS  = 8,
+  LINE_DOUBLES = CACHE_LINE_BYTES / sizeof(double)
 };
 
 const PetscInt natural_order[3] = {0, 1, 2};
@@ -74,48 +77,75 @@ static void CopyRows(Loops loops, bool streaming)
             loops.from + plane * loops.from_stride[2] + row * loops.from_stride[1], row_bytes, streaming);
 }
 
-/* Reads `width` rows of `height` points, and writes `height` rows of `width`. */
+#ifdef __SSE2__
+/* Two rows of a cache line of doubles become eight rows of two. */
+SPECIALISED void TurnLines(const char *from, size_t from_stride, char *to, size_t to_stride)
+{
+  #pragma GCC unroll 4
+  for (size_t row = 0; row < LINE_DOUBLES; row += 2) {
+    const __m128d first  = _mm_loadu_pd((const double *)from + row),
+                  second = _mm_loadu_pd((const double *)(from + from_stride) + row);
+
+    _mm_storeu_pd((double *)(to + row * to_stride), _mm_unpacklo_pd(first, second));
+    _mm_storeu_pd((double *)(to + (row + 1) * to_stride), _mm_unpackhi_pd(first, second));
+  }
+}
+#endif
+
+/* Reads `width` rows of `height` points, and writes `height` rows of `width`. Prefetches the tile that lies `ahead`. */
 SPECIALISED void Turn(const char *from, size_t from_stride, char *to, size_t to_stride, size_t width, size_t height,
-                      size_t bytes)
+                      size_t bytes, size_t ahead)
 {
   size_t column = 0;
 
 #ifdef __SSE2__
-  for (; bytes == sizeof(double) && height % 2 == 0 && column + 2 <= width; column += 2) {
-    for (size_t row = 0; row < height; row += 2) {
-      const __m128d first  = _mm_loadu_pd((const double *)(from + column * from_stride) + row);
-      const __m128d second = _mm_loadu_pd((const double *)(from + (column + 1) * from_stride) + row);
+  for (; bytes == sizeof(double) && column + 2 <= width; column += 2) {
+    const char *first = from + column * from_stride;
+    size_t      row   = 0;
 
-      _mm_storeu_pd((double *)(to + row * to_stride) + column, _mm_unpacklo_pd(first, second));
-      _mm_storeu_pd((double *)(to + (row + 1) * to_stride) + column, _mm_unpackhi_pd(first, second));
+    for (; row + LINE_DOUBLES <= height; row += LINE_DOUBLES) {
+      if (ahead) __builtin_prefetch(first + row * bytes + ahead, 0, 2);
+      if (ahead) __builtin_prefetch(first + row * bytes + ahead + from_stride, 0, 2);
+      TurnLines(first + row * bytes, from_stride, to + row * to_stride + column * bytes, to_stride);
     }
+    for (; row < height; row++)
+      for (size_t i = 0; i < 2; i++)
+        memcpy(to + row * to_stride + (column + i) * bytes, first + i * from_stride + row * bytes, bytes);
   }
 #endif
-  for (; column < width; column++)
+  for (; column < width; column++) {
+    for (size_t done = 0; ahead && done < height * bytes; done += CACHE_LINE_BYTES)
+      __builtin_prefetch(from + column * from_stride + done + ahead, 0, 2);
     for (size_t row = 0; row < height; row++)
       memcpy(to + row * to_stride + column * bytes, from + column * from_stride + row * bytes, bytes);
+  }
 }
 
-/* Through a buffer, because rows a power of two apart would evict each other from the cache. */
+/* A target that stays in cache takes the points directly. A streamed one needs whole lines, which a buffer gathers. */
 SPECIALISED void CopyTiles(const Loops *loops, size_t bytes, bool streaming)
 {
   enum {
     BUFFER_STRIDE = TILE_WRITE_BYTES + CACHE_LINE_BYTES
   };
-  _Alignas(CACHE_LINE_BYTES) char buffer[TILE_ROWS * BUFFER_STRIDE];
-  const size_t                    most = TILE_WRITE_BYTES / bytes;
+  _Alignas(CACHE_LINE_BYTES) char buffer[STREAMED_ROWS * BUFFER_STRIDE];
+  const size_t                    most = TILE_WRITE_BYTES / bytes, rows = streaming ? STREAMED_ROWS : DIRECT_ROWS,
+               from_stride = loops->from_stride[0], to_stride = loops->to_stride[1];
 
   for (size_t plane = 0; plane < loops->count[2]; plane++) {
     for (size_t column = 0; column < loops->count[0]; column += most) {
-      for (size_t row = 0; row < loops->count[1]; row += TILE_ROWS) {
-        const size_t width  = PetscMin(most, loops->count[0] - column),
-                     height = PetscMin(TILE_ROWS, loops->count[1] - row);
-        char *to            = loops->to + plane * loops->to_stride[2] + row * loops->to_stride[1] + column * bytes;
+      const size_t width = PetscMin(most, loops->count[0] - column);
+      const size_t ahead =
+          column + most < loops->count[0] ? most * from_stride : loops->from_stride[2] - column * from_stride;
 
-        Turn(loops->from + plane * loops->from_stride[2] + column * loops->from_stride[0] + row * bytes,
-             loops->from_stride[0], buffer, BUFFER_STRIDE, width, height, bytes);
-        for (size_t i = 0; i < height; i++)
-          Write(to + i * loops->to_stride[1], buffer + i * BUFFER_STRIDE, width * bytes, streaming);
+      for (size_t row = 0; row < loops->count[1]; row += rows) {
+        const size_t height = PetscMin(rows, loops->count[1] - row);
+        const char  *from   = loops->from + plane * loops->from_stride[2] + column * from_stride + row * bytes;
+        char        *to     = loops->to + plane * loops->to_stride[2] + row * to_stride + column * bytes;
+
+        if (streaming) Turn(from, from_stride, buffer, BUFFER_STRIDE, width, height, bytes, ahead);
+        else Turn(from, from_stride, to, to_stride, width, height, bytes, 0);
+        for (size_t i = 0; streaming && i < height; i++)
+          Write(to + i * to_stride, buffer + i * BUFFER_STRIDE, width * bytes, true);
       }
     }
   }
@@ -133,7 +163,7 @@ static void CopyTurned(const Loops *loops, bool streaming)
   else
     for (size_t plane = 0; plane < loops->count[2]; plane++)
       Turn(loops->from + plane * loops->from_stride[2], loops->from_stride[0], loops->to + plane * loops->to_stride[2],
-           loops->to_stride[1], loops->count[0], loops->count[1], bytes);
+           loops->to_stride[1], loops->count[0], loops->count[1], bytes, 0);
 }
 
 void CopyRegion(RegionCopy copy, bool streaming)

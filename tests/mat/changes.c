@@ -262,7 +262,7 @@ static PetscErrorCode ResetPreallocation(Mat A)
   return AddToOneEntry(A);
 }
 
-#define NAMED(change)                                                                                                  \
+#define CHANGE(change)                                                                                                 \
   {                                                                                                                    \
     #change, change                                                                                                    \
   }
@@ -270,32 +270,32 @@ static PetscErrorCode ResetPreallocation(Mat A)
 static const struct {
   const char *name;
   Change     *apply;
-} changes[] = {NAMED(Scale),
-               NAMED(Shift),
-               NAMED(AddToOneEntry),
-               NAMED(AddNewEntries),
-               NAMED(SetRow),
-               NAMED(ScaleByVectors),
-               NAMED(SetDiagonal),
-               NAMED(AddSamePattern),
-               NAMED(AddOtherPattern),
-               NAMED(CopyFromOther),
-               NAMED(ZeroRow),
-               NAMED(ZeroRowAndColumn),
-               NAMED(EliminateZeros),
-               NAMED(RetrieveValues),
-               NAMED(TransposeInPlace),
-               NAMED(ChangeBlockOnOneRank),
-               NAMED(WriteArrays),
-               NAMED(WriteRawUnannounced),
-               NAMED(WriteRawAndAnnounce),
-               NAMED(PreallocateAgain),
-               NAMED(AssembleByCoordinates),
-               NAMED(ResetPreallocation),
-               NAMED(MatZeroEntries),
-               NAMED(MatImaginaryPart),
-               NAMED(MatRealPart),
-               NAMED(MatConjugate)};
+} changes[] = {CHANGE(Scale),
+               CHANGE(Shift),
+               CHANGE(AddToOneEntry),
+               CHANGE(AddNewEntries),
+               CHANGE(SetRow),
+               CHANGE(ScaleByVectors),
+               CHANGE(SetDiagonal),
+               CHANGE(AddSamePattern),
+               CHANGE(AddOtherPattern),
+               CHANGE(CopyFromOther),
+               CHANGE(ZeroRow),
+               CHANGE(ZeroRowAndColumn),
+               CHANGE(EliminateZeros),
+               CHANGE(RetrieveValues),
+               CHANGE(TransposeInPlace),
+               CHANGE(ChangeBlockOnOneRank),
+               CHANGE(WriteArrays),
+               CHANGE(WriteRawUnannounced),
+               CHANGE(WriteRawAndAnnounce),
+               CHANGE(PreallocateAgain),
+               CHANGE(AssembleByCoordinates),
+               CHANGE(ResetPreallocation),
+               CHANGE(MatZeroEntries),
+               CHANGE(MatImaginaryPart),
+               CHANGE(MatRealPart),
+               CHANGE(MatConjugate)};
 
 int main(int argc, char **argv)
 {

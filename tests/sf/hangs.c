@@ -267,28 +267,25 @@ static PetscErrorCode LateProducts(void)
   return MatDestroy(&A);
 }
 
-#define NAMED(run)                                                                                                     \
-  {                                                                                                                    \
-    #run, run                                                                                                          \
-  }
-
 int main(int argc, char **argv)
 {
-  const struct {
-    const char *name;
-    PetscErrorCode (*run)(void);
-  } cases[]       = {NAMED(BlockBetween), NAMED(PeerIsSending), NAMED(RunAhead),        NAMED(DestroyInAnyOrder),
-                     NAMED(Many),         NAMED(ManyGroups),    NAMED(NoCommunicators), NAMED(Large),
-                     NAMED(Late),         NAMED(NullArrays),    NAMED(InFinalizer),     NAMED(BackToBasic),
-                     NAMED(LateProducts)};
-  char   name[64] = "";
-  size_t found    = 0;
+  const NamedCase cases[] = {NAMED(BlockBetween),
+                             NAMED(PeerIsSending),
+                             NAMED(RunAhead),
+                             NAMED(DestroyInAnyOrder),
+                             NAMED(Many),
+                             NAMED(ManyGroups),
+                             NAMED(NoCommunicators),
+                             NAMED(Large),
+                             NAMED(Late),
+                             NAMED(NullArrays),
+                             NAMED(InFinalizer),
+                             NAMED(BackToBasic),
+                             NAMED(LateProducts),
+                             {0}};
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
-  PetscCall(PetscOptionsGetString(NULL, NULL, "-case", name, sizeof(name), NULL));
-  while (found < PETSC_STATIC_ARRAY_LENGTH(cases) && strcmp(name, cases[found].name) != 0) found++;
-  Expect(found < PETSC_STATIC_ARRAY_LENGTH(cases), "No case is named '%s'", name);
-  PetscCall(cases[found].run());
+  PetscCall(RunNamedCase(cases));
   return FinishChecks();
 }

@@ -26,3 +26,15 @@ PetscErrorCode FinishChecks(void)
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "all checks passed\n"));
   return PetscFinalize();
 }
+
+PetscErrorCode RunNamedCase(const NamedCase cases[])
+{
+  char name[64] = "";
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-case", name, sizeof(name), NULL));
+  while (cases->name && strcmp(name, cases->name) != 0) cases++;
+  Expect(cases->name, "No case is named '%s'", name);
+  PetscCall(cases->run());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

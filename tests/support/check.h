@@ -25,5 +25,15 @@ uint64_t RandomBits(Random *random);
 PetscInt RandomBelow(Random *random, PetscInt limit);
 double   RandomSigned(Random *random); /* in [-1, 1) */
 
+typedef struct {
+  const char *name;
+  PetscErrorCode (*run)(void);
+} NamedCase;
+
+#define NAMED(run) ((NamedCase){#run, run})
+
+/* Runs the one that -case names. The list ends with a zeroed one. */
+PetscErrorCode RunNamedCase(const NamedCase cases[]);
+
 /* Prints the line that the test runner looks for, and finalizes PETSc. */
 PetscErrorCode FinishChecks(void);

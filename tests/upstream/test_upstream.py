@@ -24,6 +24,7 @@ THREESTEP = Mode(
     events=("NodeAwarePlan", "NodeAwareFinish"),
     layouts={2: "1+1", 3: "2+1", 4: "2+2"},
 )
+VECTORS = Mode("vectors", "-vec_type pencil -dm_vec_type pencil", events=())
 MODES = (DISTDIAG, EVERYWHERE, THREESTEP)
 
 
@@ -41,6 +42,10 @@ for each_mode in MODES:
     for each_case in CASES:
         if each_case.ranks > 1 or each_mode is not THREESTEP:
             add_test(each_case, each_mode)
+
+
+for each_case in [case for case in CASES if "tutorials" in case.program][::4]:
+    add_test(each_case, VECTORS)
 
 
 class ChecksCanFail(unittest.TestCase):

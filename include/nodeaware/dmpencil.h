@@ -1,0 +1,77 @@
+/* DMPENCIL and VECPENCIL: a 3-D grid cut into pencils, with transposes and halos. Triples are in x, y, z order. */
+#pragma once
+
+#include <petscdmda.h>
+
+#define DMPENCIL  "pencil"
+#define VECPENCIL "pencil"
+
+/* How data travels. Every back end gives the same bits. */
+typedef enum {
+  DM_PENCIL_BACKEND_AUTO,      /* the tuned one, and without tuning the next */
+  DM_PENCIL_BACKEND_SHARED,    /* shared memory inside a node, messages between nodes */
+  DM_PENCIL_BACKEND_ALLTOALLV, /* one collective call */
+  DM_PENCIL_BACKEND_P2P,       /* a message for each pair of ranks */
+  DM_PENCIL_BACKEND_PIPELINED, /* several, so that packing overlaps the transfer */
+  DM_PENCIL_BACKEND_AGGREGATED /* a message for each pair of nodes */
+} DMPencilBackend;
+
+typedef enum {
+  DM_PENCIL_AUTOTUNE_NONE,
+  DM_PENCIL_AUTOTUNE_TRANSPOSES,
+  DM_PENCIL_AUTOTUNE_HALOS
+} DMPencilAutotune;
+
+PETSC_EXTERN PetscErrorCode DMPencilCreate(MPI_Comm, const PetscInt[3], PetscInt, PetscInt, PetscInt, DM *);
+PETSC_EXTERN PetscErrorCode DMPencilCreateCompatible(DM, PetscInt, DM *);
+
+/* The setters come before DMSetUp(). */
+PETSC_EXTERN PetscErrorCode DMPencilSetSizes(DM, const PetscInt[3], PetscInt);
+PETSC_EXTERN PetscErrorCode DMPencilGetSizes(DM, PetscInt[3], PetscInt *);
+PETSC_EXTERN PetscErrorCode DMPencilSetProcessGrid(DM, PetscInt, PetscInt);
+PETSC_EXTERN PetscErrorCode DMPencilGetProcessGrid(DM, PetscInt *, PetscInt *);
+PETSC_EXTERN PetscErrorCode DMPencilSetDistribution(DM, PetscBool, PetscBool, const PetscInt[3]);
+PETSC_EXTERN PetscErrorCode DMPencilGetDistribution(DM, PetscBool *, PetscBool *, PetscInt[3]);
+PETSC_EXTERN PetscErrorCode DMPencilSetMemoryOrder(DM, DMDirection, const PetscInt[3]);
+PETSC_EXTERN PetscErrorCode DMPencilGetMemoryOrder(DM, DMDirection, PetscInt[3]);
+PETSC_EXTERN PetscErrorCode DMPencilSetPadding(DM, const PetscInt[3]);
+PETSC_EXTERN PetscErrorCode DMPencilGetPadding(DM, PetscInt[3]);
+PETSC_EXTERN PetscErrorCode DMPencilSetHalo(DM, const PetscInt[3], const PetscBool[3], DMDAStencilType, PetscBool);
+PETSC_EXTERN PetscErrorCode DMPencilGetHalo(DM, PetscInt[3], PetscBool[3], DMDAStencilType *, PetscBool *);
+PETSC_EXTERN PetscErrorCode DMPencilSetBackends(DM, DMPencilBackend, DMPencilBackend);
+PETSC_EXTERN PetscErrorCode DMPencilGetBackends(DM, DMPencilBackend *, DMPencilBackend *);
+PETSC_EXTERN PetscErrorCode DMPencilSetAutotune(DM, DMPencilAutotune, const char[]);
+PETSC_EXTERN PetscErrorCode DMPencilGetAutotune(DM, DMPencilAutotune *, const char *[]);
+PETSC_EXTERN PetscErrorCode DMPencilSetAutotuneEffort(DM, PetscInt, PetscInt, const PetscReal[4], PetscReal);
+PETSC_EXTERN PetscErrorCode DMPencilGetAutotuneEffort(DM, PetscInt *, PetscInt *, PetscReal[4], PetscReal *);
+
+PETSC_EXTERN PetscErrorCode DMPencilGetAlignment(DM, DMDirection *);
+PETSC_EXTERN PetscErrorCode DMPencilGetAligned(DM, DMDirection, DM *);
+PETSC_EXTERN PetscErrorCode DMPencilGetCorners(DM, PetscInt[3], PetscInt[3]);
+PETSC_EXTERN PetscErrorCode DMPencilGetGhostCorners(DM, PetscInt[3], PetscInt[3]);
+PETSC_EXTERN PetscErrorCode DMPencilGetStrides(DM, PetscInt[3], PetscInt[3]);
+
+PETSC_EXTERN PetscErrorCode DMPencilTranspose(DM, Vec, Vec);
+PETSC_EXTERN PetscErrorCode DMPencilTransposeBegin(DM, Vec, Vec);
+PETSC_EXTERN PetscErrorCode DMPencilTransposeEnd(DM, Vec, Vec);
+PETSC_EXTERN PetscErrorCode DMPencilTransposeFields(DM, PetscInt, const Vec[], const Vec[]);
+PETSC_EXTERN PetscErrorCode DMPencilTransposeFieldsBegin(DM, PetscInt, const Vec[], const Vec[]);
+PETSC_EXTERN PetscErrorCode DMPencilTransposeFieldsEnd(DM, PetscInt, const Vec[], const Vec[]);
+PETSC_EXTERN PetscErrorCode DMPencilCreateInPlaceVectors(DM, Vec[3]);
+PETSC_EXTERN PetscErrorCode DMPencilGetWorkBytes(DM, size_t *);
+
+PETSC_EXTERN PetscErrorCode DMPencilUpdateAxisHalo(DM, DMDirection, Vec);
+
+PETSC_EXTERN PetscErrorCode DMPencilVecGetArray(DM, Vec, void *);
+PETSC_EXTERN PetscErrorCode DMPencilVecRestoreArray(DM, Vec, void *);
+PETSC_EXTERN PetscErrorCode DMPencilVecGetArrayRead(DM, Vec, void *);
+PETSC_EXTERN PetscErrorCode DMPencilVecRestoreArrayRead(DM, Vec, void *);
+PETSC_EXTERN PetscErrorCode DMPencilVecGetArrayDOF(DM, Vec, void *);
+PETSC_EXTERN PetscErrorCode DMPencilVecRestoreArrayDOF(DM, Vec, void *);
+PETSC_EXTERN PetscErrorCode DMPencilVecGetArrayDOFRead(DM, Vec, void *);
+PETSC_EXTERN PetscErrorCode DMPencilVecRestoreArrayDOFRead(DM, Vec, void *);
+
+PETSC_EXTERN PetscErrorCode DMPencilSetUniformCoordinates(DM, const PetscReal[3], const PetscReal[3]);
+PETSC_EXTERN PetscErrorCode DMPencilCreateDMDA(DM, DM *);
+PETSC_EXTERN PetscErrorCode DMPencilCopyToDMDA(DM, Vec, Vec);
+PETSC_EXTERN PetscErrorCode DMPencilCopyFromDMDA(DM, Vec, Vec);

@@ -1,0 +1,50 @@
+/* What the three alignments of a grid, and their clones, share: the decomposition, the plans and the work space. */
+#pragma once
+
+#include <petscsf.h>
+
+#include "pencil/ghosts.h"
+#include "pencil/move.h"
+
+/* A transpose between its Begin and its End, or the idle work space of one. */
+typedef struct Pending {
+  Transit        *transit;
+  const void     *first_target; /* NULL when idle */
+  struct Pending *next;
+} Pending;
+
+/* Between an alignment and another set of boxes, in both directions. */
+typedef struct {
+  PetscObjectId other;
+  Move         *moves[2];
+} Bridge;
+
+typedef struct {
+  int           references;
+  MPI_Comm      comm;
+  PetscMPIInt   rank, size;
+  Decomposition decomposition;
+  Backend       backend, halo_backend;
+  Heap         *heap;
+  Layout        layouts[3], ghosted[3];
+  Move         *transposes[3][3];
+  Bridge        bridges[3];
+  Pending      *pending;
+  PetscSF halos[3][ALL_AXES + 2]; /* for each axis and for all, from ghosted arrays; then for all from plain ones */
+  MPI_Datatype point;
+} Family;
+
+/* Collective. The process grid is decided. */
+PetscErrorCode FamilyCreate(MPI_Comm comm, const Decomposition *decomposition, Backend backend, Backend halo_backend,
+                            Family **result);
+PetscErrorCode FamilyRelease(Family **address);
+
+/* Each is collective when it first plans. */
+PetscErrorCode FamilyGetTranspose(Family *family, int from, int to, Move **move);
+PetscErrorCode FamilyGetHalo(Family *family, GhostKind kind, PetscSF *sf);
+/* Collective. `others` has a layout for every rank. */
+PetscErrorCode FamilyCreateMove(Family *family, int alignment, const Layout others[], bool to_pencils, Move **move);
+
+PetscErrorCode FamilyFindIdle(Family *family, Pending **pending);
+/* Collective. A whole move, in the family's work space. */
+PetscErrorCode FamilyMove(Family *family, Move *move, const PetscScalar from[], PetscScalar to[]);

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <nodeaware/dmpencil.h>
+#include <petsc/private/dmimpl.h>
+
+#include "base/compat.h"
+#include "pencil/family.h"
+#include "pencil/tuning.h"
+
+typedef struct {
+  Decomposition decomposition;
+  Backend       backend, halo_backend;
+  TuneSettings  tuning;
+} PencilSettings;
+
+/* The living DMs of one set of siblings. It holds no references to them. */
+typedef struct {
+  DM members[3];
+} Siblings;
+
+typedef struct {
+  PencilSettings settings; /* after the set-up, with what was chosen */
+  int            alignment;
+  Family        *family;
+  Siblings      *siblings;
+  DM             owned[3]; /* the siblings that this one made */
+} DM_Pencil;
+
+/* dmpencil.c. The first gives an error for another type, and the second also before the set-up. */
+PetscErrorCode DMPencilGetData(DM dm, DM_Pencil **pencil);
+PetscErrorCode DMPencilGetReady(DM dm, DM_Pencil **pencil);
+/* Collective. A DM that is set up, with `dm`'s communicator and types. */
+PetscErrorCode DMPencilCreateFromSettings(DM dm, const PencilSettings *settings, int alignment, DM *result);
+/* Gives an error on all ranks unless this is a global vector of a sibling or a clone. */
+PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment);
+/* The vector need not come from a DM. */
+PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local);
+
+/* options.c, autotune.c */
+PetscErrorCode DMSetFromOptions_Pencil(DM dm, OptionItems PetscOptionsObject);
+PetscErrorCode DMPencilWatchTypeOption(void);
+PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings);
+
+/* bridge.c. Both are collective. The move is kept until another DMDA comes. */
+PetscErrorCode FamilyGetBridge(Family *family, int alignment, DM da, bool to_pencils, Move **move);
+PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to);
+
+/* halo.c, matrix.c, coloring.c */
+PetscErrorCode DMCreateColoring_Pencil(DM dm, ISColoringType type, ISColoring *coloring);
+void           DMSetHaloOps_Pencil(DM dm);
+PetscErrorCode DMCreateMatrix_Pencil(DM dm, Mat *A);
+PetscErrorCode DMGetLocalToGlobalMapping_Pencil(DM dm);
+
+/* vectors.c, natural.c */
+PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v);
+PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v);
+PetscErrorCode VecView_Pencil(Vec v, PetscViewer viewer);
+PetscErrorCode VecLoad_Pencil(Vec v, PetscViewer viewer);
+
+/* vecpencil.c. Gives zeroed VECPENCILs one new array, in the heap if it has room, each `stride` after the last. */
+PetscErrorCode VecCreate_Pencil(Vec v);
+PetscErrorCode VecPencilShareArray(PetscInt count, Vec vectors[], Heap *heap, size_t stride);

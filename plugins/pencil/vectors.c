@@ -1,0 +1,119 @@
+/* Makes and checks the vectors of a pencil DM. */
+#include <petsc/private/vecimpl.h>
+
+#include "pencil/pencilimpl.h"
+
+static PetscInt LocalSize(const DM_Pencil *pencil, bool local)
+{
+  return (PetscInt)(local ? pencil->family->ghosted : pencil->family->layouts)[pencil->alignment].points *
+         pencil->settings.decomposition.dof;
+}
+
+static PetscErrorCode CreateVector(DM dm, bool local, VecType type, Vec *v)
+{
+  DM_Pencil *pencil;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCall(VecCreate(local ? PETSC_COMM_SELF : PetscObjectComm((PetscObject)dm), v));
+  PetscCall(VecSetSizes(*v, LocalSize(pencil, local), PETSC_DETERMINE));
+  PetscCall(VecSetBlockSize(*v, pencil->settings.decomposition.dof));
+  PetscCall(VecSetType(*v, type));
+  PetscCall(VecSetDM(*v, dm));
+  if (local) PetscFunctionReturn(PETSC_SUCCESS);
+  (*v)->ops->viewnative = (*v)->ops->view;
+  (*v)->ops->loadnative = (*v)->ops->load;
+  (*v)->ops->view       = VecView_Pencil;
+  (*v)->ops->load       = VecLoad_Pencil;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v)
+{
+  PetscCall(CreateVector(dm, false, dm->vectype, v));
+  return strcmp(dm->vectype, VECPENCIL) ? PETSC_SUCCESS
+                                        : VecPencilShareArray(1, v, ((DM_Pencil *)dm->data)->family->heap, 0);
+}
+
+PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v)
+{
+  return CreateVector(dm, true, dm->vectype, v);
+}
+
+/*@
+  DMPencilCreateInPlaceVectors - Makes a global vector for each alignment, in x, y, z order, all on one array
+
+  Collective
+
+  Note:
+  A transpose from one to another works in place. Only the one last written holds a field.
+@*/
+PetscErrorCode DMPencilCreateInPlaceVectors(DM dm, Vec vectors[3])
+{
+  DM_Pencil *pencil;
+  DM         sibling;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCheck(vectors, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
+  for (int alignment = 0; alignment < 3; alignment++) {
+    PetscCall(DMPencilGetAligned(dm, (DMDirection)alignment, &sibling));
+    PetscCall(CreateVector(sibling, false, VECPENCIL, &vectors[alignment]));
+  }
+  /* The source is always copied before peers read it, so the array need not be shared. */
+  PetscCall(VecPencilShareArray(3, vectors, NULL, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* NULL for a vector that no pencil DM made. */
+static PetscErrorCode GetMaker(Vec v, DM_Pencil **maker)
+{
+  PetscBool is_pencil;
+  DM        dm;
+
+  PetscFunctionBegin;
+  PetscCheck(v, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The vector must not be NULL");
+  PetscCall(VecGetDM(v, &dm));
+  PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMPENCIL, &is_pencil));
+  *maker = is_pencil ? dm->data : NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local)
+{
+  const MPI_Comm comm = PetscObjectComm((PetscObject)dm);
+  DM_Pencil     *pencil, *maker;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCall(GetMaker(v, &maker));
+  PetscCheck(!maker || maker->alignment == pencil->alignment, comm, PETSC_ERR_ARG_WRONG,
+             "The vector holds %c pencils, but the DM has %c pencils", "XYZ"[maker->alignment],
+             "XYZ"[pencil->alignment]);
+  PetscCheck(v->map->size == (local ? 1 : pencil->family->size), comm, PETSC_ERR_ARG_WRONG,
+             "Expected a %s vector of the DM", local ? "local" : "global");
+  PetscCheck(!maker || maker->family == pencil->family ||
+                 !memcmp(&maker->settings.decomposition, &pencil->settings.decomposition,
+                         local ? sizeof(Decomposition) : offsetof(Decomposition, halo_width)),
+             comm, PETSC_ERR_ARG_WRONG, "The vector belongs to a pencil DM of another shape");
+  PetscCheck(v->map->n == LocalSize(pencil, local), PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The vector has %" PetscInt_FMT " entries on this rank, but a %s vector of the DM has %" PetscInt_FMT,
+             v->map->n, local ? "local" : "global", LocalSize(pencil, local));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment)
+{
+  DM_Pencil *pencil, *maker;
+  DM         own;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCall(GetMaker(v, &maker));
+  PetscCheck(maker && maker->family == pencil->family, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONG,
+             "The vector comes from neither this pencil DM nor one of its siblings; see DMPencilGetAligned()");
+  PetscCall(VecGetDM(v, &own));
+  PetscCall(DMPencilCheckVec(own, v, false));
+  *alignment = maker->alignment;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,66 @@
+/* A move takes fields from one set of boxes, one on each rank, to another. A transpose is a move. */
+#pragma once
+
+#include "exchange/exchange.h"
+#include "node/store.h"
+#include "pencil/copy.h"
+
+typedef enum {
+  BACKEND_AUTO,
+  BACKEND_SHARED,     /* ranks of a node copy from each other's arrays; messages go between nodes */
+  BACKEND_ALLTOALLV,  /* one collective call */
+  BACKEND_P2P,        /* a message for each pair of ranks */
+  BACKEND_PIPELINED,  /* several, each sent as it is packed and unpacked as it arrives */
+  BACKEND_AGGREGATED, /* a message for each pair of nodes */
+  BACKEND_COUNT
+} Backend;
+
+extern const char *const backend_names[];
+
+/* What one rank gives another. It travels densely, in the memory order of its source. */
+typedef struct {
+  PetscMPIInt rank;
+  Layout      packed;
+  int64_t     start;  /* in a work array, in points of one field */
+  Layout      source; /* the whole of it */
+} Piece;
+
+typedef struct {
+  Piece   *pieces; /* those that travel as messages, then those that are shared */
+  PetscInt count, message_count;
+  int64_t  points, message_points;
+} Pieces;
+
+typedef struct {
+  MPI_Comm        comm;
+  const Topology *topology;
+  Heap           *heap;
+  Backend         backend;
+  PetscInt        dof;
+  Layout          from, to, own; /* `own` stays on this rank */
+  Pieces          sends, receives;
+  int64_t         unit_points;     /* a message counts units of this many points, and each piece starts on one */
+  PetscMPIInt    *counts;          /* for MPI_Ialltoallv(): counts and starts of the sends, then of the receives */
+  Exchange        notes, receipts; /* for the shared pieces: where they lie, and that they have been read */
+  Exchange        aggregate;
+} Move;
+
+/* Collective on a PETSc communicator. Each array has a layout for every rank.
+   The sources do not overlap, and have one memory order. */
+PetscErrorCode MoveCreate(MPI_Comm comm, Backend backend, PetscInt dof, const Layout from[], const Layout to[],
+                          Move **result);
+/* Not collective. */
+PetscErrorCode MoveDestroy(Move **address);
+
+/* One move between its Begin and its End, and the work space that it keeps for the next. Any move can use it. */
+typedef struct Transit Transit;
+
+/* Both are collective, may wait for any rank, and come in the same order on all. The transit is NULL at first.
+   A target may share memory with any source. */
+PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const PetscScalar *const from[], PetscScalar *const to[],
+                         Transit **address);
+PetscErrorCode MoveEnd(Transit *transit);
+PetscErrorCode MoveField(Move *move, const PetscScalar from[], PetscScalar to[], Transit **address);
+
+size_t         TransitWorkBytes(const Transit *transit);
+PetscErrorCode TransitDestroy(Transit **address);

@@ -1,0 +1,48 @@
+/* The state of a running move, for the files that run one. */
+#pragma once
+
+#include "pencil/move.h"
+
+/* Tells a rank of the node where one field of its piece lies. */
+typedef struct {
+  int64_t offset; /* in the sender's heap, or NO_OFFSET if the piece comes as a message */
+  int64_t packed; /* it is the piece alone, not the whole source */
+} Note;
+
+/* An MPI type of `count` scalars or bytes, kept while the count stays the same. */
+typedef struct {
+  MPI_Datatype type;
+  int64_t      count;
+} Unit;
+
+struct Transit {
+  Move               *move;
+  PetscInt            field_count;
+  const PetscScalar **from;
+  PetscScalar       **to;
+  bool                overlaps, streams;
+  PetscMPIInt         tag;
+  Unit                unit, note_unit;
+  Store               sent, received, late; /* `late` is for shared pieces that come as messages after all */
+  MPI_Request        *sends, *receives;
+  Note               *sent_notes, *received_notes;
+  char               *lists; /* the memory of the six arrays above */
+  size_t              list_bytes;
+};
+
+static inline PetscScalar *PieceIn(const Transit *transit, const Store *store, int64_t start)
+{
+  return store->values + start * transit->field_count * transit->move->dof;
+}
+
+/* A piece's fields lie one after the other. */
+PetscErrorCode TransitPack(const Transit *transit, const Layout *packed, PetscScalar piece[]);
+PetscErrorCode TransitUnpack(const Transit *transit, const Layout *packed, const PetscScalar piece[]);
+PetscErrorCode TransitCopy(const Transit *transit, PetscInt field, Box region, const Layout *layout,
+                           const PetscScalar from[]);
+PetscErrorCode UnitResize(Unit *unit, int64_t count, MPI_Datatype element);
+
+/* shared.c. Whether the peers can read the sources where they lie, then the two halves of a move's shared pieces. */
+bool           SharedReadsInPlace(const Transit *transit);
+PetscErrorCode SharedBegin(Transit *transit);
+PetscErrorCode SharedEnd(Transit *transit);

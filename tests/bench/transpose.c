@@ -1,0 +1,164 @@
+static const char help[] = "The Y-Z transpose of a pencil DM beside a VecScatter and a plain copy of the same bytes.\n";
+
+#include "support/pencils.h"
+#include "support/timing.h"
+
+enum {
+  BACKENDS = 5,
+  COPY     = BACKENDS,
+  SCATTER,
+  CONTENDERS,
+  ROUNDS = 11
+};
+
+typedef struct {
+  DM         dm;
+  Vec        fields[3];
+  VecScatter scatter;
+} Case;
+
+static PetscErrorCode CreateCase(PetscInt size, PetscInt rows, DMPencilBackend backend, bool contiguous, Case *run)
+{
+  PetscFunctionBegin;
+  *run = (Case){0};
+  PetscCall(DMPencilCreate(PETSC_COMM_WORLD, (PetscInt[]){size, size, size}, 1, rows, PETSC_DECIDE, &run->dm));
+  PetscCall(DMPencilSetBackends(run->dm, backend, DM_PENCIL_BACKEND_AUTO));
+  if (backend == DM_PENCIL_BACKEND_AUTO) PetscCall(DMPencilSetAutotune(run->dm, DM_PENCIL_AUTOTUNE_TRANSPOSES, NULL));
+  for (PetscInt i = 0; contiguous && i < 3; i++)
+    PetscCall(DMPencilSetMemoryOrder(run->dm, (DMDirection)i, (PetscInt[]){i, (i + 1) % 3, (i + 2) % 3}));
+  PetscCall(DMSetUp(run->dm));
+  for (int i = 0; i < 3; i++) {
+    DM sibling;
+
+    PetscCall(DMPencilGetAligned(run->dm, (DMDirection)i, &sibling));
+    PetscCall(DMCreateGlobalVector(sibling, &run->fields[i]));
+    PetscCall(VecSet(run->fields[i], 1));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DestroyCase(Case *run)
+{
+  for (int i = 0; i < 3; i++) PetscCall(VecDestroy(&run->fields[i]));
+  PetscCall(VecScatterDestroy(&run->scatter));
+  return DMDestroy(&run->dm);
+}
+
+static PetscErrorCode Transpose(void *context)
+{
+  const Case *run = context;
+
+  return DMPencilTranspose(run->dm, run->fields[1], run->fields[2]);
+}
+
+static PetscErrorCode Tour(void *context)
+{
+  const int   stops[] = {0, 1, 2, 1, 0};
+  const Case *run     = context;
+
+  for (int i = 0; i < 4; i++) PetscCall(DMPencilTranspose(run->dm, run->fields[stops[i]], run->fields[stops[i + 1]]));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode Copy(void *context)
+{
+  const Case *run = context;
+
+  return VecCopy(run->fields[1], run->fields[2]);
+}
+
+static PetscErrorCode Scatter(void *context)
+{
+  const Case *run = context;
+
+  PetscCall(VecScatterBegin(run->scatter, run->fields[1], run->fields[2], INSERT_VALUES, SCATTER_FORWARD));
+  return VecScatterEnd(run->scatter, run->fields[1], run->fields[2], INSERT_VALUES, SCATTER_FORWARD);
+}
+
+/* A transpose of each entry's own global number tells where the scatter must fetch from. */
+static PetscErrorCode CreateScatter(Case *run)
+{
+  PetscScalar *values;
+  PetscInt     first, end, *sources;
+  IS           from;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetOwnershipRange(run->fields[1], &first, &end));
+  PetscCall(VecGetArray(run->fields[1], &values));
+  for (PetscInt i = first; i < end; i++) values[i - first] = (PetscReal)i;
+  PetscCall(VecRestoreArray(run->fields[1], &values));
+  PetscCall(Transpose(run));
+  PetscCall(VecGetLocalSize(run->fields[2], &end));
+  PetscCall(PetscMalloc1(end, &sources));
+  PetscCall(VecGetArray(run->fields[2], &values));
+  for (PetscInt i = 0; i < end; i++) sources[i] = (PetscInt)PetscRealPart(values[i]);
+  PetscCall(VecRestoreArray(run->fields[2], &values));
+  PetscCall(ISCreateGeneral(PETSC_COMM_WORLD, end, sources, PETSC_OWN_POINTER, &from));
+  PetscCall(VecScatterCreate(run->fields[1], from, run->fields[2], NULL, &run->scatter));
+  PetscCall(ISDestroy(&from));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CompareBackends(PetscInt size, bool contiguous)
+{
+  Case      cases[BACKENDS];
+  Contender runs[CONTENDERS];
+
+  PetscFunctionBegin;
+  for (int i = 0; i < BACKENDS; i++) {
+    PetscCall(CreateCase(size, 1, (DMPencilBackend)(DM_PENCIL_BACKEND_SHARED + i), contiguous, &cases[i]));
+    runs[i] = (Contender){Transpose, &cases[i], 0};
+  }
+  PetscCall(CreateScatter(&cases[1]));
+  runs[COPY]    = (Contender){Copy, &cases[1], 0};
+  runs[SCATTER] = (Contender){Scatter, &cases[1], 0};
+  PetscCall(StampField(cases[0].fields[1], 1));
+  PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, CONTENDERS, ROUNDS, 0.02));
+  PetscCall(ExpectField(cases[0].fields[2], 1));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%3" PetscInt_FMT "^3 %-16s %8.3f", size, contiguous ? "axis-contiguous" : "",
+                        1e3 * runs[COPY].seconds));
+  for (int i = 0; i < CONTENDERS; i++)
+    if (i != COPY) PetscCall(PetscPrintf(PETSC_COMM_WORLD, " %10.2f", runs[i].seconds / runs[COPY].seconds));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\n"));
+  for (int i = 0; i < BACKENDS; i++) PetscCall(DestroyCase(&cases[i]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The tuned DM against all candidates of one node, on both slabs. */
+static PetscErrorCode CheckTuning(PetscInt size)
+{
+  enum {
+    COUNT = 1 + 2 * (BACKENDS - 1)
+  };
+  Case      cases[COUNT];
+  Contender runs[COUNT];
+  double    best = PETSC_MAX_REAL;
+
+  PetscFunctionBegin;
+  for (int i = 0; i < COUNT; i++) {
+    PetscCall(CreateCase(size,
+                         !i      ? PETSC_DECIDE
+                         : i % 2 ? 1
+                                 : PetscGlobalSize,
+                         (DMPencilBackend)((i + 1) / 2), false, &cases[i]));
+    runs[i] = (Contender){Tour, &cases[i], 0};
+  }
+  PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, COUNT, ROUNDS, 0.02));
+  for (int i = 1; i < COUNT; i++) best = PetscMin(best, runs[i].seconds);
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD,
+                        "%" PetscInt_FMT "^3: the tuned choice takes %.2f of the best candidate's time\n", size,
+                        runs[0].seconds / best));
+  for (int i = 0; i < COUNT; i++) PetscCall(DestroyCase(&cases[i]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int main(int argc, char **argv)
+{
+  PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-22s %8s %10s %10s %10s %10s %10s %10s\n", "Time in plain copies",
+                        "copy ms", "shared", "alltoallv", "p2p", "pipelined", "aggregated", "VecScatter"));
+  for (int i = 0; i < 4; i++) PetscCall(CompareBackends(i < 2 ? 256 : 64, i % 2));
+  PetscCall(CheckTuning(64));
+  PetscCall(CheckTuning(192));
+  return PetscFinalize();
+}
