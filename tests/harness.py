@@ -3,6 +3,8 @@
 import os
 import re
 import subprocess
+import tempfile
+import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -24,6 +26,15 @@ PETSC_CONFIGURATION = petsc_header("petscconf.h")
 def petsc_version():
     header = petsc_header("petscversion.h")
     return tuple(int(re.search(rf"PETSC_VERSION_{part}\s+(\d+)", header)[1]) for part in ("MAJOR", "MINOR"))
+
+
+class InFolder(unittest.TestCase):
+    """Each test gets an empty folder."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
 
 
 def program(name):

@@ -36,3 +36,34 @@ PetscErrorCode DMPencilSetUniformCoordinates(DM dm, const PetscReal lower[3], co
   PetscCall(VecDestroy(&coordinates));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode DMGetLocalBoundingBox_Pencil(DM dm, PetscReal lower[], PetscReal upper[], PetscInt first[],
+                                            PetscInt end[])
+{
+  DM_Pencil         *pencil;
+  Vec                coordinates;
+  const PetscScalar *values   = NULL;
+  PetscReal          least[3] = {PETSC_MAX_REAL, PETSC_MAX_REAL, PETSC_MAX_REAL},
+            most[3]           = {PETSC_MIN_REAL, PETSC_MIN_REAL, PETSC_MIN_REAL};
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  const Layout *layout = &pencil->family->layouts[pencil->alignment];
+  PetscCall(DMGetCoordinates(dm, &coordinates));
+  if (coordinates) PetscCall(VecGetArrayRead(coordinates, &values));
+  for (int64_t place = 0; place < layout->points; place++) {
+    PetscInt point[3];
+
+    LayoutPoint(layout, place, point);
+    for (int axis = 0; BoxHolds(&layout->box, point) && axis < 3; axis++) {
+      const PetscReal value = values ? PetscRealPart(values[3 * place + axis]) : (PetscReal)point[axis];
+
+      least[axis] = PetscMin(least[axis], value);
+      most[axis]  = PetscMax(most[axis], value);
+    }
+  }
+  if (coordinates) PetscCall(VecRestoreArrayRead(coordinates, &values));
+  if (lower) PetscCall(PetscArraycpy(lower, least, 3));
+  if (upper) PetscCall(PetscArraycpy(upper, most, 3));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

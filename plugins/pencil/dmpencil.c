@@ -97,6 +97,7 @@ static PetscErrorCode DMSetUp_Pencil(DM dm)
   pencil->settings      = settings;
   PetscCall(StartSiblings(dm, family));
   PetscCall(FamilyRelease(&family));
+  if (dm->setfromoptionscalled) PetscCall(DMViewFromOptions(dm, NULL, "-dm_view"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -207,6 +208,7 @@ static PetscErrorCode DMCreate_Pencil(DM dm)
   dm->ops->getlocaltoglobalmapping = DMGetLocalToGlobalMapping_Pencil;
   dm->ops->createcoordinatedm      = DMCreateCoordinateDM_Pencil;
   dm->ops->getcoloring             = DMCreateColoring_Pencil;
+  dm->ops->getlocalboundingbox     = DMGetLocalBoundingBox_Pencil;
   DMSetHaloOps_Pencil(dm);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,15 +1,15 @@
 /* Matrices whose stencil is the halo's. */
 #include "pencil/pencilimpl.h"
 
-static PetscErrorCode CreateMapping(DM dm, const Layout *layout, ISLocalToGlobalMapping *mapping)
+PetscErrorCode DMPencilCreateMapping(DM dm, MPI_Comm comm, const Layout *layout, ISLocalToGlobalMapping *mapping)
 {
   const DM_Pencil *pencil = dm->data;
   PetscInt        *numbers;
 
   PetscFunctionBegin;
   PetscCall(GhostsNumber(&pencil->settings.decomposition, pencil->alignment, layout, &numbers));
-  PetscCall(ISLocalToGlobalMappingCreate(PetscObjectComm((PetscObject)dm), pencil->settings.decomposition.dof,
-                                         (PetscInt)layout->points, numbers, PETSC_OWN_POINTER, mapping));
+  PetscCall(ISLocalToGlobalMappingCreate(comm, pencil->settings.decomposition.dof, (PetscInt)layout->points, numbers,
+                                         PETSC_OWN_POINTER, mapping));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -18,7 +18,8 @@ PetscErrorCode DMGetLocalToGlobalMapping_Pencil(DM dm)
   DM_Pencil *pencil;
 
   PetscCall(DMPencilGetReady(dm, &pencil));
-  return CreateMapping(dm, &pencil->family->ghosted[pencil->alignment], &dm->ltogmap);
+  return DMPencilCreateMapping(dm, PetscObjectComm((PetscObject)dm), &pencil->family->ghosted[pencil->alignment],
+                               &dm->ltogmap);
 }
 
 /* All count points, not unknowns. */
@@ -139,10 +140,11 @@ PetscErrorCode DMCreateMatrix_Pencil(DM dm, Mat *A)
   PetscCall(MatSetType(*A, dm->mattype));
   PetscCall(MatSetFromOptions(*A));
   PetscCall(MatSetDM(*A, dm));
-  PetscCall(CreateMapping(dm, &pattern.ghosted, &mapping));
+  PetscCall(DMPencilCreateMapping(dm, PetscObjectComm((PetscObject)dm), &pattern.ghosted, &mapping));
   PetscCall(MatSetLocalToGlobalMapping(*A, mapping, mapping));
   PetscCall(MatSetStencil(*A, 3, pattern.ghosted.box.count, pattern.ghosted.box.start, shape->dof));
   PetscCall(SetPattern(dm, *A, &pattern, mapping));
   PetscCall(ISLocalToGlobalMappingDestroy(&mapping));
+  PetscCall(MatUseNaturalOrder_Pencil(*A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,4 +1,4 @@
-/* Views and loads fields in natural order, so that a file does not depend on the ranks or the alignment. */
+/* Views and loads fields and matrices in natural order, so that a file does not depend on the ranks or the alignment. */
 #include "pencil/pencilimpl.h"
 
 static PetscErrorCode CopyNames(PetscObject from, PetscObject to)
@@ -88,5 +88,85 @@ PetscErrorCode VecLoad_Pencil(Vec v, PetscViewer viewer)
   PetscCall(MoveDestroy(&move));
   PetscCall(VecDestroy(&natural));
   PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* For each row of this rank in one order, its number in the other. */
+static PetscErrorCode CreateOrdering(Mat A, bool to_natural, IS *ordering)
+{
+  DM         dm;
+  DM_Pencil *pencil;
+  PetscInt  *numbers;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetDM(A, &dm));
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  const Family        *family = pencil->family;
+  const Decomposition *shape  = &family->decomposition;
+  const Layout         all    = LayoutOf(NaturalBox(shape->size, 1, 0), natural_order, NULL);
+  const Layout mine = to_natural ? LayoutOf(NaturalBox(shape->size, family->size, family->rank), natural_order, NULL)
+                                 : family->layouts[pencil->alignment];
+  if (to_natural) PetscCall(GhostsNumber(shape, pencil->alignment, &mine, &numbers));
+  else PetscCall(PetscMalloc1(mine.points, &numbers));
+  for (int64_t row = 0; !to_natural && row < mine.points; row++) {
+    PetscInt point[3];
+
+    LayoutPoint(&mine, row, point);
+    numbers[row] = (PetscInt)LayoutOffset(&all, point);
+  }
+  PetscCall(ISCreateBlock(family->comm, shape->dof, (PetscInt)mine.points, numbers, PETSC_OWN_POINTER, ordering));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Like a DMDA's, it adds nothing to the formats that only inform. */
+static PetscErrorCode MatView_Pencil(Mat A, PetscViewer viewer)
+{
+  PetscViewerFormat format;
+  IS                ordering;
+  Mat               natural;
+
+  PetscFunctionBegin;
+  PetscCall(PetscViewerGetFormat(viewer, &format));
+  if (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CreateOrdering(A, true, &ordering));
+  PetscCall(MatCreateSubMatrix(A, ordering, ordering, MAT_INITIAL_MATRIX, &natural));
+  PetscCall(CopyNames((PetscObject)A, (PetscObject)natural));
+  ((PetscObject)natural)->donotPetscObjectPrintClassNamePrefixType = PETSC_TRUE;
+  PetscCall(MatView(natural, viewer));
+  PetscCall(MatDestroy(&natural));
+  PetscCall(ISDestroy(&ordering));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatLoad_Pencil(Mat A, PetscViewer viewer)
+{
+  IS       ordering;
+  Mat      natural, ordered;
+  PetscInt size;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetSize(A, &size, NULL));
+  PetscCall(MatCreate(PetscObjectComm((PetscObject)A), &natural));
+  PetscCall(MatSetSizes(natural, PETSC_DECIDE, PETSC_DECIDE, size, size));
+  PetscCall(MatSetType(natural, MATAIJ));
+  PetscCall(MatLoad(natural, viewer));
+  PetscCall(CreateOrdering(A, false, &ordering));
+  PetscCall(MatCreateSubMatrix(natural, ordering, ordering, MAT_INITIAL_MATRIX, &ordered));
+  PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_FALSE));
+  PetscCall(MatCopy(ordered, A, DIFFERENT_NONZERO_PATTERN));
+  PetscCall(MatDestroy(&ordered));
+  PetscCall(MatDestroy(&natural));
+  PetscCall(ISDestroy(&ordering));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatUseNaturalOrder_Pencil(Mat A)
+{
+  PetscBool is_aij;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)A, &is_aij, MATSEQAIJ, MATMPIAIJ, ""));
+  if (is_aij) PetscCall(MatSetOperation(A, MATOP_VIEW, (void (*)(void))MatView_Pencil));
+  if (is_aij) PetscCall(MatSetOperation(A, MATOP_LOAD, (void (*)(void))MatLoad_Pencil));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -143,12 +143,18 @@ static PetscErrorCode AsksForPencil(PetscOptions options, const char prefix[], P
 static PetscErrorCode ReadType(PetscObject object, OptionItems PetscOptionsObject, void *context)
 {
   PetscBool asks = PETSC_FALSE;
+  char      vector_type[64];
 
   PetscFunctionBegin;
   if (object->type_name) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(AsksForPencil(object->options, object->prefix, &asks));
-  if (asks) PetscCall(DMSetType((DM)object, DMPENCIL));
-  if (asks) PetscCall(DMSetFromOptions_Pencil((DM)object, PetscOptionsObject));
+  if (!asks) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(DMSetType((DM)object, DMPENCIL));
+  /* The type has just put its default in place of this option. */
+  PetscCall(
+      PetscOptionsGetString(object->options, object->prefix, "-dm_vec_type", vector_type, sizeof(vector_type), &asks));
+  if (asks) PetscCall(DMSetVecType((DM)object, vector_type));
+  PetscCall(DMSetFromOptions_Pencil((DM)object, PetscOptionsObject));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -45,15 +45,20 @@ PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings);
 PetscErrorCode FamilyGetBridge(Family *family, int alignment, DM da, bool to_pencils, Move **move);
 PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to);
 
-/* halo.c, matrix.c, coloring.c */
+/* halo.c, matrix.c, coloring.c, coordinates.c */
 PetscErrorCode DMCreateColoring_Pencil(DM dm, ISColoringType type, ISColoring *coloring);
 void           DMSetHaloOps_Pencil(DM dm);
 PetscErrorCode DMCreateMatrix_Pencil(DM dm, Mat *A);
 PetscErrorCode DMGetLocalToGlobalMapping_Pencil(DM dm);
+PetscErrorCode DMPencilCreateMapping(DM dm, MPI_Comm comm, const Layout *layout, ISLocalToGlobalMapping *mapping);
+PetscErrorCode DMGetLocalBoundingBox_Pencil(DM dm, PetscReal lower[], PetscReal upper[], PetscInt first[],
+                                            PetscInt end[]);
 
 /* vectors.c, natural.c */
 PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v);
 PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v);
+PetscErrorCode VecRecoverGlobalOps_Pencil(Vec v);
+PetscErrorCode MatUseNaturalOrder_Pencil(Mat A);
 PetscErrorCode VecView_Pencil(Vec v, PetscViewer viewer);
 PetscErrorCode VecLoad_Pencil(Vec v, PetscViewer viewer);
 

@@ -112,6 +112,11 @@ PetscErrorCode VecCreate_Pencil(Vec v)
   v->ops->duplicate                = VecDuplicate_Pencil;
   v->ops->duplicatevecs            = VecDuplicateVecs_Pencil;
   v->ops->destroy                  = VecDestroy_Pencil;
+  /* The parent's is for ghosted vectors, and insists on the parent's name. */
+  v->ops->getlocaltoglobalmapping = NULL;
   PetscCall(PetscObjectChangeTypeName((PetscObject)v, VECPENCIL));
+  /* A change of type has dropped both of these. */
+  if (!v->defaultrandtype) PetscCall(PetscStrallocpy(PETSCRANDER48, &v->defaultrandtype));
+  PetscCall(VecRecoverGlobalOps_Pencil(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

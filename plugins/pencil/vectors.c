@@ -9,6 +9,31 @@ static PetscInt LocalSize(const DM_Pencil *pencil, bool local)
          pencil->settings.decomposition.dof;
 }
 
+/* Made at the first use, which may be on one rank alone. */
+static PetscErrorCode VecGetLocalToGlobalMapping_Pencil(Vec v, ISLocalToGlobalMapping *mapping)
+{
+  DM_Pencil *pencil;
+  DM         dm;
+
+  PetscCall(VecGetDM(v, &dm));
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  if (!v->map->mapping)
+    PetscCall(
+        DMPencilCreateMapping(dm, PETSC_COMM_SELF, &pencil->family->ghosted[pencil->alignment], &v->map->mapping));
+  *mapping = v->map->mapping;
+  return PETSC_SUCCESS;
+}
+
+static void VecSetGlobalOps_Pencil(Vec v)
+{
+  if (v->ops->view == VecView_Pencil) return;
+  v->ops->viewnative              = v->ops->view;
+  v->ops->loadnative              = v->ops->load;
+  v->ops->view                    = VecView_Pencil;
+  v->ops->load                    = VecLoad_Pencil;
+  v->ops->getlocaltoglobalmapping = VecGetLocalToGlobalMapping_Pencil;
+}
+
 static PetscErrorCode CreateVector(DM dm, bool local, VecType type, Vec *v)
 {
   DM_Pencil *pencil;
@@ -20,11 +45,7 @@ static PetscErrorCode CreateVector(DM dm, bool local, VecType type, Vec *v)
   PetscCall(VecSetBlockSize(*v, pencil->settings.decomposition.dof));
   PetscCall(VecSetType(*v, type));
   PetscCall(VecSetDM(*v, dm));
-  if (local) PetscFunctionReturn(PETSC_SUCCESS);
-  (*v)->ops->viewnative = (*v)->ops->view;
-  (*v)->ops->loadnative = (*v)->ops->load;
-  (*v)->ops->view       = VecView_Pencil;
-  (*v)->ops->load       = VecLoad_Pencil;
+  if (!local) VecSetGlobalOps_Pencil(*v);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -77,6 +98,16 @@ static PetscErrorCode GetMaker(Vec v, DM_Pencil **maker)
   PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMPENCIL, &is_pencil));
   *maker = is_pencil ? dm->data : NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode VecRecoverGlobalOps_Pencil(Vec v)
+{
+  DM_Pencil *maker;
+
+  PetscCall(GetMaker(v, &maker));
+  if (maker && maker->family && v->map->size == maker->family->size && v->map->n == LocalSize(maker, false))
+    VecSetGlobalOps_Pencil(v);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local)

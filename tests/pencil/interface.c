@@ -50,7 +50,6 @@ static PetscErrorCode Extents(void)
   }
   PetscCall(PetscSynchronizedPrintf(PETSC_COMM_WORLD, "\n"));
   PetscCall(PetscSynchronizedFlush(PETSC_COMM_WORLD, PETSC_STDOUT));
-  PetscCall(DMViewFromOptions(dm, NULL, "-dm_view"));
   PetscCall(ExpectTranspose(dm));
   return DMDestroy(&dm);
 }
@@ -251,6 +250,69 @@ static PetscErrorCode Fields(void)
   return PETSC_SUCCESS;
 }
 
+/* Each rank sets its own points by their local numbers, in a vector that has changed its type twice. */
+static PetscErrorCode LocalNumbers(void)
+{
+  DM                     dm;
+  Vec                    v, plain;
+  Shape3                 owned, ghosted;
+  PetscInt               point[4], place;
+  PetscReal              upper[3];
+  ISLocalToGlobalMapping mapping;
+
+  PetscCall(Create(6, 5, 4, PETSC_DECIDE, &dm));
+  PetscCall(DMCreateGlobalVector(dm, &v));
+  PetscCall(VecSetType(v, VECSTANDARD));
+  PetscCall(VecSetType(v, VECPENCIL));
+  PetscCall(VecSetRandom(v, NULL));
+  PetscCall(GetShape(dm, false, &owned));
+  PetscCall(GetShape(dm, true, &ghosted));
+  for (PetscInt i = 0; GetUnknown(&ghosted, i, point, &place); i++)
+    PetscCall(VecSetValueLocal(v, place, (PetscReal)(NaturalIndex(&owned, point) + 1), INSERT_VALUES));
+  PetscCall(VecAssemblyBegin(v));
+  PetscCall(VecAssemblyEnd(v));
+  PetscCall(ExpectField(v, 1));
+  PetscCall(DMPencilSetUniformCoordinates(dm, (PetscReal[]){0, 0, 0}, (PetscReal[]){6, 5, 4}));
+  PetscCall(DMGetBoundingBox(dm, NULL, upper));
+  Expect(upper[0] == 5 && upper[2] == 3, "Wrong bounding box");
+
+  PetscCall(VecCreateMPI(PETSC_COMM_WORLD, 3, PETSC_DETERMINE, &plain));
+  PetscCall(VecSetType(plain, VECPENCIL));
+  PetscCall(VecGetLocalToGlobalMapping(plain, &mapping));
+  PetscCall(VecDestroy(&plain));
+  PetscCall(VecDestroy(&v));
+  return DMDestroy(&dm);
+}
+
+/* A matrix with the field on its diagonal is saved from Z pencils to -file, and loaded into Y pencils. */
+static PetscErrorCode MatrixFile(void)
+{
+  char path[PETSC_MAX_PATH_LEN] = "";
+  DM   dm, sibling;
+
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-file", path, sizeof(path), NULL));
+  PetscCall(Create(6, 5, 4, PETSC_DECIDE, &dm));
+  for (int loads = 0; loads < 2; loads++) {
+    PetscViewer viewer;
+    Mat         A;
+    Vec         v;
+
+    PetscCall(DMPencilGetAligned(dm, loads ? DM_Y : DM_Z, &sibling));
+    PetscCall(DMCreateMatrix(sibling, &A));
+    PetscCall(DMCreateGlobalVector(sibling, &v));
+    if (!loads) PetscCall(StampField(v, 1));
+    PetscCall(MatDiagonalSet(A, v, INSERT_VALUES));
+    PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, loads ? FILE_MODE_READ : FILE_MODE_WRITE, &viewer));
+    PetscCall((loads ? MatLoad : MatView)(A, viewer));
+    PetscCall(PetscViewerDestroy(&viewer));
+    PetscCall(MatGetDiagonal(A, v));
+    PetscCall(ExpectField(v, 1));
+    PetscCall(VecDestroy(&v));
+    PetscCall(MatDestroy(&A));
+  }
+  return DMDestroy(&dm);
+}
+
 /* -save VIEWER writes a stamped field of Y pencils. -load VIEWER reads one into Z pencils. */
 static PetscErrorCode Restart(void)
 {
@@ -273,8 +335,8 @@ static PetscErrorCode Restart(void)
 
 int main(int argc, char **argv)
 {
-  const NamedCase cases[] = {NAMED(Extents),    NAMED(Misuse), NAMED(Lifetimes), NAMED(Many),
-                             NAMED(Duplicates), NAMED(Fields), NAMED(Restart),   {0}};
+  const NamedCase cases[] = {NAMED(Extents), NAMED(Misuse),  NAMED(Lifetimes),    NAMED(Many),       NAMED(Duplicates),
+                             NAMED(Fields),  NAMED(Restart), NAMED(LocalNumbers), NAMED(MatrixFile), {0}};
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());

@@ -225,7 +225,6 @@ int main(int argc, char **argv)
     PetscCall(DMPencilSetBackends(dm, backend, backend));
     PetscCall(DMSetFromOptions(dm));
     PetscCall(DMSetUp(dm));
-    PetscCall(DMViewFromOptions(dm, NULL, "-dm_view"));
     PetscCall(CheckTransposes(dm));
     PetscCall(DMPencilGetAligned(dm, (DMDirection)RandomBelow(&random, 3), &sibling));
     PetscCall(CheckHalos(sibling));

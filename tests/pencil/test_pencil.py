@@ -1,10 +1,8 @@
 import re
 import struct
-import tempfile
 import unittest
-from pathlib import Path
 
-from harness import LIBRARY, PETSC_CONFIGURATION, check, launch, program, refuse, succeed
+from harness import LIBRARY, PETSC_CONFIGURATION, InFolder, check, launch, program, refuse, succeed
 
 INTERFACE = program("pencil/interface")
 FROM_OPTIONS = ("-case", "Extents", "-dm_type", "pencil")
@@ -27,13 +25,6 @@ def describe(layout, **settings):
 
 def grids(output):
     return set(re.findall(r"^grid (\d+ x \d+)", output, re.MULTILINE))
-
-
-class InFolder(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
 
 
 class Decomposition(unittest.TestCase):
@@ -106,6 +97,13 @@ class Objects(InFolder):
         for ranks in (1, 2):
             check(ranks, "pencil/interface", "-case", "Duplicates")
             check(ranks, "pencil/interface", "-case", "Fields")
+
+    def test_local_numbers_and_matrix_files(self):
+        shape = options(halo_width=1, periodic=1, axis_contiguous=1, dof=2)
+        for ranks, kind in ((1, "aij"), (2, "distdiag")):
+            check(ranks, "pencil/interface", "-case", "LocalNumbers", *shape)
+            file = ("-file", self.folder / "matrix", "-dm_mat_type", kind)
+            check(ranks, "pencil/interface", "-case", "MatrixFile", *file, *shape)
 
     def test_the_vector_type_in_another_program(self):
         for ranks in (1, 2):
