@@ -19,7 +19,7 @@ endif
 # Rewritten only when PETSc changes, which then rebuilds everything.
 $(BUILD)/config.mk: FORCE
 	@mkdir -p $(@D)
-	@PETSC_DIR='$(PETSC_DIR)' PETSC_ARCH='$(PETSC_ARCH)' config/configure >$@.new
+	@PETSC_DIR='$(PETSC_DIR)' PETSC_ARCH='$(PETSC_ARCH)' FFTW='$(FFTW)' FFTW_DIR='$(FFTW_DIR)' config/configure >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 sources = $(sort $(shell find $(1) -name '*.c'))
@@ -35,7 +35,7 @@ PROGRAMS         := $(patsubst %.c,$(BUILD)/%,$(PROGRAM_SOURCES))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
 INCLUDES := -Iinclude -Isrc -Iplugins -Itests $(patsubst -I%,-isystem %,$(PETSC_INCLUDES))
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE $(NUMBER_TYPES)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE $(NUMBER_TYPES) $(FFTW_FLAGS)
 # The kernels choose where to fuse a multiply and an add, so that every format rounds alike.
 COMPILE   = $(PETSC_CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=hidden -ffp-contract=off $(CPPFLAGS) $(CFLAGS)
 LINK      = $(PETSC_CC) $(CFLAGS) $(LDFLAGS)
@@ -55,7 +55,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk makefile
 
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) -shared -Wl,-soname,$(@F) -Wl,-z,nodelete $^ $(PETSC_LIBS) -lm -o $@
+	$(call quietly,LD) $(LINK) -shared -Wl,-soname,$(@F) -Wl,-z,nodelete $^ $(PETSC_LIBS) $(FFTW_LIBS) -lm -o $@
 
 $(SOLVER): $(call objects,$(SOLVER_SOURCES)) $(LIBRARY)
 	@mkdir -p $(@D)
@@ -67,7 +67,7 @@ $(BUILD)/obj/libsupport.a: $(call objects,$(SUPPORT_SOURCES) $(call sources,src/
 # As needed, so that a program which calls nothing of ours meets the library only through -dll_append.
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/libsupport.a $(LIBRARY)
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) -Wl,--as-needed $^ -Wl,-rpath,$(abspath $(BUILD)/lib) $(PETSC_LIBS) -lz -lm -o $@
+	$(call quietly,LD) $(LINK) -Wl,--as-needed $^ -Wl,-rpath,$(abspath $(BUILD)/lib) $(PETSC_LIBS) $(FFTW_MPI_LIBS) -lz -lm -o $@
 
 RUN_SETTINGS = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' MATRICES='$(abspath $(MATRICES))' \
   PETSC_PREFIX='$(PETSC_PREFIX)' PETSC_CC='$(PETSC_CC)' PETSC_INCLUDES='$(PETSC_INCLUDES)' PETSC_LIBS='$(PETSC_LIBS)'

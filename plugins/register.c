@@ -94,6 +94,7 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
   PetscCall(NodeAwareRegisterMat(everywhere));
   PetscCall(NodeAwareRegisterAijNameUsers());
   PetscCall(NodeAwareRegisterPencil());
+  PetscCall(NodeAwareRegisterPencilPoisson());
   PetscCall(NodeAwareRegisterReport(everywhere));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

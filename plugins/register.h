@@ -8,4 +8,5 @@ PetscErrorCode NodeAwareRegisterSF(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterReport(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterPencil(void);
+PetscErrorCode NodeAwareRegisterPencilPoisson(void);
 PetscErrorCode NodeAwareRegisterAijNameUsers(void);

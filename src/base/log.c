@@ -19,5 +19,7 @@ PetscErrorCode NodeAwareRegisterEvents(void)
   PetscCall(PetscLogEventRegister("PencilCopy", events->class_id, &events->pencil_copy));
   PetscCall(PetscLogEventRegister("PencilComm", events->class_id, &events->pencil_wait));
   PetscCall(PetscLogEventRegister("PencilTune", events->class_id, &events->pencil_tune));
+  PetscCall(PetscLogEventRegister("PencilTransform", events->class_id, &events->pencil_transform));
+  PetscCall(PetscLogEventRegister("PencilLineSolve", events->class_id, &events->pencil_line_solve));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

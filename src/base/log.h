@@ -7,7 +7,8 @@ typedef struct {
   PetscClassId  class_id;
   PetscLogEvent kernel, pack, refresh;
   PetscLogEvent plan, measure, finish;
-  PetscLogEvent transpose_begin, transpose_end, pencil_copy, pencil_wait, pencil_tune;
+  PetscLogEvent transpose_begin, transpose_end, pencil_copy, pencil_wait, pencil_tune, pencil_transform,
+      pencil_line_solve;
 } NodeAwareEvents;
 
 extern NodeAwareEvents nodeaware_events;

@@ -32,7 +32,7 @@ def compare(title, layout, program, contenders, rounds):
     print(f"{'':24}{'iterations':>11}{'set-up s':>10}{'solve s':>9}{'set-up':>8}{'solve':>7}{'both':>7}")
     _, first_set_up, first_solve = medians[0]
     for name, (iterations, set_up, solve) in zip(contenders, medians):
-        ratios = f"{first_set_up / set_up:8.2f}{first_solve / solve:7.2f}"
+        ratios = f" {first_set_up / set_up:7.2f} {first_solve / solve:6.2f}"
         both = (first_set_up + first_solve) / (set_up + solve)
         print(f"{name:24}{iterations:11.0f}{set_up:10.3f}{solve:9.3f}{ratios}{both:7.2f}", flush=True)
 
@@ -44,5 +44,18 @@ def gamg():
         compare(f"ex45, {size}^3, CG with GAMG, ranks {layout}", layout, "ksp/ksp/tutorials/ex45", contenders, rounds)
 
 
+def poisson():
+    problem = f"{grid(129)} -ksp_rtol 1e-8"
+    stock = f"{problem} -ksp_type cg -ksp_norm_type unpreconditioned -pc_type"
+    tuning = "coarsen_type HMIS", "interp_type ext+i", "P_max 4", "agg_nl 1"
+    contenders = {
+        "CG, BoomerAMG": f"{stock} hypre " + " ".join(f"-pc_hypre_boomeramg_{option}" for option in tuning),
+        "CG, block Jacobi": f"{stock} bjacobi",
+        "CG, GAMG": f"{stock} gamg",
+        "GMRES, pencilpoisson": f"{problem} {LOAD} -pc_type pencilpoisson",
+    }
+    compare("ex45, 129^3, to 1e-8, ranks 2", 2, "ksp/ksp/tutorials/ex45", contenders, 3)
+
+
 if __name__ == "__main__":
-    {"gamg": gamg}[sys.argv[1]]()
+    {"gamg": gamg, "poisson": poisson}[sys.argv[1]]()

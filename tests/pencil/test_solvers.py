@@ -1,0 +1,110 @@
+"""Transforms, line solves, the direct Poisson solver, and the tutorials that use them."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import unittest
+
+from harness import BUILD, LIBRARY, ROOT, InFolder, check, launch, program, refuse, succeed
+
+sys.path.append(str(ROOT / "tests/upstream"))
+from programs import executable
+
+HAS_FFTW = "-DNODEAWARE_FFTW" in (BUILD / "config.mk").read_text()
+needs_fftw = unittest.skipUnless(HAS_FFTW, "the library was built without FFTW")
+QUICKLY = ("-dm_pencil_fft_effort", "estimate")
+POISSON = ("-dll_append", LIBRARY, "-pc_type", "pencilpoisson", "-ksp_view", "-ksp_converged_reason")
+
+
+def tutorial(name):
+    return BUILD / "tutorials" / name
+
+
+@needs_fftw
+class Transforms(InFolder):
+    def test_against_direct_sums(self):
+        check(1, "pencil/transforms", "-seeds", 60, *QUICKLY)
+        check(2, "pencil/transforms", "-seeds", 100, "-first_seed", 100, *QUICKLY)
+        check("1+3+2", "pencil/transforms", "-seeds", 12, "-first_seed", 200, *QUICKLY)
+
+    def test_several_blocks_of_lines(self):
+        check(2, "pencil/transforms", "-seeds", 6, "-dm_pencil_size", "211,97,3", *QUICKLY)
+        check(2, "pencil/transforms", "-seeds", 6, "-dm_pencil_size", "200,2,101", *QUICKLY)
+
+    def test_wisdom_is_kept_and_a_foreign_file_is_left_alone(self):
+        path = self.folder / "wisdom"
+        run = (2, tutorial("taylor_green"), "-ts_max_time", 0.05, "-dm_pencil_fft_wisdom", path)
+        succeed(*run)
+        plans = sorted(path.read_text().splitlines())
+        self.assertGreater(len(plans), 5)
+        succeed(*run)
+        self.assertEqual(sorted(path.read_text().splitlines()), plans)
+        path.write_text("notes")
+        self.assertIn("ignored", launch(*run).stderr)
+        self.assertEqual(path.read_text(), "notes")
+
+    def test_bad_options_stop_all_ranks(self):
+        for options, words in (("kind sine,cosine", "takes 3 values"), ("complex", "even dof|unused")):
+            result = launch(2, tutorial("taylor_green"), *f"-dm_pencil_fft_{options}".split(), "-options_left")
+            self.assertRegex(result.stdout + result.stderr, words)
+
+
+class WithoutFftw(InFolder):
+    def test_a_clear_error(self):
+        """Links the library again, with the two files that know of FFTW compiled as if it were absent."""
+        replaced = [ROOT / "src/pencil" / name for name in ("lines.c", "wisdom.c")]
+        sources = [path for part in ("src", "plugins") for path in (ROOT / part).rglob("*.c") if path not in replaced]
+        objects = [BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources]
+        flags = [word for name in ("CC", "INCLUDES") for word in shlex.split(os.environ[f"PETSC_{name}"])]
+        library = self.folder / LIBRARY.name
+        inputs = [*replaced, *(path for path in objects if path.parent.name != "io")]
+        command = [*flags, f"-I{ROOT}/src", "-shared", "-fPIC", *inputs, *shlex.split(os.environ["PETSC_LIBS"])]
+        subprocess.run([*command, "-o", library], check=True, timeout=120)
+        output = refuse(2, program("mat/solve"), "-dll_append", library, "-dof", 1, "-pc_type", "pencilpoisson")
+        self.assertIn("built without FFTW", output)
+
+
+@needs_fftw
+class Poisson(unittest.TestCase):
+    def test_random_operators(self):
+        check(1, "pencil/poisson", "-seeds", 300)
+        check(2, "pencil/poisson", "-seeds", 300, "-first_seed", 300)
+        check("1+3+2", "pencil/poisson", "-seeds", 12, "-first_seed", 600)
+
+    def solve(self, name, options):
+        output = succeed(2, executable(f"ksp/ksp/tutorials/{name}"), *POISSON, "-ksp_rtol", 1e-8, *options.split())
+        return int(re.search(r"CONVERGED_\w+ iterations (\d+)", output)[1]), "exact: the operator" in output
+
+    def test_unmodified_programs(self):
+        self.assertEqual(self.solve("ex45", "-da_grid_x 12 -da_grid_y 9 -da_grid_z 17"), (1, True))
+        self.assertEqual(self.solve("ex34", ""), (1, True))
+        self.assertEqual(self.solve("ex50", "-da_grid_x 20 -da_grid_y 13"), (1, True))
+
+    def test_what_it_cannot_read_stops_all_ranks(self):
+        self.assertIn("one unknown a point", refuse(2, program("mat/solve"), *POISSON))
+        self.assertIn("needs a DMDA", refuse(2, executable("ksp/ksp/tutorials/ex2"), *POISSON))
+
+
+class Tutorials(InFolder):
+    @needs_fftw
+    def test_the_channel_converges_at_second_order(self):
+        orders = re.findall(r"order (\S+)", succeed(2, tutorial("channel")))
+        self.assertEqual([round(float(order), 1) for order in orders][1:], [2.0])
+
+    def test_heat_decays_at_the_exact_rate(self):
+        self.assertLess(float(succeed(2, tutorial("heat_adi")).split()[-1]), 2e-3)
+
+    def energies(self, ranks, *options):
+        output = succeed(ranks, tutorial("taylor_green"), *QUICKLY, *options)
+        return [float(number) for number in re.findall(r"0\.\d{10}", output)]
+
+    @needs_fftw
+    def test_the_vortex_decays_exactly_and_restarts(self):
+        self.assertAlmostEqual(*self.energies(2), places=9)
+        path = self.folder / "state"
+        self.energies(2, "-three_dimensional", "-ts_max_time", 0.5, "-save", path)
+        self.assertAlmostEqual(
+            self.energies(3, "-restart", path)[0], self.energies(1, "-three_dimensional")[0], places=9
+        )

@@ -1,0 +1,205 @@
+static const char help[] =
+    "A pseudo-spectral Taylor-Green vortex under TS, with the two-thirds rule against aliasing.\n"
+    "  -save FILE, -restart FILE  write the final state; go on from one\n"
+    "  -three_dimensional         start the vortex that has no exact solution\n"
+    "  -dm_pencil_size N  -ts_max_time T\n";
+
+#include <nodeaware.h>
+#include <petscts.h>
+
+#define VISCOSITY 0.05
+
+/* A real build stores each mode as two scalars, which is how a PetscComplex lies in memory. */
+typedef struct {
+  PetscComplex part[3];
+} Mode;
+
+typedef struct {
+  PetscScalar part[3];
+} Point;
+
+typedef struct {
+  DM               grid, modes;
+  Mat              fft;
+  Vec              velocity, vorticity;
+  const PetscReal *wavenumbers[3];
+  PetscInt         size[3];
+} Flow;
+
+/* Sets one mode of the result from the same mode of the velocity. */
+typedef void ModeRule(const PetscReal k[3], PetscBool kept, const Mode *u, Mode *result);
+
+static void Curl(const PetscReal k[3], PetscBool kept, const Mode *u, Mode *result)
+{
+  for (int c = 0; c < 3; c++)
+    result->part[c] = PETSC_i * (k[(c + 1) % 3] * u->part[(c + 2) % 3] - k[(c + 2) % 3] * u->part[(c + 1) % 3]);
+}
+
+/* The result comes in as the nonlinear term. The pressure takes its divergence, and viscosity is added. */
+static void Accelerate(const PetscReal k[3], PetscBool kept, const Mode *u, Mode *result)
+{
+  const PetscReal    square     = k[0] * k[0] + k[1] * k[1] + k[2] * k[2];
+  const PetscComplex divergence = k[0] * result->part[0] + k[1] * result->part[1] + k[2] * result->part[2];
+
+  for (int c = 0; c < 3; c++)
+    result->part[c] =
+        (kept && square > 0 ? result->part[c] - k[c] * divergence / square : 0) - VISCOSITY * square * u->part[c];
+}
+
+static PetscErrorCode ForEachMode(const Flow *flow, ModeRule *rule, Vec state, Vec result)
+{
+  const Mode ***in;
+  Mode       ***out;
+  PetscInt      start[3], count[3];
+
+  PetscFunctionBeginUser;
+  PetscCall(DMPencilGetCorners(flow->modes, start, count));
+  PetscCall(DMPencilVecGetArrayRead(flow->modes, state, &in));
+  PetscCall(DMPencilVecGetArray(flow->modes, result, &out));
+  for (PetscInt z = start[2]; z < start[2] + count[2]; z++) {
+    for (PetscInt y = start[1]; y < start[1] + count[1]; y++) {
+      for (PetscInt x = start[0]; x < start[0] + count[0]; x++) {
+        const PetscReal k[3] = {flow->wavenumbers[0][x], flow->wavenumbers[1][y], flow->wavenumbers[2][z]};
+        PetscBool       kept = PETSC_TRUE;
+
+        for (int axis = 0; axis < 3; axis++)
+          if (3 * PetscAbsReal(k[axis]) >= (PetscReal)flow->size[axis]) kept = PETSC_FALSE;
+        rule(k, kept, &in[z][y][x], &out[z][y][x]);
+      }
+    }
+  }
+  PetscCall(DMPencilVecRestoreArray(flow->modes, result, &out));
+  PetscCall(DMPencilVecRestoreArrayRead(flow->modes, state, &in));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The nonlinear term is velocity x vorticity, taken at the points. */
+static PetscErrorCode Rate(TS ts, PetscReal time, Vec state, Vec rate, void *context)
+{
+  const Flow        *flow = context;
+  const PetscScalar *u;
+  PetscScalar       *w;
+  PetscInt           length;
+
+  PetscFunctionBeginUser;
+  PetscCall(ForEachMode(flow, Curl, state, rate));
+  PetscCall(MatSolve(flow->fft, rate, flow->vorticity));
+  PetscCall(MatSolve(flow->fft, state, flow->velocity));
+  PetscCall(VecGetLocalSize(flow->velocity, &length));
+  PetscCall(VecGetArrayRead(flow->velocity, &u));
+  PetscCall(VecGetArray(flow->vorticity, &w));
+  for (PetscInt i = 0; i < length; i += 3) {
+    const PetscScalar curl[3] = {w[i], w[i + 1], w[i + 2]};
+
+    for (int c = 0; c < 3; c++)
+      w[i + c] = u[i + (c + 1) % 3] * curl[(c + 2) % 3] - u[i + (c + 2) % 3] * curl[(c + 1) % 3];
+  }
+  PetscCall(VecRestoreArray(flow->vorticity, &w));
+  PetscCall(VecRestoreArrayRead(flow->velocity, &u));
+  PetscCall(MatMult(flow->fft, flow->vorticity, rate));
+  PetscCall(ForEachMode(flow, Accelerate, state, rate));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode StartVortex(const Flow *flow, Vec state)
+{
+  Point  ***u;
+  PetscInt  start[3], count[3];
+  PetscBool twisted;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-three_dimensional", &twisted));
+  PetscCall(DMPencilGetCorners(flow->grid, start, count));
+  PetscCall(DMPencilVecGetArray(flow->grid, flow->velocity, &u));
+  for (PetscInt k = start[2]; k < start[2] + count[2]; k++) {
+    for (PetscInt j = start[1]; j < start[1] + count[1]; j++) {
+      for (PetscInt i = start[0]; i < start[0] + count[0]; i++) {
+        const PetscReal x     = 2 * PETSC_PI * (PetscReal)i / (PetscReal)flow->size[0],
+                        y     = 2 * PETSC_PI * (PetscReal)j / (PetscReal)flow->size[1];
+        const PetscReal depth = twisted ? PetscCosReal(2 * PETSC_PI * (PetscReal)k / (PetscReal)flow->size[2]) : 1;
+
+        u[k][j][i] =
+            (Point){{PetscSinReal(x) * PetscCosReal(y) * depth, -PetscCosReal(x) * PetscSinReal(y) * depth, 0}};
+      }
+    }
+  }
+  PetscCall(DMPencilVecRestoreArray(flow->grid, flow->velocity, &u));
+  PetscCall(MatMult(flow->fft, flow->velocity, state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A file holds the time, then the modes in natural order, so any number of ranks can read it. */
+static PetscErrorCode UseFile(const char option[], PetscFileMode mode, PetscReal *time, Vec state)
+{
+  char        path[PETSC_MAX_PATH_LEN];
+  PetscViewer viewer;
+  PetscBool   given;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsGetString(NULL, NULL, option, path, sizeof(path), &given));
+  if (!given) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, mode, &viewer));
+  PetscCall(mode == FILE_MODE_READ ? PetscViewerBinaryRead(viewer, time, 1, NULL, PETSC_REAL)
+                                   : PetscViewerBinaryWrite(viewer, time, 1, PETSC_REAL));
+  PetscCall(mode == FILE_MODE_READ ? VecLoad(state, viewer) : VecView(state, viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Integrate(Flow *flow, PetscReal *time, Vec state)
+{
+  TS ts;
+
+  PetscFunctionBeginUser;
+  PetscCall(TSCreate(PETSC_COMM_WORLD, &ts));
+  PetscCall(TSSetDM(ts, flow->modes));
+  PetscCall(TSSetRHSFunction(ts, NULL, Rate, flow));
+  PetscCall(TSSetType(ts, TSRK));
+  PetscCall(TSRKSetType(ts, TSRK4));
+  PetscCall(TSSetTime(ts, *time));
+  PetscCall(TSSetTimeStep(ts, 0.05));
+  PetscCall(TSSetMaxTime(ts, 1));
+  PetscCall(TSSetExactFinalTime(ts, TS_EXACTFINALTIME_MATCHSTEP));
+  PetscCall(TSSetFromOptions(ts));
+  PetscCall(TSSolve(ts, state));
+  PetscCall(TSGetSolveTime(ts, time));
+  PetscCall(TSDestroy(&ts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int main(int argc, char **argv)
+{
+  Flow      flow;
+  Vec       state;
+  PetscReal time = 0, norm;
+
+  PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(NodeAwareInitializePackage());
+  PetscCall(DMPencilCreate(PETSC_COMM_WORLD, (PetscInt[]){16, 16, 16}, 3, PETSC_DECIDE, PETSC_DECIDE, &flow.grid));
+  PetscCall(DMSetFromOptions(flow.grid));
+  PetscCall(DMSetUp(flow.grid));
+  PetscCall(DMPencilGetSizes(flow.grid, flow.size, NULL));
+  PetscCall(DMPencilCreateFFT(flow.grid, &flow.fft));
+  PetscCall(DMPencilFFTGetSpectrumDM(flow.fft, &flow.modes));
+  for (int axis = 0; axis < 3; axis++)
+    PetscCall(DMPencilFFTGetWavenumbers(flow.fft, (DMDirection)axis, &flow.wavenumbers[axis]));
+  PetscCall(MatCreateVecs(flow.fft, &flow.velocity, &state));
+  PetscCall(VecDuplicate(flow.velocity, &flow.vorticity));
+
+  PetscCall(StartVortex(&flow, state));
+  PetscCall(UseFile("-restart", FILE_MODE_READ, &time, state));
+  PetscCall(Integrate(&flow, &time, state));
+  PetscCall(UseFile("-save", FILE_MODE_WRITE, &time, state));
+  PetscCall(MatSolve(flow.fft, state, flow.velocity));
+  PetscCall(VecNorm(flow.velocity, NORM_2, &norm));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "time %.2f: energy %.10f; the exact 2-D vortex has %.10f\n", (double)time,
+                        (double)(norm * norm / 2 / (PetscReal)(flow.size[0] * flow.size[1] * flow.size[2])),
+                        (double)(PetscExpReal(-4 * VISCOSITY * time) / 4)));
+
+  PetscCall(VecDestroy(&state));
+  PetscCall(VecDestroy(&flow.vorticity));
+  PetscCall(VecDestroy(&flow.velocity));
+  PetscCall(MatDestroy(&flow.fft));
+  PetscCall(DMDestroy(&flow.grid));
+  return PetscFinalize();
+}
