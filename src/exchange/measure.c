@@ -10,14 +10,14 @@ enum {
 };
 
 typedef enum {
-  TRIAL_ONE,        /* the first rank of each node sends one small message, */
-  TRIAL_BURST,      /* or several, */
-  TRIAL_LARGE,      /* or a large one */
-  TRIAL_NODE_LARGE, /* every rank sends a large one, */
-  TRIAL_NODE_BURST, /* or several small ones; to one peer, since each new one costs a connection */
+  TRIAL_ONE,   /* the first rank of each node sends one small message, */
+  TRIAL_BURST, /* or several, */
+  TRIAL_LARGE, /* or a large one */
+  TRIAL_NODE_LARGE,
   TRIAL_COPY,
-  TRIAL_SINGLE,  /* every rank sends an item to one rank, */
-  TRIAL_TWOSTEP, /* or to several, through relays */
+  TRIAL_SINGLE,   /* every rank sends an item to one rank, */
+  TRIAL_STANDARD, /* or to several, by each strategy */
+  TRIAL_TWOSTEP,
   TRIAL_THREESTEP,
   TRIAL_COUNT
 } Trial;
@@ -55,7 +55,6 @@ static PetscErrorCode RunRound(const Probe *probe, Trial trial)
   if (trial <= TRIAL_BURST) PetscCall(SendMessages(probe, 1, trial == TRIAL_ONE ? 1 : FAN, 8));
   else if (trial <= TRIAL_NODE_LARGE)
     PetscCall(SendMessages(probe, trial == TRIAL_LARGE ? 1 : PETSC_MPI_INT_MAX, 1, LARGE_BYTES));
-  else if (trial == TRIAL_NODE_BURST) PetscCall(SendMessages(probe, PETSC_MPI_INT_MAX, FAN, 8));
   else if (trial == TRIAL_COPY) memcpy(probe->received, probe->sent, LARGE_BYTES);
   else PetscCall(PlanCopy(probe->plans[trial], MPI_BYTE, probe->sent, probe->received));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -94,8 +93,8 @@ static PetscErrorCode RunTrials(Probe *probe, double seconds[])
 
   PetscFunctionBegin;
   PetscCall(CreateFanPlan(probe, STRATEGY_STANDARD, 1, &probe->plans[TRIAL_SINGLE]));
-  PetscCall(CreateFanPlan(probe, STRATEGY_TWOSTEP, FAN, &probe->plans[TRIAL_TWOSTEP]));
-  PetscCall(CreateFanPlan(probe, STRATEGY_THREESTEP, FAN, &probe->plans[TRIAL_THREESTEP]));
+  for (Trial trial = TRIAL_STANDARD; trial < TRIAL_COUNT; trial++)
+    PetscCall(CreateFanPlan(probe, (Strategy)(STRATEGY_STANDARD + trial - TRIAL_STANDARD), FAN, &probe->plans[trial]));
   for (int batch = 0; batch < BATCHES; batch++) {
     for (Trial trial = 0; trial < TRIAL_COUNT; trial++) {
       const int rounds = trial == TRIAL_LARGE || trial == TRIAL_NODE_LARGE ? 1 : ROUNDS;
@@ -124,9 +123,9 @@ static double Excess(double larger, double smaller)
 PetscErrorCode ModelMeasure(const Port *port, Model *model)
 {
   const Topology *topology = port->topology;
-  const double    ranks    = (double)topology->size / topology->node_count;
-  Probe           probe    = {.next     = (topology->node + 1) % topology->node_count,
-                              .previous = (topology->node + topology->node_count - 1) % topology->node_count};
+  const double    ranks = (double)topology->size / topology->node_count, fan = PetscMin(ranks, FAN);
+  Probe           probe = {.next     = (topology->node + 1) % topology->node_count,
+                           .previous = (topology->node + topology->node_count - 1) % topology->node_count};
   double          times[TRIAL_COUNT], *costs = model->costs;
 
   PetscFunctionBegin;
@@ -136,7 +135,7 @@ PetscErrorCode ModelMeasure(const Port *port, Model *model)
   PetscCall(PetscFree2(probe.sent, probe.received));
 
   costs[COST_MESSAGE]      = Excess(times[TRIAL_BURST], times[TRIAL_ONE]) / (FAN - 1);
-  costs[COST_NODE_MESSAGE] = Excess(times[TRIAL_NODE_BURST], times[TRIAL_SINGLE]) / ((FAN - 1) * ranks);
+  costs[COST_NODE_MESSAGE] = Excess(times[TRIAL_STANDARD], times[TRIAL_SINGLE]) / (PetscMax(fan - 1, 1) * ranks);
   costs[COST_LATENCY] =
       PetscMax(times[TRIAL_SINGLE] - PetscMax(costs[COST_MESSAGE], ranks * costs[COST_NODE_MESSAGE]), 0);
   costs[COST_BYTE] = Excess(times[TRIAL_LARGE], times[TRIAL_ONE]) / LARGE_BYTES;

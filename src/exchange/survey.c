@@ -3,8 +3,9 @@
 #include "exchange/model.h"
 #include "exchange/streams.h"
 
-/* Relays must promise this much: they cost planning, and make ranks wait for others that are not their neighbours. */
-#define RELAY_MARGIN 0.9
+/* Relays must promise this much, since they cost planning and make ranks wait for others that are not their neighbours.
+   Two-step must promise as much over three-step, whose fewer messages also spare what the model does not see. */
+#define MARGIN 0.9
 
 static void Count(Traffic *traffic, bool mine, double messages, double bytes)
 {
@@ -100,10 +101,10 @@ PetscErrorCode SurveyCreate(const Port *port, const Graph *graph, const Bundles 
 
 Strategy SurveyFastest(const Survey *survey)
 {
-  Strategy best = STRATEGY_STANDARD;
+  const double  *seconds = survey->seconds;
+  const Strategy relayed =
+      seconds[STRATEGY_TWOSTEP] < MARGIN * seconds[STRATEGY_THREESTEP] ? STRATEGY_TWOSTEP : STRATEGY_THREESTEP;
 
-  for (Strategy strategy = STRATEGY_TWOSTEP; strategy < STRATEGY_COUNT; strategy++)
-    if (survey->seconds[strategy] < PetscMin(survey->seconds[best], RELAY_MARGIN * survey->seconds[STRATEGY_STANDARD]))
-      best = strategy;
-  return best;
+  if (seconds[relayed] < MARGIN * seconds[STRATEGY_STANDARD]) return relayed;
+  return seconds[STRATEGY_TWOSTEP] < MARGIN * seconds[STRATEGY_STANDARD] ? STRATEGY_TWOSTEP : STRATEGY_STANDARD;
 }

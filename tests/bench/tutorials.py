@@ -38,7 +38,7 @@ def compare(title, layout, program, contenders, rounds):
 
 
 def gamg():
-    for size, layout, rounds in ((40, "4x8", 7), (128, 2, 5)):
+    for size, layout, rounds in ((40, "4x8", 11), (128, 2, 5)):
         stock = f"{grid(size)} -ksp_type cg -pc_type gamg"
         contenders = {"stock": stock, "-nodeaware": f"{stock} {LOAD} -nodeaware"}
         compare(f"ex45, {size}^3, CG with GAMG, ranks {layout}", layout, "ksp/ksp/tutorials/ex45", contenders, rounds)
