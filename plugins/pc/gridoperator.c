@@ -3,7 +3,11 @@
 #include <petsc/private/matimpl.h>
 
 #include "base/collective.h"
+#include "base/list.h"
 #include "pencil/pencilimpl.h"
+
+/* A row whose diagonal outweighs its couplings by this much prescribes a value. */
+#define PINNING_RATIO 1e3
 
 /* A row, with what the 7 real coefficients cannot say. */
 typedef struct {
@@ -176,7 +180,7 @@ static PetscErrorCode ReadActiveRow(const Reader *reader, const PetscInt point[3
   for (int axis = 0; axis < 3; axis++) {
     for (int side = 0; grid->active.count[axis] < grid->size[axis] && side < 2; side++) {
       if (BoxSpans(&grid->active, axis, point[axis] + 2 * side - 1)) continue;
-      grid->couples_to_planes |= row->star.sides[axis][side] != 0;
+      grid->couples_to_known |= row->star.sides[axis][side] != 0;
       row->star.sides[axis][side] = 0;
     }
   }
@@ -221,6 +225,15 @@ static void ToActive(const GridOperator *grid, const PetscInt point[3], PetscInt
   for (int axis = 0; axis < 3; axis++) inner[axis] = point[axis] - grid->active.start[axis];
 }
 
+static bool IsPinned(const RowReading *row)
+{
+  PetscReal couplings = 0;
+
+  for (int axis = 0; axis < 3; axis++)
+    couplings += PetscAbsReal(row->star.sides[axis][0]) + PetscAbsReal(row->star.sides[axis][1]);
+  return PetscAbsScalar(row->diagonal) > PINNING_RATIO * couplings;
+}
+
 static PetscErrorCode CompareRows(const Reader *reader, bool *usable)
 {
   GridOperator *grid   = reader->grid;
@@ -246,12 +259,17 @@ static PetscErrorCode CompareRows(const Reader *reader, bool *usable)
     const PetscScalar divisor = !active ? row.diagonal : factor != 0 ? factor : 1;
     finite &= divisor != 0 && !PetscIsInfOrNanScalar(divisor + row.star.diagonal + misfit);
     grid->row_factors[LayoutOffset(layout, point)] = finite ? 1 / divisor : 0;
+    /* Scaled like a Laplacian's row, it would act as a huge source, and the solve would seem to converge at once. */
+    if (misfit <= SEPARABLE_TOLERANCE * SEPARABLE_TOLERANCE || !IsPinned(&row)) continue;
+    ListAppend(grid->pins, grid->pin_count, (Pin){LayoutOffset(layout, point), 1 / row.diagonal});
+    grid->row_factors[LayoutOffset(layout, point)] = 0;
+    grid->couples_to_known                         = true;
   }
-  int flags[] = {exact, finite, !grid->couples_to_planes};
+  int flags[] = {exact, finite, !grid->couples_to_known};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flags, 3, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)reader->A)));
-  grid->exact             = flags[0];
-  *usable                 = flags[1];
-  grid->couples_to_planes = !flags[2];
+  grid->exact            = flags[0];
+  *usable                = flags[1];
+  grid->couples_to_known = !flags[2];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -268,6 +286,7 @@ static PetscErrorCode ScaleSymmetrically(GridOperator *grid)
     const int64_t place = LayoutOffset(layout, point);
     PetscInt      inner[3];
 
+    if (grid->row_factors[place] == 0) continue;
     ToActive(grid, point, inner);
     grid->column_factors[place] =
         PetscSqrtReal(PetscAbsScalar(grid->row_factors[place]) * SeparableSymmetriser(&grid->model, inner));
@@ -311,6 +330,7 @@ PetscErrorCode GridOperatorDestroy(GridOperator *grid)
 {
   PetscCall(PetscFree(grid->layouts));
   PetscCall(PetscFree(grid->model.rows));
+  PetscCall(PetscFree(grid->pins));
   PetscCall(PetscFree(grid->row_factors));
   return PetscFree(grid->column_factors);
 }

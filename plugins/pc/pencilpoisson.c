@@ -147,12 +147,14 @@ static void FillLines(void *context, const LineGroup *group)
       group->diagonal[k].lane[lane] =
           row.diagonal + row.scales[first] * eigenvalues[0][lane] + row.scales[second] * eigenvalues[1][lane];
   }
-  /* A spring on one unknown fixes the constant, and carries no force if the right-hand side is consistent. */
-  const LineRow  *pinned = &model->rows[group->length / 2];
-  const PetscReal spring = pinned->diagonal + pinned->scales[first] + pinned->scales[second];
-  for (int lane = 0; poisson->singular && lane < LANES; lane++)
-    if (eigenvalues[0][lane] + eigenvalues[1][lane] == 0)
-      group->diagonal[group->length / 2].lane[lane] += spring != 0 ? spring : 1;
+  /* A spring at the end of each connected stretch fixes its constant. It carries no force if b is consistent. */
+  for (PetscInt k = 0; poisson->singular && k < group->length; k++) {
+    const LineRow  *row    = &model->rows[k];
+    const PetscReal spring = row->diagonal + row->scales[first] + row->scales[second];
+
+    for (int lane = 0; (row->upper == 0 || k == group->length - 1) && lane < LANES; lane++)
+      if (eigenvalues[0][lane] + eigenvalues[1][lane] == 0) group->diagonal[k].lane[lane] += spring != 0 ? spring : 1;
+  }
 }
 
 /* Writes the solution's active box. */
@@ -214,6 +216,21 @@ static PetscErrorCode SolvePlanes(const GridOperator *grid, Vec b, Vec x)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode SolvePins(const GridOperator *grid, Vec b, Vec x)
+{
+  const PetscScalar *source;
+  PetscScalar       *target;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetArrayRead(b, &source));
+  PetscCall(VecGetArray(x, &target));
+  for (PetscInt i = 0; i < grid->pin_count; i++)
+    target[grid->pins[i].row] = source[grid->pins[i].row] * grid->pins[i].inverse_diagonal;
+  PetscCall(VecRestoreArray(x, &target));
+  PetscCall(VecRestoreArrayRead(b, &source));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode PCApply_PencilPoisson(PC pc, Vec b, Vec x)
 {
   PC_PencilPoisson   *poisson = pc->data;
@@ -222,13 +239,14 @@ static PetscErrorCode PCApply_PencilPoisson(PC pc, Vec b, Vec x)
   PetscScalar         mean;
 
   PetscFunctionBegin;
-  if (poisson->usable && !whole) PetscCall(SolvePlanes(grid, b, x));
-  if (poisson->usable && grid->couples_to_planes) {
+  if (poisson->usable && (!whole || grid->couples_to_known)) PetscCall(SolvePlanes(grid, b, x));
+  if (poisson->usable && grid->couples_to_known) {
     if (!poisson->parts.residual) PetscCall(MatCreateVecs(pc->pmat, NULL, &poisson->parts.residual));
+    PetscCall(SolvePins(grid, b, x));
     PetscCall(MatResidual(pc->pmat, b, x, poisson->parts.residual));
-    b = poisson->parts.residual;
   }
-  if (poisson->usable) PetscCall(SolveActive(pc, b, x));
+  if (poisson->usable) PetscCall(SolveActive(pc, grid->couples_to_known ? poisson->parts.residual : b, x));
+  if (poisson->usable && grid->couples_to_known) PetscCall(SolvePins(grid, b, x));
   if (pc->failedreason) PetscCall(VecFlag(x, 1));
   else if (poisson->singular && grid->exact && whole) {
     PetscCall(VecMean(x, &mean));

@@ -75,17 +75,29 @@ static PetscReal Dot(const Star *left, const Star *right)
   return sum;
 }
 
+/* Divides by the largest entry, which it gives, so that squares stay in range. */
+static PetscReal Normalise(Star *star)
+{
+  PetscReal largest = PetscAbsReal(star->diagonal);
+
+  for (int face = 0; face < 6; face++) largest = PetscMax(largest, PetscAbsReal(star->sides[face / 2][face % 2]));
+  const PetscReal factor = largest > 0 ? 1 / largest : 1;
+  star->diagonal *= factor;
+  for (int face = 0; face < 6; face++) star->sides[face / 2][face % 2] *= factor;
+  return largest;
+}
+
 PetscReal StarMisfit(const Star *row, const Star *model, PetscReal *factor)
 {
-  const PetscReal square = Dot(row, row), model_square = Dot(model, model);
-  Star            rest;
+  Star            rest = *row, shape = *model;
+  const PetscReal row_size = Normalise(&rest), model_size = Normalise(&shape), square = Dot(&rest, &rest);
 
-  *factor = square > 0 && model_square > 0 ? Dot(row, model) / model_square : 1;
-  if (!(square > 0)) return square == model_square ? 0 : 1;
-  rest.diagonal = row->diagonal - *factor * model->diagonal;
-  for (int axis = 0; axis < 3; axis++)
-    for (int side = 0; side < 2; side++)
-      rest.sides[axis][side] = row->sides[axis][side] - *factor * model->sides[axis][side];
+  *factor = 1;
+  if (row_size == 0 || model_size == 0) return row_size == model_size ? 0 : 1;
+  const PetscReal best = Dot(&rest, &shape) / Dot(&shape, &shape);
+  *factor              = best * (row_size / model_size);
+  rest.diagonal -= best * shape.diagonal;
+  for (int face = 0; face < 6; face++) rest.sides[face / 2][face % 2] -= best * shape.sides[face / 2][face % 2];
   return Dot(&rest, &rest) / square;
 }
 

@@ -165,6 +165,41 @@ static PetscErrorCode Check(uint64_t seed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A penalty holds one unknown, in a matrix of the given scale. The error must be small, not only the residual. */
+static PetscErrorCode CheckPenalty(PetscReal scale)
+{
+  const Problem problem = {.size = {8, 8, 8}, .stretched = 3};
+  Random        random  = {1};
+  Mat           A;
+  Vec           x, b, expected;
+  KSP           ksp;
+  PC            pc;
+  PetscReal     error;
+
+  PetscFunctionBegin;
+  PetscCall(CreateOperator(&problem, &random, &A));
+  if (!PetscGlobalRank) PetscCall(MatSetValue(A, 9, 9, 1e20, INSERT_VALUES));
+  PetscCall(Assemble(A));
+  PetscCall(MatScale(A, scale));
+  PetscCall(MatCreateVecs(A, &x, &b));
+  PetscCall(VecDuplicate(x, &expected));
+  PetscCall(FillRandomly(expected, 1));
+  PetscCall(MatMult(A, expected, b));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(KSPSetTolerances(ksp, 1e-8, PETSC_CURRENT, PETSC_CURRENT, 30));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCSetType(pc, PCPENCILPOISSON));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscCall(VecAXPY(x, -1, expected));
+  PetscCall(VecNorm(x, NORM_INFINITY, &error));
+  Expect(error < 1e-6, "An error of %g with a penalty row", (double)error);
+  PetscCall(KSPDestroy(&ksp));
+  for (Vec *each = (Vec[]){x, b, expected, NULL}; *each; each++) PetscCall(VecDestroy(each));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* One rank has a NaN. All must report the failure, and then solve the repaired matrix. */
 static PetscErrorCode CheckFailure(void)
 {
@@ -211,6 +246,8 @@ int main(int argc, char **argv)
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-seeds", &seeds, NULL));
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-first_seed", &first, NULL));
   for (PetscInt seed = first; seed < first + seeds; seed++) PetscCall(Check((uint64_t)seed));
+  PetscCall(CheckPenalty(1));
+  PetscCall(CheckPenalty(PetscSqrtReal(PETSC_REAL_MIN) * 1e-15));
   PetscCall(CheckFailure());
   return FinishChecks();
 }
