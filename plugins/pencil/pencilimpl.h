@@ -65,3 +65,6 @@ PetscErrorCode VecLoad_Pencil(Vec v, PetscViewer viewer);
 /* vecpencil.c. Gives zeroed VECPENCILs one new array, in the heap if it has room, each `stride` after the last. */
 PetscErrorCode VecCreate_Pencil(Vec v);
 PetscErrorCode VecPencilShareArray(PetscInt count, Vec vectors[], Heap *heap, size_t stride);
+
+/* quasinewton.c */
+PetscErrorCode VecPencilAdaptQuasiNewton(void);

@@ -92,7 +92,7 @@ int64_t HeapOffset(const Heap *heap, const void *address)
   return (const char *)address - heap->segment;
 }
 
-const void *HeapAddress(const Heap *heap, PetscMPIInt node_rank, int64_t offset)
+void *HeapAddress(const Heap *heap, PetscMPIInt node_rank, int64_t offset)
 {
   return PoolSegment(heap->pool, node_rank) + offset;
 }

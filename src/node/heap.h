@@ -14,5 +14,5 @@ void *HeapAllocate(Heap *heap, size_t bytes);
 void  HeapFree(Heap *heap, void *memory);
 
 /* Where an address lies in this rank's segment; NO_OFFSET if it does not, or the heap is NULL. */
-int64_t     HeapOffset(const Heap *heap, const void *address);
-const void *HeapAddress(const Heap *heap, PetscMPIInt node_rank, int64_t offset);
+int64_t HeapOffset(const Heap *heap, const void *address);
+void   *HeapAddress(const Heap *heap, PetscMPIInt node_rank, int64_t offset);

@@ -2,23 +2,15 @@
 #include "pencil/move.h"
 
 #include "base/list.h"
+#include "pencil/convoy.h"
 
 enum {
   /* Long enough that bandwidth counts and latency does not; short enough to be in cache when it is sent. */
-  PIPELINE_BYTES = 256 << 10,
-  /* The engine keeps indices for each item, so an item is up to this many points, */
-  MAX_UNIT_POINTS = 256,
-  /* but an average piece has this many, so that little is lost in rounding it up. */
-  UNITS_PER_PIECE = 16
+  PIPELINE_BYTES = 256 << 10
 };
 
 const char *const backend_names[] = {"auto",       "shared",          "alltoallv",          "p2p", "pipelined",
                                      "aggregated", "DMPencilBackend", "DM_PENCIL_BACKEND_", NULL};
-
-static int64_t RoundUp(int64_t count, int64_t unit)
-{
-  return (count + unit - 1) / unit * unit;
-}
 
 static PetscErrorCode AddPiece(const Move *move, PetscMPIInt rank, Box box, const Layout *source, Pieces *pieces)
 {
@@ -35,7 +27,7 @@ static PetscErrorCode AddPiece(const Move *move, PetscMPIInt rank, Box box, cons
     part.count[axis] = box.start[axis] + (PetscInt)(box.count[axis] * (i + 1) / parts) - part.start[axis];
     ListAppend(pieces->pieces, pieces->count,
                (Piece){rank, LayoutOf(part, source->order, NULL), pieces->points, *source});
-    pieces->points += RoundUp(BoxPoints(part), move->unit_points);
+    pieces->points += BoxPoints(part);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -43,12 +35,10 @@ static PetscErrorCode AddPiece(const Move *move, PetscMPIInt rank, Box box, cons
 static PetscErrorCode AddPieces(Move *move, PetscMPIInt rank, PetscMPIInt size, const Layout from[], const Layout to[],
                                 bool shared)
 {
-  /* Each rank starts with another peer, unless the engine wants them ascending. */
-  const bool staggered = !shared && move->backend != BACKEND_AGGREGATED;
-
   PetscFunctionBegin;
   for (PetscMPIInt i = 0; i < size; i++) {
-    const PetscMPIInt peer = staggered ? (rank + i) % size : i;
+    /* Each rank starts its messages with another peer. The engine wants the shared ones ascending. */
+    const PetscMPIInt peer = shared ? i : (rank + i) % size;
 
     if (peer == rank || shared != (move->heap && IsOnNode(move->topology, peer))) continue;
     PetscCall(AddPiece(move, peer, BoxIntersection(move->from.box, to[peer].box), &move->from, &move->sends));
@@ -63,39 +53,42 @@ static PetscErrorCode AddPieces(Move *move, PetscMPIInt rank, PetscMPIInt size, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* An edge for each unit of each message, or else one for each shared piece. */
-static PetscErrorCode CreateEdges(const Move *move, const Pieces *side, bool shared, Edges *edges)
+/* An edge for each shared piece. */
+static PetscErrorCode CreateEdges(const Pieces *side, Edges *edges)
 {
-  const Piece   *pieces = side->pieces + (shared ? side->message_count : 0);
-  const PetscInt count  = shared ? side->count - side->message_count : side->message_count;
+  const PetscInt count = side->count - side->message_count;
   PetscMPIInt   *ranks;
   PetscInt      *offsets;
 
   PetscFunctionBegin;
   PetscCall(PetscCalloc2(count, &ranks, count + 1, &offsets));
   for (PetscInt i = 0; i < count; i++) {
-    ranks[i] = pieces[i].rank;
-    offsets[i + 1] =
-        offsets[i] + (shared ? 1 : (PetscInt)(RoundUp(pieces[i].packed.points, move->unit_points) / move->unit_points));
+    ranks[i]       = side->pieces[side->message_count + i].rank;
+    offsets[i + 1] = i + 1;
   }
   *edges = (Edges){(PetscMPIInt)count, ranks, offsets, NULL};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PlanExchange(const Move *move, const Pieces *sends, const Pieces *receives, bool shared,
-                                   Exchange *exchange)
+PetscErrorCode MovePlanNotes(const Move *move, const Graph *graph, Exchange *exchange)
 {
-  const ExchangeSettings settings = {.strategy    = shared ? STRATEGY_STANDARD : STRATEGY_THREESTEP,
-                                     .split_bytes = PETSC_INT_MAX};
-  Graph                  graph;
+  const ExchangeSettings settings = {.strategy = STRATEGY_STANDARD, .split_bytes = PETSC_INT_MAX};
+
+  PetscCall(ExchangeInitialize(move->comm, exchange));
+  return ExchangePlan(exchange, graph, &settings, sizeof(int64_t));
+}
+
+static PetscErrorCode PlanShared(Move *move)
+{
+  Edges sends, receives;
 
   PetscFunctionBegin;
-  PetscCall(CreateEdges(move, sends, shared, &graph.sends));
-  PetscCall(CreateEdges(move, receives, shared, &graph.receives));
-  PetscCall(ExchangeInitialize(move->comm, exchange));
-  PetscCall(ExchangePlan(exchange, &graph, &settings, (size_t)(move->unit_points * move->dof) * sizeof(PetscScalar)));
-  PetscCall(PetscFree2(graph.sends.ranks, graph.sends.offsets));
-  PetscCall(PetscFree2(graph.receives.ranks, graph.receives.offsets));
+  PetscCall(CreateEdges(&move->sends, &sends));
+  PetscCall(CreateEdges(&move->receives, &receives));
+  PetscCall(MovePlanNotes(move, &(Graph){sends, receives}, &move->notes));
+  PetscCall(MovePlanNotes(move, &(Graph){receives, sends}, &move->receipts));
+  PetscCall(PetscFree2(sends.ranks, sends.offsets));
+  PetscCall(PetscFree2(receives.ranks, receives.offsets));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -115,12 +108,6 @@ static PetscErrorCode PlanAlltoallv(Move *move, PetscMPIInt size)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Judged by what rank 0 would send if it shared out its box evenly among all, so that every rank gets the same. */
-static int64_t ChooseUnit(const Layout from[], PetscMPIInt size, PetscInt dof)
-{
-  return PetscMax(1, PetscMin(BoxPoints(from[0].box) / size / UNITS_PER_PIECE, MAX_UNIT_POINTS / dof));
-}
-
 PetscErrorCode MoveCreate(MPI_Comm comm, Backend backend, PetscInt dof, const Layout from[], const Layout to[],
                           Move **result)
 {
@@ -137,21 +124,21 @@ PetscErrorCode MoveCreate(MPI_Comm comm, Backend backend, PetscInt dof, const La
   if (backend == BACKEND_AUTO) backend = BACKEND_SHARED;
   if (size > 1) PetscCall(TopologyGet(comm, &topology));
   if (!topology && (backend == BACKEND_SHARED || backend == BACKEND_AGGREGATED)) backend = BACKEND_P2P;
+  if (backend == BACKEND_AGGREGATED && topology->node_count == 1) backend = BACKEND_SHARED;
   PetscCall(PetscNew(&move));
   *move =
       (Move){.comm = comm, .topology = topology, .backend = backend, .dof = dof, .from = from[rank], .to = to[rank]};
   *result           = move;
   move->own         = LayoutOf(BoxIntersection(move->from.box, move->to.box), move->from.order, NULL);
-  move->unit_points = backend == BACKEND_AGGREGATED ? ChooseUnit(from, size, dof) : 1;
-  if (backend == BACKEND_SHARED) PetscCall(TopologyGetHeap(topology, &move->heap));
+  const bool shares = backend == BACKEND_SHARED || backend == BACKEND_AGGREGATED;
+  if (shares) PetscCall(TopologyGetHeap(topology, &move->heap));
   PetscCall(AddPieces(move, rank, size, from, to, false));
   PetscCall(AddPieces(move, rank, size, from, to, true));
 
   if (backend == BACKEND_ALLTOALLV) PetscCall(PlanAlltoallv(move, size));
-  if (backend == BACKEND_AGGREGATED)
-    PetscCall(PlanExchange(move, &move->sends, &move->receives, false, &move->aggregate));
-  if (backend == BACKEND_SHARED) PetscCall(PlanExchange(move, &move->sends, &move->receives, true, &move->notes));
-  if (backend == BACKEND_SHARED) PetscCall(PlanExchange(move, &move->receives, &move->sends, true, &move->receipts));
+  if (shares) PetscCall(PlanShared(move));
+  for (int incoming = 0; backend == BACKEND_AGGREGATED && incoming < 2; incoming++)
+    PetscCall(ConvoysCreate(move, from, to, incoming));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -163,7 +150,7 @@ PetscErrorCode MoveDestroy(Move **address)
   if (!move) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PlanDestroy(&move->notes.plan));
   PetscCall(PlanDestroy(&move->receipts.plan));
-  PetscCall(PlanDestroy(&move->aggregate.plan));
+  for (int incoming = 0; incoming < 2; incoming++) PetscCall(ConvoysDestroy(&move->convoys[incoming]));
   PetscCall(PetscFree(move->sends.pieces));
   PetscCall(PetscFree(move->receives.pieces));
   PetscCall(PetscFree(move->counts));

@@ -31,6 +31,25 @@ typedef struct {
   int64_t  points, message_points;
 } Pieces;
 
+/* A piece of a convoy, as its relay sees it. The owner is on the relay's node. */
+typedef struct {
+  PetscMPIInt owner, far_rank, points;
+} Load;
+
+typedef struct {
+  PetscMPIInt far_relay;
+  PetscInt    first_load, load_count;
+} Convoy;
+
+/* One direction of an aggregated move; see convoy.h. The edges are those of the notes, and index pieces and loads. */
+typedef struct {
+  Convoy  *list; /* those that this rank relays */
+  Load    *loads;
+  PetscInt count, load_count;
+  Edges    to_relays, to_owners;
+  Exchange notes, receipts;
+} Convoys;
+
 typedef struct {
   MPI_Comm        comm;
   const Topology *topology;
@@ -39,10 +58,9 @@ typedef struct {
   PetscInt        dof;
   Layout          from, to, own; /* `own` stays on this rank */
   Pieces          sends, receives;
-  int64_t         unit_points;     /* a message counts units of this many points, and each piece starts on one */
   PetscMPIInt    *counts;          /* for MPI_Ialltoallv(): counts and starts of the sends, then of the receives */
   Exchange        notes, receipts; /* for the shared pieces: where they lie, and that they have been read */
-  Exchange        aggregate;
+  Convoys         convoys[2];      /* outgoing, then incoming */
 } Move;
 
 /* Collective on a PETSc communicator. Each array has a layout for every rank.
@@ -51,6 +69,9 @@ PetscErrorCode MoveCreate(MPI_Comm comm, Backend backend, PetscInt dof, const La
                           Move **result);
 /* Not collective. */
 PetscErrorCode MoveDestroy(Move **address);
+
+/* Collective. A standard exchange inside the node. */
+PetscErrorCode MovePlanNotes(const Move *move, const Graph *graph, Exchange *exchange);
 
 /* One move between its Begin and its End, and the work space that it keeps for the next. Any move can use it. */
 typedef struct Transit Transit;

@@ -2,6 +2,7 @@
 #include "pencil/transit.h"
 
 #include "base/log.h"
+#include "pencil/convoy.h"
 
 static PetscErrorCode Copy(RegionCopy copy, bool streaming)
 {
@@ -99,10 +100,11 @@ static PetscErrorCode Prepare(Transit *transit, const PetscScalar *const from[],
   const int64_t packed = transit->overlaps             ? move->sends.points + move->own.points
                          : SharedReadsInPlace(transit) ? move->sends.message_points
                                                        : move->sends.points;
-  /* Never empty, since the engine tells exchanges apart by their arrays. */
+  /* Never empty, so that every piece has an address. */
   PetscCall(StoreReserve(&transit->sent, move->heap, (size_t)PetscMax(packed * scalars, 1)));
-  PetscCall(StoreReserve(&transit->received, NULL, (size_t)PetscMax(move->receives.message_points * scalars, 1)));
-  PetscCall(UnitResize(&transit->unit, move->unit_points * scalars, MPIU_SCALAR));
+  PetscCall(StoreReserve(&transit->received, move->backend == BACKEND_AGGREGATED ? move->heap : NULL,
+                         (size_t)PetscMax(move->receives.message_points * scalars, 1)));
+  PetscCall(UnitResize(&transit->unit, scalars, MPIU_SCALAR));
   PetscCall(PetscCommGetNewTag(move->comm, &transit->tag));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -110,7 +112,7 @@ static PetscErrorCode Prepare(Transit *transit, const PetscScalar *const from[],
 /* Whether a message can use the caller's array. */
 static bool LiesReady(const Transit *transit, const Piece *piece, const Layout *layout)
 {
-  return transit->field_count == 1 && !transit->overlaps &&
+  return transit->field_count == 1 && !transit->overlaps && !TravelsInConvoy(transit->move, piece) &&
          RegionIsContiguous(piece->packed.box, layout, piece->packed.order);
 }
 
@@ -123,6 +125,7 @@ static PetscErrorCode SendPiece(Transit *transit, PetscInt i)
                                  : PieceIn(transit, &transit->sent, piece->start);
 
   PetscFunctionBegin;
+  if (TravelsInConvoy(move, piece)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCallMPI(MPI_Isend(data, (PetscMPIInt)piece->packed.points, transit->unit.type, piece->rank, transit->tag,
                          move->comm, &transit->sends[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -140,6 +143,7 @@ static PetscErrorCode BeginPointToPoint(Transit *transit)
                              ? transit->to[0] + LayoutOffset(&move->to, piece->packed.box.start) * move->dof
                              : PieceIn(transit, &transit->received, piece->start);
 
+    if (TravelsInConvoy(move, piece)) continue;
     PetscCallMPI(MPI_Irecv(data, (PetscMPIInt)piece->packed.points, transit->unit.type, piece->rank, transit->tag,
                            move->comm, &transit->receives[i]));
   }
@@ -168,6 +172,7 @@ static PetscErrorCode EndPointToPoint(Transit *transit)
     PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
     PetscCallMPI(MPI_Waitany(count, transit->receives, &i, MPI_STATUS_IGNORE));
     PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
+    if (i == MPI_UNDEFINED) break;
     const Piece *piece = &move->receives.pieces[i];
     if (!LiesReady(transit, piece, &move->to))
       PetscCall(TransitUnpack(transit, &piece->packed, PieceIn(transit, &transit->received, piece->start)));
@@ -178,49 +183,46 @@ static PetscErrorCode EndPointToPoint(Transit *transit)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode BeginCollective(Transit *transit)
+static PetscErrorCode BeginAlltoallv(Transit *transit)
 {
   const Move *move = transit->move;
   PetscMPIInt size;
-  Operation   copy;
 
   PetscFunctionBegin;
   for (const Piece *piece = move->sends.pieces; piece < move->sends.pieces + move->sends.count; piece++)
     PetscCall(TransitPack(transit, &piece->packed, PieceIn(transit, &transit->sent, piece->start)));
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-  if (move->backend == BACKEND_AGGREGATED) {
-    PetscCall(OperationDescribe(transit->unit.type, MPI_REPLACE, &copy));
-    PetscCall(PlanBegin(move->aggregate.plan, &copy, transit->sent.values, transit->received.values));
-  } else {
-    PetscCallMPI(MPI_Comm_size(move->comm, &size));
-    const PetscMPIInt *sent = move->counts, *received = sent + 2 * (size_t)size;
-    PetscCallMPI(MPI_Ialltoallv(transit->sent.values, sent, sent + size, transit->unit.type, transit->received.values,
-                                received, received + size, transit->unit.type, move->comm, transit->sends));
-  }
+  PetscCallMPI(MPI_Comm_size(move->comm, &size));
+  const PetscMPIInt *sent = move->counts, *received = sent + 2 * (size_t)size;
+  PetscCallMPI(MPI_Ialltoallv(transit->sent.values, sent, sent + size, transit->unit.type, transit->received.values,
+                              received, received + size, transit->unit.type, move->comm, transit->sends));
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode EndCollective(Transit *transit)
+static PetscErrorCode EndAlltoallv(Transit *transit)
 {
   const Move *move = transit->move;
-  bool        found;
 
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-  if (move->backend == BACKEND_AGGREGATED)
-    PetscCall(
-        PlanEnd(move->aggregate.plan, transit->unit.type, transit->sent.values, transit->received.values, &found));
-  else PetscCallMPI(MPI_Wait(transit->sends, MPI_STATUS_IGNORE));
+  PetscCallMPI(MPI_Wait(transit->sends, MPI_STATUS_IGNORE));
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
   for (const Piece *piece = move->receives.pieces; piece < move->receives.pieces + move->receives.count; piece++)
     PetscCall(TransitUnpack(transit, &piece->packed, PieceIn(transit, &transit->received, piece->start)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool IsCollective(const Move *move)
+static PetscErrorCode EndConvoys(Transit *transit)
 {
-  return move->backend == BACKEND_ALLTOALLV || move->backend == BACKEND_AGGREGATED;
+  const Pieces *receives = &transit->move->receives;
+
+  PetscFunctionBegin;
+  PetscCall(ConvoysEnd(transit));
+  for (const Piece *piece = receives->pieces; piece < receives->pieces + receives->message_count; piece++)
+    if (TravelsInConvoy(transit->move, piece))
+      PetscCall(TransitUnpack(transit, &piece->packed, PieceIn(transit, &transit->received, piece->start)));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Comes when all other pieces have left the source. */
@@ -247,7 +249,8 @@ PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const PetscScalar *co
   transit->move        = move;
   transit->field_count = field_count;
   PetscCall(Prepare(transit, from, to));
-  PetscCall(IsCollective(move) ? BeginCollective(transit) : BeginPointToPoint(transit));
+  PetscCall(move->backend == BACKEND_ALLTOALLV ? BeginAlltoallv(transit) : BeginPointToPoint(transit));
+  if (move->backend == BACKEND_AGGREGATED) PetscCall(ConvoysBegin(transit));
   if (move->heap) PetscCall(SharedBegin(transit));
   PetscCall(MoveOwnPiece(transit));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -256,8 +259,9 @@ PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const PetscScalar *co
 PetscErrorCode MoveEnd(Transit *transit)
 {
   PetscFunctionBegin;
+  if (transit->move->backend == BACKEND_AGGREGATED) PetscCall(EndConvoys(transit));
   if (transit->move->heap) PetscCall(SharedEnd(transit));
-  PetscCall(IsCollective(transit->move) ? EndCollective(transit) : EndPointToPoint(transit));
+  PetscCall(transit->move->backend == BACKEND_ALLTOALLV ? EndAlltoallv(transit) : EndPointToPoint(transit));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -269,7 +273,9 @@ PetscErrorCode MoveField(Move *move, const PetscScalar from[], PetscScalar to[],
 
 size_t TransitWorkBytes(const Transit *transit)
 {
-  return transit ? (transit->sent.count + transit->received.count + transit->late.count) * sizeof(PetscScalar) : 0;
+  if (!transit) return 0;
+  return sizeof(PetscScalar) * (transit->sent.count + transit->received.count + transit->late.count +
+                                transit->convoy_work[0].spare.count + transit->convoy_work[1].spare.count);
 }
 
 PetscErrorCode TransitDestroy(Transit **address)
@@ -283,6 +289,10 @@ PetscErrorCode TransitDestroy(Transit **address)
   StoreFree(&transit->sent);
   StoreFree(&transit->received);
   StoreFree(&transit->late);
+  for (int incoming = 0; incoming < 2; incoming++) {
+    StoreFree(&transit->convoy_work[incoming].spare);
+    PetscCall(PetscFree(transit->convoy_work[incoming].lists));
+  }
   PetscCall(PetscFree(transit->lists));
   PetscCall(PetscFree(*address));
   PetscFunctionReturn(PETSC_SUCCESS);

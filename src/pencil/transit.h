@@ -15,6 +15,19 @@ typedef struct {
   int64_t      count;
 } Unit;
 
+/* For one direction of the convoys. An offset is a piece's start where the owner is the relay, and else in the heap. */
+typedef struct {
+  PetscMPIInt   tag;
+  int64_t      *piece_offsets, *load_offsets;
+  PetscScalar **load_values;
+  MPI_Aint     *load_addresses;
+  PetscMPIInt  *load_lengths;
+  MPI_Request  *piece_requests, *requests;
+  char         *lists; /* the memory of the arrays above */
+  size_t        list_bytes;
+  Store         spare; /* for other ranks' pieces that lie outside the heap */
+} ConvoyWork;
+
 struct Transit {
   Move               *move;
   PetscInt            field_count;
@@ -28,6 +41,7 @@ struct Transit {
   Note               *sent_notes, *received_notes;
   char               *lists; /* the memory of the six arrays above */
   size_t              list_bytes;
+  ConvoyWork          convoy_work[2];
 };
 
 static inline PetscScalar *PieceIn(const Transit *transit, const Store *store, int64_t start)

@@ -72,11 +72,11 @@ static PetscErrorCode CheckTransposes(DM dm)
     PetscCall(VecDestroy(&model));
     largest = PetscMax(largest, size);
   }
-  DMPencilBackend backend;
-  PetscCall(DMPencilGetBackends(dm, &backend, NULL));
+  /* Where shared memory is short, a relay holds other ranks' pieces. */
+  PetscBool relays_copy = PETSC_FALSE;
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-relays_copy", &relays_copy, NULL));
   PetscCall(DMPencilGetWorkBytes(dm, &work));
-  Expect(backend == DM_PENCIL_BACKEND_AGGREGATED || work <= 2 * (size_t)largest * sizeof(PetscScalar),
-         "The work space passes two pencils");
+  Expect(relays_copy || work <= 2 * (size_t)largest * sizeof(PetscScalar), "The work space passes two pencils");
   for (int i = 1; i < 7; i++) PetscCall(CheckPair(dm, fields[tour[i - 1]], fields[tour[i]], i % 2));
   for (int alignment = 0; alignment < 3; alignment++) PetscCall(VecDestroyVecs(FIELDS, &fields[alignment]));
   PetscFunctionReturn(PETSC_SUCCESS);

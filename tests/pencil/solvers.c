@@ -1,6 +1,7 @@
 static const char help[] =
     "KSP, SNES and TS on a pencil DM, against an eigenfunction of the periodic 7-point Laplacian.\n";
 
+#include <petsctao.h>
 #include <petscts.h>
 
 #include "support/pencils.h"
@@ -82,6 +83,13 @@ static PetscErrorCode Rate(DM dm, PetscReal time, Vec local, Vec result, void *c
   return Residual(dm, local, result, context);
 }
 
+/* Positive definite, as quasi-Newton methods want. */
+static PetscErrorCode NegatedResidual(DM dm, Vec local, Vec result, void *context)
+{
+  PetscCall(Residual(dm, local, result, context));
+  return VecScale(result, -1);
+}
+
 static PetscErrorCode ExpectMultiple(Vec u, PetscReal factor, Vec mode, const char solver[])
 {
   PetscReal error;
@@ -90,6 +98,34 @@ static PetscErrorCode ExpectMultiple(Vec u, PetscReal factor, Vec mode, const ch
   PetscCall(VecNorm(u, NORM_INFINITY, &error));
   Expect(error < 1e-5, "%s is off by %g", solver, (double)error);
   return PETSC_SUCCESS;
+}
+
+/* Half the square of the distance from the target. */
+static PetscErrorCode Distance(Tao tao, Vec u, PetscReal *value, Vec gradient, void *target)
+{
+  PetscCall(VecWAXPY(gradient, -1, target, u));
+  PetscCall(VecNorm(gradient, NORM_2, value));
+  *value *= *value / 2;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode Minimise(Vec target, Vec u)
+{
+  const TaoType types[] = {TAOLMVM, TAOBQNLS};
+  Tao           tao;
+
+  PetscFunctionBegin;
+  for (size_t i = 0; !PetscDefined(USE_COMPLEX) && i < PETSC_STATIC_ARRAY_LENGTH(types); i++) {
+    PetscCall(TaoCreate(PETSC_COMM_WORLD, &tao));
+    PetscCall(TaoSetType(tao, types[i]));
+    PetscCall(VecSet(u, 3));
+    PetscCall(TaoSetSolution(tao, u));
+    PetscCall(TaoSetObjectiveAndGradient(tao, NULL, Distance, target));
+    PetscCall(TaoSolve(tao));
+    PetscCall(ExpectMultiple(u, 1, target, types[i]));
+    PetscCall(TaoDestroy(&tao));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Solve(DM dm)
@@ -123,6 +159,19 @@ static PetscErrorCode Solve(DM dm)
   PetscCall(SNESGetIterationNumber(snes, &iterations));
   Expect(iterations <= 2, "Newton took %d steps on a linear problem", (int)iterations);
   PetscCall(SNESDestroy(&snes));
+  PetscCall(DMSNESSetFunctionLocal(dm, NegatedResidual, NULL));
+  for (int type = SNES_QN_LBFGS; type <= SNES_QN_BADBROYDEN; type++) {
+    PetscCall(SNESCreate(PETSC_COMM_WORLD, &snes));
+    PetscCall(SNESSetDM(snes, dm));
+    PetscCall(SNESSetType(snes, SNESQN));
+    PetscCall(SNESQNSetType(snes, (SNESQNType)type));
+    PetscCall(SNESSetFromOptions(snes));
+    PetscCall(VecZeroEntries(u));
+    PetscCall(SNESSolve(snes, mode, u));
+    PetscCall(ExpectMultiple(u, 1 / (1 + eigenvalue), mode, "Quasi-Newton"));
+    PetscCall(SNESDestroy(&snes));
+  }
+  PetscCall(Minimise(mode, u));
 
   PetscCall(TSCreate(PETSC_COMM_WORLD, &ts));
   PetscCall(TSSetDM(ts, dm));

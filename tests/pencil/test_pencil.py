@@ -76,6 +76,17 @@ class TransposesAndHalos(unittest.TestCase):
         self.assertIn("is private", check(2, "pencil/random", "-seeds", 20, "-points", 30, *small))
         check(2, "pencil/random", "-vec_pencil_shared_memory", 0)
 
+    def test_aggregated_with_enough_and_too_little_shared_memory(self):
+        run = ("pencil/random", "-seeds", 5, "-points", 30, *options(backend="aggregated"))
+        check("3+1+2", *run)
+        for mebibytes in (0.125, 0):
+            check("6%2", *run, "-vec_pencil_shared_memory", mebibytes, "-relays_copy")
+
+    def test_aggregated_sends_one_message_for_each_pair_of_nodes(self):
+        for backend, count in (("aggregated", 6), ("shared", 24)):
+            output = check("3x2", "pencil/messages", *options(backend=backend))
+            self.assertIn(f"{count} messages between nodes, 0 inside", output)
+
     def test_empty_pencils_with_tuning(self):
         for size, target in (("3,1,2", "transposes"), ("8,8,1", "halos")):
             free = options(size=size, process_grid=-1, backend="auto", halo_backend="auto", halo_width=1)
