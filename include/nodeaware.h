@@ -3,6 +3,7 @@
 
 #include <nodeaware/dmpencil.h>
 #include <nodeaware/matdistdiag.h>
+#include <nodeaware/pcschwarz.h>
 #include <nodeaware/pencilsolvers.h>
 #include <nodeaware/sfnodeaware.h>
 #include <nodeaware/triplets.h>

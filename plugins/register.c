@@ -95,6 +95,7 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
   PetscCall(NodeAwareRegisterAijNameUsers());
   PetscCall(NodeAwareRegisterPencil());
   PetscCall(NodeAwareRegisterPencilPoisson());
+  PetscCall(NodeAwareRegisterSchwarz());
   PetscCall(NodeAwareRegisterReport(everywhere));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

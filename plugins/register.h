@@ -9,4 +9,5 @@ PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterReport(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterPencil(void);
 PetscErrorCode NodeAwareRegisterPencilPoisson(void);
+PetscErrorCode NodeAwareRegisterSchwarz(void);
 PetscErrorCode NodeAwareRegisterAijNameUsers(void);

@@ -41,3 +41,9 @@ static inline void *ProductContext(ProductArgument argument)
 #else
   #define MatGetScatterIfPossible(matrix, scatter) (*(scatter) = NULL, PETSC_SUCCESS)
 #endif
+
+#if PETSC_VERSION_GE(3, 24, 0)
+  #define PCSetMatApplyTransposeIfPossible(pc, apply) ((pc)->ops->matapplytranspose = (apply))
+#else
+  #define PCSetMatApplyTransposeIfPossible(pc, apply) ((void)(apply))
+#endif

@@ -42,6 +42,12 @@ typedef struct {
   const KernelScalar *values;
 } CsrMatrix;
 
+/* A zeroed matrix, with no arrays, has none. */
+static inline KernelIndex CsrEntryCount(const CsrMatrix *matrix)
+{
+  return matrix->row_starts ? matrix->row_starts[matrix->row_count] : 0;
+}
+
 typedef struct {
   KernelIndex        count;
   const KernelIndex *rows; /* NULL for 0 to count - 1 */

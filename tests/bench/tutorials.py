@@ -4,10 +4,16 @@ import re
 import statistics
 import sys
 
-from harness import LIBRARY, succeed
+from harness import BUILD, LIBRARY, succeed
 from programs import executable
 
 LOAD = f"-dll_append {LIBRARY}"
+BOOMERAMG = "hypre " + " ".join(
+    f"-pc_hypre_boomeramg_{option}" for option in ("coarsen_type HMIS", "interp_type ext+i", "P_max 4", "agg_nl 1")
+)
+EX45 = "ksp/ksp/tutorials/ex45"
+TRUE_RESIDUAL = "-ksp_rtol 1e-8 -ksp_norm_type unpreconditioned"
+SCHWARZ = f"{LOAD} -pc_type nodeawareschwarz -mat_type distdiag -dm_mat_type distdiag"
 
 
 def grid(size):
@@ -15,13 +21,16 @@ def grid(size):
 
 
 def run_once(layout, program, options):
-    """Iterations, and the seconds of the set-up and of the solve on the slowest rank."""
+    """The most iterations of a solve, negated if one failed, and the seconds of the set-up and of the solve on the slowest rank."""
     words = f"{options} -ksp_converged_reason -log_view".split()
     pinned = {"HYDRA_BINDING": "core"} if layout == 2 else {}
-    output = succeed(layout, executable(program), *words, timeout=600, environment=pinned)
-    seconds = dict(re.findall(r"^(PCSetUp|KSPSolve) +\d+ \S+ (\S+)", output, re.MULTILINE))
-    iterations = int(re.findall(r"converged due to \w+ iterations (\d+)", output)[-1])
-    return iterations, float(seconds["PCSetUp"]), float(seconds["KSPSolve"])
+    command = executable(program) if isinstance(program, str) else program
+    output = succeed(layout, command, *words, timeout=600, environment=pinned)
+    seconds = dict(re.findall(r"^(PCSetUp|PCSetUpOnBlocks|KSPSolve) +\d+ \S+ (\S+)", output, re.MULTILINE))
+    iterations = max(int(count) for count in re.findall(r"Linear solve .* iterations (\d+)", output))
+    if "Linear solve did not" in output:
+        iterations = -iterations
+    return iterations, float(seconds["PCSetUp"]) + float(seconds.get("PCSetUpOnBlocks", 0)), float(seconds["KSPSolve"])
 
 
 def compare(title, layout, program, contenders, rounds):
@@ -47,9 +56,8 @@ def gamg():
 def poisson():
     problem = f"{grid(129)} -ksp_rtol 1e-8"
     stock = f"{problem} -ksp_type cg -ksp_norm_type unpreconditioned -pc_type"
-    tuning = "coarsen_type HMIS", "interp_type ext+i", "P_max 4", "agg_nl 1"
     contenders = {
-        "CG, BoomerAMG": f"{stock} hypre " + " ".join(f"-pc_hypre_boomeramg_{option}" for option in tuning),
+        "CG, BoomerAMG": f"{stock} {BOOMERAMG}",
         "CG, block Jacobi": f"{stock} bjacobi",
         "CG, GAMG": f"{stock} gamg",
         "GMRES, pencilpoisson": f"{problem} {LOAD} -pc_type pencilpoisson",
@@ -57,5 +65,53 @@ def poisson():
     compare("ex45, 129^3, to 1e-8, ranks 2", 2, "ksp/ksp/tutorials/ex45", contenders, 3)
 
 
+def schwarz():
+    problem = f"{grid(128)} {TRUE_RESIDUAL}"
+    stock = f"{problem} -ksp_type cg -pc_type"
+    contenders = {
+        "GMRES, ASM": f"{problem} -pc_type asm",
+        "CG, GAMG": f"{stock} gamg",
+        "CG, block Jacobi": f"{stock} bjacobi",
+        "CG, BoomerAMG": f"{stock} {BOOMERAMG}",
+        "CG, ours": f"{problem} -ksp_type cg {SCHWARZ}",
+        "GMRES, ours": f"{problem} {SCHWARZ}",
+    }
+    compare("ex45, 128^3, ranks 2", 2, EX45, contenders, 3)
+
+
+def schwarz_problems():
+    diffusion = BUILD / "tests/schwarz/solve"
+    for title, layout, program, options, method in (
+        ("ex56, 40^3", 1, "ksp/ksp/tutorials/ex56", "-ne 39 -use_mat_nearnullspace", "cg"),
+        ("jumps of 1e4, 80^3", 2, diffusion, "-size 80 -jump 1e4 -any_residual", "cg"),
+        ("anisotropy of 1e-3, 80^3", 2, diffusion, "-size 80 -anisotropy 1e-3", "cg"),
+        ("anisotropy of 1e3, 80^3", 2, diffusion, "-size 80 -anisotropy 1e3", "cg"),
+        ("ex19, 97^2", 2, "snes/tutorials/ex19", "-da_refine 5 -lidvelocity 100 -grashof 1e3", "gmres"),
+    ):
+        problem = f"{options} {TRUE_RESIDUAL} -ksp_max_it 1500"
+        contenders = {
+            "GMRES, ASM": f"{problem} -ksp_type gmres -pc_type asm",
+            f"{method.upper()}, GAMG": f"{problem} -ksp_type {method} -pc_type gamg",
+            f"{method.upper()}, ours": f"{problem} -ksp_type {method} {SCHWARZ}",
+        }
+        compare(f"{title}, ranks {layout}", layout, program, contenders, 1)
+
+
+def schwarz_growth():
+    print("\nCG's iterations on 2 ranks and on 8 emulated nodes of 8")
+    for program, options in ((EX45, grid(32)), (EX45, grid(64)), ("ksp/ksp/tutorials/ex2", "-m 300 -n 300")):
+        words = f"{options} {TRUE_RESIDUAL} -ksp_type cg {SCHWARZ}"
+        print(program, options, *(run_once(layout, program, words)[0] for layout in (2, "8x8")), flush=True)
+    print("\nSet-up seconds, and the MB that the solver adds to Jacobi's, on 1 rank")
+    for size in (60, 129):
+        problem = f"{grid(size)} {SCHWARZ} -ksp_type cg -ksp_max_it 2"
+        peaks = []
+        for kind in ("jacobi", "nodeawareschwarz"):
+            output = succeed(1, executable(EX45), *f"{problem} -pc_type {kind} -memory_view".split())
+            peaks.append(float(re.search(r"Maximum .* process memory: +total (\S+)", output)[1]))
+        seconds = statistics.median(run_once(1, EX45, problem)[1] for _ in range(3))
+        print(f"{size**3:9} rows {seconds:7.3f} s {(peaks[1] - peaks[0]) / 1e6:6.0f} MB", flush=True)
+
+
 if __name__ == "__main__":
-    {"gamg": gamg, "poisson": poisson}[sys.argv[1]]()
+    {run.__name__: run for run in (gamg, poisson, schwarz, schwarz_problems, schwarz_growth)}[sys.argv[1]]()

@@ -1,0 +1,113 @@
+/* Looks at a matrix, to choose the defaults that are safe for it. */
+#include "mat/distdiagimpl.h"
+#include "pc/schwarz/schwarzimpl.h"
+
+/* The subdomain solves alone converge fast in a row whose couplings sum to less than this share of its diagonal. */
+#define LOOSE_SHARE 0.2
+/* With fewer couplings between ranks, an overlap saves no iteration. */
+#define THIN_SHARE 0.02
+
+static PetscErrorCode GetCsr(Mat block, CsrMatrix *csr)
+{
+  PetscScalar *values;
+
+  *csr = (CsrMatrix){.row_count = block->rmap->n, .column_count = block->cmap->n};
+  PetscCall(MatSeqAIJGetCSRAndMemType(block, &csr->row_starts, &csr->columns, &values, NULL));
+  csr->values = values;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatGetLocalRows(Mat A, LocalRows *rows)
+{
+  Mat own = A, remote = NULL;
+
+  PetscFunctionBegin;
+  *rows = (LocalRows){0};
+  if (MatDistDiagParent(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetSeqAIJ(A, &own, &remote, &rows->remote_columns));
+  PetscCall(GetCsr(own, &rows->own));
+  if (remote) PetscCall(GetCsr(remote, &rows->remote));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CharacterFillProbe(const Character *character, unsigned seed, Vec probe)
+{
+  PetscInt     first, end;
+  PetscScalar *values;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetOwnershipRange(probe, &first, &end));
+  PetscCall(VecGetArrayWrite(probe, &values));
+  for (PetscInt row = first; row < end; row++) {
+    /* 2^64 over the golden ratio scatters consecutive numbers. */
+    const uint64_t golden = 0x9e3779b97f4a7c15U, bits = ((uint64_t)row + 1 + ((uint64_t)seed << 40)) * golden;
+
+    values[row - first] =
+        character->loose[row - first] ? 0 : (PetscReal)((bits ^ bits >> 29) * golden >> 44) / (1 << 19) - 1;
+  }
+  PetscCall(VecRestoreArrayWrite(probe, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ProbeSymmetry(Mat A, Character *character)
+{
+  Vec         probes[2], image;
+  PetscScalar forms[2];
+  PetscReal   size;
+
+  PetscFunctionBegin;
+  PetscCall(MatCreateVecs(A, &probes[0], &image));
+  PetscCall(VecDuplicate(probes[0], &probes[1]));
+  for (unsigned i = 0; i < 2; i++) PetscCall(CharacterFillProbe(character, i, probes[i]));
+  for (int i = 0; i < 2; i++) {
+    PetscCall(MatMult(A, probes[i], image));
+    PetscCall(VecDot(image, probes[1 - i], &forms[i]));
+  }
+  PetscCall(VecNorm(image, NORM_2, &size));
+  character->symmetric = PetscAbsScalar(forms[0] - PetscConj(forms[1])) <= PETSC_SQRT_MACHINE_EPSILON * size;
+  for (int i = 0; i < 2; i++) PetscCall(VecDestroy(&probes[i]));
+  PetscCall(VecDestroy(&image));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CharacterFind(Mat A, Character *character)
+{
+  enum {
+    WEAK,
+    POSITIVE,
+    NEGATIVE,
+    OWN_ENTRIES,
+    REMOTE_ENTRIES,
+    KINDS
+  };
+  int64_t      found[KINDS] = {0};
+  LocalRows    rows;
+  MatNullSpace null_space;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetLocalRows(A, &rows));
+  if (!character->loose) PetscCall(PetscMalloc1(rows.own.row_count, &character->loose));
+  for (PetscInt row = 0; row < rows.own.row_count; row++) {
+    PetscScalar diagonal = 0;
+    PetscReal   others   = 0;
+
+    for (PetscInt entry = rows.own.row_starts[row]; entry < rows.own.row_starts[row + 1]; entry++) {
+      if (rows.own.columns[entry] == row) diagonal = rows.own.values[entry];
+      else others += PetscAbsScalar(rows.own.values[entry]);
+    }
+    if (rows.remote.row_starts)
+      for (PetscInt entry = rows.remote.row_starts[row]; entry < rows.remote.row_starts[row + 1]; entry++)
+        others += PetscAbsScalar(rows.remote.values[entry]);
+    character->loose[row] = others <= LOOSE_SHARE * PetscAbsScalar(diagonal);
+    if (!(others <= (1 + PETSC_SQRT_MACHINE_EPSILON) * PetscAbsScalar(diagonal))) found[WEAK] = true;
+    if (others > 0) found[PetscRealPart(diagonal) > 0 ? POSITIVE : NEGATIVE] = true;
+  }
+  found[OWN_ENTRIES]    = CsrEntryCount(&rows.own);
+  found[REMOTE_ENTRIES] = CsrEntryCount(&rows.remote);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, found, KINDS, MPI_INT64_T, MPI_SUM, PetscObjectComm((PetscObject)A)));
+  character->dominant = !found[WEAK] && !(found[POSITIVE] && found[NEGATIVE]);
+  character->thin     = (double)found[REMOTE_ENTRIES] > THIN_SHARE * (double)found[OWN_ENTRIES];
+  PetscCall(MatGetNullSpace(A, &null_space));
+  character->singular = null_space != NULL;
+  PetscCall(ProbeSymmetry(A, character));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "pc/schwarz/schwarzimpl.h"
+
+enum {
+  OUTSIDE = -1
+};
+
+/* A row of the overlap, and the member of the subdomain that holds it. */
+typedef struct {
+  PetscInt row, member, number;
+} Guest;
+
+/* From the matrix's numbers to the subdomain's. */
+typedef struct Numbering {
+  PetscLayout layout;
+  Guest      *guests; /* of the whole subdomain, ascending */
+  PetscInt    guest_count;
+  PetscInt   *shifts; /* for each member, what to add to the numbers of its own rows */
+  PetscInt    first;  /* this rank's first number */
+  IS          overlap, all_columns;
+} Numbering;
+
+/* Gives OUTSIDE for a row that the subdomain lacks. */
+PetscErrorCode SubdomainFindNumber(const Subdomain *subdomain, PetscInt row, PetscInt *number);

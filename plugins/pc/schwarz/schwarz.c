@@ -1,0 +1,286 @@
+#include "mat/distdiagimpl.h"
+#include "pc/schwarz/schwarzimpl.h"
+#include "register.h"
+
+const char *const PCNodeAwareSchwarzSubdomains[] = {"rank", "node", "PCNodeAwareSchwarzSubdomain",
+                                                    "PC_NODEAWARE_SCHWARZ_SUBDOMAIN_", NULL};
+const char *const PCNodeAwareSchwarzTypes[]      = {
+         "auto", "restrict", "symmetric", "PCNodeAwareSchwarzType", "PC_NODEAWARE_SCHWARZ_TYPE_", NULL};
+const char *const PCNodeAwareSchwarzCoarses[] = {
+    "multiplicative", "additive", "none", "PCNodeAwareSchwarzCoarse", "PC_NODEAWARE_SCHWARZ_COARSE_", NULL};
+
+enum {
+  /* Sparse factors of this many rows take a few milliseconds to make, and a solve costs about as much as a level's messages. */
+  DEFAULT_COARSE_LIMIT = 1500
+};
+
+PetscErrorCode PCSchwarzGetData(PC pc, PC_Schwarz **schwarz)
+{
+  PetscBool fits;
+
+  PetscCheck(pc, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The PC must not be NULL");
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCNODEAWARESCHWARZ, &fits));
+  *schwarz = fits ? pc->data : NULL;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSchwarzCreateKSP(PC pc, MPI_Comm comm, const char prefix[], KSP *ksp)
+{
+  PetscFunctionBegin;
+  PetscCall(KSPCreate(comm, ksp));
+  PetscCall(KSPSetNestLevel(*ksp, pc->kspnestlevel));
+  PetscCall(PetscObjectSetOptions((PetscObject)*ksp, ((PetscObject)pc)->options));
+  PetscCall(PetscObjectIncrementTabLevel((PetscObject)*ksp, (PetscObject)pc, 1));
+  PetscCall(KSPSetErrorIfNotConverged(*ksp, pc->erroriffailure));
+  PetscCall(KSPSetOptionsPrefix(*ksp, ((PetscObject)pc)->prefix));
+  PetscCall(KSPAppendOptionsPrefix(*ksp, prefix));
+  PetscCall(KSPSetType(*ksp, KSPPREONLY));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KSPSetUpAndCheck(KSP ksp, bool *failed)
+{
+  PCFailedReason reason;
+  PC             pc;
+
+  PetscFunctionBegin;
+  PetscCall(KSPGetPC(ksp, &pc));
+  /* Not every type forgets the failure of its last matrix. */
+  if (!pc->setupcalled) pc->failedreason = PC_NOERROR;
+  PetscCall(KSPSetUp(ksp));
+  PetscCall(KSPSetUpOnBlocks(ksp));
+  PetscCall(PCGetFailedReason(pc, &reason));
+  *failed = reason != PC_NOERROR;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCReset_Schwarz(PC pc)
+{
+  PC_Schwarz *schwarz = pc->data;
+
+  PetscFunctionBegin;
+  if (schwarz->sub_ksp) PetscCall(KSPReset(schwarz->sub_ksp));
+  if (schwarz->coarse_ksp) PetscCall(KSPReset(schwarz->coarse_ksp));
+  PetscCall(SubdomainDestroy(&schwarz->subdomain));
+  PetscCall(CoarseDestroy(&schwarz->coarse));
+  PetscCall(VecDestroyVecs(schwarz->residual_count, &schwarz->residuals));
+  schwarz->residual_count = 0;
+  PetscCall(PetscFree(schwarz->character.loose));
+  PetscCall(MatDestroy(&schwarz->matrix));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCDestroy_Schwarz(PC pc)
+{
+  PC_Schwarz *schwarz = pc->data;
+
+  PetscFunctionBegin;
+  PetscCall(PCReset_Schwarz(pc));
+  PetscCall(KSPDestroy(&schwarz->sub_ksp));
+  PetscCall(KSPDestroy(&schwarz->coarse_ksp));
+  PetscCall(PetscFree(pc->data));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode TakeMatrix(PC pc)
+{
+  PC_Schwarz *schwarz = pc->data;
+  const Mat   A       = pc->pmat;
+  PetscBool   congruent, has_rows;
+  Mat         copy;
+
+  PetscFunctionBegin;
+  PetscCall(MatHasCongruentLayouts(A, &congruent));
+  PetscCheck(congruent, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_SIZ,
+             "PCNODEAWARESCHWARZ needs a square matrix whose rows and columns are distributed alike");
+  if (MatDistDiagParent(A)) {
+    if (!schwarz->matrix) PetscCall(PetscObjectReference((PetscObject)(schwarz->matrix = A)));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(MatHasOperation(A, MATOP_GET_ROW, &has_rows));
+  if (!has_rows) PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &has_rows, MATNEST, MATIS, ""));
+  PetscCheck(has_rows, PetscObjectComm((PetscObject)pc), PETSC_ERR_SUP,
+             "PCNODEAWARESCHWARZ needs the entries of its matrix, which the type %s does not give",
+             ((PetscObject)A)->type_name);
+  PetscCall(MatConvert(A, MATAIJ, MAT_INITIAL_MATRIX, &copy));
+  if (schwarz->matrix) PetscCall(MatCopy(copy, schwarz->matrix, DIFFERENT_NONZERO_PATTERN));
+  else schwarz->matrix = copy;
+  if (schwarz->matrix != copy) PetscCall(MatDestroy(&copy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* CG needs a definite preconditioner. Restricted sweeps can spoil that, unless the matrix is dominant. */
+static PetscErrorCode Choose(PC pc, const Topology **node)
+{
+  PC_Schwarz      *schwarz   = pc->data;
+  SchwarzSettings *chosen    = &schwarz->chosen;
+  const Character *character = &schwarz->character;
+  Topology        *topology  = NULL;
+  PetscBool        known, symmetric;
+
+  PetscFunctionBegin;
+  *chosen             = schwarz->settings;
+  const bool on_nodes = chosen->subdomain == PC_NODEAWARE_SCHWARZ_SUBDOMAIN_NODE;
+  if (on_nodes && pc->pmat->rmap->size > 1) PetscCall(TopologyGet(PetscObjectComm((PetscObject)pc), &topology));
+  *node = topology && topology->node_size > 1 ? topology : NULL;
+  if (chosen->overlap == PETSC_DECIDE)
+    chosen->overlap = chosen->coarse != PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE || !character->symmetric ||
+                      (character->thin && character->dominant && !on_nodes);
+  PetscCall(MatIsSymmetricKnown(pc->pmat, &known, &symmetric));
+  if (chosen->type != PC_NODEAWARE_SCHWARZ_TYPE_AUTO) PetscFunctionReturn(PETSC_SUCCESS);
+  chosen->type = (chosen->coarse == PC_NODEAWARE_SCHWARZ_COARSE_ADDITIVE && character->symmetric) ||
+                         (chosen->coarse == PC_NODEAWARE_SCHWARZ_COARSE_NONE && known && symmetric)
+                     ? PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC
+                     : PC_NODEAWARE_SCHWARZ_TYPE_RESTRICT;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCSetUp_Schwarz(PC pc)
+{
+  PC_Schwarz *schwarz = pc->data;
+  /* Some factorisations remember a failure for as long as they keep their pattern. */
+  const bool reuses = schwarz->matrix && !schwarz->set_up_failed && pc->setupcalled && pc->flag == SAME_NONZERO_PATTERN;
+  const Topology *node = NULL;
+  MatNullSpace    null_space;
+
+  PetscFunctionBegin;
+  if (!reuses) PetscCall(PCReset_Schwarz(pc));
+  pc->failedreason            = PC_NOERROR;
+  schwarz->solvers_are_set_up = false;
+  schwarz->damping            = 1;
+  PetscCall(TakeMatrix(pc));
+  PetscCall(CharacterFind(schwarz->matrix, &schwarz->character));
+  PetscCall(MatGetNullSpace(pc->mat, &null_space));
+  schwarz->character.singular |= null_space || schwarz->inherits_singularity;
+  if (!reuses) {
+    PetscCall(Choose(pc, &node));
+    PetscCall(SubdomainCreate(schwarz->matrix, node, schwarz->chosen.overlap, &schwarz->subdomain));
+  }
+  /* On one rank the block is the matrix itself, and would hand its null space to the subdomain's solver. */
+  PetscCall(SubdomainFill(&schwarz->subdomain, schwarz->matrix, schwarz->chosen.l1,
+                          !SmootherMayShift(schwarz) && !schwarz->character.singular));
+  PetscCall(SmootherCreateKSP(pc));
+  if (schwarz->coarse.matrix) PetscCall(CoarseRefresh(pc));
+  else if (!reuses && schwarz->chosen.coarse != PC_NODEAWARE_SCHWARZ_COARSE_NONE) PetscCall(CoarseCreate(pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Apart from the set-up, so that a program may change the solvers between the two. */
+PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc)
+{
+  PC_Schwarz *schwarz = pc->data;
+  bool        sub_failed, coarse_failed = false;
+
+  PetscFunctionBegin;
+  if (schwarz->solvers_are_set_up || !schwarz->matrix) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SmootherSetUp(pc, &sub_failed));
+  if (schwarz->coarse.matrix) PetscCall(KSPSetUpAndCheck(schwarz->coarse_ksp, &coarse_failed));
+  int failed = sub_failed || coarse_failed;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)pc)));
+  schwarz->set_up_failed = failed;
+  if (failed) pc->failedreason = PC_SUBPC_ERROR;
+  else if (schwarz->chosen.coarse == PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE) PetscCall(SmootherFindDamping(pc));
+  schwarz->solvers_are_set_up = true;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A change after the set-up makes the next use set up anew. */
+PetscErrorCode PCSchwarzConfigure(PC pc, const SchwarzSettings *settings)
+{
+  const MPI_Comm         comm    = PetscObjectComm((PetscObject)pc);
+  PC_Schwarz            *schwarz = pc->data;
+  const SchwarzSettings *old     = &schwarz->settings;
+
+  PetscFunctionBegin;
+  PetscCheck((unsigned)settings->subdomain <= PC_NODEAWARE_SCHWARZ_SUBDOMAIN_NODE &&
+                 (unsigned)settings->type <= PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC &&
+                 (unsigned)settings->coarse <= PC_NODEAWARE_SCHWARZ_COARSE_NONE,
+             comm, PETSC_ERR_ARG_OUTOFRANGE, "Unknown kind of subdomain, overlap or coarse correction");
+  PetscCheck(settings->overlap >= 0 || settings->overlap == PETSC_DECIDE, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The overlap must be 0 or more, or PETSC_DECIDE, not %" PetscInt_FMT, settings->overlap);
+  PetscCheck((settings->coarse_weight > 0 && settings->coarse_weight < PETSC_MAX_REAL) ||
+                 settings->coarse_weight == PETSC_DECIDE,
+             comm, PETSC_ERR_ARG_OUTOFRANGE, "The coarse weight must be positive, or PETSC_DECIDE, not %g",
+             (double)settings->coarse_weight);
+  PetscCheck(settings->coarse_limit > 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The coarse limit must be positive, not %" PetscInt_FMT, settings->coarse_limit);
+  if (settings->subdomain == old->subdomain && settings->type == old->type && settings->coarse == old->coarse &&
+      settings->overlap == old->overlap && settings->coarse_limit == old->coarse_limit &&
+      settings->coarse_weight == old->coarse_weight && settings->l1 == old->l1)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PCReset_Schwarz(pc));
+  if (settings->subdomain != old->subdomain) PetscCall(KSPDestroy(&schwarz->sub_ksp));
+  schwarz->settings = *settings;
+  pc->setupcalled   = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCSetFromOptions_Schwarz(PC pc, OptionItems PetscOptionsObject)
+{
+  SchwarzSettings settings = ((PC_Schwarz *)pc->data)->settings;
+
+  PetscFunctionBegin;
+  PetscOptionsHeadBegin(PetscOptionsObject, "PCNODEAWARESCHWARZ options");
+  PetscCall(PetscOptionsEnum("-pc_nodeawareschwarz_subdomain", "What makes a subdomain",
+                             "PCNodeAwareSchwarzSetSubdomain", PCNodeAwareSchwarzSubdomains,
+                             (PetscEnum)settings.subdomain, (PetscEnum *)&settings.subdomain, NULL));
+  PetscCall(PetscOptionsInt("-pc_nodeawareschwarz_overlap", "Layers of overlap; -1 chooses 0 or 1",
+                            "PCNodeAwareSchwarzSetOverlap", settings.overlap, &settings.overlap, NULL));
+  PetscCall(PetscOptionsEnum("-pc_nodeawareschwarz_type", "Whether solutions on the overlap are dropped or added",
+                             "PCNodeAwareSchwarzSetType", PCNodeAwareSchwarzTypes, (PetscEnum)settings.type,
+                             (PetscEnum *)&settings.type, NULL));
+  PetscCall(PetscOptionsBool("-pc_nodeawareschwarz_l1", "Add the dropped couplings to the diagonal",
+                             "PCNodeAwareSchwarzSetL1", settings.l1, &settings.l1, NULL));
+  PetscCall(PetscOptionsEnum("-pc_nodeawareschwarz_coarse", "How the coarse correction joins in",
+                             "PCNodeAwareSchwarzSetCoarse", PCNodeAwareSchwarzCoarses, (PetscEnum)settings.coarse,
+                             (PetscEnum *)&settings.coarse, NULL));
+  PetscCall(PetscOptionsReal("-pc_nodeawareschwarz_coarse_weight", "Factor of the coarse correction; -1 chooses",
+                             "PCNodeAwareSchwarzSetCoarseWeight", settings.coarse_weight, &settings.coarse_weight,
+                             NULL));
+  PetscCall(PetscOptionsInt("-pc_nodeawareschwarz_coarse_limit", "The most rows that each node solves directly",
+                            "PCNodeAwareSchwarzSetCoarseLimit", settings.coarse_limit, &settings.coarse_limit, NULL));
+  PetscOptionsHeadEnd();
+  PetscCall(PCSchwarzConfigure(pc, &settings));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*MC
+  PCNODEAWARESCHWARZ - "nodeawareschwarz", a Schwarz preconditioner with an algebraic coarse correction
+
+  Options Database Keys:
++ -pc_nodeawareschwarz_subdomain <rank,node>                    - see `PCNodeAwareSchwarzSetSubdomain()`
+. -pc_nodeawareschwarz_overlap <layers>                         - see `PCNodeAwareSchwarzSetOverlap()`
+. -pc_nodeawareschwarz_type <auto,restrict,symmetric>           - see `PCNodeAwareSchwarzSetType()`
+. -pc_nodeawareschwarz_l1                                       - see `PCNodeAwareSchwarzSetL1()`
+. -pc_nodeawareschwarz_coarse <multiplicative,additive,none>    - see `PCNodeAwareSchwarzSetCoarse()`
+. -pc_nodeawareschwarz_coarse_weight <weight>                   - see `PCNodeAwareSchwarzSetCoarseWeight()`
+- -pc_nodeawareschwarz_coarse_limit <rows>                      - see `PCNodeAwareSchwarzSetCoarseLimit()`
+
+  Note:
+  The subdomains' solver takes options under `sub_`, and the coarse one under `coarse_`.
+
+.seealso: `PCASM`, `PCGAMG`, `MatSetNearNullSpace()`
+M*/
+static PetscErrorCode PCCreate_Schwarz(PC pc)
+{
+  PC_Schwarz *schwarz;
+
+  PetscFunctionBegin;
+  PetscCall(PetscNew(&schwarz));
+  schwarz->settings =
+      (SchwarzSettings){.overlap = PETSC_DECIDE, .coarse_limit = DEFAULT_COARSE_LIMIT, .coarse_weight = PETSC_DECIDE};
+  pc->data                = schwarz;
+  pc->ops->setup          = PCSetUp_Schwarz;
+  pc->ops->setuponblocks  = PCSetUpOnBlocks_Schwarz;
+  pc->ops->reset          = PCReset_Schwarz;
+  pc->ops->destroy        = PCDestroy_Schwarz;
+  pc->ops->setfromoptions = PCSetFromOptions_Schwarz;
+  pc->ops->view           = PCView_Schwarz;
+  PCSetApplyOps_Schwarz(pc);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode NodeAwareRegisterSchwarz(void)
+{
+  return PCRegister(PCNODEAWARESCHWARZ, PCCreate_Schwarz);
+}

@@ -1,0 +1,128 @@
+/* One PC is one level: subdomain solves, and a coarse KSP whose PC is by default another of this type. */
+#pragma once
+
+#include <nodeaware/pcschwarz.h>
+#include <petsc/private/pcimpl.h>
+#include <petscsf.h>
+
+#include "base/compat.h"
+#include "node/topology.h"
+#include "sparse/aggregate.h"
+
+typedef struct {
+  PCNodeAwareSchwarzSubdomain subdomain;
+  PCNodeAwareSchwarzType      type;
+  PCNodeAwareSchwarzCoarse    coarse;
+  PetscInt                    overlap, coarse_limit; /* the overlap and the weight may be PETSC_DECIDE */
+  PetscReal                   coarse_weight;
+  PetscBool                   l1;
+} SchwarzSettings;
+
+/* A rank's rows of an AIJ matrix. The second block's columns count in `remote_columns`. */
+typedef struct {
+  CsrMatrix       own, remote;
+  const PetscInt *remote_columns;
+} LocalRows;
+
+/* What the defaults depend on. All but `loose` is the same on all ranks. */
+typedef struct {
+  bool  dominant;  /* weakly diagonally dominant, with a diagonal of one sign */
+  bool  symmetric; /* apart from the loose rows and their columns */
+  bool  singular;
+  bool  thin;  /* a notable share of the couplings are between ranks */
+  bool *loose; /* the rows that their diagonal rules, such as those of a Dirichlet boundary */
+} Character;
+
+/* A rank holds the rows of its subdomain in ascending order: some of the overlap, its own, and more of the overlap. */
+typedef struct {
+  const Topology   *node; /* NULL where the rank is the subdomain */
+  PetscInt          own_count, first_own, overlap_count;
+  PetscInt         *overlap_rows;
+  PetscSF           halo; /* from the owners to the overlap; NULL on all ranks when there are no layers */
+  struct Numbering *numbering;
+  Rows              rows;
+  Mat               matrix; /* with no rows, it is the diagonal block itself */
+  Vec               right_side, solution;
+} Subdomain;
+
+typedef struct {
+  Mat   interpolation, matrix; /* NULL when there is no coarse level */
+  Vec   right_side, solution;
+  Space space;
+  bool  has_given_vectors;
+} CoarseLevel;
+
+typedef struct {
+  SchwarzSettings settings, chosen;
+  Mat             matrix; /* the preconditioning matrix, or its copy as AIJ */
+  Character       character;
+  Subdomain       subdomain;
+  CoarseLevel     coarse;
+  KSP             sub_ksp, coarse_ksp;
+  PCType          default_coarse_type; /* that was last given to the coarse KSP */
+  Vec            *residuals;
+  PetscInt        residual_count;
+  PetscReal       damping;
+  bool            solvers_are_set_up, set_up_failed;
+
+  /* From the PC that this one serves */
+  const Space *inherited_space;
+  bool         inherits_singularity;
+} PC_Schwarz;
+
+/* schwarz.c. The data is NULL for a PC of another type. */
+PetscErrorCode PCSchwarzGetData(PC pc, PC_Schwarz **schwarz);
+PetscErrorCode PCSchwarzConfigure(PC pc, const SchwarzSettings *settings);
+PetscErrorCode PCSchwarzCreateKSP(PC pc, MPI_Comm comm, const char prefix[], KSP *ksp);
+PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc);
+/* Collective on the KSP. Sets it up, and tells whether that failed on this rank. */
+PetscErrorCode KSPSetUpAndCheck(KSP ksp, bool *failed);
+
+/* character.c. The rows last until the matrix changes. A probe is pseudo-random, and zero in the loose rows. */
+PetscErrorCode MatGetLocalRows(Mat A, LocalRows *rows);
+PetscErrorCode CharacterFind(Mat A, Character *character);
+PetscErrorCode CharacterFillProbe(const Character *character, unsigned seed, Vec probe);
+
+/* subdomain.c. All but the last are collective. */
+PetscErrorCode SubdomainCreate(Mat A, const Topology *node, PetscInt layers, Subdomain *subdomain);
+PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borrow);
+PetscErrorCode SubdomainDestroy(Subdomain *subdomain);
+/* Collective. A node-aware SF that may relay. It takes over the leaves, which may be NULL. */
+PetscErrorCode PetscSFCreateRelayed(PetscLayout roots, PetscInt count, PetscInt leaves[], const PetscInt rows[],
+                                    PetscSF *sf);
+
+/* Whether pivots of the wrong sign are repaired. With no coarse level asked for, it stays the equal of PCASM. */
+static inline bool SmootherMayShift(const PC_Schwarz *schwarz)
+{
+  return schwarz->chosen.coarse != PC_NODEAWARE_SCHWARZ_COARSE_NONE && schwarz->character.symmetric &&
+         !schwarz->character.dominant;
+}
+
+/* smoother.c */
+typedef struct {
+  bool      transposed;
+  bool      reads_overlap, writes_overlap;
+  bool      adds; /* to y, and not to zero */
+  PetscReal factor;
+} Sweep;
+
+PetscErrorCode SmootherCreateKSP(PC pc);
+PetscErrorCode SmootherSetUp(PC pc, bool *failed);
+PetscErrorCode SmootherFindDamping(PC pc);
+PetscErrorCode SmootherApply(PC pc, Sweep sweep, PetscInt count, const Vec x[], const Vec y[]);
+
+/* merge.c. Collective. The rows keep their numbers. */
+PetscErrorCode SpaceMergeRanks(MPI_Comm comm, Space *space, bool *merged);
+
+/* coarse.c and nodesolve.c */
+PetscErrorCode CoarseCreate(PC pc);
+PetscErrorCode CoarseRefresh(PC pc);
+PetscErrorCode CoarseDestroy(CoarseLevel *coarse);
+PetscErrorCode PCShellSolveOnEachNode(PC pc);
+
+/* view.c. Collective on the owner. Shows rank 0's KSP; the other ranks may have none. */
+PetscErrorCode KSPViewFirst(KSP ksp, PC owner, PetscViewer viewer);
+PetscErrorCode PCView_Schwarz(PC pc, PetscViewer viewer);
+
+/* cycle.c */
+void PCSetApplyOps_Schwarz(PC pc);

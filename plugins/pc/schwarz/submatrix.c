@@ -1,0 +1,175 @@
+/* A subdomain's matrix. Only the rows of the overlap travel. */
+#include "mat/distdiagimpl.h"
+#include "pc/schwarz/numbering.h"
+
+/* The row that is being written. Its diagonal is always stored. */
+typedef struct {
+  Rows     *rows;
+  PetscInt  end;
+  PetscReal dropped;
+} RowWriter;
+
+static inline void Put(RowWriter *writer, PetscInt column, PetscScalar value)
+{
+  if (column == OUTSIDE) writer->dropped += PetscAbsScalar(value);
+  else {
+    writer->rows->columns[writer->end]  = column;
+    writer->rows->values[writer->end++] = value;
+  }
+}
+
+static PetscErrorCode FinishRow(RowWriter *writer, PetscInt row, PetscInt diagonal_column, bool l1)
+{
+  Rows          *rows     = writer->rows;
+  const PetscInt start    = rows->starts[row];
+  PetscInt       diagonal = -1;
+  bool           ascends  = true;
+
+  for (PetscInt entry = start; entry < writer->end; entry++) {
+    if (rows->columns[entry] == diagonal_column) diagonal = entry;
+    if (entry > start && rows->columns[entry] < rows->columns[entry - 1]) ascends = false;
+  }
+  if (diagonal < 0) {
+    diagonal = writer->end;
+    ascends  = false;
+    Put(writer, diagonal_column, 0);
+  }
+  if (l1) rows->values[diagonal] += PetscRealPart(rows->values[diagonal]) < 0 ? -writer->dropped : writer->dropped;
+  if (!ascends)
+    PetscCall(PetscSortIntWithScalarArray(writer->end - start, rows->columns + start, rows->values + start));
+  rows->starts[row + 1] = writer->end;
+  writer->dropped       = 0;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode CopyRows(Subdomain *subdomain, const LocalRows *local, const CsrMatrix *fetched, bool l1)
+{
+  const PetscInt first = subdomain->numbering->first, first_own = subdomain->first_own;
+  RowWriter      writer = {.rows = &subdomain->rows};
+  PetscInt      *remote_numbers, number;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(local->remote.column_count, &remote_numbers));
+  for (PetscInt i = 0; i < local->remote.column_count; i++)
+    PetscCall(SubdomainFindNumber(subdomain, local->remote_columns[i], &remote_numbers[i]));
+  for (PetscInt row = 0; row < subdomain->rows.count; row++) {
+    const PetscInt own = row - first_own, guest = own < 0 ? row : row - subdomain->own_count;
+
+    if (own >= 0 && own < subdomain->own_count) {
+      for (PetscInt entry = local->own.row_starts[own]; entry < local->own.row_starts[own + 1]; entry++)
+        Put(&writer, first + first_own + local->own.columns[entry], local->own.values[entry]);
+      if (local->remote.row_starts)
+        for (PetscInt entry = local->remote.row_starts[own]; entry < local->remote.row_starts[own + 1]; entry++)
+          Put(&writer, remote_numbers[local->remote.columns[entry]], local->remote.values[entry]);
+    } else if (fetched->row_starts)
+      for (PetscInt entry = fetched->row_starts[guest]; entry < fetched->row_starts[guest + 1]; entry++) {
+        PetscCall(SubdomainFindNumber(subdomain, fetched->columns[entry], &number));
+        Put(&writer, number, fetched->values[entry]);
+      }
+    PetscCall(FinishRow(&writer, row, first + row, l1));
+  }
+  PetscCall(PetscFree(remote_numbers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A rank's matrix lies on the rows' arrays. A node's is a copy, with our halo. */
+static PetscErrorCode UpdateMatrix(Subdomain *subdomain, PetscInt block_size)
+{
+  Rows      *rows   = &subdomain->rows;
+  const bool is_new = !subdomain->matrix;
+
+  PetscFunctionBegin;
+  if (is_new && !subdomain->node)
+    PetscCall(MatCreateSeqAIJWithArrays(PETSC_COMM_SELF, rows->count, rows->count, rows->starts, rows->columns,
+                                        rows->values, &subdomain->matrix));
+  else if (is_new) {
+    PetscCall(MatCreate(subdomain->node->node_comm, &subdomain->matrix));
+    PetscCall(MatSetSizes(subdomain->matrix, rows->count, rows->count, PETSC_DETERMINE, PETSC_DETERMINE));
+    PetscCall(MatSetType(subdomain->matrix, MATDISTDIAG));
+    PetscCall(MatMPIAIJSetPreallocationCSR(subdomain->matrix, rows->starts, rows->columns, rows->values));
+  } else {
+    for (PetscInt row = 0; subdomain->node && row < rows->count; row++) {
+      const PetscInt number = subdomain->numbering->first + row, start = rows->starts[row];
+
+      PetscCall(MatSetValues(subdomain->matrix, 1, &number, rows->starts[row + 1] - start, rows->columns + start,
+                             rows->values + start, INSERT_VALUES));
+    }
+    PetscCall(MatAssemblyBegin(subdomain->matrix, MAT_FINAL_ASSEMBLY));
+    PetscCall(MatAssemblyEnd(subdomain->matrix, MAT_FINAL_ASSEMBLY));
+  }
+  if (is_new && block_size > 1) PetscCall(MatSetBlockSize(subdomain->matrix, block_size));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The matrix's block size, if the overlap of the whole subdomain is made of whole blocks. */
+static PetscInt FindBlockSize(const Numbering *numbering)
+{
+  const PetscInt size = PetscMax(1, numbering->layout->bs);
+
+  for (PetscInt i = 0; i < numbering->guest_count; i++) {
+    const Guest *guest = &numbering->guests[i], *head = guest - i % size;
+
+    if (head->row % size || guest->row != head->row + i % size || guest->member != head->member) return 1;
+  }
+  return numbering->guest_count % size ? 1 : size;
+}
+
+static PetscErrorCode CopyMatrix(Subdomain *subdomain, Mat A, bool l1)
+{
+  Numbering *numbering = subdomain->numbering;
+  Rows      *rows      = &subdomain->rows;
+  LocalRows  local, fetched = {0};
+  Mat       *overlap;
+
+  PetscFunctionBegin;
+  if (subdomain->halo) {
+    PetscCall(MatCreateSubMatrices(A, 1, &numbering->overlap, &numbering->all_columns, MAT_INITIAL_MATRIX, &overlap));
+    PetscCall(MatGetLocalRows(overlap[0], &fetched));
+  }
+  PetscCall(MatGetLocalRows(A, &local));
+  if (!rows->starts) {
+    PetscInt capacity;
+
+    PetscCall(MatDestroy(&subdomain->matrix));
+    rows->count = subdomain->own_count + subdomain->overlap_count;
+    PetscCall(PetscIntCast((PetscInt64)rows->count + CsrEntryCount(&local.own) + CsrEntryCount(&local.remote) +
+                               CsrEntryCount(&fetched.own) + 1,
+                           &capacity));
+    PetscCall(PetscCalloc1(rows->count + 1, &rows->starts));
+    PetscCall(PetscMalloc1(capacity, &rows->columns));
+    PetscCall(PetscMalloc1(capacity, &rows->values));
+  }
+  PetscCall(CopyRows(subdomain, &local, &fetched.own, l1));
+  if (subdomain->halo) PetscCall(MatDestroySubMatrices(1, &overlap));
+  PetscCall(UpdateMatrix(subdomain, FindBlockSize(numbering)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool StoresDiagonal(const CsrMatrix *csr)
+{
+  for (PetscInt row = 0; row < csr->row_count; row++) {
+    PetscInt entry = csr->row_starts[row];
+
+    while (entry < csr->row_starts[row + 1] && csr->columns[entry] != row) entry++;
+    if (entry == csr->row_starts[row + 1]) return false;
+  }
+  return true;
+}
+
+PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borrow)
+{
+  LocalRows local;
+  Mat       block;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetLocalRows(A, &local));
+  if (may_borrow && !l1 && !subdomain->node && !subdomain->halo && !subdomain->rows.starts &&
+      StoresDiagonal(&local.own)) {
+    PetscCall(MatGetDiagonalBlock(A, &block));
+    PetscCall(PetscObjectReference((PetscObject)block));
+    PetscCall(MatDestroy(&subdomain->matrix));
+    subdomain->matrix = block;
+  } else PetscCall(CopyMatrix(subdomain, A, l1));
+  if (!subdomain->solution) PetscCall(MatCreateVecs(subdomain->matrix, &subdomain->solution, &subdomain->right_side));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
