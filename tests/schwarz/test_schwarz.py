@@ -108,7 +108,9 @@ class Convergence(unittest.TestCase):
     def test_elasticity_uses_its_near_null_space(self):
         run = (1, "ksp/ksp/tutorials/ex56")
         with_modes = tutorial(*run, "-ne 13 -ksp_type cg -use_mat_nearnullspace")
-        self.assertLess(with_modes, 0.8 * tutorial(*run, "-ne 13 -ksp_type cg"))
+        self.assertLess(with_modes, tutorial(*run, "-ne 13 -ksp_type cg -pc_type asm") / 2)
+        view = succeed(1, executable(run[1]), *OURS, "-ne", 5, "-use_mat_nearnullspace", "-ksp_view")
+        self.assertIn("for 6 vectors an aggregate", view)
         self.assertLess(tutorial(*run, "-ne 13 -ksp_type cg -use_mat_nearnullspace -coarse_pc_type gamg"), 30)
 
     def test_the_driven_cavity_takes_fewer_iterations_than_asm(self):
