@@ -1,4 +1,4 @@
-# Targets: all (default), demo, test, bench, lint, format, install, clean. See README.md.
+# Targets: all (default), demo, test, test-gpu, bench, lint, format, install, clean. See README.md.
 BUILD    ?= build
 PREFIX   ?= /usr/local
 CFLAGS   ?= -O2 -g
@@ -12,7 +12,8 @@ VERSION  := 0.1.0
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-ifneq ($(MAKECMDGOALS),clean)
+# The device's own checks need no PETSc.
+ifneq ($(filter-out clean test-gpu-kernels,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/config.mk
 endif
 
@@ -27,17 +28,17 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 LIBRARY          := $(BUILD)/lib/libnodeaware.so
 SOLVER           := $(BUILD)/bin/nodeaware-solve
-LIBRARY_SOURCES  := $(filter-out src/io/%,$(call sources,src plugins))
+LIBRARY_SOURCES  := $(filter-out src/io/% src/executor/cuda/%,$(call sources,src plugins))
 SOLVER_SOURCES   := $(call sources,src/io tools) src/base/collective.c
 SUPPORT_SOURCES  := $(call sources,tests/support)
-PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES),$(call sources,tests tutorials))
+PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES) tests/device/checking/% tests/device/kernels/%,$(call sources,tests tutorials))
 PROGRAMS         := $(patsubst %.c,$(BUILD)/%,$(PROGRAM_SOURCES))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
 INCLUDES := -Iinclude -Isrc -Iplugins -Itests $(patsubst -I%,-isystem %,$(PETSC_INCLUDES))
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE $(NUMBER_TYPES) $(FFTW_FLAGS)
 # The kernels choose where to fuse a multiply and an add, so that every format rounds alike.
-COMPILE   = $(PETSC_CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=hidden -ffp-contract=off $(CPPFLAGS) $(CFLAGS)
+COMPILE   = $(PETSC_CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(OPENMP) -fPIC -fvisibility=hidden -ffp-contract=off $(CPPFLAGS) $(CFLAGS)
 LINK      = $(PETSC_CC) $(CFLAGS) $(LDFLAGS)
 quietly   = $(if $(V),,@echo '$(1) $@';)
 
@@ -55,7 +56,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk makefile
 
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) -shared -Wl,-soname,$(@F) -Wl,-z,nodelete $^ $(PETSC_LIBS) $(FFTW_LIBS) -lm -o $@
+	$(call quietly,LD) $(LINK) -shared -Wl,-soname,$(@F) -Wl,-z,nodelete $^ $(PETSC_LIBS) $(FFTW_LIBS) $(OPENMP) -ldl -lm -o $@
 
 $(SOLVER): $(call objects,$(SOLVER_SOURCES)) $(LIBRARY)
 	@mkdir -p $(@D)
@@ -83,7 +84,7 @@ bench: programs
 
 install: all
 	install -d '$(DESTDIR)$(PREFIX)'/bin '$(DESTDIR)$(PREFIX)'/lib/pkgconfig '$(DESTDIR)$(PREFIX)'/include/nodeaware
-	install $(LIBRARY) '$(DESTDIR)$(PREFIX)'/lib
+	install $(LIBRARY) $(CUDA_LIBRARY) '$(DESTDIR)$(PREFIX)'/lib
 	install $(SOLVER) '$(DESTDIR)$(PREFIX)'/bin
 	install -m 644 include/nodeaware.h '$(DESTDIR)$(PREFIX)'/include
 	install -m 644 include/nodeaware/*.h '$(DESTDIR)$(PREFIX)'/include/nodeaware
@@ -93,5 +94,6 @@ install: all
 clean:
 	rm -rf $(BUILD)
 
+include config/device.mk
 -include config/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -18,7 +18,7 @@ PYTHON_FILES = $(sort $(filter %.py,$(LINT_FILES)) $(call scripts_for,python3?))
 
 # clang-tidy does not go through the MPI wrapper, which may be all that knows where mpi.h is.
 MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PETSC_CC) -show 2>/dev/null)))
-LINT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.checked,$(filter %.c,$(LINT_FILES)))
+LINT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.checked,$(filter-out $(if $(NVCC),,src/executor/cuda/%),$(filter %.c,$(LINT_FILES))))
 LINT_CHECKS := lint-layout lint-includes lint-shell lint-python lint-types lint-c
 
 .PHONY: lint format lint-tools $(LINT_CHECKS)
@@ -57,6 +57,9 @@ lint-c: $(LINT_STAMPS)
 ifneq ($(filter x86_64%,$(TARGET_MACHINE)),)
 $(BUILD)/lint/%_avx2.checked: INSTRUCTION_SET := -mavx2 -mfma
 endif
+
+# CUDA's C files are checked where its headers are.
+$(BUILD)/lint/src/executor/cuda/%.checked: INSTRUCTION_SET := $(CUDA_FLAGS)
 
 # A whole compilation, because some warnings come only from the optimiser.
 $(BUILD)/lint/%.checked: %.c .clang-tidy config/lint.mk $(BUILD)/config.mk makefile

@@ -9,3 +9,4 @@
 #include <nodeaware/triplets.h>
 
 PETSC_EXTERN PetscErrorCode NodeAwareInitializePackage(void);
+PETSC_EXTERN PetscErrorCode NodeAwareGetDeviceTraffic(PetscInt64 *, PetscInt64 *, PetscInt64 *);

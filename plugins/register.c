@@ -3,7 +3,7 @@
 #include <nodeaware.h>
 
 #include "base/log.h"
-#include "executor/formats.h"
+#include "executor.h"
 
 _Static_assert(sizeof(KernelScalar) == sizeof(PetscScalar) && sizeof(KernelIndex) == sizeof(PetscInt),
                "nodeaware supports single and double precision, and needs the flags from config/configure");
@@ -72,8 +72,7 @@ static PetscErrorCode FinalizePackage(void)
   return PETSC_SUCCESS;
 }
 
-/* -dll_append derives this name from the library's file name, and calls it from inside PetscInitialize(). */
-PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
+static PetscErrorCode InitializePackage(void)
 {
   PetscBool everywhere = PETSC_FALSE;
 
@@ -90,6 +89,8 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
   PetscCall(PetscOptionsBool("-nodeaware", "Speed up every AIJ matrix and every scatter", NULL, everywhere, &everywhere,
                              NULL));
   PetscOptionsEnd();
+  PetscCall(NodeAwareRegisterThreads());
+  PetscCall(NodeAwareRegisterVec(everywhere));
   PetscCall(NodeAwareRegisterSF(everywhere));
   PetscCall(NodeAwareRegisterMat(everywhere));
   PetscCall(NodeAwareRegisterAijNameUsers());
@@ -98,6 +99,17 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
   PetscCall(NodeAwareRegisterSchwarz());
   PetscCall(NodeAwareRegisterReport(everywhere));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* -dll_append derives this name from the library's file name, and all ranks call it from inside PetscInitialize(). */
+PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
+{
+  const bool           is_first = !initialized;
+  const PetscErrorCode status   = InitializePackage();
+  bool                 on_device;
+
+  /* So that a device which is missing on one node stops all ranks, with one message. */
+  return status || !is_first ? status : ExecutorNamesDevice(PETSC_COMM_WORLD, NULL, NULL, &on_device);
 }
 
 /*@
@@ -111,7 +123,7 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
 @*/
 PetscErrorCode NodeAwareInitializePackage(void)
 {
-  if (PetscInitializeCalled) return PetscDLLibraryRegister_nodeaware();
+  if (PetscInitializeCalled) return InitializePackage();
   (void)fputs("Call PetscInitialize() before NodeAwareInitializePackage()\n", stderr);
   return PETSC_ERR_ORDER;
 }

@@ -6,6 +6,8 @@
 /* With `everywhere`, our types also take the place of PETSc's, under PETSc's names. */
 PetscErrorCode NodeAwareRegisterSF(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere);
+PetscErrorCode NodeAwareRegisterVec(PetscBool everywhere);
+PetscErrorCode NodeAwareRegisterThreads(void);
 PetscErrorCode NodeAwareRegisterReport(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterPencil(void);
 PetscErrorCode NodeAwareRegisterPencilPoisson(void);

@@ -8,12 +8,14 @@
 
 /* How data travels. Every back end gives the same bits. */
 typedef enum {
-  DM_PENCIL_BACKEND_AUTO,      /* the tuned one, and without tuning the next */
-  DM_PENCIL_BACKEND_SHARED,    /* shared memory inside a node, messages between nodes */
-  DM_PENCIL_BACKEND_ALLTOALLV, /* one collective call */
-  DM_PENCIL_BACKEND_P2P,       /* a message for each pair of ranks */
-  DM_PENCIL_BACKEND_PIPELINED, /* several, so that packing overlaps the transfer */
-  DM_PENCIL_BACKEND_AGGREGATED /* a message for each pair of nodes */
+  DM_PENCIL_BACKEND_AUTO,       /* the tuned one, and without tuning the next */
+  DM_PENCIL_BACKEND_SHARED,     /* shared memory inside a node, messages between nodes */
+  DM_PENCIL_BACKEND_ALLTOALLV,  /* one collective call */
+  DM_PENCIL_BACKEND_P2P,        /* a message for each pair of ranks */
+  DM_PENCIL_BACKEND_PIPELINED,  /* several, so that packing overlaps the transfer */
+  DM_PENCIL_BACKEND_AGGREGATED, /* a message for each pair of nodes */
+  DM_PENCIL_BACKEND_GPUMPI,     /* from device to device, by an MPI that can read their memory */
+  DM_PENCIL_BACKEND_NCCL        /* the same by NCCL, where each rank has a device of its own */
 } DMPencilBackend;
 
 typedef enum {

@@ -135,6 +135,8 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
   if (context->settings.format != settings->format || context->settings.executor != settings->executor)
     PetscCall(SparseBlockDestroy(&context->block));
   context->settings = *settings;
+  if (A->ops->getvecs == parent->ops.getvecs || A->ops->getvecs == MatCreateVecs_Device)
+    A->ops->getvecs = settings->executor->on_device ? MatCreateVecs_Device : parent->ops.getvecs;
   PetscCall(PetscArrayzero(context->usages, PRODUCT_KINDS));
 
   const char *name = settings->keeps_aij_name ? parent->name : parent->derived_name;
@@ -168,6 +170,7 @@ PetscErrorCode MatDistDiagDetach(Mat A)
       if (blocks[i]) PetscCall(MatDistDiagDetach(blocks[i]));
   }
   if (A->ops->view == MatView_DistDiag) A->ops->view = context->outer_view ? context->outer_view : parent->ops.view;
+  if (A->ops->getvecs == MatCreateVecs_Device) A->ops->getvecs = parent->ops.getvecs;
   A->ops->mult                  = parent->ops.mult;
   A->ops->multadd               = parent->ops.multadd;
   A->ops->multtranspose         = parent->ops.multtranspose;
@@ -193,7 +196,7 @@ PetscErrorCode MatDistDiagDetach(Mat A)
   Options Database Keys:
 + -mat_type distdiag                                      - selects the type in `MatSetFromOptions()`
 . -mat_distdiag_format <auto,csr,diagonal,block,sorted>   - see `MatDistDiagSetFormat()`
-. -nodeaware_executor <cpu,reference>                     - the kernels
+. -nodeaware_executor <cpu,reference,cuda>                - where the products run
 . -mat_distdiag_sf_type <nodeaware,basic,neighbor>        - see `MatDistDiagSetSFType()`
 - -nodeaware_cpu_portable                                 - keeps the cpu executor from using AVX2
 

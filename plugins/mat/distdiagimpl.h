@@ -47,6 +47,7 @@ typedef struct {
   SparseBlock *block;
   CsrMatrix    csr;
   PetscBool    pattern_rebuilt, is_block;
+  PetscBool    announces_writes; /* to arrays that it was lent */
 
   /* Parallel matrices */
   Halo halo;
@@ -55,6 +56,7 @@ typedef struct {
 typedef struct {
   SparseBlock *diagonal, *off_diagonal;
   Halo        *halo;
+  bool         on_device;
 } MatParts;
 
 /* PETSc's own sequential or parallel AIJ. */
@@ -99,6 +101,7 @@ PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A);
 /* product.c: y = addend + A x or its transposed form, on the vectors' arrays */
 typedef PetscErrorCode ArrayProductFn(Mat A, Product product);
 PetscErrorCode         MatDistDiagMultiply(Mat A, ProductKind kind, ArrayProductFn *multiply, Vec x, Vec addend, Vec y);
+PetscErrorCode         MatCreateVecs_Device(Mat A, Vec *right, Vec *left);
 PetscErrorCode         MatDistDiagRunsKernels(Mat A, PetscBool *runs);
 /* PETSc's triple products call the old numeric operations, with other factors than the product records. */
 PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*numeric)(Mat));

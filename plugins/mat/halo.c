@@ -11,6 +11,8 @@ PetscErrorCode HaloReset(Halo *halo)
 {
   PetscFunctionBegin;
   PetscCall(SFEngineDropPlans(&halo->engine));
+  PetscCall(DeviceScatterDestroy(&halo->on_device));
+  PetscCall(BufferFree(&halo->device_ghosts));
   PetscCall(PetscSFDestroy(&halo->sf));
   PetscCall(PetscFree(halo->columns));
   PetscCall(PetscFree(halo->ghosts));
@@ -154,4 +156,25 @@ PetscErrorCode HaloEnd(Halo *halo, SFCall call)
                                                                                     call.target, call.op));
   UsageAddExchange(halo->usage, started, false);
   return PETSC_SUCCESS;
+}
+
+PetscErrorCode HaloGetGhosts(Halo *halo, bool on_device, PetscScalar **ghosts)
+{
+  if (on_device && !halo->on_device.sf) {
+    halo->on_device = (DeviceScatter){
+        halo->sf, 1, device.transport, halo->settings.kind == HALO_NODEAWARE ? &halo->settings.exchange : NULL, {0}};
+    PetscCall(BufferReserve(&halo->device_ghosts, (size_t)halo->ghost_count * sizeof(PetscScalar)));
+  }
+  *ghosts = on_device ? halo->device_ghosts.memory : halo->ghosts;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode HaloBeginOn(Halo *halo, bool on_device, SFCall call)
+{
+  return on_device ? DeviceScatterBegin(&halo->on_device, call) : HaloBegin(halo, call);
+}
+
+PetscErrorCode HaloEndOn(Halo *halo, bool on_device, SFCall call)
+{
+  return on_device ? DeviceScatterEnd(&halo->on_device, call) : HaloEnd(halo, call);
 }

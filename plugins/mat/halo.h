@@ -3,7 +3,7 @@
 
 #include <petscmat.h>
 
-#include "sf/engine.h"
+#include "sf/device.h"
 
 typedef enum {
   HALO_NODEAWARE,
@@ -26,6 +26,8 @@ typedef struct {
   SFEngine      engine;
   PetscInt      ghost_count;
   PetscScalar  *ghosts;
+  DeviceScatter on_device;
+  Buffer        device_ghosts;
   Usage        *usage; /* of the product that is running */
 } Halo;
 
@@ -43,3 +45,8 @@ PetscErrorCode HaloFindNodes(Mat A, const HaloSettings *settings);
 /* A broadcast goes from owned items to ghosts. A reduction goes back, and changes the owned ones only as it ends. */
 PetscErrorCode HaloBegin(Halo *halo, SFCall call);
 PetscErrorCode HaloEnd(Halo *halo, SFCall call);
+
+/* For the products with one vector, whose arrays lie where the executor says. */
+PetscErrorCode HaloGetGhosts(Halo *halo, bool on_device, PetscScalar **ghosts);
+PetscErrorCode HaloBeginOn(Halo *halo, bool on_device, SFCall call);
+PetscErrorCode HaloEndOn(Halo *halo, bool on_device, SFCall call);

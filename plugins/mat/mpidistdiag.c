@@ -50,36 +50,40 @@ PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts)
   PetscCall(MatSeqDistDiagGetBlock(diagonal, &parts->diagonal));
   PetscCall(MatSeqDistDiagGetBlock(off_diagonal, &parts->off_diagonal));
   PetscCall(HaloUpdate(&context->halo, A, &context->settings.halo));
-  parts->halo = &context->halo;
+  parts->halo      = &context->halo;
+  parts->on_device = context->settings.executor->on_device;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Multiply(Mat A, Product product)
 {
-  MatParts parts;
+  MatParts     parts;
+  PetscScalar *ghosts;
 
   PetscFunctionBegin;
   PetscCall(MatMPIDistDiagGetParts(A, &parts));
-  const SFCall fetch = {SF_BROADCAST, MPIU_SCALAR, product.x, parts.halo->ghosts, MPI_REPLACE};
-  PetscCall(HaloBegin(parts.halo, fetch));
+  PetscCall(HaloGetGhosts(parts.halo, parts.on_device, &ghosts));
+  const SFCall fetch = {SF_BROADCAST, MPIU_SCALAR, product.x, ghosts, MPI_REPLACE};
+  PetscCall(HaloBeginOn(parts.halo, parts.on_device, fetch));
   PetscCall(SparseBlockMultiply(parts.diagonal, product));
-  PetscCall(HaloEnd(parts.halo, fetch));
-  PetscCall(
-      SparseBlockMultiply(parts.off_diagonal, (Product){.x = parts.halo->ghosts, .addend = product.y, .y = product.y}));
+  PetscCall(HaloEndOn(parts.halo, parts.on_device, fetch));
+  PetscCall(SparseBlockMultiply(parts.off_diagonal, (Product){.x = ghosts, .addend = product.y, .y = product.y}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode MultiplyTransposed(Mat A, Product product)
 {
-  MatParts parts;
+  MatParts     parts;
+  PetscScalar *ghosts;
 
   PetscFunctionBegin;
   PetscCall(MatMPIDistDiagGetParts(A, &parts));
-  PetscCall(SparseBlockMultiplyTransposed(parts.off_diagonal, (Product){.x = product.x, .y = parts.halo->ghosts}));
-  const SFCall give_back = {SF_REDUCE, MPIU_SCALAR, parts.halo->ghosts, product.y, MPIU_SUM};
-  PetscCall(HaloBegin(parts.halo, give_back));
+  PetscCall(HaloGetGhosts(parts.halo, parts.on_device, &ghosts));
+  PetscCall(SparseBlockMultiplyTransposed(parts.off_diagonal, (Product){.x = product.x, .y = ghosts}));
+  const SFCall give_back = {SF_REDUCE, MPIU_SCALAR, ghosts, product.y, MPIU_SUM};
+  PetscCall(HaloBeginOn(parts.halo, parts.on_device, give_back));
   PetscCall(SparseBlockMultiplyTransposed(parts.diagonal, product));
-  PetscCall(HaloEnd(parts.halo, give_back));
+  PetscCall(HaloEndOn(parts.halo, parts.on_device, give_back));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

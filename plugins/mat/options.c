@@ -1,3 +1,4 @@
+#include "executor.h"
 #include "mat/distdiagimpl.h"
 
 const char *const MatDistDiagFormats[] = {
@@ -5,29 +6,20 @@ const char *const MatDistDiagFormats[] = {
 
 static PetscErrorCode ReadOptions(Mat A, const char prefix[], DistDiagSettings *settings)
 {
-  const MPI_Comm comm     = PetscObjectComm((PetscObject)A);
-  PetscBool      portable = (PetscBool)(settings->executor == ExecutorCpu(true));
-  char           name[64];
+  const MPI_Comm comm = PetscObjectComm((PetscObject)A);
 
   PetscFunctionBegin;
-  PetscCall(PetscStrncpy(name, settings->executor->name, sizeof(name)));
   /* A section of its own, because -help shows only the first that a matrix opens under the general title. */
   PetscOptionsBegin(comm, prefix, "MATDISTDIAG options", "Mat");
   PetscOptionsObject->options = ((PetscObject)A)->options;
   PetscCall(PetscOptionsEnum("-mat_distdiag_format", "Storage for products; csr takes no extra memory",
                              "MatDistDiagSetFormat", MatDistDiagFormats, (PetscEnum)settings->format,
                              (PetscEnum *)&settings->format, NULL));
-  PetscCall(PetscOptionsString("-nodeaware_executor", "Where kernels run: cpu or reference", "MATDISTDIAG", name, name,
-                               sizeof(name), NULL));
-  PetscCall(PetscOptionsBool("-nodeaware_cpu_portable", "Use no processor-specific kernels", "MATDISTDIAG", portable,
-                             &portable, NULL));
   PetscCall(PetscOptionsEnum("-mat_distdiag_sf_type", "How the halo travels", "MatDistDiagSetSFType", halo_kinds,
                              (PetscEnum)settings->halo.kind, (PetscEnum *)&settings->halo.kind, NULL));
   PetscOptionsEnd();
   PetscCall(SFEngineReadOptions((PetscObject)A, prefix, &settings->halo.exchange));
-  settings->executor = !strcmp(name, "reference") ? ExecutorReference() : ExecutorCpu(portable);
-  PetscCheck(!strcmp(name, settings->executor->name), comm, PETSC_ERR_ARG_UNKNOWN_TYPE,
-             "-nodeaware_executor %s is not in this library. Choose cpu or reference", name);
+  PetscCall(ExecutorReadOptions((PetscObject)A, prefix, &settings->executor));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,29 +1,41 @@
 #include "mat/distdiagimpl.h"
+#include "vec/vecdevice.h"
 
 PetscErrorCode MatDistDiagMultiply(Mat A, ProductKind kind, ArrayProductFn *multiply, Vec x, Vec addend, Vec y)
 {
-  Product product = {0};
-  Usage  *usage;
+  const Access  access  = addend == y ? ACCESS_UPDATE : ACCESS_WRITE;
+  Product       product = {0};
+  Mat_DistDiag *context;
+  Usage        *usage;
 
   PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(A, &context));
   PetscCall(MatDistDiagGetUsage(A, kind, 1, &usage));
-  const double started = UsageClock(usage);
-  PetscCall(VecGetArrayRead(x, &product.x));
-  if (addend == y) {
-    PetscCall(VecGetArray(y, &product.y));
-    product.addend = product.y;
-  } else {
-    if (addend) PetscCall(VecGetArrayRead(addend, &product.addend));
-    PetscCall(VecGetArrayWrite(y, &product.y));
-  }
+  const bool   on_device = context && context->settings.executor->on_device;
+  const double started   = UsageClock(usage);
+  PetscCall(VecGetArrayOn(x, on_device, ACCESS_READ, (PetscScalar **)&product.x));
+  if (addend && addend != y) PetscCall(VecGetArrayOn(addend, on_device, ACCESS_READ, (PetscScalar **)&product.addend));
+  PetscCall(VecGetArrayOn(y, on_device, access, &product.y));
+  if (addend == y) product.addend = product.y;
   PetscCall(multiply(A, product));
-  if (addend == y) PetscCall(VecRestoreArray(y, &product.y));
-  else {
-    PetscCall(VecRestoreArrayWrite(y, &product.y));
-    if (addend) PetscCall(VecRestoreArrayRead(addend, &product.addend));
-  }
-  PetscCall(VecRestoreArrayRead(x, &product.x));
+  PetscCall(VecRestoreArrayOn(y, on_device, access, &product.y));
+  if (addend && addend != y)
+    PetscCall(VecRestoreArrayOn(addend, on_device, ACCESS_READ, (PetscScalar **)&product.addend));
+  PetscCall(VecRestoreArrayOn(x, on_device, ACCESS_READ, (PetscScalar **)&product.x));
   PetscCall(MatDistDiagRecordCall(A, kind, usage, started));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* They keep the type that the matrix names. */
+PetscErrorCode MatCreateVecs_Device(Mat A, Vec *right, Vec *left)
+{
+  PetscFunctionBegin;
+  A->ops->getvecs             = NULL;
+  const PetscErrorCode status = MatCreateVecs(A, right, left);
+  A->ops->getvecs             = MatCreateVecs_Device;
+  PetscCall(status);
+  if (right) PetscCall(VecUseDevice(*right, true));
+  if (left) PetscCall(VecUseDevice(*left, true));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -25,8 +25,8 @@ static PetscErrorCode UpdateBlock(Mat A, Mat_DistDiag *context)
     PetscCall(SparseBlockCreate(context->settings.executor, (SparseFormat)context->settings.format, &context->block));
   /* AIJ counts no allocation for arrays that the program lent it, as in MatCreateSeqAIJWithArrays(). */
   PetscCall(seqaij_parent.ops.getinfo(A, MAT_LOCAL, &info));
-  PetscCall(
-      SparseBlockUpdate(context->block, &csr, same_pattern ? CHANGED_VALUES : CHANGED_PATTERN, info.nz_allocated == 0));
+  PetscCall(SparseBlockUpdate(context->block, &csr, same_pattern ? CHANGED_VALUES : CHANGED_PATTERN,
+                              info.nz_allocated == 0 && !context->announces_writes));
   context->csr             = csr;
   context->version         = MatVersionOf(A);
   context->pattern_rebuilt = PETSC_FALSE;

@@ -72,6 +72,13 @@ static PetscErrorCode ViewInformation(Mat A, Mat_DistDiag *context, PetscViewer 
   PetscCall(ViewBlock(A, off_diagonal, "off-diagonal block", viewer));
   PetscCall(HaloUpdate(&context->halo, A, &settings->halo));
   PetscCall(HaloView(&context->halo, viewer));
+  if (!settings->executor->on_device) PetscFunctionReturn(PETSC_SUCCESS);
+
+  Carrier     carrier;
+  const char *reason;
+  PetscCall(CarrierOpen(PetscObjectComm((PetscObject)A), device.transport, &carrier, &reason));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  between devices: %s%s%s\n", transport_names[carrier.transport],
+                                   reason ? ", because " : "", reason ? reason : ""));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

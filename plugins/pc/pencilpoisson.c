@@ -174,12 +174,12 @@ static PetscErrorCode SolveActive(PC pc, Vec b, Vec x)
   PetscCall(VecGetArrayRead(b, &source));
   for (int64_t row = 0; row < rows; row++) parts->scaled.values[row] = source[row] * grid->row_factors[row];
   PetscCall(VecRestoreArrayRead(b, &source));
-  PetscCall(MoveField(parts->moves[0], parts->scaled.values, parts->points.values, &parts->transit));
+  PetscCall(MoveField(parts->moves[0], false, parts->scaled.values, parts->points.values, &parts->transit));
   PetscCall(PipelineRun(parts->pipeline, false, parts->points.values, parts->modes.values));
   PetscCall(LineSystemsSolve(&systems, parts->modes.values, parts->modes.values, &zero_pivot));
   PetscCall(PipelineRun(parts->pipeline, true, parts->modes.values, parts->points.values));
   PetscCall(VecGetArray(x, &target));
-  PetscCall(MoveField(parts->moves[1], parts->points.values, target, &parts->transit));
+  PetscCall(MoveField(parts->moves[1], false, parts->points.values, target, &parts->transit));
   for (int64_t row = 0; grid->column_factors && row < rows; row++)
     if (grid->column_factors[row] != 0) target[row] *= grid->column_factors[row];
   PetscCall(VecRestoreArray(x, &target));

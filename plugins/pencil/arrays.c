@@ -6,7 +6,7 @@ typedef PetscErrorCode Access4d(Vec, PetscInt, PetscInt, PetscInt, PetscInt, Pet
                                 PetscScalar *****);
 
 /* One of the two functions is NULL. A vector is ghosted if it has more entries than the pencil. */
-static PetscErrorCode Access(DM dm, Vec v, Access3d *points, Access4d *components, void *array)
+static PetscErrorCode IndexArray(DM dm, Vec v, Access3d *points, Access4d *components, void *array)
 {
   DM_Pencil *pencil;
   PetscInt   size;
@@ -44,40 +44,40 @@ static PetscErrorCode Access(DM dm, Vec v, Access3d *points, Access4d *component
 @*/
 PetscErrorCode DMPencilVecGetArray(DM dm, Vec v, void *array)
 {
-  return Access(dm, v, VecGetArray3d, NULL, array);
+  return IndexArray(dm, v, VecGetArray3d, NULL, array);
 }
 
 PetscErrorCode DMPencilVecRestoreArray(DM dm, Vec v, void *array)
 {
-  return Access(dm, v, VecRestoreArray3d, NULL, array);
+  return IndexArray(dm, v, VecRestoreArray3d, NULL, array);
 }
 
 PetscErrorCode DMPencilVecGetArrayRead(DM dm, Vec v, void *array)
 {
-  return Access(dm, v, VecGetArray3dRead, NULL, array);
+  return IndexArray(dm, v, VecGetArray3dRead, NULL, array);
 }
 
 PetscErrorCode DMPencilVecRestoreArrayRead(DM dm, Vec v, void *array)
 {
-  return Access(dm, v, VecRestoreArray3dRead, NULL, array);
+  return IndexArray(dm, v, VecRestoreArray3dRead, NULL, array);
 }
 
 PetscErrorCode DMPencilVecGetArrayDOF(DM dm, Vec v, void *array)
 {
-  return Access(dm, v, NULL, VecGetArray4d, array);
+  return IndexArray(dm, v, NULL, VecGetArray4d, array);
 }
 
 PetscErrorCode DMPencilVecRestoreArrayDOF(DM dm, Vec v, void *array)
 {
-  return Access(dm, v, NULL, VecRestoreArray4d, array);
+  return IndexArray(dm, v, NULL, VecRestoreArray4d, array);
 }
 
 PetscErrorCode DMPencilVecGetArrayDOFRead(DM dm, Vec v, void *array)
 {
-  return Access(dm, v, NULL, VecGetArray4dRead, array);
+  return IndexArray(dm, v, NULL, VecGetArray4dRead, array);
 }
 
 PetscErrorCode DMPencilVecRestoreArrayDOFRead(DM dm, Vec v, void *array)
 {
-  return Access(dm, v, NULL, VecRestoreArray4dRead, array);
+  return IndexArray(dm, v, NULL, VecRestoreArray4dRead, array);
 }

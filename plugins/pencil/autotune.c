@@ -14,7 +14,9 @@ typedef struct {
   PencilSettings settings;
   bool           shares_fields;
   Family        *family;
-  Store          fields[2];
+  Store          stores[2];
+  Buffer         buffers[2];
+  PetscScalar   *fields[2];
 } Trial;
 
 static void Apply(Candidate candidate, PetscMPIInt ranks, PencilSettings *settings)
@@ -35,17 +37,28 @@ static PetscErrorCode CreateTrial(void *context, Candidate candidate)
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(trial->comm, &ranks));
   Apply(candidate, ranks, settings);
-  PetscCall(
-      FamilyCreate(trial->comm, &settings->decomposition, settings->backend, settings->halo_backend, &trial->family));
+  PetscCall(FamilyCreate(trial->comm, &settings->decomposition, settings->backend, settings->halo_backend,
+                         settings->on_device, &trial->family));
   for (int alignment = 0; alignment < 3; alignment++)
     points = PetscMax(points, (halos ? trial->family->ghosted : trial->family->layouts)[alignment].points);
+  const size_t count = (size_t)(points * settings->decomposition.dof);
   for (int i = 0; i < 2; i++) {
-    PetscCall(StoreReserve(&trial->fields[i], trial->shares_fields ? trial->family->heap : NULL,
-                           (size_t)(points * settings->decomposition.dof)));
+    PetscCall(settings->on_device
+                  ? BufferReserve(&trial->buffers[i], count * sizeof(PetscScalar))
+                  : StoreReserve(&trial->stores[i], trial->shares_fields ? trial->family->heap : NULL, count));
+    trial->fields[i] = settings->on_device ? trial->buffers[i].memory : trial->stores[i].values;
     /* Pages that were never written would all be one page of zeros, in cache. */
-    PetscCall(PetscArrayzero(trial->fields[i].values, trial->fields[i].count));
+    PetscCall(settings->on_device ? DeviceAssign(count, trial->fields[i], NULL, false)
+                                  : PetscArrayzero(trial->fields[i], count));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The clock must not stop while the device is still at work. */
+static PetscErrorCode Finish(const Trial *trial)
+{
+  if (trial->settings.on_device) DeviceCall(wait(STREAM_MAIN));
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode RunTranspose(void *context, int operation)
@@ -55,24 +68,29 @@ static PetscErrorCode RunTranspose(void *context, int operation)
   Move     *move;
 
   PetscCall(FamilyGetTranspose(trial->family, alignments[operation], alignments[operation + 1], &move));
-  return FamilyMove(trial->family, move, trial->fields[operation % 2].values, trial->fields[1 - operation % 2].values);
+  PetscCall(FamilyMove(trial->family, move, trial->settings.on_device, trial->fields[operation % 2],
+                       trial->fields[1 - operation % 2]));
+  return Finish(trial);
 }
 
 static PetscErrorCode RunHalo(void *context, int alignment)
 {
-  Trial  *trial = context;
-  PetscSF sf;
+  Trial       *trial = context;
+  const SFCall call  = {SF_BROADCAST, trial->family->point, trial->fields[0], trial->fields[1], MPI_REPLACE};
 
-  PetscCall(FamilyGetHalo(trial->family, (GhostKind){alignment, ALL_AXES, false}, &sf));
-  PetscCall(PetscSFBcastBegin(sf, trial->family->point, trial->fields[0].values, trial->fields[1].values, MPI_REPLACE));
-  return PetscSFBcastEnd(sf, trial->family->point, trial->fields[0].values, trial->fields[1].values, MPI_REPLACE);
+  for (int begins = 1; begins >= 0; begins--)
+    PetscCall(FamilyRunHalo(trial->family, (GhostKind){alignment, ALL_AXES, false}, begins, call));
+  return Finish(trial);
 }
 
 static PetscErrorCode DestroyTrial(void *context)
 {
   Trial *trial = context;
 
-  for (int i = 0; i < 2; i++) StoreFree(&trial->fields[i]);
+  for (int i = 0; i < 2; i++) {
+    StoreFree(&trial->stores[i]);
+    PetscCall(BufferFree(&trial->buffers[i]));
+  }
   return FamilyRelease(&trial->family);
 }
 
@@ -109,6 +127,13 @@ static PetscErrorCode FindAllowedBackends(DM dm, const PencilSettings *settings,
   *allowed = 1U << BACKEND_SHARED | 1U << BACKEND_ALLTOALLV | 1U << BACKEND_P2P;
   if (!halos) *allowed |= 1U << BACKEND_PIPELINED;
   if (topology && topology->node_count > 1 && (!halos || scatter.relay)) *allowed |= 1U << BACKEND_AGGREGATED;
+  for (Backend direct = BACKEND_GPUMPI; settings->on_device && fixed == BACKEND_AUTO && direct <= BACKEND_NCCL;
+       direct++) {
+    Carrier carrier;
+
+    PetscCall(CarrierOpen(PetscObjectComm((PetscObject)dm), BackendTransport(direct), &carrier, NULL));
+    if (carrier.transport != TRANSPORT_STAGED) *allowed |= 1U << direct;
+  }
   if (fixed != BACKEND_AUTO) *allowed = 1U << fixed;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -161,6 +186,7 @@ static PetscErrorCode Tune(DM dm, PetscMPIInt ranks, const Topology *topology, P
   PetscCall(ListCandidates(&settings->decomposition, ranks, default_rows, allowed, &count, &candidates));
   PetscCheck(candidates, comm, PETSC_ERR_PLIB, "No process grid is allowed");
   CacheKey(&settings->decomposition, tuning, allowed, ranks, topology, key);
+  if (settings->on_device) (void)snprintf(key + strlen(key), sizeof(key) - strlen(key), "/executor=%s", device.name);
   PetscCall(CacheFind(comm, tuning->cache, key, count, candidates, &winner));
   if (winner < 0) {
     PetscCall(PetscLogEventBegin(nodeaware_events.pencil_tune, dm, 0, 0, 0));

@@ -9,7 +9,7 @@ PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to)
   PetscFunctionBegin;
   PetscCall(VecGetArrayRead(from, &source));
   PetscCall(VecGetArray(to, &target));
-  PetscCall(FamilyMove(family, move, source, target));
+  PetscCall(FamilyMove(family, move, false, source, target));
   PetscCall(VecRestoreArray(to, &target));
   PetscCall(VecRestoreArrayRead(from, &source));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,6 +1,7 @@
 /* The life of a pencil DM and of its siblings. */
 #include <nodeaware.h>
 
+#include "executor.h"
 #include "pencil/pencilimpl.h"
 #include "register.h"
 
@@ -45,8 +46,8 @@ PetscErrorCode DMPencilCreateFromSettings(DM dm, const PencilSettings *settings,
 /* With no siblings given, the DM starts a set of its own. */
 static PetscErrorCode Join(DM dm, Family *family, Siblings *siblings)
 {
-  DM_Pencil *pencil = dm->data;
-  PetscSF    halo;
+  DM_Pencil     *pencil = dm->data;
+  DeviceScatter *halo;
 
   PetscFunctionBegin;
   if (!siblings) PetscCall(PetscNew(&siblings));
@@ -83,15 +84,18 @@ static PetscErrorCode StartSiblings(DM dm, Family *family)
 
 static PetscErrorCode DMSetUp_Pencil(DM dm)
 {
-  DM_Pencil     *pencil   = dm->data;
-  PencilSettings settings = pencil->settings;
-  Family        *family;
+  DM_Pencil        *pencil   = dm->data;
+  const PetscObject object   = (PetscObject)dm;
+  PencilSettings    settings = pencil->settings;
+  Family           *family;
 
   PetscFunctionBegin;
   PetscCall(DecompositionCheck(PetscObjectComm((PetscObject)dm), &settings.decomposition));
+  PetscCall(ExecutorNamesDevice(object->comm, object->options, NULL, &settings.on_device));
+  PetscCall(ExecutorNamesDevice(object->comm, object->options, object->prefix, &settings.on_device));
   PetscCall(DMPencilDecide(dm, &settings));
   PetscCall(FamilyCreate(PetscObjectComm((PetscObject)dm), &settings.decomposition, settings.backend,
-                         settings.halo_backend, &family));
+                         settings.halo_backend, settings.on_device, &family));
   settings.backend      = family->backend;
   settings.halo_backend = family->halo_backend;
   pencil->settings      = settings;
@@ -173,6 +177,8 @@ static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
   PetscCall(PetscViewerASCIIPrintf(viewer, "  back ends: transposes %s, halos %s\n",
                                    backend_names[pencil->settings.backend],
                                    backend_names[pencil->settings.halo_backend]));
+  if (pencil->family->on_device)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  executor %s (%s)\n", device.name, device.info.model));
   PetscCall(PetscViewerGetFormat(viewer, &format));
   if (format == PETSC_VIEWER_ASCII_INFO_DETAIL) PetscCall(ViewBoxes(pencil, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,8 +2,25 @@
 
 #include "sf/sfnodeawareimpl.h"
 
+/* A back end between devices that cannot serve these ranks gives way to the default. */
+static PetscErrorCode Resolve(const Family *family, Backend *backend)
+{
+  Carrier carrier = {0};
+
+  PetscFunctionBegin;
+  const Transport wanted =
+      *backend == BACKEND_AUTO && family->on_device ? device.transport : BackendTransport(*backend);
+  PetscCheck(family->on_device || wanted == TRANSPORT_STAGED, family->comm, PETSC_ERR_ARG_INCOMP,
+             "The back end %s needs -nodeaware_executor cuda", backend_names[*backend]);
+  PetscCall(CarrierOpen(family->comm, wanted, &carrier, NULL));
+  if (carrier.transport != TRANSPORT_STAGED)
+    *backend = carrier.transport == TRANSPORT_NCCL ? BACKEND_NCCL : BACKEND_GPUMPI;
+  else if (*backend == BACKEND_AUTO || wanted != TRANSPORT_STAGED) *backend = BACKEND_SHARED;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode FamilyCreate(MPI_Comm comm, const Decomposition *decomposition, Backend backend, Backend halo_backend,
-                            Family **result)
+                            bool on_device, Family **result)
 {
   Topology *topology = NULL;
   Family   *family;
@@ -13,19 +30,23 @@ PetscErrorCode FamilyCreate(MPI_Comm comm, const Decomposition *decomposition, B
   PetscCall(PetscNew(&family));
   *family = (Family){.references    = 1,
                      .decomposition = *decomposition,
-                     .backend       = backend == BACKEND_AUTO ? BACKEND_SHARED : backend,
-                     .halo_backend  = halo_backend == BACKEND_AUTO ? BACKEND_SHARED : halo_backend};
+                     .backend       = backend,
+                     .halo_backend  = halo_backend,
+                     .on_device     = on_device};
   *result = family;
   PetscCall(PetscCommDuplicate(comm, &family->comm, NULL));
   PetscCallMPI(MPI_Comm_rank(comm, &family->rank));
   PetscCallMPI(MPI_Comm_size(comm, &family->size));
+  PetscCall(Resolve(family, &family->backend));
+  PetscCall(Resolve(family, &family->halo_backend));
   /* The basic SF cannot add units that are a run of one scalar. */
   family->point = MPIU_SCALAR;
   if (decomposition->dof > 1) {
     PetscCallMPI(MPI_Type_contiguous((PetscMPIInt)decomposition->dof, MPIU_SCALAR, &family->point));
     PetscCallMPI(MPI_Type_commit(&family->point));
   }
-  if (family->size > 1 && family->backend == BACKEND_SHARED) PetscCall(TopologyGet(family->comm, &topology));
+  if (family->size > 1 && !on_device && (family->backend == BACKEND_SHARED || family->backend == BACKEND_AGGREGATED))
+    PetscCall(TopologyGet(family->comm, &topology));
   if (topology) PetscCall(TopologyGetHeap(topology, &family->heap));
   for (int alignment = 0; alignment < 3; alignment++) {
     family->layouts[alignment] = PencilLayout(decomposition, alignment, family->rank);
@@ -52,7 +73,10 @@ PetscErrorCode FamilyRelease(Family **address)
   for (int alignment = 0; alignment < 3; alignment++) {
     for (int i = 0; i < 3; i++) PetscCall(MoveDestroy(&family->transposes[alignment][i]));
     for (int i = 0; i < 2; i++) PetscCall(MoveDestroy(&family->bridges[alignment].moves[i]));
-    for (int i = 0; i < ALL_AXES + 2; i++) PetscCall(PetscSFDestroy(&family->halos[alignment][i]));
+    for (int i = 0; i < ALL_AXES + 2; i++) {
+      PetscCall(DeviceScatterDestroy(&family->halos[alignment][i]));
+      PetscCall(PetscSFDestroy(&family->halos[alignment][i].sf));
+    }
   }
   if (family->point != MPIU_SCALAR) PetscCallMPI(MPI_Type_free(&family->point));
   PetscCall(PetscCommDestroy(&family->comm));
@@ -104,7 +128,8 @@ static PetscErrorCode CreateHalo(const Family *family, GhostKind kind, PetscSF *
   PetscFunctionBegin;
   PetscCall(GhostsList(&family->decomposition, kind, family->rank, &count, &places, &sources));
   PetscCall(PetscSFCreate(family->comm, sf));
-  if (backend == BACKEND_P2P || backend == BACKEND_PIPELINED) PetscCall(PetscSFSetTypeStockBasic(*sf));
+  if (family->on_device || backend == BACKEND_P2P || backend == BACKEND_PIPELINED)
+    PetscCall(PetscSFSetTypeStockBasic(*sf));
   else PetscCall(PetscSFSetType(*sf, backend == BACKEND_ALLTOALLV ? PETSCSFNEIGHBOR : PETSCSFNODEAWARE));
   if (backend == BACKEND_AGGREGATED) PetscCall(PetscSFNodeAwareSetStrategy(*sf, PETSCSF_NODEAWARE_THREESTEP));
   PetscCall(
@@ -113,13 +138,36 @@ static PetscErrorCode CreateHalo(const Family *family, GhostKind kind, PetscSF *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FamilyGetHalo(Family *family, GhostKind kind, PetscSF *sf)
+PetscErrorCode FamilyGetHalo(Family *family, GhostKind kind, DeviceScatter **result)
 {
-  PetscSF *kept = &family->halos[kind.alignment][kind.axis + !kind.from_ghosted];
+  DeviceScatter *halo = *result = &family->halos[kind.alignment][kind.axis + !kind.from_ghosted];
+  const Backend  backend        = family->halo_backend;
 
-  if (!*kept) PetscCall(CreateHalo(family, kind, kept));
-  *sf = *kept;
-  return PETSC_SUCCESS;
+  PetscFunctionBegin;
+  if (halo->sf) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CreateHalo(family, kind, &halo->sf));
+  if (!family->on_device) PetscFunctionReturn(PETSC_SUCCESS);
+  family->halo_settings          = default_exchange_settings;
+  family->halo_settings.strategy = backend == BACKEND_AGGREGATED ? STRATEGY_THREESTEP : STRATEGY_STANDARD;
+  *halo                          = (DeviceScatter){halo->sf,
+                                                   family->decomposition.dof,
+                                                   BackendTransport(backend),
+                          backend == BACKEND_SHARED || backend == BACKEND_AGGREGATED ? &family->halo_settings : NULL,
+                                                   {0}};
+  PetscCall(DeviceScatterPlan(halo, SF_BROADCAST));
+  if (!kind.from_ghosted) PetscCall(DeviceScatterPlan(halo, SF_REDUCE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FamilyRunHalo(Family *family, GhostKind kind, bool begins, SFCall call)
+{
+  DeviceScatter *halo;
+
+  PetscCall(FamilyGetHalo(family, kind, &halo));
+  if (family->on_device) return (begins ? DeviceScatterBegin : DeviceScatterEnd)(halo, call);
+  if (call.direction == SF_BROADCAST)
+    return (begins ? PetscSFBcastBegin : PetscSFBcastEnd)(halo->sf, call.unit, call.source, call.target, call.op);
+  return (begins ? PetscSFReduceBegin : PetscSFReduceEnd)(halo->sf, call.unit, call.source, call.target, call.op);
 }
 
 PetscErrorCode FamilyFindIdle(Family *family, Pending **pending)
@@ -132,10 +180,10 @@ PetscErrorCode FamilyFindIdle(Family *family, Pending **pending)
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode FamilyMove(Family *family, Move *move, const PetscScalar from[], PetscScalar to[])
+PetscErrorCode FamilyMove(Family *family, Move *move, bool on_device, const PetscScalar from[], PetscScalar to[])
 {
   Pending *idle;
 
   PetscCall(FamilyFindIdle(family, &idle));
-  return MoveField(move, from, to, &idle->transit);
+  return MoveField(move, on_device, from, to, &idle->transit);
 }

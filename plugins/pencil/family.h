@@ -5,6 +5,7 @@
 
 #include "pencil/ghosts.h"
 #include "pencil/move.h"
+#include "sf/device.h"
 
 /* A transpose between its Begin and its End, or the idle work space of one. */
 typedef struct Pending {
@@ -25,26 +26,31 @@ typedef struct {
   PetscMPIInt   rank, size;
   Decomposition decomposition;
   Backend       backend, halo_backend;
+  bool          on_device; /* transposes and halos run there */
   Heap         *heap;
   Layout        layouts[3], ghosted[3];
   Move         *transposes[3][3];
   Bridge        bridges[3];
   Pending      *pending;
-  PetscSF halos[3][ALL_AXES + 2]; /* for each axis and for all, from ghosted arrays; then for all from plain ones */
-  MPI_Datatype point;
+  DeviceScatter halos[3]
+                     [ALL_AXES + 2]; /* for each axis and for all, from ghosted arrays; then for all from plain ones */
+  ExchangeSettings halo_settings;    /* on the device */
+  MPI_Datatype     point;
 } Family;
 
 /* Collective. The process grid is decided. */
 PetscErrorCode FamilyCreate(MPI_Comm comm, const Decomposition *decomposition, Backend backend, Backend halo_backend,
-                            Family **result);
+                            bool on_device, Family **result);
 PetscErrorCode FamilyRelease(Family **address);
 
 /* Each is collective when it first plans. */
 PetscErrorCode FamilyGetTranspose(Family *family, int from, int to, Move **move);
-PetscErrorCode FamilyGetHalo(Family *family, GhostKind kind, PetscSF *sf);
+PetscErrorCode FamilyGetHalo(Family *family, GhostKind kind, DeviceScatter **halo);
+/* One half of an exchange of ghost points, on the host or the device as the family is. */
+PetscErrorCode FamilyRunHalo(Family *family, GhostKind kind, bool begins, SFCall call);
 /* Collective. `others` has a layout for every rank. */
 PetscErrorCode FamilyCreateMove(Family *family, int alignment, const Layout others[], bool to_pencils, Move **move);
 
 PetscErrorCode FamilyFindIdle(Family *family, Pending **pending);
 /* Collective. A whole move, in the family's work space. */
-PetscErrorCode FamilyMove(Family *family, Move *move, const PetscScalar from[], PetscScalar to[]);
+PetscErrorCode FamilyMove(Family *family, Move *move, bool on_device, const PetscScalar from[], PetscScalar to[]);

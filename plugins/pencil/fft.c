@@ -45,19 +45,20 @@ static PetscErrorCode DestroyTransform(ContainerArgument argument)
 
 static PetscErrorCode Apply(Mat F, bool inverse, Vec from, Vec to)
 {
-  Transform         *transform;
-  const PetscScalar *source;
-  PetscScalar       *target;
+  Transform   *transform;
+  PetscScalar *source, *target;
 
   PetscFunctionBegin;
   PetscCall(GetTransform(F, &transform));
   PetscCall(DMPencilCheckVec(transform->dms[inverse], from, false));
   PetscCall(DMPencilCheckVec(transform->dms[!inverse], to, false));
-  PetscCall(VecGetArrayRead(from, &source));
-  PetscCall(VecGetArray(to, &target));
+  const bool   on_device = transform->settings.on_device;
+  const Access access    = on_device ? TargetAccess(transform->dms[!inverse]->data, inverse ? 0 : 2) : ACCESS_UPDATE;
+  PetscCall(VecGetArrayOn(from, on_device, ACCESS_READ, &source));
+  PetscCall(VecGetArrayOn(to, on_device, access, &target));
   PetscCall(PipelineRun(transform->pipeline, inverse, source, target));
-  PetscCall(VecRestoreArray(to, &target));
-  PetscCall(VecRestoreArrayRead(from, &source));
+  PetscCall(VecRestoreArrayOn(to, on_device, access, &target));
+  PetscCall(VecRestoreArrayOn(from, on_device, ACCESS_READ, &source));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -188,6 +189,10 @@ static PetscErrorCode Create(DM dm, const DMPencilTransform kinds[3], PetscBool 
   PetscCall(LinesCheckAvailable(comm));
   PetscCall(ReadOptions(dm, !kinds, &settings));
   PetscCall(CheckSettings(comm, &pencil->settings.decomposition, &settings));
+  /* cuFFT has no sine or cosine transforms. */
+  settings.on_device = pencil->family->on_device;
+  for (int axis = 0; axis < 3; axis++)
+    settings.on_device &= settings.kinds[axis] == LINE_FOURIER || settings.kinds[axis] == LINE_NONE;
 
   PetscCall(PetscNew(&transform));
   transform->settings = settings;

@@ -24,7 +24,9 @@ static PetscErrorCode MoveOwnPoints(const DM_Pencil *pencil, Update update, Inse
 
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_copy, 0, 0, 0, 0));
-  if (mode == ADD_VALUES) AddRegion(copy);
+  if (pencil->family->on_device) {
+    if (from != to) PetscCall(CopyRegionOnDevice(copy, mode == ADD_VALUES));
+  } else if (mode == ADD_VALUES) AddRegion(copy);
   else if (from != to) CopyRegion(copy, false);
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_copy, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -33,40 +35,38 @@ static PetscErrorCode MoveOwnPoints(const DM_Pencil *pencil, Update update, Inse
 static PetscErrorCode MoveGhosts(const DM_Pencil *pencil, Update update, InsertMode mode, bool begins,
                                  const PetscScalar from[], PetscScalar to[])
 {
-  const MPI_Datatype unit = pencil->family->point;
-  const MPI_Op       op   = mode == ADD_VALUES ? MPIU_SUM : MPI_REPLACE;
-  PetscSF            sf;
+  const SFCall    call = {update.to_local ? SF_BROADCAST : SF_REDUCE, pencil->family->point, from, to,
+                       mode == ADD_VALUES ? MPIU_SUM : MPI_REPLACE};
+  const GhostKind kind = {pencil->alignment, update.axis, update.from_local && update.to_local};
 
   PetscFunctionBegin;
   /* As on a DMDA, inserting into a global vector leaves the ghosts out. */
   if (!HasHalo(&pencil->settings.decomposition) || (!update.to_local && mode == INSERT_VALUES))
     PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(FamilyGetHalo(pencil->family,
-                          (GhostKind){pencil->alignment, update.axis, update.from_local && update.to_local}, &sf));
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-  if (update.to_local) PetscCall((begins ? PetscSFBcastBegin : PetscSFBcastEnd)(sf, unit, from, to, op));
-  else PetscCall((begins ? PetscSFReduceBegin : PetscSFReduceEnd)(sf, unit, from, to, op));
+  PetscCall(FamilyRunHalo(pencil->family, kind, begins, call));
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode RunUpdate(DM dm, Update update, bool begins, Vec from, InsertMode mode, Vec to)
 {
-  const PetscScalar *source;
-  PetscScalar       *target;
+  PetscScalar *source, *target;
 
   PetscFunctionBegin;
   PetscCall(DMPencilCheckVec(dm, from, update.from_local));
   PetscCall(DMPencilCheckVec(dm, to, update.to_local));
   PetscCheck(mode == INSERT_VALUES || (mode == ADD_VALUES && from != to), PetscObjectComm((PetscObject)dm),
              PETSC_ERR_SUP, "A pencil DM takes INSERT_VALUES, or ADD_VALUES between two different vectors");
-  PetscCall(VecGetArray(to, &target));
-  if (from != to) PetscCall(VecGetArrayRead(from, &source));
+  /* On the device, the End goes on with the arrays as the Begin left them. */
+  const bool on_device = ((DM_Pencil *)dm->data)->family->on_device, resumes = on_device && !begins;
+  PetscCall(VecGetArrayOn(to, on_device, resumes ? ACCESS_ADDRESS : ACCESS_UPDATE, &target));
+  if (from != to) PetscCall(VecGetArrayOn(from, on_device, resumes ? ACCESS_ADDRESS : ACCESS_READ, &source));
   else source = target;
   PetscCall(MoveGhosts(dm->data, update, mode, begins, source, target));
   if (begins) PetscCall(MoveOwnPoints(dm->data, update, mode, source, target));
-  if (from != to) PetscCall(VecRestoreArrayRead(from, &source));
-  PetscCall(VecRestoreArray(to, &target));
+  if (from != to) PetscCall(VecRestoreArrayOn(from, on_device, ACCESS_READ, &source));
+  if (!on_device || !begins) PetscCall(VecRestoreArrayOn(to, on_device, ACCESS_UPDATE, &target));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

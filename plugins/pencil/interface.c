@@ -1,8 +1,7 @@
 /* The settings of a pencil DM, and its geometry. A getter skips any output that is NULL. */
 #include "pencil/pencilimpl.h"
 
-_Static_assert((int)DM_PENCIL_BACKEND_AGGREGATED == (int)BACKEND_AGGREGATED &&
-                   (int)DM_PENCIL_AUTOTUNE_HALOS == (int)TUNE_HALOS,
+_Static_assert((int)DM_PENCIL_BACKEND_NCCL == (int)BACKEND_NCCL && (int)DM_PENCIL_AUTOTUNE_HALOS == (int)TUNE_HALOS,
                "The public choices are the engine's, in its order");
 
 /* A DM of another type gets settings that nothing reads. */

@@ -6,10 +6,12 @@
 #include "base/compat.h"
 #include "pencil/family.h"
 #include "pencil/tuning.h"
+#include "vec/vecdevice.h"
 
 typedef struct {
   Decomposition decomposition;
   Backend       backend, halo_backend;
+  bool          on_device;
   TuneSettings  tuning;
 } PencilSettings;
 
@@ -33,6 +35,13 @@ PetscErrorCode DMPencilGetReady(DM dm, DM_Pencil **pencil);
 PetscErrorCode DMPencilCreateFromSettings(DM dm, const PencilSettings *settings, int alignment, DM *result);
 /* Gives an error on all ranks unless this is a global vector of a sibling or a clone. */
 PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment);
+/* A transpose or a transform writes all of a global vector but its padding. */
+static inline Access TargetAccess(const DM_Pencil *pencil, int alignment)
+{
+  const Layout *layout = &pencil->family->layouts[alignment];
+
+  return layout->points == BoxPoints(layout->box) ? ACCESS_WRITE : ACCESS_UPDATE;
+}
 /* The vector need not come from a DM. */
 PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local);
 

@@ -52,6 +52,15 @@ static PetscErrorCode PeekArrays(PetscInt count, const Vec from[], const Vec to[
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* All sources come first, since a target may lie on one. */
+static PetscErrorCode GetDeviceArrays(PetscInt count, const Vec from[], const Vec to[], Access access,
+                                      const PetscScalar *sources[], PetscScalar *targets[])
+{
+  for (PetscInt i = 0; i < count; i++) PetscCall(VecGetDeviceArray(from[i], ACCESS_READ, (PetscScalar **)&sources[i]));
+  for (PetscInt i = 0; i < count; i++) PetscCall(VecGetDeviceArray(to[i], access, &targets[i]));
+  return PETSC_SUCCESS;
+}
+
 /*@
   DMPencilTransposeFieldsBegin - Starts to transpose several fields in one exchange
 
@@ -79,8 +88,10 @@ PetscErrorCode DMPencilTransposeFieldsBegin(DM dm, PetscInt count, const Vec fro
   PetscCall(FamilyGetTranspose(pencil->family, alignments[0], alignments[1], &move));
   PetscCall(FamilyFindIdle(pencil->family, &pending));
   PetscCall(PetscMalloc2(count, &sources, count, &targets));
-  PetscCall(PeekArrays(count, from, to, sources, targets));
-  PetscCall(MoveBegin(move, count, sources, targets, &pending->transit));
+  if (pencil->family->on_device)
+    PetscCall(GetDeviceArrays(count, from, to, TargetAccess(pencil, alignments[1]), sources, targets));
+  else PetscCall(PeekArrays(count, from, to, sources, targets));
+  PetscCall(MoveBegin(move, pencil->family->on_device, count, sources, targets, &pending->transit));
   PetscCall(PetscFree2(sources, targets));
   pending->first_target = to[0];
   PetscCall(PetscLogEventEnd(nodeaware_events.transpose_begin, dm, 0, 0, 0));
@@ -106,7 +117,8 @@ PetscErrorCode DMPencilTransposeFieldsEnd(DM dm, PetscInt count, const Vec from[
   PetscCall(PetscLogEventBegin(nodeaware_events.transpose_end, dm, 0, 0, 0));
   PetscCall(MoveEnd(pending->transit));
   pending->first_target = NULL;
-  PetscCall(PeekArrays(count, from, to, NULL, NULL));
+  for (PetscInt i = 0; pencil->family->on_device && i < count; i++) PetscCall(VecRestoreDeviceArray(to[i]));
+  if (!pencil->family->on_device) PetscCall(PeekArrays(count, from, to, NULL, NULL));
   PetscCall(PetscLogEventEnd(nodeaware_events.transpose_end, dm, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

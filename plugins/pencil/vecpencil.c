@@ -118,5 +118,6 @@ PetscErrorCode VecCreate_Pencil(Vec v)
   /* A change of type has dropped both of these. */
   if (!v->defaultrandtype) PetscCall(PetscStrallocpy(PETSCRANDER48, &v->defaultrandtype));
   PetscCall(VecRecoverGlobalOps_Pencil(v));
+  PetscCall(VecFollowExecutor(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

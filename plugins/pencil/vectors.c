@@ -52,13 +52,16 @@ static PetscErrorCode CreateVector(DM dm, bool local, VecType type, Vec *v)
 PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v)
 {
   PetscCall(CreateVector(dm, false, dm->vectype, v));
-  return strcmp(dm->vectype, VECPENCIL) ? PETSC_SUCCESS
-                                        : VecPencilShareArray(1, v, ((DM_Pencil *)dm->data)->family->heap, 0);
+  if (strcmp(dm->vectype, VECPENCIL) != 0) return PETSC_SUCCESS;
+  const Family *family = ((DM_Pencil *)dm->data)->family;
+  if (!family->on_device) PetscCall(VecPencilShareArray(1, v, family->heap, 0));
+  return VecUseDevice(*v, family->on_device);
 }
 
 PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v)
 {
-  return CreateVector(dm, true, dm->vectype, v);
+  PetscCall(CreateVector(dm, true, dm->vectype, v));
+  return strcmp(dm->vectype, VECPENCIL) ? PETSC_SUCCESS : VecUseDevice(*v, ((DM_Pencil *)dm->data)->family->on_device);
 }
 
 /*@
@@ -73,6 +76,7 @@ PetscErrorCode DMPencilCreateInPlaceVectors(DM dm, Vec vectors[3])
 {
   DM_Pencil *pencil;
   DM         sibling;
+  PetscInt   length = 0;
 
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
@@ -83,6 +87,11 @@ PetscErrorCode DMPencilCreateInPlaceVectors(DM dm, Vec vectors[3])
   }
   /* The source is always copied before peers read it, so the array need not be shared. */
   PetscCall(VecPencilShareArray(3, vectors, NULL, 0));
+  for (int i = 0; i < 3; i++) {
+    PetscCall(VecUseDevice(vectors[i], pencil->family->on_device));
+    length = PetscMax(length, vectors[i]->map->n);
+  }
+  if (pencil->family->on_device) PetscCall(VecShareMirror(3, vectors, (size_t)length));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

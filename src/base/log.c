@@ -14,6 +14,10 @@ PetscErrorCode NodeAwareRegisterEvents(void)
   PetscCall(PetscLogEventRegister("NodeAwarePlan", events->class_id, &events->plan));
   PetscCall(PetscLogEventRegister("NodeAwareMeasure", events->class_id, &events->measure));
   PetscCall(PetscLogEventRegister("NodeAwareFinish", events->class_id, &events->finish));
+  PetscCall(PetscLogEventRegister("DeviceUpload", events->class_id, &events->upload));
+  PetscCall(PetscLogEventRegister("DeviceDownload", events->class_id, &events->download));
+  PetscCall(PetscLogEventRegister("DeviceStage", events->class_id, &events->stage));
+  PetscCall(PetscLogEventRegister("DeviceFlops", events->class_id, &events->device_kernel));
   PetscCall(PetscLogEventRegister("PencilTrnspBegin", events->class_id, &events->transpose_begin));
   PetscCall(PetscLogEventRegister("PencilTrnspEnd", events->class_id, &events->transpose_end));
   PetscCall(PetscLogEventRegister("PencilCopy", events->class_id, &events->pencil_copy));

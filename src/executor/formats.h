@@ -16,7 +16,9 @@
   #define KERNEL_REAL double
 #endif
 
-#ifdef NODEAWARE_COMPLEX
+#if defined(NODEAWARE_COMPLEX) && defined(__CUDACC__)
+  #include "executor/cuda/complex.h"
+#elif defined(NODEAWARE_COMPLEX)
 typedef KERNEL_REAL _Complex KernelScalar;
 #else
 typedef KERNEL_REAL KernelScalar;
@@ -25,14 +27,15 @@ typedef KERNEL_REAL KernelScalar;
 #ifdef NODEAWARE_INDEX64
 typedef int64_t KernelIndex;
 #else
-typedef int32_t     KernelIndex;
+typedef int32_t KernelIndex;
 #endif
 
 enum {
-  SLICE_LANES = 8, /* a cache line of doubles, and two AVX2 vectors */
-  ALL_LANES   = (1 << SLICE_LANES) - 1,
-  MAX_HEIGHT  = 6,  /* two sums for each row of a lane, and two vectors of x, fill the 16 AVX2 registers */
-  LONG_ROW    = 512 /* a longer row always stays in CSR, where a kernel may split its sum */
+  SLICE_LANES     = 8, /* a cache line of doubles, and two AVX2 vectors */
+  ALL_LANES       = (1 << SLICE_LANES) - 1,
+  MAX_HEIGHT      = 6,  /* two sums for each row of a lane, and two vectors of x, fill the 16 AVX2 registers */
+  SLICES_IN_GROUP = 32, /* threads share out sorted slices in groups */
+  LONG_ROW        = 512 /* a longer row always stays in CSR, where a kernel may split its sum */
 };
 
 typedef struct {
@@ -50,7 +53,7 @@ static inline KernelIndex CsrEntryCount(const CsrMatrix *matrix)
 
 typedef struct {
   KernelIndex        count;
-  const KernelIndex *rows; /* NULL for 0 to count - 1 */
+  const KernelIndex *rows; /* ascending; NULL for 0 to count - 1 */
 } RowList;
 
 /* The values of one step of a slice. Slices with the same values share their lines. */
@@ -68,6 +71,7 @@ typedef struct {
   KernelIndex first_row;
   uint32_t    first_slice, slice_count;
   uint32_t    first_diagonal;
+  uint32_t    lines_before; /* that the earlier runs read; it measures their work */
   uint16_t    diagonal_count;
   bool        has_gaps; /* some diagonal lacks some lane */
 } DiagonalRun;
@@ -96,4 +100,5 @@ typedef struct {
   const uint16_t    *indices;     /* one for each lane and step; 0 past a lane's length */
   const uint32_t    *first_lines; /* for each slice; it has `height` lines for each step */
   const ValueLine   *lines;
+  const uint32_t    *lines_before; /* for each group of slices, how many the earlier ones read */
 } SortedSlices;

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "device/device.h"
+
 enum {
   /* From here on memory is mapped: its pages come zeroed when first used, and may be huge ones. */
   MAPPED_BYTES = 1 << 20
@@ -36,10 +38,18 @@ PetscErrorCode StoreReserve(Store *store, Heap *heap, size_t count)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+void StorePin(Store *store)
+{
+  const size_t bytes = store->count * sizeof(PetscScalar);
+
+  if (!store->is_pinned && bytes >= MAPPED_BYTES) store->is_pinned = device.calls->pin(store->values, bytes);
+}
+
 void StoreFree(Store *store)
 {
   const size_t bytes = store->count * sizeof(PetscScalar);
 
+  if (store->is_pinned && device.calls) device.calls->unpin(store->values);
   if (store->heap) HeapFree(store->heap, store->values);
   else if (bytes < MAPPED_BYTES) free(store->values);
   else (void)munmap(store->values, bytes);

@@ -1,6 +1,7 @@
 /* Copies a box of points between two arrays of one rank, whatever their memory orders. */
 #pragma once
 
+#include "device/device.h"
 #include "pencil/layout.h"
 
 enum {
@@ -19,6 +20,10 @@ typedef struct {
 /* With `streaming`, the writes go round the caches. */
 void CopyRegion(RegionCopy copy, bool streaming);
 void AddRegion(RegionCopy copy);
+
+/* The same on the device. The second works out the box's count, and may reorder its axes. */
+PetscErrorCode CopyRegionOnDevice(RegionCopy copy, bool adds);
+PetscErrorCode DeviceCopyBox(BoxCopy box);
 
 /* Whether the region is one stretch of the layout's memory, in this order. */
 bool RegionIsContiguous(Box region, const Layout *layout, const PetscInt order[3]);

@@ -108,6 +108,7 @@ void LinesDestroy(Lines *lines)
 {
   for (int side = 0; side < 2; side++) {
     if (lines->plans[side]) DestroyPlan(lines->plans[side]);
+    if (lines->device_plans[side] && device.calls) device.calls->fourier_destroy(lines->device_plans[side]);
     StoreFree(&lines->buffers[side]);
   }
 }

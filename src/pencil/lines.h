@@ -39,13 +39,14 @@ extern const char *const planner_efforts[EFFORT_COUNT];
 
 /* Lines pass in blocks through two buffers that stay in cache: side 0 holds points, and side 1 modes. */
 typedef struct {
-  int      axis, across; /* a block is whole along the first, and several lines wide along the second */
-  LineKind kind;
-  bool     halves; /* real to complex */
-  PetscInt dof[2];
-  Layout   blocks[2];
-  Store    buffers[2];
-  void    *plans[2]; /* from each side */
+  int            axis, across; /* a block is whole along the first, and several lines wide along the second */
+  LineKind       kind;
+  bool           halves; /* real to complex */
+  PetscInt       dof[2];
+  Layout         blocks[2];
+  Store          buffers[2];
+  void          *plans[2]; /* from each side */
+  DeviceFourier *device_plans[2];
 } Lines;
 
 /* Gives an error if the library was built without FFTW. */
@@ -57,6 +58,9 @@ void           LinesDestroy(Lines *lines);
 
 /* Transforms the region's lines from one side to the other, and scales them. The region's extent along the axis is ignored. */
 void LinesRun(const Lines *lines, int side, RegionCopy copy, PetscReal scale, bool streaming);
+
+/* The same for the whole of both layouts, on the device. The kind is LINE_FOURIER or LINE_NONE. */
+PetscErrorCode LinesRunOnDevice(Lines *lines, int side, RegionCopy copy, PetscReal scale, Buffer batches[2]);
 
 /* What a transform followed by its inverse multiplies by. */
 double LineNorm(LineKind kind, PetscInt length);

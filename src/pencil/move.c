@@ -9,8 +9,9 @@ enum {
   PIPELINE_BYTES = 256 << 10
 };
 
-const char *const backend_names[] = {"auto",       "shared",          "alltoallv",          "p2p", "pipelined",
-                                     "aggregated", "DMPencilBackend", "DM_PENCIL_BACKEND_", NULL};
+const char *const backend_names[] = {
+    "auto", "shared",          "alltoallv",          "p2p", "pipelined", "aggregated", "gpumpi",
+    "nccl", "DMPencilBackend", "DM_PENCIL_BACKEND_", NULL};
 
 static PetscErrorCode AddPiece(const Move *move, PetscMPIInt rank, Box box, const Layout *source, Pieces *pieces)
 {
@@ -135,6 +136,7 @@ PetscErrorCode MoveCreate(MPI_Comm comm, Backend backend, PetscInt dof, const La
   PetscCall(AddPieces(move, rank, size, from, to, false));
   PetscCall(AddPieces(move, rank, size, from, to, true));
 
+  PetscCall(CarrierOpen(comm, BackendTransport(backend), &move->carrier, NULL));
   if (backend == BACKEND_ALLTOALLV) PetscCall(PlanAlltoallv(move, size));
   if (shares) PetscCall(PlanShared(move));
   for (int incoming = 0; backend == BACKEND_AGGREGATED && incoming < 2; incoming++)

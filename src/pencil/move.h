@@ -1,6 +1,7 @@
 /* A move takes fields from one set of boxes, one on each rank, to another. A transpose is a move. */
 #pragma once
 
+#include "exchange/carrier.h"
 #include "exchange/exchange.h"
 #include "node/store.h"
 #include "pencil/copy.h"
@@ -12,10 +13,17 @@ typedef enum {
   BACKEND_P2P,        /* a message for each pair of ranks */
   BACKEND_PIPELINED,  /* several, each sent as it is packed and unpacked as it arrives */
   BACKEND_AGGREGATED, /* a message for each pair of nodes */
+  BACKEND_GPUMPI,     /* from device to device; like BACKEND_P2P for fields on the host */
+  BACKEND_NCCL,       /* likewise */
   BACKEND_COUNT
 } Backend;
 
 extern const char *const backend_names[];
+
+static inline Transport BackendTransport(Backend backend)
+{
+  return backend == BACKEND_NCCL ? TRANSPORT_NCCL : backend == BACKEND_GPUMPI ? TRANSPORT_GPUMPI : TRANSPORT_STAGED;
+}
 
 /* What one rank gives another. It travels densely, in the memory order of its source. */
 typedef struct {
@@ -61,6 +69,7 @@ typedef struct {
   PetscMPIInt    *counts;          /* for MPI_Ialltoallv(): counts and starts of the sends, then of the receives */
   Exchange        notes, receipts; /* for the shared pieces: where they lie, and that they have been read */
   Convoys         convoys[2];      /* outgoing, then incoming */
+  Carrier         carrier;
 } Move;
 
 /* Collective on a PETSc communicator. Each array has a layout for every rank.
@@ -78,10 +87,10 @@ typedef struct Transit Transit;
 
 /* Both are collective, may wait for any rank, and come in the same order on all. The transit is NULL at first.
    A target may share memory with any source. */
-PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const PetscScalar *const from[], PetscScalar *const to[],
-                         Transit **address);
+PetscErrorCode MoveBegin(Move *move, bool on_device, PetscInt field_count, const PetscScalar *const from[],
+                         PetscScalar *const to[], Transit **address);
 PetscErrorCode MoveEnd(Transit *transit);
-PetscErrorCode MoveField(Move *move, const PetscScalar from[], PetscScalar to[], Transit **address);
+PetscErrorCode MoveField(Move *move, bool on_device, const PetscScalar from[], PetscScalar to[], Transit **address);
 
 size_t         TransitWorkBytes(const Transit *transit);
 PetscErrorCode TransitDestroy(Transit **address);

@@ -20,6 +20,8 @@ struct Pipeline {
   int      count;
   double   norm, flops;
   Store    work[2], plane;
+  bool     on_device;
+  Buffer   device_work[2], batches[2], between;
   Transit *transit;
 };
 
@@ -118,7 +120,8 @@ static PetscErrorCode AddStages(Pipeline *pipeline, MPI_Comm comm, const Pipelin
       PetscCall(AddMove(pipeline, comm, settings->backend,
                         (const Decomposition *[]){&shapes[i], &shapes[i + ends_with_move]}, settings->axes + i - 1));
     if (ends_with_move) break;
-    PetscCall(LinesCreate(axis, kind, halves[i], shapes[i].dof, &before, settings->planner.effort, &lines));
+    PetscCall(LinesCreate(axis, kind, halves[i], shapes[i].dof, &before,
+                          settings->on_device ? EFFORT_ESTIMATE : settings->planner.effort, &lines));
     AddLines(pipeline, lines, before, PencilLayout(&shapes[i + 1], axis, rank));
     pipeline->norm *= LineNorm(kind, shapes[i].size[axis]);
     /* The usual estimate: 2.5 n log2 n for n reals. */
@@ -144,7 +147,9 @@ static PetscErrorCode ReserveWork(Pipeline *pipeline)
     if (stage->line_count == 2)
       PetscCall(StoreReserve(&pipeline->plane, NULL, (size_t)(stage->plane.points * stage->lines[0].dof[1])));
   }
-  for (int i = 0; i < 2; i++) PetscCall(StoreReserve(&pipeline->work[i], heap, lengths[i]));
+  for (int i = 0; i < 2; i++)
+    PetscCall(pipeline->on_device ? BufferReserve(&pipeline->device_work[i], lengths[i] * sizeof(PetscScalar))
+                                  : StoreReserve(&pipeline->work[i], heap, lengths[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -160,7 +165,8 @@ PetscErrorCode PipelineCreate(MPI_Comm comm, const Decomposition *points, const 
   *modes = shapes[3];
   PetscCall(DecompositionCheckSizes(comm, modes));
   PetscCall(PetscNew(result));
-  (*result)->norm = 1;
+  (*result)->norm      = 1;
+  (*result)->on_device = settings->on_device;
   PetscCall(WisdomLoad(comm, settings->planner.wisdom, &may_store));
   PetscCall(AddStages(*result, comm, settings, shapes, halves));
   if (may_store) PetscCall(WisdomStore(comm, settings->planner.wisdom));
@@ -180,7 +186,10 @@ PetscErrorCode PipelineDestroy(Pipeline **address)
       LinesDestroy(&stage->lines[side]);
     }
     StoreFree(&pipeline->work[side]);
+    PetscCall(BufferFree(&pipeline->device_work[side]));
+    PetscCall(BufferFree(&pipeline->batches[side]));
   }
+  PetscCall(BufferFree(&pipeline->between));
   StoreFree(&pipeline->plane);
   PetscCall(TransitDestroy(&pipeline->transit));
   PetscCall(PetscFree(*address));
@@ -217,6 +226,29 @@ static void RunLines(const Pipeline *pipeline, const Stage *stage, int side, Pet
   }
 }
 
+static PetscErrorCode RunLinesOnDevice(Pipeline *pipeline, Stage *stage, int side, PetscReal *scale,
+                                       const PetscScalar from[], PetscScalar to[])
+{
+  Lines     *first = &stage->lines[side ? stage->line_count - 1 : 0], *second = &stage->lines[!side];
+  RegionCopy copy = {stage->layouts[side].box, 0, &stage->layouts[side], &stage->layouts[!side], from, to};
+  Box        box  = stage->plane.box;
+
+  PetscFunctionBegin;
+  if (stage->line_count == 1)
+    PetscFunctionReturn(LinesRunOnDevice(first, side, copy, TakeScale(first, scale), pipeline->batches));
+  /* All planes at once. */
+  const int third      = 3 - first->axis - second->axis;
+  box.count[third]     = copy.region.count[third];
+  const Layout between = LayoutOf(box, stage->plane.order, NULL);
+  PetscCall(BufferReserve(&pipeline->between, (size_t)(between.points * stage->lines[0].dof[1]) * sizeof(PetscScalar)));
+  PetscCall(LinesRunOnDevice(first, side,
+                             (RegionCopy){box, 0, copy.from_layout, &between, from, pipeline->between.memory},
+                             TakeScale(first, scale), pipeline->batches));
+  PetscCall(LinesRunOnDevice(second, side, (RegionCopy){box, 0, &between, copy.to_layout, pipeline->between.memory, to},
+                             TakeScale(second, scale), pipeline->batches));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode PipelineRun(Pipeline *pipeline, bool inverse, const PetscScalar from[], PetscScalar to[])
 {
   PetscReal scale = inverse ? (PetscReal)(1 / pipeline->norm) : 1;
@@ -224,17 +256,21 @@ PetscErrorCode PipelineRun(Pipeline *pipeline, bool inverse, const PetscScalar f
   PetscFunctionBegin;
   for (int done = 0; done < pipeline->count; done++) {
     const int    i      = inverse ? pipeline->count - 1 - done : done;
-    const Stage *stage  = &pipeline->stages[i];
-    PetscScalar *target = done + 1 == pipeline->count ? to : pipeline->work[(i + inverse) % 2].values;
+    Stage       *stage  = &pipeline->stages[i];
+    PetscScalar *work   = pipeline->on_device ? pipeline->device_work[(i + inverse) % 2].memory
+                                              : pipeline->work[(i + inverse) % 2].values;
+    PetscScalar *target = done + 1 == pipeline->count ? to : work;
 
-    if (!stage->line_count) PetscCall(MoveField(stage->moves[inverse], from, target, &pipeline->transit));
+    if (!stage->line_count)
+      PetscCall(MoveField(stage->moves[inverse], pipeline->on_device, from, target, &pipeline->transit));
     else {
       PetscCall(PetscLogEventBegin(nodeaware_events.pencil_transform, 0, 0, 0, 0));
-      RunLines(pipeline, stage, inverse, &scale, from, target);
+      if (pipeline->on_device) PetscCall(RunLinesOnDevice(pipeline, stage, inverse, &scale, from, target));
+      else RunLines(pipeline, stage, inverse, &scale, from, target);
       PetscCall(PetscLogEventEnd(nodeaware_events.pencil_transform, 0, 0, 0, 0));
     }
     from = target;
   }
-  PetscCall(PetscLogFlops(pipeline->flops));
+  PetscCall(pipeline->on_device ? DeviceLogFlops(pipeline->flops) : PetscLogFlops(pipeline->flops));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

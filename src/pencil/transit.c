@@ -16,6 +16,7 @@ PetscErrorCode TransitPack(const Transit *transit, const Layout *packed, PetscSc
   const Move *move      = transit->move;
   const bool  streaming = transit->streams && move->backend != BACKEND_PIPELINED;
 
+  if (transit->on_device) return DevicePackToHost(transit, packed, piece);
   for (PetscInt field = 0; packed->points && field < transit->field_count; field++)
     PetscCall(Copy((RegionCopy){packed->box, move->dof, &move->from, packed, transit->from[field],
                                 piece + field * packed->points * move->dof},
@@ -26,6 +27,7 @@ PetscErrorCode TransitPack(const Transit *transit, const Layout *packed, PetscSc
 PetscErrorCode TransitCopy(const Transit *transit, PetscInt field, Box region, const Layout *layout,
                            const PetscScalar from[])
 {
+  if (transit->on_device) return DeviceUnpackFromHost(transit, field, layout, from);
   return Copy((RegionCopy){region, transit->move->dof, layout, &transit->move->to, from, transit->to[field]},
               transit->streams);
 }
@@ -84,6 +86,11 @@ static bool Overlaps(const Transit *transit)
   return false;
 }
 
+static bool IsDirect(const Transit *transit)
+{
+  return transit->on_device && transit->move->carrier.transport != TRANSPORT_STAGED;
+}
+
 static PetscErrorCode Prepare(Transit *transit, const PetscScalar *const from[], PetscScalar *const to[])
 {
   const Move   *move    = transit->move;
@@ -95,15 +102,18 @@ static PetscErrorCode Prepare(Transit *transit, const PetscScalar *const from[],
     transit->from[field] = from[field];
     transit->to[field]   = to[field];
   }
-  transit->overlaps    = Overlaps(transit);
+  transit->overlaps = Overlaps(transit);
+  if (IsDirect(transit)) PetscFunctionReturn(PETSC_SUCCESS);
   transit->streams     = move->to.points * scalars * (int64_t)sizeof(PetscScalar) >= STREAMING_BYTES;
-  const int64_t packed = transit->overlaps             ? move->sends.points + move->own.points
-                         : SharedReadsInPlace(transit) ? move->sends.message_points
-                                                       : move->sends.points;
+  const int64_t packed = transit->overlaps && !transit->on_device ? move->sends.points + move->own.points
+                         : SharedReadsInPlace(transit)            ? move->sends.message_points
+                                                                  : move->sends.points;
   /* Never empty, so that every piece has an address. */
   PetscCall(StoreReserve(&transit->sent, move->heap, (size_t)PetscMax(packed * scalars, 1)));
   PetscCall(StoreReserve(&transit->received, move->backend == BACKEND_AGGREGATED ? move->heap : NULL,
                          (size_t)PetscMax(move->receives.message_points * scalars, 1)));
+  if (transit->on_device) StorePin(&transit->sent);
+  if (transit->on_device) StorePin(&transit->received);
   PetscCall(UnitResize(&transit->unit, scalars, MPIU_SCALAR));
   PetscCall(PetscCommGetNewTag(move->comm, &transit->tag));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -112,8 +122,8 @@ static PetscErrorCode Prepare(Transit *transit, const PetscScalar *const from[],
 /* Whether a message can use the caller's array. */
 static bool LiesReady(const Transit *transit, const Piece *piece, const Layout *layout)
 {
-  return transit->field_count == 1 && !transit->overlaps && !TravelsInConvoy(transit->move, piece) &&
-         RegionIsContiguous(piece->packed.box, layout, piece->packed.order);
+  return transit->field_count == 1 && !transit->overlaps && !transit->on_device &&
+         !TravelsInConvoy(transit->move, piece) && RegionIsContiguous(piece->packed.box, layout, piece->packed.order);
 }
 
 static PetscErrorCode SendPiece(Transit *transit, PetscInt i)
@@ -231,7 +241,8 @@ static PetscErrorCode MoveOwnPiece(const Transit *transit)
   const Move *move = transit->move;
 
   PetscFunctionBegin;
-  if (transit->overlaps) {
+  if (transit->on_device) PetscCall(DeviceMoveOwnPiece(transit));
+  else if (transit->overlaps) {
     PetscCall(TransitPack(transit, &move->own, PieceIn(transit, &transit->sent, move->sends.points)));
     PetscCall(TransitUnpack(transit, &move->own, PieceIn(transit, &transit->sent, move->sends.points)));
   } else
@@ -240,16 +251,19 @@ static PetscErrorCode MoveOwnPiece(const Transit *transit)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const PetscScalar *const from[], PetscScalar *const to[],
-                         Transit **address)
+PetscErrorCode MoveBegin(Move *move, bool on_device, PetscInt field_count, const PetscScalar *const from[],
+                         PetscScalar *const to[], Transit **address)
 {
   PetscFunctionBegin;
   if (!*address) PetscCall(PetscNew(address));
   Transit *transit     = *address;
   transit->move        = move;
   transit->field_count = field_count;
+  transit->on_device   = on_device;
+  if (on_device && !transit->device_work) PetscCall(PetscNew(&transit->device_work));
   PetscCall(Prepare(transit, from, to));
-  PetscCall(move->backend == BACKEND_ALLTOALLV ? BeginAlltoallv(transit) : BeginPointToPoint(transit));
+  if (IsDirect(transit)) PetscCall(DirectBegin(transit));
+  else PetscCall(move->backend == BACKEND_ALLTOALLV ? BeginAlltoallv(transit) : BeginPointToPoint(transit));
   if (move->backend == BACKEND_AGGREGATED) PetscCall(ConvoysBegin(transit));
   if (move->heap) PetscCall(SharedBegin(transit));
   PetscCall(MoveOwnPiece(transit));
@@ -259,23 +273,26 @@ PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const PetscScalar *co
 PetscErrorCode MoveEnd(Transit *transit)
 {
   PetscFunctionBegin;
+  if (IsDirect(transit)) PetscFunctionReturn(DirectEnd(transit));
   if (transit->move->backend == BACKEND_AGGREGATED) PetscCall(EndConvoys(transit));
   if (transit->move->heap) PetscCall(SharedEnd(transit));
   PetscCall(transit->move->backend == BACKEND_ALLTOALLV ? EndAlltoallv(transit) : EndPointToPoint(transit));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MoveField(Move *move, const PetscScalar from[], PetscScalar to[], Transit **address)
+PetscErrorCode MoveField(Move *move, bool on_device, const PetscScalar from[], PetscScalar to[], Transit **address)
 {
-  PetscCall(MoveBegin(move, 1, &from, &to, address));
+  PetscCall(MoveBegin(move, on_device, 1, &from, &to, address));
   return MoveEnd(*address);
 }
 
 size_t TransitWorkBytes(const Transit *transit)
 {
   if (!transit) return 0;
-  return sizeof(PetscScalar) * (transit->sent.count + transit->received.count + transit->late.count +
-                                transit->convoy_work[0].spare.count + transit->convoy_work[1].spare.count);
+  const DeviceWork *work      = transit->device_work;
+  const size_t      on_device = work ? work->packed[0].bytes + work->packed[1].bytes + work->piece.bytes : 0;
+  return on_device + sizeof(PetscScalar) * (transit->sent.count + transit->received.count + transit->late.count +
+                                            transit->convoy_work[0].spare.count + transit->convoy_work[1].spare.count);
 }
 
 PetscErrorCode TransitDestroy(Transit **address)
@@ -293,6 +310,7 @@ PetscErrorCode TransitDestroy(Transit **address)
     StoreFree(&transit->convoy_work[incoming].spare);
     PetscCall(PetscFree(transit->convoy_work[incoming].lists));
   }
+  PetscCall(DeviceWorkDestroy(&transit->device_work));
   PetscCall(PetscFree(transit->lists));
   PetscCall(PetscFree(*address));
   PetscFunctionReturn(PETSC_SUCCESS);

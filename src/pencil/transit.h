@@ -28,12 +28,18 @@ typedef struct {
   Store         spare; /* for other ranks' pieces that lie outside the heap */
 } ConvoyWork;
 
+typedef struct {
+  Buffer   packed[2]; /* sent and received, for messages from device to device */
+  Buffer   piece;
+  Shipment shipment;
+} DeviceWork;
+
 struct Transit {
   Move               *move;
   PetscInt            field_count;
   const PetscScalar **from;
   PetscScalar       **to;
-  bool                overlaps, streams;
+  bool                overlaps, streams, on_device;
   PetscMPIInt         tag;
   Unit                unit, note_unit;
   Store               sent, received, late; /* `late` is for shared pieces that come as messages after all */
@@ -41,6 +47,7 @@ struct Transit {
   Note               *sent_notes, *received_notes;
   char               *lists; /* the memory of the six arrays above */
   size_t              list_bytes;
+  DeviceWork         *device_work;
   ConvoyWork          convoy_work[2];
 };
 
@@ -60,3 +67,12 @@ PetscErrorCode UnitResize(Unit *unit, int64_t count, MPI_Datatype element);
 bool           SharedReadsInPlace(const Transit *transit);
 PetscErrorCode SharedBegin(Transit *transit);
 PetscErrorCode SharedEnd(Transit *transit);
+
+/* device_transit.c. The last two run the pieces of a move whose carrier goes from device to device. */
+PetscErrorCode DevicePackToHost(const Transit *transit, const Layout *packed, PetscScalar host[]);
+PetscErrorCode DeviceUnpackFromHost(const Transit *transit, PetscInt field, const Layout *packed,
+                                    const PetscScalar host[]);
+PetscErrorCode DeviceMoveOwnPiece(const Transit *transit);
+PetscErrorCode DeviceWorkDestroy(DeviceWork **address);
+PetscErrorCode DirectBegin(Transit *transit);
+PetscErrorCode DirectEnd(Transit *transit);

@@ -9,11 +9,10 @@ PetscErrorCode ArraySetCapacity(Array *array, size_t capacity)
   PetscFunctionBegin;
   if (capacity == array->capacity) PetscFunctionReturn(PETSC_SUCCESS);
   if (capacity) {
-    PetscCheck(executor->memory == MEMORY_HOST, PETSC_COMM_SELF, PETSC_ERR_SUP, "Packing needs host memory");
     items = executor->allocate(bytes);
     PetscCheck(items, PETSC_COMM_SELF, PETSC_ERR_MEM,
                "No memory for %zu bytes of a packed matrix; -mat_distdiag_format csr needs none", bytes);
-    executor->copy(items, array->items, array->count * array->item_bytes, NULL);
+    executor->copy(items, array->items, array->count * array->item_bytes);
   }
   executor->release(array->items);
   array->items    = items;

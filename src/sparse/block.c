@@ -1,6 +1,7 @@
 #include "sparse/block.h"
 
 #include "base/log.h"
+#include "sparse/resident.h"
 
 enum {
   /* Fewer products never repay the analysis; a solve that goes this far usually goes much further. */
@@ -35,11 +36,12 @@ struct SparseBlock {
   int64_t         entry_count;
   PetscInt        filled_row_count;
   Array           filled_rows; /* only when most rows are empty, as in an off-diagonal block */
-  bool            may_pack, written_unannounced;
+  bool            may_pack, written_unannounced, is_foreign;
   int64_t         products, previous_products; /* with these values, and with the values before them */
   int64_t         products_to_repay;
   CopyState       copy;
   PackedMatrix    packed;
+  ResidentBlock   resident;
   KernelScalar    samples[SAMPLE_COUNT][SAMPLE_VALUES];
 };
 
@@ -68,6 +70,7 @@ PetscErrorCode SparseBlockDestroy(SparseBlock **block)
   PetscFunctionBegin;
   if (!*block) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(DropCopy(*block));
+  PetscCall(ResidentBlockDestroy(&(*block)->resident));
   PetscCall(ArrayFree(&(*block)->filled_rows));
   PetscCall(PetscFree(*block));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -102,7 +105,8 @@ static RowList RowsToVisit(const SparseBlock *block)
 
 PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, SparseChange change, bool foreign)
 {
-  const bool wanted = block->format == SPARSE_AUTO ? block->executor->packs && !foreign : block->format != SPARSE_CSR;
+  const bool wanted = block->format == SPARSE_AUTO ? block->executor->packs && !foreign
+                                                   : block->format != SPARSE_CSR && !block->executor->on_device;
 
   PetscFunctionBegin;
   block->csr         = *csr;
@@ -112,8 +116,11 @@ PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, Spars
   if (change == CHANGED_PATTERN) PetscCall(FindFilledRows(block));
   if (change == CHANGED_PATTERN || !block->may_pack) PetscCall(DropCopy(block));
   if (block->copy == COPY_FRESH) block->copy = COPY_STALE;
-  block->previous_products = block->products;
-  block->products          = 0;
+  if (change == CHANGED_PATTERN) PetscCall(ResidentBlockDestroy(&block->resident));
+  block->resident.is_current[0] = block->resident.is_current[1] = false;
+  block->is_foreign                                             = foreign && block->format == SPARSE_AUTO;
+  block->previous_products                                      = block->products;
+  block->products                                               = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -127,6 +134,12 @@ static const KernelScalar *Sample(const SparseBlock *block, size_t sample)
   return block->csr.values + ((size_t)block->entry_count - SampleLength(block)) * sample / (SAMPLE_COUNT - 1);
 }
 
+static void TakeSamples(SparseBlock *block)
+{
+  for (size_t i = 0; i < SAMPLE_COUNT; i++)
+    memcpy(block->samples[i], Sample(block, i), SampleLength(block) * sizeof(KernelScalar));
+}
+
 /* A write through a raw pointer raises no state. One that shows in the samples ends packing for this block. */
 static PetscErrorCode CheckSamples(SparseBlock *block)
 {
@@ -136,7 +149,8 @@ static PetscErrorCode CheckSamples(SparseBlock *block)
   PetscFunctionBegin;
   for (size_t i = 0; i < SAMPLE_COUNT; i++) differs |= memcmp((void *)block->samples[i], Sample(block, i), bytes) != 0;
   if (!differs) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscInfo(NULL, "Values changed with no change of state, so this block stays in CSR from now on\n"));
+  PetscCall(
+      PetscInfo(NULL, "Values changed with no change of state, so this block keeps no copy of them from now on\n"));
   block->written_unannounced = true;
   block->may_pack            = false;
   PetscCall(DropCopy(block));
@@ -163,8 +177,7 @@ static PetscErrorCode Pack(SparseBlock *block)
   PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
   if (analyse) PetscCall(PackedAnalyse(&block->csr, block->format, block->executor, &block->packed));
   PetscCall(PackedFill(&block->csr, &block->packed));
-  for (size_t i = 0; i < SAMPLE_COUNT; i++)
-    PetscCall(PetscArraycpy(block->samples[i], Sample(block, i), SampleLength(block)));
+  TakeSamples(block);
   block->copy              = COPY_FRESH;
   block->products_to_repay = ProductsToRepayRefresh(block);
   PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
@@ -189,8 +202,8 @@ static void StartFromAddend(const Executor *executor, KernelIndex length, Produc
 {
   const size_t bytes = (size_t)length * sizeof(KernelScalar);
 
-  if (!product.addend) executor->zero(product.y, bytes, product.stream);
-  else if (product.addend != product.y) executor->copy(product.y, product.addend, bytes, product.stream);
+  if (!product.addend) executor->zero(product.y, bytes);
+  else if (product.addend != product.y) executor->copy(product.y, product.addend, bytes);
 }
 
 static PetscErrorCode CountProducts(SparseBlock *block, int64_t count)
@@ -202,9 +215,25 @@ static PetscErrorCode CountProducts(SparseBlock *block, int64_t count)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Values that may change unannounced are copied for each product. */
+static PetscErrorCode MultiplyOnDevice(SparseBlock *block, bool transposed, Product product)
+{
+  bool *is_current = block->resident.is_current;
+
+  PetscFunctionBegin;
+  if (block->entry_count && !block->written_unannounced && !block->is_foreign) {
+    if (is_current[0] || is_current[1]) PetscCall(CheckSamples(block));
+    else TakeSamples(block);
+  }
+  if (block->written_unannounced || block->is_foreign) is_current[0] = is_current[1] = false;
+  PetscCall(ResidentBlockMultiply(&block->resident, &block->csr, transposed, product));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)
 {
   PetscFunctionBegin;
+  if (block->executor->on_device) PetscFunctionReturn(MultiplyOnDevice(block, false, product));
   PetscCall(CountProducts(block, 1));
 
   const bool packed = block->copy == COPY_FRESH;
@@ -212,7 +241,7 @@ PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)
   if (packed ? block->packed.skips_empty_rows : IsMostlyEmpty(block))
     StartFromAddend(block->executor, block->csr.row_count, product);
   if (packed) PackedMultiply(&block->packed, &block->csr, product);
-  else block->executor->multiply_csr(&block->csr, RowsToVisit(block), product);
+  else ThreadsMultiplyCsr(block->executor, &block->csr, RowsToVisit(block), product);
   PetscCall(PetscLogFlops(2.0 * (double)block->entry_count - (product.addend ? 0 : block->filled_row_count)));
   PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -239,7 +268,7 @@ PetscErrorCode SparseBlockMultiplyPanel(SparseBlock *block, PanelProduct product
 
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
-  block->executor->multiply_panel(&block->csr, rows, product);
+  ThreadsMultiplyPanel(block->executor, &block->csr, rows, product);
   PetscCall(PetscLogFlops(2.0 * (double)product.count * (double)block->entry_count));
   PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -248,6 +277,7 @@ PetscErrorCode SparseBlockMultiplyPanel(SparseBlock *block, PanelProduct product
 PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product)
 {
   PetscFunctionBegin;
+  if (block->executor->on_device) PetscFunctionReturn(MultiplyOnDevice(block, true, product));
   PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
   StartFromAddend(block->executor, block->csr.column_count, product);
   block->executor->add_transposed_csr(&block->csr, RowsToVisit(block), product);

@@ -26,6 +26,7 @@ PetscErrorCode SparseBlockDestroy(SparseBlock **block);
    `foreign` says that their owner can write them unannounced, which keeps SPARSE_AUTO from copying them. */
 PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, SparseChange change, bool foreign);
 
+/* With a device's executor, these two take arrays on the device. */
 PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product);
 PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product);
 

@@ -91,6 +91,7 @@ static PetscErrorCode StartRun(KernelIndex row, const Pattern *pattern, Repeats 
   **run = (DiagonalRun){.first_row      = row,
                         .first_slice    = (uint32_t)packed->diagonal_slice_count,
                         .first_diagonal = KeepOnce(repeats, &packed->diagonals, pattern->count),
+                        .lines_before   = (uint32_t)packed->line_limit,
                         .diagonal_count = (uint16_t)pattern->count,
                         .has_gaps       = has_gaps};
   PetscFunctionReturn(PETSC_SUCCESS);

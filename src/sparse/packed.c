@@ -12,26 +12,50 @@ static void FindFollowers(const CsrMatrix *csr, uint8_t states[])
   }
 }
 
+static bool UsesThreads(const PackedMatrix *packed)
+{
+  return packed->executor->threads && ExecutorThreads() > 1;
+}
+
+static PetscErrorCode MeasureGroups(PackedMatrix *packed)
+{
+  const SortedSlice *slices = packed->slices.items;
+  uint32_t           lines  = 0, *before;
+
+  PetscFunctionBegin;
+  for (size_t i = 0; i < packed->slices.count; i++) {
+    if (i % SLICES_IN_GROUP == 0) {
+      PetscCall(ArrayExtend(&packed->lines_before, 1, &before));
+      *before = lines;
+    }
+    lines += (uint32_t)slices[i].lengths[0] * slices[i].height;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode PackedAnalyse(const CsrMatrix *csr, SparseFormat format, const Executor *executor, PackedMatrix *packed)
 {
   const int max_height = format == SPARSE_DIAGONAL ? 0 : format == SPARSE_SORTED ? 1 : MAX_HEIGHT;
   uint8_t  *states;
 
   PetscFunctionBegin;
-  *packed = (PackedMatrix){.executor    = executor,
-                           .runs        = ArrayOf(DiagonalRun, executor),
-                           .diagonals   = ArrayOf(Diagonal, executor),
-                           .slices      = ArrayOf(SortedSlice, executor),
-                           .indices     = ArrayOf(uint16_t, executor),
-                           .csr_rows    = ArrayOf(KernelIndex, executor),
-                           .first_lines = ArrayOf(uint32_t, executor),
-                           .lines       = ArrayOf(ValueLine, executor)};
+  *packed = (PackedMatrix){.executor     = executor,
+                           .runs         = ArrayOf(DiagonalRun, executor),
+                           .diagonals    = ArrayOf(Diagonal, executor),
+                           .slices       = ArrayOf(SortedSlice, executor),
+                           .indices      = ArrayOf(uint16_t, executor),
+                           .lines_before = ArrayOf(uint32_t, executor),
+                           .csr_rows     = ArrayOf(KernelIndex, executor),
+                           .first_lines  = ArrayOf(uint32_t, executor),
+                           .lines        = ArrayOf(ValueLine, executor)};
   PetscCall(PetscMalloc1(csr->row_count, &states));
   FindFollowers(csr, states);
   if (format == SPARSE_AUTO || format == SPARSE_DIAGONAL)
     PetscCall(DiagonalSlicesAnalyse(csr, format == SPARSE_DIAGONAL, states, packed));
   PetscCall(SortedSlicesAnalyse(csr, max_height, states, packed));
   PetscCall(PetscFree(states));
+  PetscCall(PetscSortInt((PetscInt)packed->csr_rows.count, packed->csr_rows.items));
+  if (UsesThreads(packed)) PetscCall(MeasureGroups(packed));
 
   Array *grown[] = {&packed->runs, &packed->diagonals, &packed->slices, &packed->indices, &packed->csr_rows};
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(grown); i++) PetscCall(ArraySetCapacity(grown[i], grown[i]->count));
@@ -46,8 +70,11 @@ PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed)
 
   PetscFunctionBegin;
   /* Pages past the last line used are never touched, so room for the worst case costs nothing. */
-  lines->count = 0;
+  lines->count      = 0;
+  const bool is_new = lines->capacity != packed->line_limit;
   PetscCall(ArraySetCapacity(lines, packed->line_limit));
+  /* Except with threads, which must be the first to touch their parts. */
+  if (is_new && UsesThreads(packed)) ThreadsZero(lines->items, ArrayBytes(lines));
   PetscCall(PetscNew(&repeats));
   PetscCall(DiagonalSlicesFill(csr, repeats, packed));
   PetscCall(SortedSlicesFill(csr, repeats, packed));
@@ -60,7 +87,7 @@ PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed)
 PetscErrorCode PackedFree(PackedMatrix *packed)
 {
   Array *arrays[] = {&packed->runs,     &packed->diagonals,   &packed->slices, &packed->indices,
-                     &packed->csr_rows, &packed->first_lines, &packed->lines};
+                     &packed->csr_rows, &packed->first_lines, &packed->lines,  &packed->lines_before};
 
   PetscFunctionBegin;
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(arrays); i++) PetscCall(ArrayFree(arrays[i]));
@@ -81,22 +108,23 @@ void PackedMultiply(const PackedMatrix *packed, const CsrMatrix *csr, Product pr
 
   if (packed->runs.count) {
     const DiagonalSlices slices = PackedDiagonalSlices(packed);
-    executor->multiply_diagonal(&slices, product);
+    ThreadsMultiplyDiagonal(executor, &slices, product);
   }
   if (packed->slices.count) {
-    const SortedSlices slices = {packed->slices.count, packed->slices.items, packed->indices.items,
-                                 first_lines + packed->diagonal_slice_count, packed->lines.items};
-    executor->multiply_sorted(&slices, product);
+    const SortedSlices slices = {packed->slices.count,  packed->slices.items,
+                                 packed->indices.items, first_lines + packed->diagonal_slice_count,
+                                 packed->lines.items,   packed->lines_before.items};
+    ThreadsMultiplySorted(executor, &slices, product);
   }
   if (packed->csr_rows.count)
-    executor->multiply_csr(csr, (RowList){(KernelIndex)packed->csr_rows.count, packed->csr_rows.items}, product);
+    ThreadsMultiplyCsr(executor, csr, (RowList){(KernelIndex)packed->csr_rows.count, packed->csr_rows.items}, product);
 }
 
 size_t PackedBytes(const PackedMatrix *packed)
 {
   return ArrayBytes(&packed->runs) + ArrayBytes(&packed->diagonals) + ArrayBytes(&packed->slices) +
          ArrayBytes(&packed->indices) + ArrayBytes(&packed->csr_rows) + ArrayBytes(&packed->first_lines) +
-         ArrayBytes(&packed->lines);
+         ArrayBytes(&packed->lines) + ArrayBytes(&packed->lines_before);
 }
 
 size_t PackedTraffic(const PackedMatrix *packed)

@@ -16,6 +16,7 @@ typedef struct {
   const Executor *executor;
   Array           runs, diagonals; /* of the diagonal slices */
   Array           slices, indices; /* of the sorted slices */
+  Array           lines_before;    /* of their groups; only with threads */
   Array           csr_rows;        /* read from the CSR matrix itself */
   Array           first_lines;     /* of the diagonal slices, then of the sorted ones */
   Array           lines;           /* the values */

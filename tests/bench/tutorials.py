@@ -21,7 +21,7 @@ def grid(size):
 
 
 def run_once(layout, program, options):
-    """The most iterations of a solve, negated if one failed, and the seconds of the set-up and of the solve on the slowest rank."""
+    """The most iterations of a solve, negated if one failed; the slowest rank's seconds to set up and to solve."""
     words = f"{options} -ksp_converged_reason -log_view".split()
     pinned = {"HYDRA_BINDING": "core"} if layout == 2 else {}
     command = executable(program) if isinstance(program, str) else program

@@ -305,7 +305,7 @@ int main(int argc, char **argv)
     for (int constant = 0; constant < 2; constant++) {
       Stencil    kind = stencil;
       Mat        aij, A, blocks[2];
-      PetscInt64 bytes;
+      PetscInt64 bytes, uploaded;
 
       /* Constant values are stored once, and must come apart when one of them changes. */
       kind.constant = (PetscBool)constant;
@@ -316,7 +316,8 @@ int main(int argc, char **argv)
       PetscCall(MatConvert(A, MATDISTDIAG, MAT_INPLACE_MATRIX, &A));
       PetscCall(Multiply(A));
       PetscCall(MatDistDiagGetPackedBytes(A, &bytes));
-      Expect(bytes > 0, "The matrix was not packed before %s", changes[i].name);
+      PetscCall(NodeAwareGetDeviceTraffic(&uploaded, NULL, NULL));
+      Expect(bytes > 0 || uploaded > 0, "The matrix was not copied before %s", changes[i].name);
       PetscCall(changes[i].apply(A));
       PetscCall(changes[i].apply(aij));
       PetscCall(GetBlocks(A, blocks));

@@ -14,6 +14,9 @@ class Matrix(unittest.TestCase):
         check(2, "mat/formats", "-first_seed", 100)
         check("2+1", "mat/formats", "-first_seed", 200, "-seeds", 12)
 
+    def test_formats_on_threads(self):
+        check(1, "mat/threads", "-nodeaware_threads", 3)
+
     def test_each_change_reaches_the_product(self):
         for ranks in (1, 2):
             for name in ("auto", *PACKED_FORMATS):

@@ -234,6 +234,50 @@ static PetscErrorCode Reuse(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode Lagged(void)
+{
+  Mat  A;
+  PC   pc;
+  Vec *v;
+
+  PetscFunctionBegin;
+  PetscCall(CreateProblem(0, &A));
+  PetscCall(CreatePC(A, PCNODEAWARESCHWARZ, &pc));
+  PetscCall(CreateVectors(pc, &v));
+  PetscCall(PCApply(pc, v[0], v[1]));
+  PetscCall(PCSetReusePreconditioner(pc, PETSC_TRUE));
+  PetscCall(MatScale(A, 3));
+  PetscCall(PCApply(pc, v[0], v[2]));
+  PetscCall(ExpectClose(v[2], v[1], "After a change that it should not see"));
+  PetscCall(VecDestroyVecs(4, &v));
+  PetscCall(PCDestroy(&pc));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The identity needs no coarse level. If it is dense, it also has another pattern as AIJ. */
+static PetscErrorCode Outgrown(void)
+{
+  Mat A, later;
+  PC  pc, fresh;
+
+  PetscFunctionBegin;
+  PetscCall(CreateProblem(0, &later));
+  PetscCall(MatDuplicate(later, MAT_COPY_VALUES, &A));
+  PetscCall(MatZeroEntries(A));
+  PetscCall(MatShift(A, 1));
+  PetscCall(CreatePC(A, PCNODEAWARESCHWARZ, &pc));
+  PetscCall(ExpectAdjoint(pc, PCApply));
+  PetscCall(MatCopy(later, A, SAME_NONZERO_PATTERN));
+  PetscCall(CreatePC(later, PCNODEAWARESCHWARZ, &fresh));
+  PetscCall(ExpectSame(pc, PCApply, fresh, PCApply, "After the couplings grew"));
+  PetscCall(PCDestroy(&pc));
+  PetscCall(PCDestroy(&fresh));
+  PetscCall(MatDestroy(&A));
+  PetscCall(MatDestroy(&later));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ZeroPivot(void)
 {
   KSPConvergedReason reason;
@@ -318,6 +362,8 @@ int main(int argc, char **argv)
                                        NAMED(L1),
                                        NAMED(Adjoints),
                                        NAMED(Reuse),
+                                       NAMED(Lagged),
+                                       NAMED(Outgrown),
                                        NAMED(ZeroPivot),
                                        NAMED(Misuse),
                                        NAMED(Many),

@@ -48,6 +48,13 @@ class Identities(unittest.TestCase):
         case(2, "Reuse", f"-mat_type distdiag {OPTION}coarse_limit 50 {OPTION}overlap 0")
         case("2+1", "Reuse", NODES)
 
+    def test_a_lagged_preconditioner_stays_as_it_was(self):
+        case(2, "Lagged", "-mat_type distdiag")
+
+    def test_a_matrix_that_outgrows_its_structure_gets_a_new_one(self):
+        for kind in ("aij", "dense"):
+            case(2, "Outgrown", f"-size 8 -mat_type {kind}")
+
     def test_a_zero_pivot_on_one_node_fails_on_all_and_can_be_repaired(self):
         for layout, options in ((1, ""), ("2+1", "-ksp_type cg"), ("2+1", NODES)):
             case(layout, "ZeroPivot", f"-pc_type nodeawareschwarz {options}")
@@ -75,6 +82,8 @@ class Convergence(unittest.TestCase):
             f"{OPTION}overlap 1000000 -size 6",
             f"{OPTION}l1 -sub_pc_type sor",
             "-sub_pc_type lu -jump 1e4",
+            "-sub_pc_factor_in_place",
+            "-roughness 4 -size 12",
             "-coarse_pc_type gamg",
             NODES,
             f"{NODES} -neumann",
@@ -126,6 +135,13 @@ class Convergence(unittest.TestCase):
                 options = f"-pc_type nodeawareschwarz -ksp_type {method} -ksp_rtol 1e-8 -ksp_converged_reason".split()
                 output = succeed(layout, SOLVER, "-f", MATRICES / f"{name}.mtx", *options)
                 self.assertIn("converged due to CONVERGED_RTOL", output)
+
+    def test_a_misleading_coarse_level_is_dropped(self):
+        if not MATRICES or not (MATRICES / "watt_2.mtx").exists():
+            self.skipTest("MATRICES names no folder with watt_2.mtx")
+        output = succeed(2, SOLVER, "-f", MATRICES / "watt_2.mtx", "-pc_type", "nodeawareschwarz", "-ksp_view")
+        self.assertIn("lost its trial", output)
+        self.assertLess(float(re.search(r"Relative residual: (\S+)", output)[1]), 1e-4)
 
     def test_the_view_explains_the_hierarchy(self):
         output = succeed("2+1", program("schwarz/solve"), *OURS, "-size", 30, "-ksp_view", *NODES.split())

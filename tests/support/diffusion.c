@@ -9,6 +9,7 @@ PetscErrorCode DiffusionFromOptions(Diffusion *problem)
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-size", &problem->size, NULL));
   PetscCall(PetscOptionsGetReal(NULL, NULL, "-jump", &problem->jump, NULL));
   PetscCall(PetscOptionsGetReal(NULL, NULL, "-anisotropy", &problem->anisotropy, NULL));
+  PetscCall(PetscOptionsGetReal(NULL, NULL, "-roughness", &problem->roughness, NULL));
   PetscCall(PetscOptionsGetReal(NULL, NULL, "-wind", &problem->wind, NULL));
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-neumann", &problem->neumann, NULL));
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-line", &problem->line, NULL));
@@ -35,7 +36,9 @@ static PetscErrorCode SetRow(Mat A, const Diffusion *problem, PetscInt row)
       const PetscInt  place  = row / stride % problem->size + side;
       const bool      inside = place >= 0 && place < problem->size;
       const PetscReal other  = inside ? Coefficient(problem, row + side * stride) : own;
-      const PetscReal weight = 2 * own * other / (own + other) * (axis == 1 ? problem->anisotropy : 1) +
+      Random          face   = {3 * (uint64_t)(row + (side > 0 ? stride : 0)) + (uint64_t)axis};
+      const PetscReal weight = PetscPowReal(10, problem->roughness * (RandomSigned(&face) + 1) / 2) * 2 * own * other /
+                                   (own + other) * (axis == 1 ? problem->anisotropy : 1) +
                                (axis == 0 && side < 0 ? problem->wind : 0);
 
       if (inside || !problem->neumann) values[0] += weight;

@@ -6,6 +6,7 @@
 typedef struct {
   PetscInt  size;
   PetscReal jump;       /* the coefficient in every other cell of a 4 x 4 x 4 board; 1 elsewhere */
+  PetscReal roughness;  /* each face is up to this many powers of 10 stronger, at random */
   PetscReal anisotropy; /* its factor along y */
   PetscReal wind;       /* along x, upwinded */
   PetscBool neumann;    /* the constants are then attached as the null space */

@@ -6,6 +6,8 @@
 #define LOOSE_SHARE 0.2
 /* With fewer couplings between ranks, an overlap saves no iteration. */
 #define THIN_SHARE 0.02
+/* Restricted sweeps have made CG fail where the couplings of a row differ by thousands. */
+#define EVEN_RATIO 4
 
 static PetscErrorCode GetCsr(Mat block, CsrMatrix *csr)
 {
@@ -69,45 +71,58 @@ static PetscErrorCode ProbeSymmetry(Mat A, Character *character)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+typedef struct {
+  PetscScalar diagonal;
+  PetscReal   sum, least, most; /* of the sizes of the couplings that are not zero */
+} RowSummary;
+
+static inline void Summarise(const CsrMatrix *block, PetscInt row, PetscInt diagonal_column, RowSummary *summary)
+{
+  for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++) {
+    const PetscReal size = PetscAbsScalar(block->values[entry]);
+
+    if (block->columns[entry] == diagonal_column) summary->diagonal = block->values[entry];
+    else if (size != 0)
+      *summary = (RowSummary){summary->diagonal, summary->sum + size, PetscMin(summary->least, size),
+                              PetscMax(summary->most, size)};
+  }
+}
+
 PetscErrorCode CharacterFind(Mat A, Character *character)
 {
   enum {
     WEAK,
+    UNEVEN,
+    LOOSE,
     POSITIVE,
     NEGATIVE,
     OWN_ENTRIES,
     REMOTE_ENTRIES,
     KINDS
   };
-  int64_t      found[KINDS] = {0};
-  LocalRows    rows;
-  MatNullSpace null_space;
+  int64_t   found[KINDS] = {0};
+  LocalRows rows;
 
   PetscFunctionBegin;
   PetscCall(MatGetLocalRows(A, &rows));
   if (!character->loose) PetscCall(PetscMalloc1(rows.own.row_count, &character->loose));
   for (PetscInt row = 0; row < rows.own.row_count; row++) {
-    PetscScalar diagonal = 0;
-    PetscReal   others   = 0;
+    RowSummary summary = {.least = PETSC_MAX_REAL};
 
-    for (PetscInt entry = rows.own.row_starts[row]; entry < rows.own.row_starts[row + 1]; entry++) {
-      if (rows.own.columns[entry] == row) diagonal = rows.own.values[entry];
-      else others += PetscAbsScalar(rows.own.values[entry]);
-    }
-    if (rows.remote.row_starts)
-      for (PetscInt entry = rows.remote.row_starts[row]; entry < rows.remote.row_starts[row + 1]; entry++)
-        others += PetscAbsScalar(rows.remote.values[entry]);
-    character->loose[row] = others <= LOOSE_SHARE * PetscAbsScalar(diagonal);
-    if (!(others <= (1 + PETSC_SQRT_MACHINE_EPSILON) * PetscAbsScalar(diagonal))) found[WEAK] = true;
-    if (others > 0) found[PetscRealPart(diagonal) > 0 ? POSITIVE : NEGATIVE] = true;
+    Summarise(&rows.own, row, row, &summary);
+    if (rows.remote.row_starts) Summarise(&rows.remote, row, -1, &summary);
+    found[LOOSE] += character->loose[row] = summary.sum <= LOOSE_SHARE * PetscAbsScalar(summary.diagonal);
+    found[WEAK] += !(summary.sum <= (1 + PETSC_SQRT_MACHINE_EPSILON) * PetscAbsScalar(summary.diagonal));
+    found[UNEVEN] += summary.most / EVEN_RATIO > summary.least;
+    found[PetscRealPart(summary.diagonal) > 0 ? POSITIVE : NEGATIVE] += summary.sum > 0;
   }
   found[OWN_ENTRIES]    = CsrEntryCount(&rows.own);
   found[REMOTE_ENTRIES] = CsrEntryCount(&rows.remote);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, found, KINDS, MPI_INT64_T, MPI_SUM, PetscObjectComm((PetscObject)A)));
-  character->dominant = !found[WEAK] && !(found[POSITIVE] && found[NEGATIVE]);
-  character->thin     = (double)found[REMOTE_ENTRIES] > THIN_SHARE * (double)found[OWN_ENTRIES];
-  PetscCall(MatGetNullSpace(A, &null_space));
-  character->singular = null_space != NULL;
+  character->dominant    = !found[WEAK] && !(found[POSITIVE] && found[NEGATIVE]);
+  character->even        = !found[UNEVEN];
+  character->thin        = (double)found[REMOTE_ENTRIES] > THIN_SHARE * (double)found[OWN_ENTRIES];
+  character->loose_count = found[LOOSE];
   PetscCall(ProbeSymmetry(A, character));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

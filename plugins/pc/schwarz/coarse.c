@@ -95,8 +95,6 @@ static PetscErrorCode Coarsen(PC pc, Rows *interpolation)
 /* It has the kernels and the vectors of A. */
 static PetscErrorCode CreateInterpolation(Mat A, const Rows *rows, PetscInt column_count, PetscInt block_size, Mat *P)
 {
-  Mat_DistDiag *context;
-
   PetscFunctionBegin;
   PetscCall(MatCreate(PetscObjectComm((PetscObject)A), P));
   PetscCall(MatSetSizes(*P, rows->count, column_count, PETSC_DETERMINE, PETSC_DETERMINE));
@@ -104,8 +102,7 @@ static PetscErrorCode CreateInterpolation(Mat A, const Rows *rows, PetscInt colu
   PetscCall(MatSetType(*P, MatDistDiagParent(A)->name));
   PetscCall(MatSeqAIJSetPreallocationCSR(*P, rows->starts, rows->columns, rows->values));
   PetscCall(MatMPIAIJSetPreallocationCSR(*P, rows->starts, rows->columns, rows->values));
-  PetscCall(MatDistDiagGetContext(A, &context));
-  if (context) PetscCall(MatDistDiagAttach(*P, &context->settings));
+  PetscCall(MatFollowKernels(*P, A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -201,6 +198,7 @@ static PetscErrorCode CreateSolver(PC pc, bool is_small)
   PetscCall(KSPGetPC(schwarz->coarse_ksp, &coarse_pc));
   PetscCall(PCSchwarzGetData(coarse_pc, &inner));
   if (inner) {
+    inner->is_inner                 = true;
     inner->inherited_space          = &schwarz->coarse.space;
     inner->inherits_singularity     = schwarz->character.singular;
     inner->coarse.has_given_vectors = schwarz->coarse.has_given_vectors;
@@ -240,6 +238,7 @@ PetscErrorCode CoarseCreate(PC pc)
     PetscCall(CreateInterpolation(A, &rows, SpaceRowCount(&coarse->space),
                                   totals[ROWS] / width == totals[POINTS] ? width : 1, &coarse->interpolation));
     PetscCall(MatPtAP(A, coarse->interpolation, MAT_INITIAL_MATRIX, PETSC_DETERMINE, &coarse->matrix));
+    PetscCall(MatFollowKernels(coarse->matrix, A));
     PetscCall(MatCreateVecs(coarse->matrix, &coarse->solution, &coarse->right_side));
     PetscCall(CreateSolver(pc, is_small));
   } else

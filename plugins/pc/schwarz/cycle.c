@@ -57,13 +57,14 @@ static PetscErrorCode Apply(PC pc, bool transposed, PetscInt count, const Vec x[
       .transposed = transposed, .reads_overlap = true, .writes_overlap = symmetric, .factor = schwarz->damping};
   if (schwarz->set_up_failed)
     for (PetscInt i = 0; i < count; i++) PetscCall(VecFlag(y[i], 1));
-  else if (schwarz->chosen.coarse == PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE)
+  else if (schwarz->chosen.coarse == PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE && !schwarz->sweeps_alone)
     PetscCall(Multiply(pc, sweep, count, x, y));
   else {
     sweep.reads_overlap  = symmetric || !transposed;
     sweep.writes_overlap = symmetric || transposed;
     PetscCall(SmootherApply(pc, sweep, count, x, y));
-    for (PetscInt i = 0; schwarz->coarse.matrix && i < count; i++) PetscCall(AddCorrection(pc, transposed, x[i], y[i]));
+    for (PetscInt i = 0; schwarz->coarse.matrix && !schwarz->sweeps_alone && i < count; i++)
+      PetscCall(AddCorrection(pc, transposed, x[i], y[i]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

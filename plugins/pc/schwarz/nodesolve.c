@@ -4,13 +4,20 @@
 
 #include "pc/schwarz/schwarzimpl.h"
 
+enum {
+  /* Triangular solves this small leave a device idle, so it multiplies by the inverse, up to 100 MB of it. */
+  MAX_INVERTED_ROWS = 3000
+};
+
 typedef struct {
-  PetscSF gather, spread; /* to the leaders from all ranks, and from a leader to its node */
-  IS      rows;           /* all of them on a leader, and none elsewhere */
-  Mat    *copies;
-  KSP     ksp; /* NULL except on a leader */
-  Vec     right_side, solution;
-  int     node_count;
+  PetscSF       gather, spread; /* to the leaders from all ranks, and from a leader to its node */
+  IS            rows;           /* all of them on a leader, and none elsewhere */
+  KSP           ksp;            /* NULL except on a leader */
+  Vec           right_side, solution, scales;
+  int           node_count;
+  bool          on_device;
+  DeviceScatter device_gather, device_spread;
+  Mat           inverse;
 } NodeSolver;
 
 static PetscErrorCode CreateScatters(PC pc, NodeSolver *solver, bool *leads)
@@ -38,8 +45,13 @@ static PetscErrorCode CreateScatters(PC pc, NodeSolver *solver, bool *leads)
   PetscCall(PetscSFCreate(layout->comm, &solver->spread));
   PetscCall(PetscSFSetType(solver->spread, PETSCSFNODEAWARE));
   PetscCall(PetscSFSetGraph(solver->spread, count, layout->n, NULL, PETSC_OWN_POINTER, sources, PETSC_OWN_POINTER));
+  PetscCall(PetscSFSetUp(solver->spread));
   PetscCall(VecCreateSeq(PETSC_COMM_SELF, count, &solver->right_side));
   PetscCall(VecDuplicate(solver->right_side, &solver->solution));
+  PetscCall(MatIsOnDevice(pc->pmat, &solver->on_device));
+  PetscCall(VecUseDevice(solver->right_side, solver->on_device));
+  PetscCall(VecUseDevice(solver->solution, solver->on_device));
+  PetscCall(VecDuplicate(solver->solution, &solver->scales));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -51,8 +63,50 @@ static PetscErrorCode CreateKSP(PC pc, NodeSolver *solver)
   PetscCall(PCSchwarzCreateKSP(pc, PETSC_COMM_SELF, "node_", &solver->ksp));
   PetscCall(KSPGetPC(solver->ksp, &direct));
   PetscCall(PCSetType(direct, PCLU));
-  PetscCall(PCFactorSetShiftType(direct, MAT_SHIFT_NONZERO));
+  /* The diagonal is 1, so a pivot this small is a null vector's. Making it 1 pins that unknown, where dividing by it
+     would blow up whatever part of the right side is not in the range. */
+  PetscCall(PCFactorSetShiftType(direct, MAT_SHIFT_INBLOCKS));
+  PetscCall(PCFactorSetZeroPivot(direct, PETSC_SMALL));
+  PetscCall(PCFactorSetShiftAmount(direct, 1));
   PetscCall(KSPSetFromOptions(solver->ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Gives the KSP the matrix with its whole diagonal stored, and scaled to a size of 1. */
+static PetscErrorCode TakeScaled(NodeSolver *solver, Mat whole)
+{
+  PetscScalar *scales;
+  Mat          A;
+
+  PetscFunctionBegin;
+  PetscCall(MatDuplicate(whole, MAT_COPY_VALUES, &A));
+  PetscCall(MatGetDiagonal(A, solver->scales));
+  PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
+  PetscCall(MatDiagonalSet(A, solver->scales, INSERT_VALUES));
+  PetscCall(VecGetArray(solver->scales, &scales));
+  for (PetscInt row = 0; row < A->rmap->n; row++)
+    scales[row] = scales[row] == 0 ? 1 : 1 / PetscSqrtReal(PetscAbsScalar(scales[row]));
+  PetscCall(VecRestoreArray(solver->scales, &scales));
+  PetscCall(MatDiagonalScale(A, solver->scales, solver->scales));
+  PetscCall(KSPSetOperators(solver->ksp, A, A));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Invert(PC pc, NodeSolver *solver)
+{
+  const PetscInt count = pc->pmat->rmap->N;
+  Mat            identity, inverse;
+
+  PetscFunctionBegin;
+  PetscCall(MatCreateSeqDense(PETSC_COMM_SELF, count, count, NULL, &identity));
+  PetscCall(MatDuplicate(identity, MAT_DO_NOT_COPY_VALUES, &inverse));
+  PetscCall(MatShift(identity, 1));
+  PetscCall(KSPMatSolve(solver->ksp, identity, inverse));
+  PetscCall(MatDestroy(&identity));
+  PetscCall(MatConvert(inverse, MATSEQAIJ, MAT_INITIAL_MATRIX, &solver->inverse));
+  PetscCall(MatDestroy(&inverse));
+  PetscCall(MatFollowKernels(solver->inverse, pc->pmat));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -60,61 +114,63 @@ static PetscErrorCode PCSetUp_NodeSolver(PC pc)
 {
   NodeSolver *solver;
   bool        leads = false, failed = false;
+  Mat        *copies;
 
   PetscFunctionBegin;
   PetscCall(PCShellGetContext(pc, &solver));
   if (!solver->rows) PetscCall(CreateScatters(pc, solver, &leads));
   if (leads) PetscCall(CreateKSP(pc, solver));
-  PetscCall(MatCreateSubMatrices(pc->pmat, 1, &solver->rows, &solver->rows,
-                                 solver->copies ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &solver->copies));
+  PetscCall(MatCreateSubMatrices(pc->pmat, 1, &solver->rows, &solver->rows, MAT_INITIAL_MATRIX, &copies));
   if (solver->ksp) {
-    /* A slightly heavier diagonal keeps the last pivot of a singular matrix clear of rounding. */
-    PetscCall(MatGetDiagonal(solver->copies[0], solver->solution));
-    PetscCall(VecScale(solver->solution, 1 + PETSC_SMALL));
-    PetscCall(MatSetOption(solver->copies[0], MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
-    PetscCall(MatDiagonalSet(solver->copies[0], solver->solution, INSERT_VALUES));
-    PetscCall(KSPSetOperators(solver->ksp, solver->copies[0], solver->copies[0]));
+    PetscCall(TakeScaled(solver, copies[0]));
     PetscCall(KSPSetUpAndCheck(solver->ksp, &failed));
+    PetscCall(MatDestroy(&solver->inverse));
+    if (solver->on_device && !failed && pc->pmat->rmap->N <= MAX_INVERTED_ROWS) PetscCall(Invert(pc, solver));
   }
+  PetscCall(MatDestroySubMatrices(1, &copies));
   pc->failedreason = failed ? PC_SUBPC_ERROR : PC_NOERROR;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Broadcast(PetscSF sf, Vec roots, Vec leaves)
+static PetscErrorCode Broadcast(bool on_device, PetscSF sf, DeviceScatter *scatter, Vec roots, Vec leaves)
 {
-  const PetscScalar *from;
-  PetscScalar       *to;
+  PetscScalar *from, *to;
 
   PetscFunctionBegin;
-  PetscCall(VecGetArrayRead(roots, &from));
-  PetscCall(VecGetArrayWrite(leaves, &to));
-  PetscCall(PetscSFBcastBegin(sf, MPIU_SCALAR, from, to, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(sf, MPIU_SCALAR, from, to, MPI_REPLACE));
-  PetscCall(VecRestoreArrayWrite(leaves, &to));
-  PetscCall(VecRestoreArrayRead(roots, &from));
+  PetscCall(VecGetArrayOn(roots, on_device, ACCESS_READ, &from));
+  PetscCall(VecGetArrayOn(leaves, on_device, ACCESS_WRITE, &to));
+  for (int begins = 1; begins >= 0; begins--)
+    PetscCall(ExchangeOn(on_device, sf, scatter, begins, (SFCall){SF_BROADCAST, MPIU_SCALAR, from, to, MPI_REPLACE}));
+  PetscCall(VecRestoreArrayOn(leaves, on_device, ACCESS_WRITE, &to));
+  PetscCall(VecRestoreArrayOn(roots, on_device, ACCESS_READ, &from));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Apply(PC pc, PetscErrorCode (*solve)(KSP, Vec, Vec), Vec x, Vec y)
+static PetscErrorCode Apply(PC pc, bool transposed, Vec x, Vec y)
 {
   NodeSolver *solver;
 
   PetscFunctionBegin;
   PetscCall(PCShellGetContext(pc, &solver));
-  PetscCall(Broadcast(solver->gather, x, solver->right_side));
-  if (solver->ksp) PetscCall(solve(solver->ksp, solver->right_side, solver->solution));
-  PetscCall(Broadcast(solver->spread, solver->solution, y));
+  PetscCall(Broadcast(solver->on_device, solver->gather, &solver->device_gather, x, solver->right_side));
+  PetscCall(VecPointwiseMult(solver->right_side, solver->right_side, solver->scales));
+  if (solver->inverse)
+    PetscCall((transposed ? MatMultTranspose : MatMult)(solver->inverse, solver->right_side, solver->solution));
+  else if (solver->ksp)
+    PetscCall((transposed ? KSPSolveTranspose : KSPSolve)(solver->ksp, solver->right_side, solver->solution));
+  PetscCall(VecPointwiseMult(solver->solution, solver->solution, solver->scales));
+  PetscCall(Broadcast(solver->on_device, solver->spread, &solver->device_spread, solver->solution, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode PCApply_NodeSolver(PC pc, Vec x, Vec y)
 {
-  return Apply(pc, KSPSolve, x, y);
+  return Apply(pc, false, x, y);
 }
 
 static PetscErrorCode PCApplyTranspose_NodeSolver(PC pc, Vec x, Vec y)
 {
-  return Apply(pc, KSPSolveTranspose, x, y);
+  return Apply(pc, true, x, y);
 }
 
 static PetscErrorCode PCView_NodeSolver(PC pc, PetscViewer viewer)
@@ -135,12 +191,15 @@ static PetscErrorCode PCDestroy_NodeSolver(PC pc)
   PetscFunctionBegin;
   PetscCall(PCShellGetContext(pc, &solver));
   PetscCall(KSPDestroy(&solver->ksp));
-  if (solver->copies) PetscCall(MatDestroySubMatrices(1, &solver->copies));
+  PetscCall(MatDestroy(&solver->inverse));
+  PetscCall(DeviceScatterDestroy(&solver->device_gather));
+  PetscCall(DeviceScatterDestroy(&solver->device_spread));
   PetscCall(PetscSFDestroy(&solver->gather));
   PetscCall(PetscSFDestroy(&solver->spread));
   PetscCall(ISDestroy(&solver->rows));
   PetscCall(VecDestroy(&solver->right_side));
   PetscCall(VecDestroy(&solver->solution));
+  PetscCall(VecDestroy(&solver->scales));
   PetscCall(PetscFree(solver));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,4 +1,3 @@
-#include "mat/distdiagimpl.h"
 #include "pc/schwarz/schwarzimpl.h"
 #include "register.h"
 
@@ -54,13 +53,14 @@ PetscErrorCode KSPSetUpAndCheck(KSP ksp, bool *failed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PCReset_Schwarz(PC pc)
+PetscErrorCode PCReset_Schwarz(PC pc)
 {
   PC_Schwarz *schwarz = pc->data;
 
   PetscFunctionBegin;
   if (schwarz->sub_ksp) PetscCall(KSPReset(schwarz->sub_ksp));
   if (schwarz->coarse_ksp) PetscCall(KSPReset(schwarz->coarse_ksp));
+  PetscCall(ResidentFactorsDestroy(&schwarz->factors));
   PetscCall(SubdomainDestroy(&schwarz->subdomain));
   PetscCall(CoarseDestroy(&schwarz->coarse));
   PetscCall(VecDestroyVecs(schwarz->residual_count, &schwarz->residuals));
@@ -79,108 +79,6 @@ static PetscErrorCode PCDestroy_Schwarz(PC pc)
   PetscCall(KSPDestroy(&schwarz->sub_ksp));
   PetscCall(KSPDestroy(&schwarz->coarse_ksp));
   PetscCall(PetscFree(pc->data));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode TakeMatrix(PC pc)
-{
-  PC_Schwarz *schwarz = pc->data;
-  const Mat   A       = pc->pmat;
-  PetscBool   congruent, has_rows;
-  Mat         copy;
-
-  PetscFunctionBegin;
-  PetscCall(MatHasCongruentLayouts(A, &congruent));
-  PetscCheck(congruent, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_SIZ,
-             "PCNODEAWARESCHWARZ needs a square matrix whose rows and columns are distributed alike");
-  if (MatDistDiagParent(A)) {
-    if (!schwarz->matrix) PetscCall(PetscObjectReference((PetscObject)(schwarz->matrix = A)));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(MatHasOperation(A, MATOP_GET_ROW, &has_rows));
-  if (!has_rows) PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &has_rows, MATNEST, MATIS, ""));
-  PetscCheck(has_rows, PetscObjectComm((PetscObject)pc), PETSC_ERR_SUP,
-             "PCNODEAWARESCHWARZ needs the entries of its matrix, which the type %s does not give",
-             ((PetscObject)A)->type_name);
-  PetscCall(MatConvert(A, MATAIJ, MAT_INITIAL_MATRIX, &copy));
-  if (schwarz->matrix) PetscCall(MatCopy(copy, schwarz->matrix, DIFFERENT_NONZERO_PATTERN));
-  else schwarz->matrix = copy;
-  if (schwarz->matrix != copy) PetscCall(MatDestroy(&copy));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* CG needs a definite preconditioner. Restricted sweeps can spoil that, unless the matrix is dominant. */
-static PetscErrorCode Choose(PC pc, const Topology **node)
-{
-  PC_Schwarz      *schwarz   = pc->data;
-  SchwarzSettings *chosen    = &schwarz->chosen;
-  const Character *character = &schwarz->character;
-  Topology        *topology  = NULL;
-  PetscBool        known, symmetric;
-
-  PetscFunctionBegin;
-  *chosen             = schwarz->settings;
-  const bool on_nodes = chosen->subdomain == PC_NODEAWARE_SCHWARZ_SUBDOMAIN_NODE;
-  if (on_nodes && pc->pmat->rmap->size > 1) PetscCall(TopologyGet(PetscObjectComm((PetscObject)pc), &topology));
-  *node = topology && topology->node_size > 1 ? topology : NULL;
-  if (chosen->overlap == PETSC_DECIDE)
-    chosen->overlap = chosen->coarse != PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE || !character->symmetric ||
-                      (character->thin && character->dominant && !on_nodes);
-  PetscCall(MatIsSymmetricKnown(pc->pmat, &known, &symmetric));
-  if (chosen->type != PC_NODEAWARE_SCHWARZ_TYPE_AUTO) PetscFunctionReturn(PETSC_SUCCESS);
-  chosen->type = (chosen->coarse == PC_NODEAWARE_SCHWARZ_COARSE_ADDITIVE && character->symmetric) ||
-                         (chosen->coarse == PC_NODEAWARE_SCHWARZ_COARSE_NONE && known && symmetric)
-                     ? PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC
-                     : PC_NODEAWARE_SCHWARZ_TYPE_RESTRICT;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode PCSetUp_Schwarz(PC pc)
-{
-  PC_Schwarz *schwarz = pc->data;
-  /* Some factorisations remember a failure for as long as they keep their pattern. */
-  const bool reuses = schwarz->matrix && !schwarz->set_up_failed && pc->setupcalled && pc->flag == SAME_NONZERO_PATTERN;
-  const Topology *node = NULL;
-  MatNullSpace    null_space;
-
-  PetscFunctionBegin;
-  if (!reuses) PetscCall(PCReset_Schwarz(pc));
-  pc->failedreason            = PC_NOERROR;
-  schwarz->solvers_are_set_up = false;
-  schwarz->damping            = 1;
-  PetscCall(TakeMatrix(pc));
-  PetscCall(CharacterFind(schwarz->matrix, &schwarz->character));
-  PetscCall(MatGetNullSpace(pc->mat, &null_space));
-  schwarz->character.singular |= null_space || schwarz->inherits_singularity;
-  if (!reuses) {
-    PetscCall(Choose(pc, &node));
-    PetscCall(SubdomainCreate(schwarz->matrix, node, schwarz->chosen.overlap, &schwarz->subdomain));
-  }
-  /* On one rank the block is the matrix itself, and would hand its null space to the subdomain's solver. */
-  PetscCall(SubdomainFill(&schwarz->subdomain, schwarz->matrix, schwarz->chosen.l1,
-                          !SmootherMayShift(schwarz) && !schwarz->character.singular));
-  PetscCall(SmootherCreateKSP(pc));
-  if (schwarz->coarse.matrix) PetscCall(CoarseRefresh(pc));
-  else if (!reuses && schwarz->chosen.coarse != PC_NODEAWARE_SCHWARZ_COARSE_NONE) PetscCall(CoarseCreate(pc));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Apart from the set-up, so that a program may change the solvers between the two. */
-PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc)
-{
-  PC_Schwarz *schwarz = pc->data;
-  bool        sub_failed, coarse_failed = false;
-
-  PetscFunctionBegin;
-  if (schwarz->solvers_are_set_up || !schwarz->matrix) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SmootherSetUp(pc, &sub_failed));
-  if (schwarz->coarse.matrix) PetscCall(KSPSetUpAndCheck(schwarz->coarse_ksp, &coarse_failed));
-  int failed = sub_failed || coarse_failed;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)pc)));
-  schwarz->set_up_failed = failed;
-  if (failed) pc->failedreason = PC_SUBPC_ERROR;
-  else if (schwarz->chosen.coarse == PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE) PetscCall(SmootherFindDamping(pc));
-  schwarz->solvers_are_set_up = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

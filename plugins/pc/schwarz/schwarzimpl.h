@@ -7,7 +7,10 @@
 
 #include "base/compat.h"
 #include "node/topology.h"
+#include "sf/device.h"
 #include "sparse/aggregate.h"
+#include "sparse/resident.h"
+#include "vec/vecdevice.h"
 
 typedef struct {
   PCNodeAwareSchwarzSubdomain subdomain;
@@ -26,11 +29,13 @@ typedef struct {
 
 /* What the defaults depend on. All but `loose` is the same on all ranks. */
 typedef struct {
-  bool  dominant;  /* weakly diagonally dominant, with a diagonal of one sign */
-  bool  symmetric; /* apart from the loose rows and their columns */
-  bool  singular;
-  bool  thin;  /* a notable share of the couplings are between ranks */
-  bool *loose; /* the rows that their diagonal rules, such as those of a Dirichlet boundary */
+  bool    dominant;  /* weakly diagonally dominant, with a diagonal of one sign */
+  bool    symmetric; /* apart from the loose rows and their columns */
+  bool    singular;
+  bool    thin; /* a notable share of the couplings are between ranks */
+  bool    even; /* no row has couplings of very different sizes */
+  int64_t loose_count;
+  bool   *loose; /* the rows that their diagonal rules, such as those of a Dirichlet boundary */
 } Character;
 
 /* A rank holds the rows of its subdomain in ascending order: some of the overlap, its own, and more of the overlap. */
@@ -39,6 +44,7 @@ typedef struct {
   PetscInt          own_count, first_own, overlap_count;
   PetscInt         *overlap_rows;
   PetscSF           halo; /* from the owners to the overlap; NULL on all ranks when there are no layers */
+  DeviceScatter     device_halo;
   struct Numbering *numbering;
   Rows              rows;
   Mat               matrix; /* with no rows, it is the diagonal block itself */
@@ -54,29 +60,36 @@ typedef struct {
 
 typedef struct {
   SchwarzSettings settings, chosen;
-  Mat             matrix; /* the preconditioning matrix, or its copy as AIJ */
-  Character       character;
+  Mat             matrix;               /* as it was at the set-up, since a program that lags the PC changes its own */
+  Character       character, built_for; /* the second is the first as it was when the structure was built */
   Subdomain       subdomain;
   CoarseLevel     coarse;
   KSP             sub_ksp, coarse_ksp;
   PCType          default_coarse_type; /* that was last given to the coarse KSP */
   Vec            *residuals;
   PetscInt        residual_count;
+  ResidentFactors factors; /* of the subdomain, where the device solves with them */
+  bool            on_device;
   PetscReal       damping;
   bool            solvers_are_set_up, set_up_failed;
+  bool            sweeps_alone; /* the cycle lost its trial */
 
   /* From the PC that this one serves */
   const Space *inherited_space;
-  bool         inherits_singularity;
+  bool         inherits_singularity, is_inner;
 } PC_Schwarz;
 
 /* schwarz.c. The data is NULL for a PC of another type. */
 PetscErrorCode PCSchwarzGetData(PC pc, PC_Schwarz **schwarz);
 PetscErrorCode PCSchwarzConfigure(PC pc, const SchwarzSettings *settings);
 PetscErrorCode PCSchwarzCreateKSP(PC pc, MPI_Comm comm, const char prefix[], KSP *ksp);
-PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc);
+PetscErrorCode PCReset_Schwarz(PC pc);
 /* Collective on the KSP. Sets it up, and tells whether that failed on this rank. */
 PetscErrorCode KSPSetUpAndCheck(KSP ksp, bool *failed);
+
+/* setup.c */
+PetscErrorCode PCSetUp_Schwarz(PC pc);
+PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc);
 
 /* character.c. The rows last until the matrix changes. A probe is pseudo-random, and zero in the loose rows. */
 PetscErrorCode MatGetLocalRows(Mat A, LocalRows *rows);
@@ -98,7 +111,7 @@ static inline bool SmootherMayShift(const PC_Schwarz *schwarz)
          !schwarz->character.dominant;
 }
 
-/* smoother.c */
+/* smoother.c and sweep.c */
 typedef struct {
   bool      transposed;
   bool      reads_overlap, writes_overlap;
@@ -119,6 +132,20 @@ PetscErrorCode CoarseCreate(PC pc);
 PetscErrorCode CoarseRefresh(PC pc);
 PetscErrorCode CoarseDestroy(CoarseLevel *coarse);
 PetscErrorCode PCShellSolveOnEachNode(PC pc);
+
+/* trial.c. The shell's context is the PC. */
+PetscErrorCode PCSchwarzCreateProbeKSP(PC pc, KSPType type, PetscInt steps, PetscErrorCode (*apply)(PC, Vec, Vec),
+                                       KSP *ksp);
+PetscErrorCode PCSchwarzTryCycle(PC pc);
+
+/* device.c */
+PetscErrorCode MatIsOnDevice(Mat A, bool *on_device);
+/* Gives an AIJ matrix that the PC has made the kernels of the PC's own, if that has any. */
+PetscErrorCode MatFollowKernels(Mat made, Mat model);
+/* Leaves the PC with no resident factors unless they solve as the subdomain's KSP does. */
+PetscErrorCode SmootherMoveFactors(PC pc);
+/* Collective. One half of an exchange of scalars, on the host or the device. The scatter starts as zero. */
+PetscErrorCode ExchangeOn(bool on_device, PetscSF sf, DeviceScatter *scatter, bool begins, SFCall call);
 
 /* view.c. Collective on the owner. Shows rank 0's KSP; the other ranks may have none. */
 PetscErrorCode KSPViewFirst(KSP ksp, PC owner, PetscViewer viewer);

@@ -1,4 +1,4 @@
-/* The subdomain solves: their default solver, how far they may be trusted, and one sweep. */
+/* The subdomain solves: their default solver, and how far they may be trusted. */
 #include "pc/schwarz/schwarzimpl.h"
 
 enum {
@@ -28,6 +28,7 @@ PetscErrorCode SmootherCreateKSP(PC pc)
   PetscCall(KSPGetPC(schwarz->sub_ksp, &sub_pc));
   PetscCall(PCSetType(sub_pc, node ? PCNODEAWARESCHWARZ : PCILU));
   PetscCall(PCSchwarzGetData(sub_pc, &inner));
+  if (inner) inner->is_inner = true;
   if (inner) inner->inherits_singularity = schwarz->character.singular;
   /* Correcting by too much would overshoot in the sweep around it. */
   PetscCall(PCNodeAwareSchwarzSetCoarseWeight(sub_pc, 1));
@@ -78,11 +79,12 @@ static PetscErrorCode RepairPivots(PC pc, bool *failed)
 {
   PC_Schwarz *schwarz  = pc->data;
   const Vec   diagonal = schwarz->subdomain.right_side;
-  PetscReal   shift    = FIRST_SHIFT;
   bool        sound;
 
   PetscFunctionBegin;
-  for (int tries = 0; !*failed && tries < MAX_SHIFTS; tries++, shift *= 2) {
+  for (int tries = 0; !*failed && tries < MAX_SHIFTS; tries++) {
+    const PetscReal shift = FIRST_SHIFT * (1 << tries);
+
     PetscCall(CheckPivots(schwarz, &sound));
     if (sound) break;
     PetscCall(PetscInfo(pc, "A pivot changed its sign, so the subdomain's diagonal grows by %g\n", (double)shift));
@@ -98,12 +100,17 @@ PetscErrorCode SmootherSetUp(PC pc, bool *failed)
 {
   PC_Schwarz *schwarz = pc->data;
   PetscBool   is_ilu;
+  PC          sub_pc;
 
   PetscFunctionBegin;
-  PetscCall(KSPSetReusePreconditioner(schwarz->sub_ksp, PETSC_FALSE));
+  /* The cycle goes on to multiply by the matrix. */
+  PetscCall(KSPGetPC(schwarz->sub_ksp, &sub_pc));
+  PetscCall(PCFactorSetUseInPlace(sub_pc, PETSC_FALSE));
   PetscCall(KSPSetUpAndCheck(schwarz->sub_ksp, failed));
   PetscCall(IsPlainIlu(schwarz->sub_ksp, &is_ilu));
   if (is_ilu && SmootherMayShift(schwarz)) PetscCall(RepairPivots(pc, failed));
+  PetscCall(ResidentFactorsDestroy(&schwarz->factors));
+  if (is_ilu && schwarz->on_device && !*failed && schwarz->subdomain.own_count) PetscCall(SmootherMoveFactors(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -125,20 +132,10 @@ static PetscErrorCode EstimateLargestEigenvalue(PC pc, PetscReal *largest)
   PetscInt  count;
   Vec       probe, solution;
   KSP       ksp;
-  PC        shell;
 
   PetscFunctionBegin;
-  PetscCall(PCSchwarzCreateKSP(pc, PetscObjectComm((PetscObject)pc), "estimate_", &ksp));
-  PetscCall(KSPSetErrorIfNotConverged(ksp, PETSC_FALSE));
-  PetscCall(KSPSetType(ksp, lanczos ? KSPCG : KSPGMRES));
-  PetscCall(KSPGMRESSetRestart(ksp, ESTIMATE_STEPS + 1));
-  PetscCall(KSPSetTolerances(ksp, PETSC_SQRT_MACHINE_EPSILON, 0, PETSC_MAX_REAL, ESTIMATE_STEPS));
+  PetscCall(PCSchwarzCreateProbeKSP(pc, lanczos ? KSPCG : KSPGMRES, ESTIMATE_STEPS, PCApply_Undamped, &ksp));
   PetscCall(KSPSetComputeEigenvalues(ksp, PETSC_TRUE));
-  PetscCall(KSPSetOperators(ksp, schwarz->matrix, schwarz->matrix));
-  PetscCall(KSPGetPC(ksp, &shell));
-  PetscCall(PCSetType(shell, PCSHELL));
-  PetscCall(PCShellSetContext(shell, pc));
-  PetscCall(PCShellSetApply(shell, PCApply_Undamped));
   PetscCall(MatCreateVecs(schwarz->matrix, &solution, &probe));
   PetscCall(CharacterFillProbe(&schwarz->character, 0, solution));
   /* In the operator's range, and with the weights of its rows. */
@@ -150,7 +147,6 @@ static PetscErrorCode EstimateLargestEigenvalue(PC pc, PetscReal *largest)
   PetscCall(VecDestroy(&probe));
   PetscCall(VecDestroy(&solution));
   PetscCall(KSPDestroy(&ksp));
-  PetscCall(MatSetErrorIfFailure(schwarz->matrix, pc->erroriffailure));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -170,94 +166,5 @@ PetscErrorCode SmootherFindDamping(PC pc)
   PetscCall(EstimateLargestEigenvalue(pc, &largest));
   if (largest > DAMPED_EIGENVALUE) schwarz->damping = DAMPED_EIGENVALUE / largest;
   PetscCall(PetscInfo(pc, "The subdomain solves' largest eigenvalue is about %g\n", (double)largest));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Restrict(const Subdomain *subdomain, Sweep sweep, Vec x, Vec local)
-{
-  const PetscInt     end_own = subdomain->first_own + subdomain->own_count;
-  const bool         fetches = sweep.reads_overlap && subdomain->halo;
-  const PetscScalar *from;
-  PetscScalar       *to;
-
-  PetscFunctionBegin;
-  PetscCall(VecGetArrayRead(x, &from));
-  PetscCall(VecGetArrayWrite(local, &to));
-  if (fetches) PetscCall(PetscSFBcastBegin(subdomain->halo, MPIU_SCALAR, from, to, MPI_REPLACE));
-  else {
-    PetscCall(PetscArrayzero(to, subdomain->first_own));
-    PetscCall(PetscArrayzero(to + end_own, subdomain->overlap_count - subdomain->first_own));
-  }
-  PetscCall(PetscArraycpy(to + subdomain->first_own, from, subdomain->own_count));
-  if (fetches) PetscCall(PetscSFBcastEnd(subdomain->halo, MPIU_SCALAR, from, to, MPI_REPLACE));
-  PetscCall(VecRestoreArrayWrite(local, &to));
-  PetscCall(VecRestoreArrayRead(x, &from));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Extend(const Subdomain *subdomain, Sweep sweep, Vec local, Vec y)
-{
-  const PetscScalar *from;
-  PetscScalar       *to;
-
-  PetscFunctionBegin;
-  if (sweep.factor != 1) PetscCall(VecScale(local, sweep.factor));
-  PetscCall(VecGetArrayRead(local, &from));
-  PetscCall(VecGetArray(y, &to));
-  if (!sweep.adds) PetscCall(PetscArraycpy(to, from + subdomain->first_own, subdomain->own_count));
-  else
-    for (PetscInt row = 0; row < subdomain->own_count; row++) to[row] += from[subdomain->first_own + row];
-  if (sweep.writes_overlap && subdomain->halo) {
-    PetscCall(PetscSFReduceBegin(subdomain->halo, MPIU_SCALAR, from, to, MPIU_SUM));
-    PetscCall(PetscSFReduceEnd(subdomain->halo, MPIU_SCALAR, from, to, MPIU_SUM));
-  }
-  PetscCall(VecRestoreArray(y, &to));
-  PetscCall(VecRestoreArrayRead(local, &from));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* In one call, which a direct solver turns into dense kernels. */
-static PetscErrorCode SolveSeveral(PC pc, Sweep sweep, PetscInt count, const Vec x[], const Vec y[])
-{
-  const PC_Schwarz *schwarz = pc->data;
-  const PetscInt    rows    = schwarz->subdomain.own_count + schwarz->subdomain.overlap_count;
-  Mat               right_sides, solutions;
-  Vec               column;
-
-  PetscFunctionBegin;
-  PetscCall(MatCreateDense(PetscObjectComm((PetscObject)schwarz->sub_ksp), rows, PETSC_DECIDE, PETSC_DETERMINE, count,
-                           NULL, &right_sides));
-  PetscCall(MatDuplicate(right_sides, MAT_DO_NOT_COPY_VALUES, &solutions));
-  for (PetscInt i = 0; i < count; i++) {
-    PetscCall(MatDenseGetColumnVecWrite(right_sides, i, &column));
-    PetscCall(Restrict(&schwarz->subdomain, sweep, x[i], column));
-    PetscCall(MatDenseRestoreColumnVecWrite(right_sides, i, &column));
-  }
-  PetscCall((sweep.transposed ? KSPMatSolveTranspose : KSPMatSolve)(schwarz->sub_ksp, right_sides, solutions));
-  PetscCall(KSPCheckSolve(schwarz->sub_ksp, pc, NULL));
-  for (PetscInt i = 0; i < count; i++) {
-    PetscCall(MatDenseGetColumnVec(solutions, i, &column));
-    PetscCall(Extend(&schwarz->subdomain, sweep, column, y[i]));
-    PetscCall(MatDenseRestoreColumnVec(solutions, i, &column));
-  }
-  PetscCall(MatDestroy(&right_sides));
-  PetscCall(MatDestroy(&solutions));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SmootherApply(PC pc, Sweep sweep, PetscInt count, const Vec x[], const Vec y[])
-{
-  const PC_Schwarz *schwarz   = pc->data;
-  const Subdomain  *subdomain = &schwarz->subdomain;
-
-  PetscFunctionBegin;
-  /* Its matrix may be a block of one that has changed since. */
-  PetscCall(KSPSetReusePreconditioner(schwarz->sub_ksp, PETSC_TRUE));
-  if (count > 1) PetscFunctionReturn(SolveSeveral(pc, sweep, count, x, y));
-  PetscCall(Restrict(subdomain, sweep, x[0], subdomain->right_side));
-  PetscCall(
-      (sweep.transposed ? KSPSolveTranspose : KSPSolve)(schwarz->sub_ksp, subdomain->right_side, subdomain->solution));
-  PetscCall(KSPCheckSolve(schwarz->sub_ksp, pc, subdomain->solution));
-  PetscCall(Extend(subdomain, sweep, subdomain->solution, y[0]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

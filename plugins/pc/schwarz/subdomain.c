@@ -174,6 +174,7 @@ PetscErrorCode SubdomainDestroy(Subdomain *subdomain)
   PetscCall(VecDestroy(&subdomain->solution));
   PetscCall(MatDestroy(&subdomain->matrix));
   PetscCall(RowsDestroy(&subdomain->rows));
+  PetscCall(DeviceScatterDestroy(&subdomain->device_halo));
   PetscCall(PetscSFDestroy(&subdomain->halo));
   PetscCall(ISDestroy(&numbering->overlap));
   PetscCall(ISDestroy(&numbering->all_columns));

@@ -142,6 +142,7 @@ static PetscErrorCode CopyMatrix(Subdomain *subdomain, Mat A, bool l1)
   PetscCall(CopyRows(subdomain, &local, &fetched.own, l1));
   if (subdomain->halo) PetscCall(MatDestroySubMatrices(1, &overlap));
   PetscCall(UpdateMatrix(subdomain, FindBlockSize(numbering)));
+  PetscCall(MatFollowKernels(subdomain->matrix, A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

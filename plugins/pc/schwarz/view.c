@@ -79,6 +79,8 @@ PetscErrorCode PCView_Schwarz(PC pc, PetscViewer viewer)
     PetscCall(PetscViewerASCIIPrintf(viewer, "the matrix is %ssymmetric and %sdiagonally dominant; damping %g\n",
                                      schwarz->character.symmetric ? "" : "not ",
                                      schwarz->character.dominant ? "" : "not ", (double)schwarz->damping));
+    if (schwarz->sweeps_alone)
+      PetscCall(PetscViewerASCIIPrintf(viewer, "the cycle lost its trial, so one sweep is applied alone\n"));
     if (!schwarz->inherited_space) PetscCall(ViewLevels(pc, viewer));
     PetscCall(PetscViewerASCIIPrintf(viewer, "the first subdomain's solver:\n"));
     PetscCall(KSPViewFirst(schwarz->sub_ksp, pc, viewer));

@@ -18,10 +18,13 @@ const Executor *ExecutorCpu(bool portable)
   static Executor plain, best;
 
   if (!plain.name) {
-    plain       = *ExecutorReference();
-    plain.name  = "cpu";
-    plain.packs = true;
-    best        = plain;
+    plain         = *ExecutorReference();
+    plain.name    = "cpu";
+    plain.packs   = true;
+    plain.threads = true;
+    plain.copy    = ThreadsCopy;
+    plain.zero    = ThreadsZero;
+    best          = plain;
     UseBestKernels(&best);
   }
   return portable ? &plain : &best;

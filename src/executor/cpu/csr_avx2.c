@@ -104,8 +104,9 @@ void MultiplyCsrAvx2(const CsrMatrix *matrix, RowList rows, Product product)
     for (size_t i = 0; i < count; i++) MultiplyRow(&local, rows.rows[i], product);
     return;
   }
-  const size_t together =
-      (size_t)local.row_starts[count] >= count * LENGTH_FOR_TOGETHER ? count - count % ROWS_TOGETHER : 0;
+  const size_t together = (size_t)(local.row_starts[count] - local.row_starts[0]) >= count * LENGTH_FOR_TOGETHER
+                              ? count - count % ROWS_TOGETHER
+                              : 0;
   MultiplyLongerRows(local, together, product);
   MultiplyShortRows(local, together, count, product);
 }

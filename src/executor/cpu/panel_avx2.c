@@ -86,7 +86,7 @@ void MultiplyPanelAvx2(const CsrMatrix *matrix, RowList rows, PanelProduct produ
   if (rows.rows || product.adds) MultiplyRows(*matrix, rows, product);
   else
     MultiplyRows(*matrix, (RowList){rows.count, NULL},
-                 (PanelProduct){product.x, product.y, product.count, product.y_stride, product.width, false, NULL});
+                 (PanelProduct){product.x, product.y, product.count, product.y_stride, product.width, false});
 }
 
 #endif

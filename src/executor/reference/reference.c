@@ -22,12 +22,12 @@ static void *Allocate(size_t bytes)
   return memory;
 }
 
-static void Copy(void *to, const void *from, size_t bytes, Stream stream)
+static void Copy(void *to, const void *from, size_t bytes)
 {
   if (bytes) memcpy(to, from, bytes);
 }
 
-static void Zero(void *memory, size_t bytes, Stream stream)
+static void Zero(void *memory, size_t bytes)
 {
   if (bytes) memset(memory, 0, bytes);
 }
@@ -135,7 +135,6 @@ const Executor *ExecutorReference(void)
 {
   static const Executor reference = {.name               = "reference",
                                      .instruction_set    = "portable",
-                                     .memory             = MEMORY_HOST,
                                      .packs              = false,
                                      .allocate           = Allocate,
                                      .release            = free,

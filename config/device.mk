@@ -1,0 +1,50 @@
+# The devices' libraries, and the checks that need a GPU. CUDA=no leaves CUDA out; NVCC names its compiler.
+NVCC          ?= $(if $(filter no,$(CUDA)),,$(shell command -v nvcc))
+CUDA_DIR      ?= $(abspath $(dir $(realpath $(NVCC)))..)
+CUDA_ARCHS    ?= 80 90
+NCCL_DIR      ?= $(patsubst %/include/nccl.h,%,$(firstword $(wildcard $(CUDA_DIR)/include/nccl.h /usr/include/nccl.h)))
+
+# Neither PETSc nor MPI reaches these.
+DEVICE_COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(NUMBER_TYPES) $(WARNINGS) -Isrc -Itests -fPIC -fvisibility=hidden \
+  $(CPPFLAGS) $(CFLAGS)
+DEVICE_HEADERS := $(wildcard src/executor/*.h src/executor/cuda/*.h tests/device/*/*.h)
+DEVICE_INPUTS  := $(DEVICE_HEADERS) config/device.mk $(if $(PETSC_PREFIX),$(BUILD)/config.mk)
+# Without PETSc the number types may be others, so those files are kept apart.
+DEVICE_BUILD   := $(BUILD)$(if $(PETSC_PREFIX),,/standalone)
+CUDA_FLAGS     := -isystem $(CUDA_DIR)/include $(if $(NCCL_DIR),-DNODEAWARE_NCCL -idirafter $(NCCL_DIR)/include)
+CUDA_LIBRARY   := $(if $(NVCC),$(DEVICE_BUILD)/lib/libnodeaware_cuda.so)
+CUDA_PATHS     := $(sort $(wildcard $(foreach dir,$(CUDA_DIR) $(filter-out /usr,$(NCCL_DIR)),$(dir)/lib64 $(dir)/lib)))
+KERNEL_CHECKS  := $(DEVICE_BUILD)/tests/device/kernels
+CHECKING       := $(BUILD)/lib/libnodeaware_checking.so
+
+.PHONY: test-gpu test-gpu-kernels
+all: $(CUDA_LIBRARY)
+programs: $(CHECKING) $(KERNEL_CHECKS)
+
+# Machine code for each architecture, and the last one's PTX for newer cards.
+$(DEVICE_BUILD)/obj/cuda_kernels.o: src/executor/cuda/kernels.cu $(DEVICE_INPUTS)
+	@mkdir -p $(@D)
+	$(call quietly,NVCC) $(NVCC) -O3 -Isrc $(NUMBER_TYPES) -Xcompiler -fPIC,-fvisibility=hidden,-Wall \
+	  $(if $(WERROR),-Werror all-warnings) $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+	  -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) -c $< -o $@
+
+$(DEVICE_BUILD)/lib/libnodeaware_cuda.so: $(wildcard src/executor/cuda/*.c) $(DEVICE_BUILD)/obj/cuda_kernels.o $(DEVICE_INPUTS)
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(DEVICE_COMPILE) $(CUDA_FLAGS) $(LDFLAGS) -shared -Wl,--no-undefined $(filter %.c %.o,$^) \
+	  $(foreach path,$(CUDA_PATHS),-L$(path) -Wl,-rpath,$(path)) -lcudart -lcublas -lcusparse -lcufft \
+	  $(if $(NCCL_DIR),-l:libnccl.so.2) -lstdc++ -o $@
+
+$(CHECKING): $(call objects,$(wildcard tests/device/checking/*.c))
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(LINK) -shared $^ $(PETSC_LIBS) -lm -o $@
+
+$(KERNEL_CHECKS): $(wildcard tests/device/kernels/*.c) src/executor/reference/reference.c $(DEVICE_INPUTS)
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(DEVICE_COMPILE) $(LDFLAGS) $(filter %.c,$^) -ldl -lm -o $@
+
+test-gpu-kernels: $(CUDA_LIBRARY) $(KERNEL_CHECKS)
+	@test -n '$(NVCC)' || { echo 'These checks need nvcc on PATH, or NVCC=file.' >&2; exit 1; }
+	timeout 600 $(KERNEL_CHECKS) $(CUDA_LIBRARY) time
+
+test-gpu: test-gpu-kernels programs
+	@$(RUN_SETTINGS) DEVICE_EXECUTOR=cuda $(PYTHON) tests/run.py test_device $(TESTS)

@@ -1,0 +1,94 @@
+#include "executor.h"
+
+#include <nodeaware.h>
+#include <petsc/private/petscimpl.h>
+
+#include "device/device.h"
+#include "register.h"
+
+enum {
+  NAME_BYTES  = 64,
+  MAX_THREADS = 1024
+};
+
+static bool IsDevice(const char name[])
+{
+  return strcmp(name, "cpu") != 0 && strcmp(name, "reference") != 0;
+}
+
+/* Products with dense and sparse matrices stay on the host, with its kernels. */
+static const Executor *ExecutorOfDevice(void)
+{
+  static Executor executor;
+
+  executor                 = *ExecutorCpu(false);
+  executor.name            = device.name;
+  executor.instruction_set = device.info.model;
+  executor.packs           = false;
+  executor.on_device       = true;
+  return &executor;
+}
+
+PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const Executor **executor)
+{
+  PetscBool portable = (PetscBool)(*executor == ExecutorCpu(true));
+  char      name[NAME_BYTES];
+
+  PetscFunctionBegin;
+  PetscCall(PetscStrncpy(name, (*executor)->name, sizeof(name)));
+  PetscOptionsBegin(owner->comm, prefix, "nodeaware executor options", "Sys");
+  PetscOptionsObject->options = owner->options;
+  PetscCall(PetscOptionsString("-nodeaware_executor", "Where data lives and kernels run: cpu, reference or cuda", NULL,
+                               name, name, sizeof(name), NULL));
+  PetscCall(PetscOptionsBool("-nodeaware_cpu_portable", "Use no processor-specific kernels", NULL, portable, &portable,
+                             NULL));
+  PetscOptionsEnd();
+  if (IsDevice(name)) PetscCall(DeviceOpen(owner->comm, name));
+  *executor = IsDevice(name) ? ExecutorOfDevice() : !strcmp(name, "cpu") ? ExecutorCpu(portable) : ExecutorReference();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ExecutorNamesDevice(MPI_Comm comm, PetscOptions options, const char prefix[], bool *on_device)
+{
+  char      name[NAME_BYTES] = "";
+  PetscBool set;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsGetString(options, prefix, "-nodeaware_executor", name, sizeof(name), &set));
+  if (set) *on_device = IsDevice(name);
+  if (set && *on_device) PetscCall(DeviceOpen(comm, name));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode NodeAwareRegisterThreads(void)
+{
+  PetscInt count = 1;
+
+  PetscFunctionBegin;
+  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware thread options", "Sys");
+  PetscCall(PetscOptionsRangeInt("-nodeaware_threads", "OpenMP threads of each rank's cpu executor", NULL, count,
+                                 &count, NULL, 1, MAX_THREADS));
+  PetscOptionsEnd();
+#ifndef _OPENMP
+  PetscCheck(count == 1, PETSC_COMM_WORLD, PETSC_ERR_SUP_SYS, "-nodeaware_threads needs a compiler with OpenMP");
+#endif
+  ExecutorSetThreads((int)count);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*@
+  NodeAwareGetDeviceTraffic - Gives the bytes that this rank has copied between its device and the host
+
+  Not Collective
+
+  Note:
+  `uploaded` and `downloaded` count vectors and matrices. `staged` counts the packed messages of halos and transposes,
+  in both directions. Any argument may be `NULL`.
+@*/
+PetscErrorCode NodeAwareGetDeviceTraffic(PetscInt64 *uploaded, PetscInt64 *downloaded, PetscInt64 *staged)
+{
+  if (uploaded) *uploaded = device.uploaded;
+  if (downloaded) *downloaded = device.downloaded;
+  if (staged) *staged = device.staged;
+  return PETSC_SUCCESS;
+}

@@ -1,0 +1,11 @@
+/* The options that choose an executor. */
+#pragma once
+
+#include <petscsys.h>
+
+#include "executor/executor.h"
+
+/* Collective on the owner. Changes the executor if the options under the prefix name another, and opens its device. */
+PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const Executor **executor);
+/* Collective. Whether the options under the prefix name a device, which is then open. Leaves the flag if they name none. */
+PetscErrorCode ExecutorNamesDevice(MPI_Comm comm, PetscOptions options, const char prefix[], bool *on_device);

@@ -1,0 +1,300 @@
+/* A vector's copy on the device, and which of the two is current. Every way to the host's array passes through here. */
+#include <petsc/private/vecimpl.h>
+
+#include "base/compat.h"
+#include "vec/vecdevice.h"
+
+#define MIRROR_KEY "VecMirror"
+
+enum {
+  MAX_OWNERS = 3
+};
+
+typedef struct {
+  VECHEADER
+} NativeData;
+
+/* It is made at the first use, because a duplicate starts with its original's. */
+typedef struct {
+  PetscObjectId owners[MAX_OWNERS];
+  PetscScalar  *host; /* the buffer itself, where the allocator lets the two share it */
+  size_t        length;
+  Buffer        buffer, stand_in; /* the second serves while the vector is not resident */
+  bool          host_is_current, device_is_current, is_off;
+  PetscInt      loans; /* of the host's array, for writing */
+} Mirror;
+
+static PetscErrorCode (*replace_array)(Vec, const PetscScalar[]);
+static PetscErrorCode VecGetArray_Device(Vec v, PetscScalar **array);
+
+static bool HasOurOps(Vec v)
+{
+  return v->ops->getarray == VecGetArray_Device;
+}
+
+static PetscErrorCode DestroyMirror(ContainerArgument argument)
+{
+  Mirror *mirror = ContainerContext(argument);
+
+  PetscCall(BufferFree(&mirror->buffer));
+  PetscCall(BufferFree(&mirror->stand_in));
+  return PetscFree(mirror);
+}
+
+static PetscErrorCode StartMirror(Vec v, Mirror *mirror)
+{
+  NativeData *data = v->data;
+
+  PetscFunctionBegin;
+  mirror->host            = data->array;
+  mirror->host_is_current = true;
+  if (!DeviceSharesMemory() || mirror->is_off) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(BufferReserve(&mirror->buffer, mirror->length * sizeof(PetscScalar)));
+  PetscCall(PetscArraycpy((PetscScalar *)mirror->buffer.memory, data->array, mirror->length));
+  data->array = mirror->host = mirror->buffer.memory;
+  PetscCall(PetscFree(data->array_allocated));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GetMirror(Vec v, Mirror **result)
+{
+  const PetscObjectId id = ((PetscObject)v)->id;
+  Mirror             *mirror;
+  bool                is_own = false;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectContainerQuery((PetscObject)v, MIRROR_KEY, (void **)&mirror));
+  for (int i = 0; mirror && i < MAX_OWNERS; i++) is_own |= mirror->owners[i] == id;
+  if (!is_own) {
+    const bool is_off = mirror && mirror->is_off;
+
+    PetscCall(PetscNew(&mirror));
+    *mirror = (Mirror){.owners = {id}, .length = (size_t)v->map->n, .is_off = is_off};
+    PetscCall(PetscObjectContainerCompose((PetscObject)v, MIRROR_KEY, mirror, DestroyMirror));
+  }
+  *result = mirror;
+  if (HasOurOps(v) && !mirror->host_is_current && !mirror->device_is_current && !((NativeData *)v->data)->unplacedarray)
+    PetscCall(StartMirror(v, mirror));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A placed array is the program's, which may read it without asking. */
+static bool HoldsOwnArray(Vec v, const Mirror *mirror)
+{
+  return HasOurOps(v) && ((NativeData *)v->data)->array == mirror->host && !((NativeData *)v->data)->unplacedarray;
+}
+
+static bool IsResident(Vec v, const Mirror *mirror)
+{
+  return HoldsOwnArray(v, mirror) && !mirror->loans && !mirror->is_off;
+}
+
+PetscErrorCode VecIsResident(Vec v, bool *resident)
+{
+  Mirror *mirror;
+
+  *resident = HasOurOps(v);
+  if (!*resident) return PETSC_SUCCESS;
+  PetscCall(GetMirror(v, &mirror));
+  *resident = IsResident(v, mirror);
+  return PETSC_SUCCESS;
+}
+
+/* Even a write needs the old values: programs fill parts of such an array. */
+static PetscErrorCode UseOnHost(Vec v, bool writes, int loans, PetscScalar **array)
+{
+  Mirror *mirror;
+
+  PetscFunctionBegin;
+  PetscCall(GetMirror(v, &mirror));
+  if (array) *array = ((NativeData *)v->data)->array;
+  if (!HoldsOwnArray(v, mirror)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (mirror->host == mirror->buffer.memory) {
+    if (mirror->device_is_current) DeviceCall(wait(STREAM_MAIN));
+  } else if (!mirror->host_is_current)
+    PetscCall(DeviceDownload(mirror->host, mirror->buffer.memory, mirror->length * sizeof(PetscScalar)));
+  mirror->host_is_current = true;
+  mirror->device_is_current &= !writes;
+  mirror->loans = PetscMax(0, mirror->loans + loans);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecGetArray_Device(Vec v, PetscScalar **array)
+{
+  return UseOnHost(v, true, 1, array);
+}
+
+static PetscErrorCode VecRestoreArray_Device(Vec v, PetscScalar **array)
+{
+  return UseOnHost(v, true, -1, NULL);
+}
+
+static PetscErrorCode VecGetArrayRead_Device(Vec v, const PetscScalar **array)
+{
+  return UseOnHost(v, false, 0, (PetscScalar **)array);
+}
+
+/* PETSc's own subvector lies on the host's array, and writes it unannounced. */
+static PetscErrorCode CallWithSubVector(Vec v, IS indices, Vec *part, bool gets)
+{
+  const struct _VecOps ops = *v->ops;
+
+  PetscFunctionBegin;
+  if (gets) PetscCall(UseOnHost(v, true, 1, NULL));
+  v->ops->getsubvector = v->ops->restoresubvector = NULL;
+  const PetscErrorCode status                     = (gets ? VecGetSubVector : VecRestoreSubVector)(v, indices, part);
+  *v->ops                                         = ops;
+  PetscCall(status);
+  if (!gets) PetscCall(UseOnHost(v, true, -1, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecGetSubVector_Device(Vec v, IS indices, Vec *part)
+{
+  return CallWithSubVector(v, indices, part, true);
+}
+
+static PetscErrorCode VecRestoreSubVector_Device(Vec v, IS indices, Vec *part)
+{
+  return CallWithSubVector(v, indices, part, false);
+}
+
+static PetscErrorCode VecReplaceArray_Device(Vec v, const PetscScalar array[])
+{
+  PetscCall(PetscObjectCompose((PetscObject)v, MIRROR_KEY, NULL));
+  return replace_array(v, array);
+}
+
+/* One by one: PETSc would lay them on one array of the host's. */
+static PetscErrorCode VecDuplicateVecs_Device(Vec v, PetscInt count, Vec *copies[])
+{
+  PetscCall(PetscMalloc1(count, copies));
+  for (PetscInt i = 0; i < count; i++) PetscCall(VecDuplicate(v, &(*copies)[i]));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecUseDevice(Vec v, bool uses)
+{
+  Mirror *mirror;
+
+  PetscFunctionBegin;
+  if (HasOurOps(v)) {
+    if (!uses) PetscCall(UseOnHost(v, true, 0, NULL));
+    PetscCall(GetMirror(v, &mirror));
+    mirror->is_off = !uses;
+  } else if (uses && v->petscnative && !v->ops->getarray) {
+    /* One may be left from an earlier type. */
+    PetscCall(PetscObjectCompose((PetscObject)v, MIRROR_KEY, NULL));
+    PetscCall(VecSetArithmetic_Device(v));
+    replace_array            = v->ops->replacearray;
+    v->ops->getarray         = VecGetArray_Device;
+    v->ops->restorearray     = VecRestoreArray_Device;
+    v->ops->getarrayread     = VecGetArrayRead_Device;
+    v->ops->getsubvector     = VecGetSubVector_Device;
+    v->ops->restoresubvector = VecRestoreSubVector_Device;
+    v->ops->replacearray     = VecReplaceArray_Device;
+    v->ops->duplicatevecs    = VecDuplicateVecs_Device;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode VecShareMirror(PetscInt count, Vec vectors[], size_t length)
+{
+  Mirror     *mirror;
+  PetscObject container;
+
+  PetscFunctionBegin;
+  PetscCall(PetscNew(&mirror));
+  mirror->length = length;
+  PetscCall(PetscObjectContainerCompose((PetscObject)vectors[0], MIRROR_KEY, mirror, DestroyMirror));
+  PetscCall(PetscObjectQuery((PetscObject)vectors[0], MIRROR_KEY, &container));
+  PetscCall(StartMirror(vectors[0], mirror));
+  for (PetscInt i = 0; i < count; i++) {
+    mirror->owners[i]                       = ((PetscObject)vectors[i])->id;
+    ((NativeData *)vectors[i]->data)->array = mirror->host;
+    if (i) PetscCall(PetscObjectCompose((PetscObject)vectors[i], MIRROR_KEY, container));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Leaves the array NULL unless the vector is PETSc's own, on this device. The address outlasts the Restore. */
+static PetscErrorCode GetPetscDeviceArray(Vec v, Access access, PetscScalar **array)
+{
+  PetscMemType memory = PETSC_MEMTYPE_HOST;
+  PetscScalar *values = NULL;
+
+  PetscFunctionBegin;
+  *array = NULL;
+  if (!v->ops->getarrayandmemtype || strcmp(device.name, "cuda") != 0) PetscFunctionReturn(PETSC_SUCCESS);
+  if (access & ACCESS_WRITE) PetscCall(VecGetArrayAndMemType(v, &values, &memory));
+  else PetscCall(VecGetArrayReadAndMemType(v, (const PetscScalar **)&values, &memory));
+  if (PetscMemTypeCUDA(memory)) *array = values;
+  if (access & ACCESS_WRITE) PetscCall(VecRestoreArrayAndMemType(v, &values));
+  else PetscCall(VecRestoreArrayReadAndMemType(v, (const PetscScalar **)&values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode VecGetDeviceArray(Vec v, Access access, PetscScalar **array)
+{
+  const PetscScalar *host;
+  Mirror            *mirror;
+
+  PetscFunctionBegin;
+  if (access & ACCESS_WRITE) PetscCall(VecSetErrorIfLocked(v, 1));
+  PetscCall(GetPetscDeviceArray(v, access, array));
+  if (*array) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetMirror(v, &mirror));
+  const bool   resident = IsResident(v, mirror);
+  const size_t bytes    = (resident ? mirror->length : (size_t)v->map->n) * sizeof(PetscScalar);
+  Buffer      *buffer   = resident ? &mirror->buffer : &mirror->stand_in;
+
+  PetscCall(BufferReserve(buffer, bytes));
+  *array = buffer->memory;
+  if (!resident && access & ACCESS_READ) {
+    PetscCall(VecGetArrayRead(v, &host));
+    PetscCall(DeviceUpload(*array, host, bytes));
+    PetscCall(VecRestoreArrayRead(v, &host));
+  }
+  if (!resident || !access) PetscFunctionReturn(PETSC_SUCCESS);
+  if (access & ACCESS_READ && !mirror->device_is_current && mirror->host != *array)
+    PetscCall(DeviceUpload(*array, mirror->host, bytes));
+  mirror->device_is_current = true;
+  mirror->host_is_current &= !(access & ACCESS_WRITE);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode VecRestoreDeviceArray(Vec v)
+{
+  PetscScalar *host, *array;
+  Mirror      *mirror;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectStateIncrease((PetscObject)v));
+  PetscCall(GetPetscDeviceArray(v, ACCESS_ADDRESS, &array));
+  if (array) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetMirror(v, &mirror));
+  if (IsResident(v, mirror)) {
+    /* The host may have read it between a Begin and its End. */
+    mirror->host_is_current   = false;
+    mirror->device_is_current = true;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(VecGetArrayWrite(v, &host));
+  PetscCall(DeviceDownload(host, mirror->stand_in.memory, (size_t)v->map->n * sizeof(PetscScalar)));
+  PetscCall(VecRestoreArrayWrite(v, &host));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode VecGetArrayOn(Vec v, bool on_device, Access access, PetscScalar **array)
+{
+  if (on_device) return VecGetDeviceArray(v, access, array);
+  if (access == ACCESS_READ) return VecGetArrayRead(v, (const PetscScalar **)array);
+  return access == ACCESS_WRITE ? VecGetArrayWrite(v, array) : VecGetArray(v, array);
+}
+
+PetscErrorCode VecRestoreArrayOn(Vec v, bool on_device, Access access, PetscScalar **array)
+{
+  if (on_device) return access & ACCESS_WRITE ? VecRestoreDeviceArray(v) : PETSC_SUCCESS;
+  if (access == ACCESS_READ) return VecRestoreArrayRead(v, (const PetscScalar **)array);
+  return access == ACCESS_WRITE ? VecRestoreArrayWrite(v, array) : VecRestoreArray(v, array);
+}

@@ -1,0 +1,33 @@
+/* A standard vector or a VECPENCIL, whatever its name, can keep its values on the device and copy them lazily. */
+#pragma once
+
+#include <petscvec.h>
+
+#include "device/device.h"
+
+typedef enum {
+  ACCESS_ADDRESS = 0, /* neither reads nor writes */
+  ACCESS_READ    = 1,
+  ACCESS_WRITE   = 2, /* of every entry */
+  ACCESS_UPDATE  = ACCESS_READ | ACCESS_WRITE
+} Access;
+
+/* Not collective. The device is open. Vectors of other types stay as they are. */
+PetscErrorCode VecUseDevice(Vec v, bool uses);
+/* For a constructor: follows -nodeaware_executor now, and under the vector's prefix in VecSetFromOptions(). */
+PetscErrorCode VecFollowExecutor(Vec v);
+/* The vectors are new, use the device, and lie on one array of this length. */
+PetscErrorCode VecShareMirror(PetscInt count, Vec vectors[], size_t length);
+
+/* These take any vector. One that lives on the host is copied each time, and PETSc's CUDA vectors are used in place.
+   The array is never NULL, and stays the same from one call to the next. Writing ends with the second. */
+PetscErrorCode VecGetDeviceArray(Vec v, Access access, PetscScalar **array);
+PetscErrorCode VecRestoreDeviceArray(Vec v);
+
+/* The same for the host, or the device, as the flag says. Every Get has its Restore, with the same access. */
+PetscErrorCode VecGetArrayOn(Vec v, bool on_device, Access access, PetscScalar **array);
+PetscErrorCode VecRestoreArrayOn(Vec v, bool on_device, Access access, PetscScalar **array);
+
+/* For the files of this folder. A vector that is lent to the host, or lies on a placed array, is not resident. */
+PetscErrorCode VecIsResident(Vec v, bool *resident);
+PetscErrorCode VecSetArithmetic_Device(Vec v);

@@ -1,0 +1,99 @@
+/* The device's buffers, and every copy between it and the host. */
+#include "base/log.h"
+#include "device/device.h"
+
+static PetscErrorCode Reserve(Buffer *buffer, size_t bytes, Allocator allocator)
+{
+  PetscFunctionBegin;
+  if (buffer->memory && bytes <= buffer->bytes) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(BufferFree(buffer));
+  bytes = PetscMax(bytes, sizeof(PetscScalar));
+  DeviceCall(allocate(allocator, bytes, &buffer->memory));
+  buffer->bytes     = bytes;
+  buffer->allocator = allocator;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode BufferReserve(Buffer *buffer, size_t bytes)
+{
+  return Reserve(buffer, bytes, device.allocator);
+}
+
+PetscErrorCode BufferReservePinned(Buffer *buffer, size_t bytes)
+{
+  return Reserve(buffer, bytes, ALLOCATOR_PINNED);
+}
+
+PetscErrorCode BufferUpload(Buffer *buffer, const void *host, size_t bytes)
+{
+  PetscCall(BufferReserve(buffer, bytes));
+  return DeviceUpload(buffer->memory, host, bytes);
+}
+
+/* PETSc may destroy its own objects after the device has closed. */
+PetscErrorCode BufferFree(Buffer *buffer)
+{
+  PetscFunctionBegin;
+  if (buffer->memory && device.calls) DeviceCall(release(buffer->allocator, buffer->memory));
+  *buffer = (Buffer){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Transfer(PetscLogEvent event, void *to, const void *from, size_t bytes, Stream stream, bool waits)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
+  DeviceCall(copy(to, from, bytes, stream));
+  if (waits) DeviceCall(wait(stream));
+  if (event == nodeaware_events.upload) PetscCall(PetscLogCpuToGpu((double)bytes));
+  if (event == nodeaware_events.download) PetscCall(PetscLogGpuToCpu((double)bytes));
+  PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceUpload(void *to, const void *host, size_t bytes)
+{
+  device.uploaded += (int64_t)bytes;
+  return bytes ? Transfer(nodeaware_events.upload, to, host, bytes, STREAM_MAIN, true) : PETSC_SUCCESS;
+}
+
+PetscErrorCode DeviceDownload(void *host, const void *from, size_t bytes)
+{
+  device.downloaded += (int64_t)bytes;
+  return bytes ? Transfer(nodeaware_events.download, host, from, bytes, STREAM_MAIN, true) : PETSC_SUCCESS;
+}
+
+PetscErrorCode DeviceStage(void *to, const void *from, size_t bytes, Stream stream, bool waits)
+{
+  device.staged += (int64_t)bytes;
+  return bytes ? Transfer(nodeaware_events.stage, to, from, bytes, stream, waits) : PETSC_SUCCESS;
+}
+
+/* An event of its own, since only a PETSc with a device has columns for it. */
+PetscErrorCode DeviceLogFlops(double flops)
+{
+  PetscCall(PetscLogEventBegin(nodeaware_events.device_kernel, 0, 0, 0, 0));
+  PetscCall(PetscDefined(HAVE_DEVICE) ? PetscLogGpuFlops(flops) : PetscLogFlops(flops));
+  return PetscLogEventEnd(nodeaware_events.device_kernel, 0, 0, 0, 0);
+}
+
+PetscErrorCode DeviceSum(const LinearSum *sum)
+{
+  int flops = sum->constant == 0 ? -1 : 0;
+
+  PetscFunctionBegin;
+  if (!sum->count) PetscFunctionReturn(PETSC_SUCCESS);
+  DeviceCall(sum(sum));
+  for (int term = 0; term < sum->term_count; term++) flops += sum->factors[term] == 1 ? 1 : 2;
+  PetscCall(DeviceLogFlops((double)sum->count * PetscMax(flops, 0)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceAssign(size_t count, PetscScalar to[], const PetscScalar from[], bool adds)
+{
+  PetscFunctionBegin;
+  if (adds && from) PetscCall(DeviceSum(&(LinearSum){count, to, 0, 2, {1, 1}, {to, from}}));
+  else if (!adds && !from) PetscCall(DeviceSum(&(LinearSum){.count = count, .to = to}));
+  else if (!adds && count && from != to) DeviceCall(copy(to, from, count * sizeof(PetscScalar), STREAM_MAIN));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,178 @@
+"""Runs on the checking executor, and under `make test-gpu` on CUDA."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+
+from harness import BUILD, LIBRARY, ROOT, check, describe, launch, program, refuse, succeed
+
+sys.path.append(str(ROOT / "tests" / "upstream"))
+from programs import executable
+
+NAME = os.environ.get("DEVICE_EXECUTOR", "checking")
+DEVICE = f"-nodeaware_executor {NAME}"
+SCHWARZ = "-pc_type nodeawareschwarz -pc_nodeawareschwarz_coarse_limit 100"
+# GPU-aware MPI is stood in for by memory that any MPI can read.
+TRANSPORTS = (
+    "-nodeaware_transport staged",
+    "-nodeaware_transport nccl -nodeaware_allocator stream",
+    "-nodeaware_transport gpumpi -nodeaware_allocator pinned",
+)
+ONLY_CHECKING = unittest.skipUnless(NAME == "checking", "it needs to choose how many devices there are")
+
+
+def run(layout, name, options="", **settings):
+    """A self-checking test on the device, which must also release the device's memory."""
+    result = launch(layout, program(name), "-malloc_dump", *f"{DEVICE} {options}".split(), **settings)
+    assert result.returncode == 0 and "all checks passed" in result.stdout, describe(result)
+    assert "not released" not in result.stderr and "Total space allocated" not in result.stdout, describe(result)
+    return result.stdout
+
+
+def number(unit, output):
+    return int(re.search(rf"(\d+) {unit}", output)[1])
+
+
+class Kernels(unittest.TestCase):
+    def test_every_operation_against_the_reference(self):
+        command = [program("device/kernels"), BUILD / "lib" / f"libnodeaware_{NAME}.so"]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        self.assertGreater(number("passed", result.stdout), 250)
+
+
+class Vectors(unittest.TestCase):
+    def test_random_operations_with_each_allocator(self):
+        for layout, allocator in ((1, "plain"), (3, "stream"), (2, "unified"), (1, "pinned")):
+            output = check(
+                layout, "device/vectors", "-ours_nodeaware_executor", NAME, "-nodeaware_allocator", allocator
+            )
+            self.assertEqual(number("bytes", output) > 0, allocator in ("plain", "stream"))
+
+    def test_a_prefix_keeps_a_vector_on_the_host(self):
+        run(2, "device/vectors", "-nodeaware -stock_nodeaware_executor cpu")
+
+
+class Matrices(unittest.TestCase):
+    def test_changes_and_operations(self):
+        run(1, "mat/changes")
+        run(2, "mat/changes", "-nodeaware_allocator unified")
+        with tempfile.TemporaryDirectory() as folder:
+            run(3, "mat/operations", directory=folder)
+
+    def test_inputs_that_broke_similar_libraries_with_each_transport(self):
+        for options in (*TRANSPORTS, "-sf_nodeaware_strategy threestep", "-mat_distdiag_sf_type basic"):
+            run("2+2", "mat/corners", options)
+
+    def test_matrix_matrix_products(self):
+        run(2, "mat/matmat", "-seeds 8")
+
+
+class Solvers(unittest.TestCase):
+    def solve(self, layout, options):
+        """The program checks that a solve copies nothing."""
+        options = f"-mat_type distdiag {options}"
+        on_device = number("iterations", run(layout, "device/resident", f"-case Solve {options}"))
+        self.assertGreater(on_device, 3)
+        return on_device
+
+    def test_krylov_methods_move_only_scalars(self):
+        for method in ("cg", "gmres", "bcgs"):
+            self.solve(2, f"-ksp_type {method} -pc_type jacobi")
+
+    def test_the_preconditioner_applies_on_the_device(self):
+        self.solve(1, f"{SCHWARZ} -ksp_type cg -neumann")
+        self.solve(2, f"{SCHWARZ} -wind 1 -sub_pc_factor_levels 1 -pc_nodeawareschwarz_subdomain node")
+        polynomial = "-sub_ksp_type chebyshev -sub_ksp_max_it 3 -sub_ksp_norm_type none -sub_pc_type jacobi"
+        self.solve(2, f"{SCHWARZ} -wind 1 {polynomial}")
+        counts = {self.solve("2+2", f"{SCHWARZ} -wind 1 -gaps {transport}") for transport in TRANSPORTS}
+        self.assertEqual(len(counts), 1)
+
+    def test_the_identities_of_the_preconditioner(self):
+        for case in ("EqualsStock", "Adjoints", "Reuse", "ZeroPivot -pc_type nodeawareschwarz"):
+            run("2+1", "schwarz/identities", f"-mat_type distdiag -case {case}")
+        run(2, "schwarz/identities", "-nodeaware -case EqualsStock -sub_pc_factor_mat_ordering_type rcm")
+
+    def test_unmodified_tutorials_take_the_same_steps(self):
+        for name, options in (
+            ("ksp/ksp/tutorials/ex2", "-m 30 -n 30 -ksp_converged_reason"),
+            ("ksp/ksp/tutorials/ex45", "-da_refine 1 -ksp_type cg -pc_type gamg -ksp_converged_reason"),
+            ("ksp/ksp/tutorials/ex45", "-da_refine 2 -pc_type nodeawareschwarz -ksp_converged_reason"),
+            ("snes/tutorials/ex19", "-da_refine 2 -pc_type fieldsplit -snes_converged_reason -ksp_converged_reason"),
+        ):
+            command = (2, executable(name), "-dll_append", LIBRARY, "-nodeaware", *options.split())
+            outputs = [succeed(*command, *more) for more in ((), DEVICE.split())]
+            self.assertIn("converged", outputs[0])
+            self.assertEqual(*(re.sub(r"(\.\d\d)\d+", r"\1", output) for output in outputs))
+
+    def test_the_log_counts_transfers_and_flops(self):
+        output = run(2, "device/resident", "-case Solve -mat_type distdiag -pc_type jacobi -log_view")
+        for event in ("DeviceUpload", "DeviceDownload", "DeviceStage"):
+            self.assertRegex(output, rf"\n{event} +[1-9]")
+        self.assertRegex(output, r"\nDeviceFlops +\d+ \S+ +\S+ +\S+ +[1-9]")
+
+
+class Pencils(unittest.TestCase):
+    def test_transposes_and_halos(self):
+        run(1, "pencil/random", "-relays_copy -seeds 30")
+        run("1+3", "pencil/random", "-relays_copy -seeds 15 -first_seed 100")
+        run(2, "pencil/random", "-relays_copy -seeds 20 -first_seed 200 -nodeaware_allocator unified")
+        for backend, allocator in (("nccl", "stream"), ("gpumpi", "pinned")):
+            options = f"-dm_pencil_backend {backend} -dm_pencil_halo_backend {backend} -nodeaware_allocator {allocator}"
+            run("2+1", "pencil/random", f"-relays_copy -seeds 10 -first_seed 300 {options}")
+
+    def test_pieces_large_enough_to_pin(self):
+        shape = "-dm_pencil_size 90,81,83 -dm_pencil_dof 1 -dm_pencil_halo_width 0 -dm_pencil_distributed_size 0"
+        for backend in ("shared", "p2p"):
+            run(2, "pencil/random", f"-relays_copy -seeds 1 {shape} -dm_pencil_backend {backend}")
+
+    def test_transforms(self):
+        if "NODEAWARE_FFTW" not in (BUILD / "config.mk").read_text():
+            self.skipTest("built without FFTW")
+        run(1, "pencil/transforms", "-seeds 40 -dm_pencil_fft_effort estimate")
+        run("2+1", "pencil/transforms", "-seeds 20 -first_seed 100 -dm_pencil_fft_effort estimate")
+
+    def test_solvers_on_pencils(self):
+        run(2, "pencil/solvers", "-ksp_rtol 1e-9 -snes_fd_color -dm_mat_type distdiag")
+
+    def test_fields_stay_on_the_device(self):
+        self.assertEqual(number("bytes staged", run(1, "device/resident", "-case Pencils")), 0)
+        self.assertGreater(number("bytes staged", run(2, "device/resident", "-case Pencils")), 0)
+
+    @ONLY_CHECKING
+    def test_nccl_stages_nothing_and_the_tuner_tries_it(self):
+        self.assertEqual(
+            number("bytes staged", run(2, "device/resident", "-case Pencils -nodeaware_transport nccl")), 0
+        )
+        for target in ("transposes", "halos"):
+            tune = f"-case Pencils -dm_pencil_autotune -dm_pencil_autotune_for {target} -dm_pencil_autotune_view"
+            self.assertIn(" nccl ", run(2, "device/resident", tune))
+            self.assertNotIn(" nccl ", run(2, "device/resident", tune, environment={"CHECKING_DEVICES": "1"}))
+
+
+class Refusals(unittest.TestCase):
+    VIEW = "-case Solve -mat_type distdiag -pc_type jacobi -ksp_view_mat ::ascii_info -nodeaware_transport"
+
+    @ONLY_CHECKING
+    def test_a_transport_is_ruled_out_with_a_reason(self):
+        output = run(2, "device/resident", f"{self.VIEW} nccl", environment={"CHECKING_DEVICES": "1"})
+        self.assertIn("staged, because two ranks share a device", output)
+        self.assertIn("between devices: nccl", run("1+1", "device/resident", f"{self.VIEW} nccl"))
+        self.assertIn("staged, because this MPI", run(2, "device/resident", f"{self.VIEW} gpumpi"))
+
+    def test_cuda_with_no_device_gives_one_error(self):
+        options = ("-dll_append", LIBRARY, "-nodeaware_executor", "cuda")
+        output = refuse(2, program("mat/solve"), *options, environment={"CUDA_VISIBLE_DEVICES": ""})
+        self.assertEqual(output.count("-nodeaware_executor cuda cannot start"), 1, output)
+
+    def test_a_back_end_between_devices_needs_one(self):
+        output = refuse(2, program("device/resident"), "-case", "Pencils", "-dm_pencil_backend", "nccl")
+        self.assertIn("needs -nodeaware_executor cuda", output)
+
+    def test_the_core_needs_no_cuda(self):
+        needed = subprocess.run(["readelf", "-d", LIBRARY], capture_output=True, text=True, check=True).stdout
+        self.assertIn("libpetsc", needed)
+        self.assertNotRegex(needed, r"libcu|libnccl")
