@@ -42,6 +42,9 @@ $(KERNEL_CHECKS): $(wildcard tests/device/kernels/*.c) src/executor/reference/re
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(DEVICE_COMPILE) $(LDFLAGS) $(filter %.c,$^) -ldl -lm -o $@
 
+# The checks run on one machine.
+test-gpu test-gpu-kernels: export NCCL_SOCKET_IFNAME ?= lo
+
 test-gpu-kernels: $(CUDA_LIBRARY) $(KERNEL_CHECKS)
 	@test -n '$(NVCC)' || { echo 'These checks need nvcc on PATH, or NVCC=file.' >&2; exit 1; }
 	timeout 600 $(KERNEL_CHECKS) $(CUDA_LIBRARY) time

@@ -113,5 +113,12 @@ def schwarz_growth():
         print(f"{size**3:9} rows {seconds:7.3f} s {(peaks[1] - peaks[0]) / 1e6:6.0f} MB", flush=True)
 
 
+def gpu():
+    for size, method in ((192, "jacobi"), (192, "nodeawareschwarz")):
+        problem = f"{grid(size)} {TRUE_RESIDUAL} -ksp_type cg -pc_type {method} {LOAD} -nodeaware"
+        contenders = {name: f"{problem} -nodeaware_executor {name}" for name in ("cpu", "cuda")}
+        compare(f"ex45, {size}^3, CG with {method}, ranks 1", 1, EX45, contenders, 3)
+
+
 if __name__ == "__main__":
-    {run.__name__: run for run in (gamg, poisson, schwarz, schwarz_problems, schwarz_growth)}[sys.argv[1]]()
+    {run.__name__: run for run in (gamg, poisson, schwarz, schwarz_problems, schwarz_growth, gpu)}[sys.argv[1]]()

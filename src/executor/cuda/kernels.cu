@@ -18,13 +18,14 @@ static __global__ void Kernel(const Task task, size_t count)
 template <typename Task, void (*Element)(const Task *, size_t)>
 static Failure Launch(const Task *task, size_t count, Stream stream)
 {
-  const size_t blocks = (count + BLOCK_THREADS - 1) / BLOCK_THREADS;
+  const size_t blocks      = (count + BLOCK_THREADS - 1) / BLOCK_THREADS;
+  void        *arguments[] = {const_cast<Task *>(task), &count};
+  const void  *kernel      = reinterpret_cast<const void *>(Kernel<Task, Element>);
 
   /* A launch of no blocks is an error. */
   if (!blocks) return NULL;
-  Kernel<Task, Element> < <<blocks<MAX_BLOCKS ? blocks : MAX_BLOCKS, BLOCK_THREADS, 0, cuda_streams[stream]>>>(*task,
-                                                                                                               count);
-  TRY(cudaGetLastError());
+  TRY(cudaLaunchKernel(kernel, dim3(blocks > MAX_BLOCKS ? (unsigned)MAX_BLOCKS : (unsigned)blocks), dim3(BLOCK_THREADS), arguments, 0,
+                       cuda_streams[stream]));
   return NULL;
 }
 
