@@ -31,7 +31,7 @@ SOLVER           := $(BUILD)/bin/nodeaware-solve
 LIBRARY_SOURCES  := $(filter-out src/io/% src/executor/cuda/%,$(call sources,src plugins))
 SOLVER_SOURCES   := $(call sources,src/io tools) src/base/collective.c
 SUPPORT_SOURCES  := $(call sources,tests/support)
-PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES) tests/device/checking/% tests/device/kernels/%,$(call sources,tests tutorials))
+PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES) tests/device/checking/% tests/device/kernels/% tests/shims/%,$(call sources,tests tutorials))
 PROGRAMS         := $(patsubst %.c,$(BUILD)/%,$(PROGRAM_SOURCES))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
@@ -48,7 +48,7 @@ $(BUILD)/obj/%_avx2.o: INSTRUCTION_SET := -mavx2 -mfma -falign-loops=64
 endif
 
 all: $(LIBRARY) $(SOLVER)
-programs: all $(PROGRAMS)
+programs: all $(PROGRAMS) $(BUILD)/tests/shims/nodes.so
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk makefile
 	@mkdir -p $(@D)
@@ -69,6 +69,10 @@ $(BUILD)/obj/libsupport.a: $(call objects,$(SUPPORT_SOURCES) $(call sources,src/
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/libsupport.a $(LIBRARY)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) -Wl,--as-needed $^ -Wl,-rpath,$(abspath $(BUILD)/lib) $(PETSC_LIBS) $(FFTW_MPI_LIBS) -lz -lm -o $@
+
+$(BUILD)/tests/shims/%.so: $(BUILD)/obj/tests/shims/%.o
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(LINK) -shared $^ -o $@
 
 RUN_SETTINGS = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' MATRICES='$(abspath $(MATRICES))' \
   PETSC_PREFIX='$(PETSC_PREFIX)' PETSC_CC='$(PETSC_CC)' PETSC_INCLUDES='$(PETSC_INCLUDES)' PETSC_LIBS='$(PETSC_LIBS)'

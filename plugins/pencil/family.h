@@ -45,7 +45,7 @@ PetscErrorCode FamilyRelease(Family **address);
 
 /* Each is collective when it first plans. */
 PetscErrorCode FamilyGetTranspose(Family *family, int from, int to, Move **move);
-PetscErrorCode FamilyGetHalo(Family *family, GhostKind kind, DeviceScatter **halo);
+PetscErrorCode FamilyGetHalo(Family *family, GhostKind kind, DeviceScatter **result);
 /* One half of an exchange of ghost points, on the host or the device as the family is. */
 PetscErrorCode FamilyRunHalo(Family *family, GhostKind kind, bool begins, SFCall call);
 /* Collective. `others` has a layout for every rank. */

@@ -69,7 +69,7 @@ static PetscErrorCode FindLink(MPI_Comm comm, KnownLink *entry)
   *entry = (KnownLink){.topology = topology, .obstacle = topology ? NULL : "too many groups of ranks are in use"};
   for (PetscInt i = 0; i < known_count; i++)
     if (known[i].topology == topology) *entry = known[i];
-  if (entry->link || entry->obstacle) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!topology || entry->link || entry->obstacle) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(OpenLink(comm, entry));
   if (!known_count) PetscCall(PetscRegisterFinalize(CloseLinks));
   ListAppend(known, known_count, *entry);

@@ -32,6 +32,8 @@ static PetscErrorCode CheckConversions(Mat A, Mat aij)
     Mat             other, back;
     PetscBool       equal;
 
+    /* PETSc's own conversion drops the off-diagonal block there. */
+    if (PETSC_VERSION_LT(3, 25, 3) && PetscGlobalSize > 1 && !strcmp(types[i], MATSELL)) continue;
     PetscCall(MatConvert(A, types[i], MAT_INITIAL_MATRIX, &other));
     PetscCall(ExpectOurs(other, ours, types[i]));
     PetscCall(ExpectOurs(A, PETSC_TRUE, types[i]));

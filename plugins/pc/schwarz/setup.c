@@ -152,6 +152,8 @@ PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc)
   bool        sub_failed, coarse_failed = false;
 
   PetscFunctionBegin;
+  /* Older PETSc comes here first when the matrix has changed, and would report the last one's failure. */
+  if (schwarz->set_up_failed) PetscCall(PCSetUp(pc));
   if (schwarz->solvers_are_set_up || !schwarz->matrix) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SmootherSetUp(pc, &sub_failed));
   if (schwarz->coarse.matrix) PetscCall(KSPSetUpAndCheck(schwarz->coarse_ksp, &coarse_failed));

@@ -24,8 +24,8 @@ static Failure Launch(const Task *task, size_t count, Stream stream)
 
   /* A launch of no blocks is an error. */
   if (!blocks) return NULL;
-  TRY(cudaLaunchKernel(kernel, dim3(blocks > MAX_BLOCKS ? (unsigned)MAX_BLOCKS : (unsigned)blocks), dim3(BLOCK_THREADS), arguments, 0,
-                       cuda_streams[stream]));
+  TRY(cudaLaunchKernel(kernel, dim3(blocks > MAX_BLOCKS ? (unsigned)MAX_BLOCKS : (unsigned)blocks), dim3(BLOCK_THREADS),
+                       arguments, 0, cuda_streams[stream]));
   return NULL;
 }
 
