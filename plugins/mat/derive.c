@@ -127,7 +127,7 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
   PetscCall(MatDistDiagGetContext(A, &context));
   if (!context) {
     PetscCall(PetscNew(&context));
-    PetscCall(PetscObjectContainerCompose((PetscObject)A, CONTEXT_KEY, context, DestroyContext));
+    PetscCall(ComposeLocally((PetscObject)A, CONTEXT_KEY, context, DestroyContext));
     PetscCall(SetOps(A, parent));
     PetscCall(MatDistDiagAnswerProductQueries(A, PETSC_TRUE));
     PetscCall(MatDistDiagAnswerDenseQueries(A, parent, PETSC_TRUE));

@@ -200,7 +200,7 @@ static PetscErrorCode Create(DM dm, const DMPencilTransform kinds[3], PetscBool 
   PetscCall(PetscObjectReference((PetscObject)transform->dms[0]));
   PetscCall(CreateSpectrum(transform, sizes));
   PetscCall(MatCreateShell(comm, sizes[1], sizes[0], PETSC_DETERMINE, PETSC_DETERMINE, NULL, F));
-  PetscCall(PetscObjectContainerCompose((PetscObject)*F, CONTEXT_KEY, transform, DestroyTransform));
+  PetscCall(ComposeLocally((PetscObject)*F, CONTEXT_KEY, transform, DestroyTransform));
   /* A scaled or shifted shell would leave MatSolve() behind. */
   PetscCall(MatShellSetManageScalingShifts(*F));
   PetscCall(MatShellSetOperation(*F, MATOP_MULT, (void (*)(void))MatMult_PencilFFT));

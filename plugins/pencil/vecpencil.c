@@ -43,7 +43,7 @@ PetscErrorCode VecPencilShareArray(PetscInt count, Vec vectors[], Heap *heap, si
   for (PetscInt i = 0; i < count; i++) length = PetscMax(length, (size_t)i * stride + (size_t)vectors[i]->map->n);
   PetscCall(PetscNew(&array));
   array->wanted_heap = heap;
-  PetscCall(PetscObjectContainerCompose((PetscObject)vectors[0], ARRAY_KEY, array, DestroyArray));
+  PetscCall(ComposeLocally((PetscObject)vectors[0], ARRAY_KEY, array, DestroyArray));
   PetscCall(PetscObjectQuery((PetscObject)vectors[0], ARRAY_KEY, &container));
   PetscCall(StoreReserve(&array->store, heap, length));
   for (PetscInt i = 0; i < count; i++) {

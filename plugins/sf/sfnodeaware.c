@@ -257,7 +257,7 @@ static PetscErrorCode Attach(PetscSF sf, const ExchangeSettings *settings)
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   if (!engine) {
     PetscCall(PetscNew(&engine));
-    PetscCall(PetscObjectContainerCompose((PetscObject)sf, CONTEXT_KEY, engine, DestroyEngine));
+    PetscCall(ComposeLocally((PetscObject)sf, CONTEXT_KEY, engine, DestroyEngine));
   }
   engine->settings              = *settings;
   sf->ops->SetUp                = PetscSFSetUp_NodeAware;

@@ -75,7 +75,9 @@ static PetscErrorCode ShiftOnHost(Vec y, PetscScalar shift)
 static PetscErrorCode VecShift_Device(Vec y, PetscScalar shift)
 {
   UNLESS_RESIDENT(ShiftOnHost(y, shift), y, 0, NULL);
-  return Combine(y, shift, 1, 0, NULL, NULL);
+  PetscCall(Combine(y, shift, 1, 0, NULL, NULL));
+  /* PETSc leaves this to the operation. */
+  return PetscObjectStateIncrease((PetscObject)y);
 }
 
 static PetscErrorCode VecCopy_Device(Vec x, Vec y)

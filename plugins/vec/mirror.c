@@ -5,6 +5,7 @@
 #include "vec/vecdevice.h"
 
 #define MIRROR_KEY "VecMirror"
+#define LENDER_KEY "VecMirrorOfPlacedArray"
 
 enum {
   MAX_OWNERS = 3
@@ -20,12 +21,21 @@ typedef struct {
   PetscScalar  *host; /* the buffer itself, where the allocator lets the two share it */
   size_t        length;
   Buffer        buffer, stand_in; /* the second serves while the vector is not resident */
+  PetscObject   container; /* that holds this mirror */
   bool          host_is_current, device_is_current, is_off;
   PetscInt      loans; /* of the host's array, for writing */
 } Mirror;
 
-static PetscErrorCode (*replace_array)(Vec, const PetscScalar[]);
+static Mirror *last_lent;
+static PetscErrorCode (*replace_array)(Vec, const PetscScalar[]), (*place_array[2])(Vec, const PetscScalar[]),
+    (*reset_array[2])(Vec);
 static PetscErrorCode VecGetArray_Device(Vec v, PetscScalar **array);
+
+/* By its type, since a VECMPI on one rank has data of its own kind. */
+static bool IsParallel(Vec v)
+{
+  return v->map->size > 1 || !strcmp(((PetscObject)v)->type_name, VECMPI);
+}
 
 static bool HasOurOps(Vec v)
 {
@@ -36,9 +46,16 @@ static PetscErrorCode DestroyMirror(ContainerArgument argument)
 {
   Mirror *mirror = ContainerContext(argument);
 
+  if (mirror == last_lent) last_lent = NULL;
   PetscCall(BufferFree(&mirror->buffer));
   PetscCall(BufferFree(&mirror->stand_in));
   return PetscFree(mirror);
+}
+
+static PetscErrorCode AttachMirror(Vec v, Mirror *mirror)
+{
+  PetscCall(ComposeLocally((PetscObject)v, MIRROR_KEY, mirror, DestroyMirror));
+  return PetscObjectQuery((PetscObject)v, MIRROR_KEY, &mirror->container);
 }
 
 static PetscErrorCode StartMirror(Vec v, Mirror *mirror)
@@ -70,7 +87,7 @@ static PetscErrorCode GetMirror(Vec v, Mirror **result)
 
     PetscCall(PetscNew(&mirror));
     *mirror = (Mirror){.owners = {id}, .length = (size_t)v->map->n, .is_off = is_off};
-    PetscCall(PetscObjectContainerCompose((PetscObject)v, MIRROR_KEY, mirror, DestroyMirror));
+    PetscCall(AttachMirror(v, mirror));
   }
   *result = mirror;
   if (HasOurOps(v) && !mirror->host_is_current && !mirror->device_is_current && !((NativeData *)v->data)->unplacedarray)
@@ -109,6 +126,7 @@ static PetscErrorCode UseOnHost(Vec v, bool writes, int loans, PetscScalar **arr
   PetscCall(GetMirror(v, &mirror));
   if (array) *array = ((NativeData *)v->data)->array;
   if (!HoldsOwnArray(v, mirror)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (array) last_lent = mirror;
   if (mirror->host == mirror->buffer.memory) {
     if (mirror->device_is_current) DeviceCall(wait(STREAM_MAIN));
   } else if (!mirror->host_is_current)
@@ -165,6 +183,26 @@ static PetscErrorCode VecReplaceArray_Device(Vec v, const PetscScalar array[])
   return replace_array(v, array);
 }
 
+/* DMCOMPOSITE restores a vector's array while its parts still lie on it. So it stays lent until they are reset. */
+static PetscErrorCode VecPlaceArray_Device(Vec v, const PetscScalar array[])
+{
+  const bool is_part = last_lent && (uintptr_t)array - (uintptr_t)last_lent->host < last_lent->length * sizeof(*array);
+
+  PetscCall(place_array[IsParallel(v)](v, array));
+  if (is_part) last_lent->loans++;
+  return PetscObjectCompose((PetscObject)v, LENDER_KEY, is_part ? last_lent->container : NULL);
+}
+
+static PetscErrorCode VecResetArray_Device(Vec v)
+{
+  Mirror *lender;
+
+  PetscCall(PetscObjectContainerQuery((PetscObject)v, LENDER_KEY, (void **)&lender));
+  if (lender && lender->loans) lender->loans--;
+  PetscCall(PetscObjectCompose((PetscObject)v, LENDER_KEY, NULL));
+  return reset_array[IsParallel(v)](v);
+}
+
 /* One by one: PETSc would lay them on one array of the host's. */
 static PetscErrorCode VecDuplicateVecs_Device(Vec v, PetscInt count, Vec *copies[])
 {
@@ -187,6 +225,10 @@ PetscErrorCode VecUseDevice(Vec v, bool uses)
     PetscCall(PetscObjectCompose((PetscObject)v, MIRROR_KEY, NULL));
     PetscCall(VecSetArithmetic_Device(v));
     replace_array            = v->ops->replacearray;
+    place_array[IsParallel(v)] = v->ops->placearray;
+    reset_array[IsParallel(v)] = v->ops->resetarray;
+    v->ops->placearray = VecPlaceArray_Device;
+    v->ops->resetarray = VecResetArray_Device;
     v->ops->getarray         = VecGetArray_Device;
     v->ops->restorearray     = VecRestoreArray_Device;
     v->ops->getarrayread     = VecGetArrayRead_Device;
@@ -200,19 +242,17 @@ PetscErrorCode VecUseDevice(Vec v, bool uses)
 
 PetscErrorCode VecShareMirror(PetscInt count, Vec vectors[], size_t length)
 {
-  Mirror     *mirror;
-  PetscObject container;
+  Mirror *mirror;
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&mirror));
   mirror->length = length;
-  PetscCall(PetscObjectContainerCompose((PetscObject)vectors[0], MIRROR_KEY, mirror, DestroyMirror));
-  PetscCall(PetscObjectQuery((PetscObject)vectors[0], MIRROR_KEY, &container));
+  PetscCall(AttachMirror(vectors[0], mirror));
   PetscCall(StartMirror(vectors[0], mirror));
   for (PetscInt i = 0; i < count; i++) {
     mirror->owners[i]                       = ((PetscObject)vectors[i])->id;
     ((NativeData *)vectors[i]->data)->array = mirror->host;
-    if (i) PetscCall(PetscObjectCompose((PetscObject)vectors[i], MIRROR_KEY, container));
+    if (i) PetscCall(PetscObjectCompose((PetscObject)vectors[i], MIRROR_KEY, mirror->container));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -27,6 +27,23 @@ static inline void *ContainerContext(ContainerArgument argument)
   return PETSC_VERSION_GE(3, 23, 0) ? *(void **)argument : (void *)argument;
 }
 
+#if PETSC_VERSION_LT(3, 23, 0)
+  #define PetscContainerSetCtxDestroy PetscContainerSetUserDestroy
+#endif
+
+/* Not collective, unlike PetscObjectContainerCompose(), which takes a tag from the object's communicator. */
+static inline PetscErrorCode ComposeLocally(PetscObject object, const char key[], void *context,
+                                            PetscErrorCode (*destroy)(ContainerArgument))
+{
+  PetscContainer container;
+
+  PetscCall(PetscContainerCreate(PETSC_COMM_SELF, &container));
+  PetscCall(PetscContainerSetPointer(container, context));
+  PetscCall(PetscContainerSetCtxDestroy(container, destroy));
+  PetscCall(PetscObjectCompose(object, key, (PetscObject)container));
+  return PetscContainerDestroy(&container);
+}
+
 /* The destructor of a product's data changed in the same way, later. */
 typedef void *ProductArgument;
 

@@ -12,7 +12,14 @@ static const char *const allocator_names[] = {"plain", "stream", "unified", "pin
 static int FindNodeRank(void)
 {
   const char *const names[] = {"MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK", "PALS_LOCAL_RANKID", "SLURM_LOCALID"};
+  PetscInt chosen = PETSC_DECIDE;
 
+  /* A PETSc with CUDA makes its own choice current, so that has to be ours too. */
+  if (PetscDefined(HAVE_CUDA)) {
+    (void)PetscOptionsGetInt(NULL, NULL, "-device_select", &chosen, NULL);
+    (void)PetscOptionsGetInt(NULL, NULL, "-device_select_cuda", &chosen, NULL);
+    return chosen < 0 ? PetscGlobalRank : (int)chosen;
+  }
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(names); i++) {
     const char *value = getenv(names[i]);
 

@@ -97,6 +97,7 @@ PetscErrorCode CarrierOpen(MPI_Comm comm, Transport wanted, Carrier *carrier, co
 
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &reads, 1, MPI_INT, MPI_MIN, comm));
     if (!reads) entry.obstacle = "this MPI does not say that it can read a device's memory";
+    else if (device.allocator == ALLOCATOR_STREAM) entry.obstacle = "MPI cannot share the stream allocator's memory";
   }
   *carrier = (Carrier){comm, size == 1 || entry.obstacle ? TRANSPORT_STAGED : wanted, entry.link};
   if (reason) *reason = entry.obstacle;

@@ -82,7 +82,7 @@ typedef enum {
   FOURIER_FORWARD,
   FOURIER_BACKWARD,
   FOURIER_FROM_REAL, /* gives length / 2 + 1 modes */
-  FOURIER_TO_REAL
+  FOURIER_TO_REAL /* the first mode must be real, and for an even length the last */
 } FourierKind;
 
 typedef struct {

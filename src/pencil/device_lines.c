@@ -27,6 +27,18 @@ static PetscErrorCode CopyLines(const Lines *lines, int side, const Layout *layo
   return DeviceCopyBox(box);
 }
 
+/* The mean and the highest mode of real data are real. FFTW ignores their imaginary parts, but cuFFT does not. */
+static PetscErrorCode DropImaginaryParts(size_t length, size_t line_count, PetscScalar modes[], PetscScalar scratch[])
+{
+  PetscCall(DeviceAssign(1, scratch, NULL, false));
+  return DeviceCopyBox((BoxCopy){.axis_count = 2,
+                                 .extents    = {length % 2 ? 1 : 2, line_count},
+                                 .to_strides = {length, 2 * (length / 2 + 1)},
+                                 .from       = scratch,
+                                 .to         = modes + 1,
+                                 .scale      = 1});
+}
+
 PetscErrorCode LinesRunOnDevice(Lines *lines, int side, RegionCopy copy, PetscReal scale, Buffer batches[2])
 {
   const Layout *layouts[2] = {copy.from_layout, copy.to_layout};
@@ -36,16 +48,16 @@ PetscErrorCode LinesRunOnDevice(Lines *lines, int side, RegionCopy copy, PetscRe
   copy.dof = lines->dof[side];
   if (lines->kind == LINE_NONE) PetscFunctionReturn(CopyRegionOnDevice(copy, false));
   if (!BoxPoints(*points)) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!lines->device_plans[side]) {
-    const size_t length = (size_t)points->count[lines->axis], unknowns = (size_t)lines->dof[0] / NumberWidth(lines, 0);
-
+  const size_t length = (size_t)points->count[lines->axis];
+  const size_t line_count = (size_t)BoxPoints(*points) / length * ((size_t)lines->dof[0] / NumberWidth(lines, 0));
+  if (!lines->device_plans[side])
     DeviceCall(fourier_create((FourierKind)((lines->halves ? FOURIER_FROM_REAL : FOURIER_FORWARD) + side), length,
-                              (size_t)BoxPoints(*points) / length * unknowns, &lines->device_plans[side]));
-  }
+                              line_count, &lines->device_plans[side]));
   for (int i = 0; i < 2; i++)
     PetscCall(
         BufferReserve(&batches[i], (size_t)(BoxPoints(layouts[i]->box) * lines->dof[side ^ i]) * sizeof(PetscScalar)));
   PetscCall(CopyLines(lines, side, layouts[0], (PetscScalar *)copy.from, batches[0].memory, true, 1));
+  if (lines->halves && side) PetscCall(DropImaginaryParts(length, line_count, batches[0].memory, batches[1].memory));
   DeviceCall(fourier_apply(lines->device_plans[side], batches[0].memory, batches[1].memory));
   PetscCall(CopyLines(lines, !side, layouts[1], copy.to, batches[1].memory, false, scale));
   PetscFunctionReturn(PETSC_SUCCESS);

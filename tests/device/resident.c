@@ -1,6 +1,7 @@
 static const char help[] = "Checks that data stays on the device, by the bytes that cross to and from the host.\n";
 
 #include <nodeaware.h>
+#include <petscdmcomposite.h>
 
 #include "support/diffusion.h"
 #include "support/matrices.h"
@@ -37,6 +38,7 @@ static PetscErrorCode Solve(void)
   PetscInt   iterations;
   PetscInt64 bytes;
   MatInfo    info;
+  VecType    type;
 
   PetscFunctionBegin;
   PetscCall(DiffusionFromOptions(&problem));
@@ -55,7 +57,8 @@ static PetscErrorCode Solve(void)
   PetscCall(KSPSolve(ksp, b, x));
   PetscCall(ExpectCopied(0, "A solve"));
   PetscCall(KSPGetIterationNumber(ksp, &iterations));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%d iterations\n", (int)iterations));
+  PetscCall(VecGetType(x, &type));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%d iterations on %s vectors\n", (int)iterations, type));
 
   PetscCall(VecDuplicate(b, &residual));
   PetscCall(MatScale(A, 1 + PETSC_MACHINE_EPSILON));
@@ -72,6 +75,59 @@ static PetscErrorCode Solve(void)
   PetscCall(VecDestroy(&residual));
   PetscCall(MatDestroy(&stock));
   PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* In a real build the second scalar is the mean's imaginary part. */
+static PetscErrorCode ExpectRealMean(Mat F, Vec spectrum, Vec field)
+{
+  PetscReal norms[2];
+
+  for (int i = 0; i < 2; i++) {
+    PetscCall(MatSolve(F, spectrum, field));
+    PetscCall(VecNorm(field, NORM_2, &norms[i]));
+    PetscCall(VecSetValue(spectrum, 1, 1e6, INSERT_VALUES));
+    PetscCall(VecAssemblyBegin(spectrum));
+    PetscCall(VecAssemblyEnd(spectrum));
+  }
+  Expect(PetscAbsReal(norms[1] / norms[0] - 1) < 1e-9, "An imaginary mean changed the inverse");
+  return PETSC_SUCCESS;
+}
+
+/* The host and the device both use vectors that share an array, or that one rank alone has touched. */
+static PetscErrorCode Aliases(void)
+{
+  DM          grid, pair;
+  Vec         whole, parts[2], fresh;
+  PetscScalar sums[2];
+  PetscReal   norm;
+
+  PetscFunctionBegin;
+  PetscCall(DMDACreate1d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, 8, 1, 1, NULL, &grid));
+  PetscCall(DMSetUp(grid));
+  PetscCall(DMCompositeCreate(PETSC_COMM_WORLD, &pair));
+  for (int i = 0; i < 2; i++) PetscCall(DMCompositeAddDM(pair, grid));
+  PetscCall(DMCreateGlobalVector(pair, &whole));
+  PetscCall(DMCompositeGetAccess(pair, whole, &parts[0], &parts[1]));
+  PetscCall(VecSet(whole, 1));
+  PetscCall(VecSum(parts[0], &sums[0]));
+  PetscCall(VecSet(parts[1], 5));
+  PetscCall(DMCompositeRestoreAccess(pair, whole, &parts[0], &parts[1]));
+  PetscCall(VecSum(whole, &sums[1]));
+  Expect(sums[0] == 8 && sums[1] == 48, "A part and the whole differ");
+
+  PetscCall(VecDuplicate(whole, &fresh));
+  if (!PetscGlobalRank) PetscCall(VecSetValue(fresh, 15, 1, INSERT_VALUES));
+  PetscCall(VecAssemblyBegin(fresh));
+  PetscCall(VecAssemblyEnd(fresh));
+  PetscCall(VecSet(whole, 0));
+  PetscCall(VecShift(whole, 1));
+  PetscCall(VecNorm(whole, NORM_2, &norm));
+  Expect(norm == 4, "The norm after a shift is %g", (double)norm);
+  PetscCall(VecDestroy(&fresh));
+  PetscCall(VecDestroy(&whole));
+  PetscCall(DMDestroy(&pair));
+  PetscCall(DMDestroy(&grid));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -110,6 +166,7 @@ static PetscErrorCode Pencils(void)
   PetscCall(ExpectCopied(0, "A round"));
   PetscCall(NodeAwareGetDeviceTraffic(NULL, NULL, &staged));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%" PetscInt64_FMT " bytes staged\n", staged));
+  if (F && !PetscDefined(USE_COMPLEX)) PetscCall(ExpectRealMean(F, spectrum, field));
   PetscCall(MatDestroy(&F));
   PetscCall(VecDestroy(&spectrum));
   PetscCall(VecDestroy(&field));
@@ -123,6 +180,6 @@ int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
-  PetscCall(RunNamedCase((NamedCase[]){NAMED(Solve), NAMED(Pencils), {0}}));
+  PetscCall(RunNamedCase((NamedCase[]){NAMED(Solve), NAMED(Pencils), NAMED(Aliases), {0}}));
   return FinishChecks();
 }

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import unittest
 
-from harness import BUILD, LIBRARY, ROOT, check, describe, launch, program, refuse, succeed
+from harness import BUILD, LIBRARY, PETSC_CONFIGURATION, ROOT, check, describe, launch, program, refuse, succeed
 
 sys.path.append(str(ROOT / "tests" / "upstream"))
 from programs import executable
@@ -52,6 +52,9 @@ class Vectors(unittest.TestCase):
             )
             self.assertEqual(number("bytes", output) > 0, allocator in ("plain", "stream"))
 
+    def test_vectors_that_share_an_array(self):
+        run(2, "device/resident", "-case Aliases -nodeaware", timeout=30)
+
     def test_a_prefix_keeps_a_vector_on_the_host(self):
         run(2, "device/vectors", "-nodeaware -stock_nodeaware_executor cpu")
 
@@ -82,6 +85,12 @@ class Solvers(unittest.TestCase):
     def test_krylov_methods_move_only_scalars(self):
         for method in ("cg", "gmres", "bcgs"):
             self.solve(2, f"-ksp_type {method} -pc_type jacobi")
+
+    @unittest.skipUnless(NAME == "cuda" and "PETSC_HAVE_CUDA" in PETSC_CONFIGURATION, "it needs a GPU and PETSc's CUDA")
+    def test_petscs_own_device_vectors_are_used_in_place(self):
+        for layout in (1, 2):
+            options = "-case Solve -mat_type distdiag -mat_vec_type cuda -use_gpu_aware_mpi 0 -pc_type jacobi"
+            self.assertRegex(run(layout, "device/resident", options), r"iterations on (seq|mpi)cuda vectors")
 
     def test_the_preconditioner_applies_on_the_device(self):
         self.solve(1, f"{SCHWARZ} -ksp_type cg -neumann")

@@ -155,7 +155,7 @@ PetscErrorCode SmootherFindDamping(PC pc)
 {
   PC_Schwarz *schwarz = pc->data;
   PetscBool   is_ilu;
-  PetscReal   largest;
+  PetscReal   largest = 0;
 
   PetscFunctionBegin;
   PetscCall(IsPlainIlu(schwarz->sub_ksp, &is_ilu));

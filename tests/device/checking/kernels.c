@@ -188,6 +188,8 @@ static void RunFourier(void *argument)
       double complex sum = 0;
 
       for (size_t i = 0; i < n; i++) sum += Input(task, from, i) * cexp(I * turn * (double)(i * k % n));
+      /* Modes that should be real and are not spoil the result, as in cuFFT. */
+      if (task->kind == FOURIER_TO_REAL) sum += from[1] + (n % 2 ? 0 : from[n + 1]);
       *to++ = (KERNEL_REAL)creal(sum);
       if (task->kind != FOURIER_TO_REAL) *to++ = (KERNEL_REAL)cimag(sum);
     }
