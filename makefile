@@ -45,6 +45,7 @@ quietly   = $(if $(V),,@echo '$(1) $@';)
 # A short inner loop that straddles a cache line runs at half speed.
 ifneq ($(filter x86_64%,$(TARGET_MACHINE)),)
 $(BUILD)/obj/%_avx2.o: INSTRUCTION_SET := -mavx2 -mfma -falign-loops=64
+$(BUILD)/obj/%_avx512.o: INSTRUCTION_SET := -mavx512f -mfma -falign-loops=64
 endif
 
 all: $(LIBRARY) $(SOLVER)
@@ -84,7 +85,7 @@ test: programs
 	@$(RUN_SETTINGS) $(PYTHON) tests/run.py $(TESTS)
 
 bench: programs
-	@$(RUN_SETTINGS) tests/bench/run $(BENCHMARKS)
+	@$(RUN_SETTINGS) PYTHONPATH=tests:tests/upstream $(PYTHON) tests/bench/run.py $(BENCHMARKS)
 
 install: all
 	install -d '$(DESTDIR)$(PREFIX)'/bin '$(DESTDIR)$(PREFIX)'/lib/pkgconfig '$(DESTDIR)$(PREFIX)'/include/nodeaware

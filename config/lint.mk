@@ -56,6 +56,7 @@ lint-c: $(LINT_STAMPS)
 
 ifneq ($(filter x86_64%,$(TARGET_MACHINE)),)
 $(BUILD)/lint/%_avx2.checked: INSTRUCTION_SET := -mavx2 -mfma
+$(BUILD)/lint/%_avx512.checked: INSTRUCTION_SET := -mavx512f -mfma
 endif
 
 # CUDA's C files are checked where its headers are.

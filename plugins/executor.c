@@ -21,7 +21,7 @@ static const Executor *ExecutorOfDevice(void)
 {
   static Executor executor;
 
-  executor                 = *ExecutorCpu(false);
+  executor                 = *ExecutorCpu(INSTRUCTIONS_AVX512);
   executor.name            = device.name;
   executor.instruction_set = device.info.model;
   executor.packs           = false;
@@ -31,7 +31,8 @@ static const Executor *ExecutorOfDevice(void)
 
 PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const Executor **executor)
 {
-  PetscBool portable = (PetscBool)(*executor == ExecutorCpu(true));
+  PetscBool portable = (PetscBool)(*executor == ExecutorCpu(INSTRUCTIONS_PORTABLE));
+  PetscBool avx512   = (PetscBool)(*executor != ExecutorCpu(INSTRUCTIONS_AVX2));
   char      name[NAME_BYTES];
 
   PetscFunctionBegin;
@@ -42,9 +43,12 @@ PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const
                                name, name, sizeof(name), NULL));
   PetscCall(PetscOptionsBool("-nodeaware_cpu_portable", "Use no processor-specific kernels", NULL, portable, &portable,
                              NULL));
+  PetscCall(
+      PetscOptionsBool("-nodeaware_cpu_avx512", "Use AVX-512 where the processor has it", NULL, avx512, &avx512, NULL));
   PetscOptionsEnd();
+  const Instructions most = portable ? INSTRUCTIONS_PORTABLE : avx512 ? INSTRUCTIONS_AVX512 : INSTRUCTIONS_AVX2;
   if (IsDevice(name)) PetscCall(DeviceOpen(owner->comm, name));
-  *executor = IsDevice(name) ? ExecutorOfDevice() : !strcmp(name, "cpu") ? ExecutorCpu(portable) : ExecutorReference();
+  *executor = IsDevice(name) ? ExecutorOfDevice() : !strcmp(name, "cpu") ? ExecutorCpu(most) : ExecutorReference();
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -58,6 +62,18 @@ PetscErrorCode ExecutorNamesDevice(MPI_Comm comm, PetscOptions options, const ch
   if (set) *on_device = IsDevice(name);
   if (set && *on_device) PetscCall(DeviceOpen(comm, name));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ExecutorOfVectors(PetscOptions options, const Executor **executor)
+{
+  char      name[NAME_BYTES] = "";
+  PetscBool portable         = PETSC_FALSE;
+
+  PetscCall(PetscOptionsGetString(options, NULL, "-nodeaware_executor", name, sizeof(name), NULL));
+  PetscCall(PetscOptionsGetBool(options, NULL, "-nodeaware_cpu_portable", &portable, NULL));
+  *executor = !strcmp(name, "reference") ? ExecutorReference()
+                                         : ExecutorCpu(portable ? INSTRUCTIONS_PORTABLE : INSTRUCTIONS_AVX2);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode NodeAwareRegisterThreads(void)

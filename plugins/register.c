@@ -93,6 +93,7 @@ static PetscErrorCode InitializePackage(void)
   PetscCall(NodeAwareRegisterVec(everywhere));
   PetscCall(NodeAwareRegisterSF(everywhere));
   PetscCall(NodeAwareRegisterMat(everywhere));
+  PetscCall(NodeAwareRegisterFactors());
   PetscCall(NodeAwareRegisterAijNameUsers());
   PetscCall(NodeAwareRegisterPencil());
   PetscCall(NodeAwareRegisterPencilPoisson());

@@ -12,4 +12,5 @@ PetscErrorCode NodeAwareRegisterReport(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterPencil(void);
 PetscErrorCode NodeAwareRegisterPencilPoisson(void);
 PetscErrorCode NodeAwareRegisterSchwarz(void);
+PetscErrorCode NodeAwareRegisterFactors(void);
 PetscErrorCode NodeAwareRegisterAijNameUsers(void);

@@ -53,6 +53,7 @@ static PetscErrorCode DestroyContext(ContainerArgument argument)
 
   PetscFunctionBegin;
   PetscCall(SparseBlockDestroy(&context->block));
+  PetscCall(RelaxationReset(&context->relaxation));
   PetscCall(HaloReset(&context->halo));
   PetscCall(PetscFree(context));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -175,6 +176,8 @@ PetscErrorCode MatDistDiagDetach(Mat A)
   A->ops->multadd               = parent->ops.multadd;
   A->ops->multtranspose         = parent->ops.multtranspose;
   A->ops->multtransposeadd      = parent->ops.multtransposeadd;
+  A->ops->residual              = parent->ops.residual;
+  A->ops->sor                   = parent->ops.sor;
   A->ops->assemblyend           = parent->ops.assemblyend;
   A->ops->duplicate             = parent->ops.duplicate;
   A->ops->setfromoptions        = parent->ops.setfromoptions;
@@ -198,7 +201,7 @@ PetscErrorCode MatDistDiagDetach(Mat A)
 . -mat_distdiag_format <auto,csr,diagonal,block,sorted>   - see `MatDistDiagSetFormat()`
 . -nodeaware_executor <cpu,reference,cuda>                - where the products run
 . -mat_distdiag_sf_type <nodeaware,basic,neighbor>        - see `MatDistDiagSetSFType()`
-- -nodeaware_cpu_portable                                 - keeps the cpu executor from using AVX2
+- -nodeaware_cpu_portable                                 - keeps the cpu executor from using AVX2 and AVX-512
 
 .seealso: `MatCreateDistDiagFromTriplets()`, `MatDistDiagGetDiagonalBlock()`, `MATAIJ`
 M*/

@@ -3,11 +3,13 @@
 
 #include <nodeaware/matdistdiag.h>
 #include <petsc/private/matimpl.h>
+#include <petsc/private/vecimpl.h>
 #include <petscpctypes.h>
 
 #include "base/compat.h"
 #include "mat/halo.h"
 #include "sparse/block.h"
+#include "sparse/triangles.h"
 
 typedef struct {
   MatDistDiagFormat format;
@@ -36,6 +38,14 @@ typedef struct {
 } KnownUsage;
 
 typedef struct {
+  PetscReal    omega;
+  int64_t      sweeps, previous_sweeps; /* with these values, and with the values before them */
+  bool         was_tried, is_packed;
+  Triangles    triangles;
+  PetscScalar *correction;
+} Relaxation;
+
+typedef struct {
   DistDiagSettings settings;
   KnownUsage       usages[PRODUCT_KINDS]; /* forgotten at each assembly and change of settings */
   MatVersion       version;               /* the last that a product saw */
@@ -46,6 +56,7 @@ typedef struct {
   /* Sequential matrices */
   SparseBlock *block;
   CsrMatrix    csr;
+  Relaxation   relaxation;
   PetscBool    pattern_rebuilt, is_block;
   PetscBool    announces_writes; /* to arrays that it was lent */
 
@@ -92,17 +103,25 @@ const AijParent *MatDistDiagFamily(Mat A); /* also for PETSc's subtypes, which m
 void           MatSetOps_SeqDistDiag(Mat A);
 void           MatSetOps_MPIDistDiag(Mat A);
 PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block);
+PetscErrorCode MatSeqAIJGetCsr(Mat A, CsrMatrix *csr);
 PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A);
 PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts);
 PetscBool      MatMPIDistDiagGivesWay(Mat A);
 PetscErrorCode MatSeqDistDiagDistrustValues(Mat A);
 PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A);
 
+/* sor.c */
+PetscErrorCode MatSOR_SeqDistDiag(Mat A, Vec b, PetscReal omega, MatSORType type, PetscReal shift, PetscInt outer,
+                                  PetscInt inner, Vec x);
+PetscErrorCode RelaxationReset(Relaxation *relaxation);
+
 /* product.c: y = addend + A x or its transposed form, on the vectors' arrays */
 typedef PetscErrorCode ArrayProductFn(Mat A, Product product);
 PetscErrorCode         MatDistDiagMultiply(Mat A, ProductKind kind, ArrayProductFn *multiply, Vec x, Vec addend, Vec y);
-PetscErrorCode         MatCreateVecs_Device(Mat A, Vec *right, Vec *left);
-PetscErrorCode         MatDistDiagRunsKernels(Mat A, PetscBool *runs);
+/* r = b - A x in one pass, if the matrix's product is still our own. */
+PetscErrorCode MatDistDiagResidual(Mat A, bool is_own, ArrayProductFn *multiply, Vec b, Vec x, Vec r);
+PetscErrorCode MatCreateVecs_Device(Mat A, Vec *right, Vec *left);
+PetscErrorCode MatDistDiagRunsKernels(Mat A, PetscBool *runs);
 /* PETSc's triple products call the old numeric operations, with other factors than the product records. */
 PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*numeric)(Mat));
 

@@ -67,7 +67,7 @@ static PetscErrorCode Multiply(Mat A, Product product)
   PetscCall(HaloBeginOn(parts.halo, parts.on_device, fetch));
   PetscCall(SparseBlockMultiply(parts.diagonal, product));
   PetscCall(HaloEndOn(parts.halo, parts.on_device, fetch));
-  PetscCall(SparseBlockMultiply(parts.off_diagonal, (Product){.x = ghosts, .addend = product.y, .y = product.y}));
+  PetscCall(SparseBlockMultiply(parts.off_diagonal, (Product){ghosts, product.y, product.y, product.subtracts}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -97,6 +97,11 @@ static PetscErrorCode MatMult_MPIDistDiag(Mat A, Vec x, Vec y)
 {
   if (MatMPIDistDiagGivesWay(A)) return mpiaij_parent.ops.mult(A, x, y);
   return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, NULL, y);
+}
+
+static PetscErrorCode MatResidual_MPIDistDiag(Mat A, Vec b, Vec x, Vec r)
+{
+  return MatDistDiagResidual(A, A->ops->mult == MatMult_MPIDistDiag && !MatMPIDistDiagGivesWay(A), Multiply, b, x, r);
 }
 
 static PetscErrorCode MatMultTransposeAdd_MPIDistDiag(Mat A, Vec x, Vec addend, Vec y)
@@ -133,6 +138,7 @@ void MatSetOps_MPIDistDiag(Mat A)
   A->ops->multadd               = MatMultAdd_MPIDistDiag;
   A->ops->multtranspose         = MatMultTranspose_MPIDistDiag;
   A->ops->multtransposeadd      = MatMultTransposeAdd_MPIDistDiag;
+  A->ops->residual              = MatResidual_MPIDistDiag;
   A->ops->assemblyend           = MatAssemblyEnd_MPIDistDiag;
   A->ops->productsetfromoptions = MatProductSetFromOptions_MPIDistDiag;
 }

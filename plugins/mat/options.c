@@ -27,7 +27,7 @@ static PetscErrorCode ReadOptions(Mat A, const char prefix[], DistDiagSettings *
 PetscErrorCode MatDistDiagGetDefaultSettings(Mat A, DistDiagSettings *settings)
 {
   *settings = (DistDiagSettings){.format   = MAT_DISTDIAG_FORMAT_AUTO,
-                                 .executor = ExecutorCpu(false),
+                                 .executor = ExecutorCpu(INSTRUCTIONS_AVX512),
                                  .halo     = {HALO_NODEAWARE, default_exchange_settings}};
   /* None of the program's code runs between the two ends of a product's exchange. */
   settings->halo.exchange.relay = PETSC_TRUE;

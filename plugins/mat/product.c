@@ -1,10 +1,11 @@
 #include "mat/distdiagimpl.h"
 #include "vec/vecdevice.h"
 
-PetscErrorCode MatDistDiagMultiply(Mat A, ProductKind kind, ArrayProductFn *multiply, Vec x, Vec addend, Vec y)
+static PetscErrorCode Multiply(Mat A, ProductKind kind, ArrayProductFn *multiply, Vec x, Vec addend, bool subtracts,
+                               Vec y)
 {
   const Access  access  = addend == y ? ACCESS_UPDATE : ACCESS_WRITE;
-  Product       product = {0};
+  Product       product = {.subtracts = subtracts};
   Mat_DistDiag *context;
   Usage        *usage;
 
@@ -23,6 +24,27 @@ PetscErrorCode MatDistDiagMultiply(Mat A, ProductKind kind, ArrayProductFn *mult
     PetscCall(VecRestoreArrayOn(addend, on_device, ACCESS_READ, (PetscScalar **)&product.addend));
   PetscCall(VecRestoreArrayOn(x, on_device, ACCESS_READ, (PetscScalar **)&product.x));
   PetscCall(MatDistDiagRecordCall(A, kind, usage, started));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatDistDiagMultiply(Mat A, ProductKind kind, ArrayProductFn *multiply, Vec x, Vec addend, Vec y)
+{
+  return Multiply(A, kind, multiply, x, addend, false, y);
+}
+
+PetscErrorCode MatDistDiagResidual(Mat A, bool is_own, ArrayProductFn *multiply, Vec b, Vec x, Vec r)
+{
+  const PetscInt rows = A->rmap->n;
+  Mat_DistDiag  *context;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(A, &context));
+  /* MatResidual() checks nothing, so whatever is amiss goes the long way to its error. */
+  if (is_own && context && !context->settings.executor->on_device && A->assembled && !A->factortype && r != x &&
+      r != b && x->map->n == A->cmap->n && b->map->n == rows && r->map->n == rows)
+    PetscFunctionReturn(Multiply(A, PRODUCT_PLAIN, multiply, x, b, true, r));
+  PetscCall(MatMult(A, x, r));
+  PetscCall(VecAYPX(r, -1, b));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -4,19 +4,28 @@
 _Static_assert((int)MAT_DISTDIAG_FORMAT_SORTED == (int)SPARSE_SORTED,
                "The public formats are the engine's, in its order");
 
-static PetscErrorCode UpdateBlock(Mat A, Mat_DistDiag *context)
+PetscErrorCode MatSeqAIJGetCsr(Mat A, CsrMatrix *csr)
 {
-  CsrMatrix    csr = {.row_count = A->rmap->n, .column_count = A->cmap->n};
   PetscScalar *values;
   PetscMemType memory;
-  MatInfo      info;
 
   PetscFunctionBegin;
-  PetscCall(MatSeqAIJGetCSRAndMemType(A, &csr.row_starts, &csr.columns, &values, &memory));
+  *csr = (CsrMatrix){.row_count = A->rmap->n, .column_count = A->cmap->n};
+  PetscCall(MatSeqAIJGetCSRAndMemType(A, &csr->row_starts, &csr->columns, &values, &memory));
   PetscCheck(PetscMemTypeHost(memory), PETSC_COMM_SELF, PETSC_ERR_SUP, "MATDISTDIAG needs its AIJ arrays on the host");
   PetscCheck(!A->structure_only, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The matrix has no values");
-  csr.values = values;
+  csr->values = values;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
+static PetscErrorCode UpdateBlock(Mat A, Mat_DistDiag *context)
+{
+  CsrMatrix csr;
+  MatInfo   info;
+
+  PetscFunctionBegin;
+  PetscCall(MatSeqAIJGetCsr(A, &csr));
+  PetscCall(RelaxationReset(&context->relaxation));
   const PetscBool same_pattern =
       (PetscBool)(context->block && !context->pattern_rebuilt && context->version.id == ((PetscObject)A)->id &&
                   context->version.nonzero_state == A->nonzerostate && context->csr.columns == csr.columns &&
@@ -88,6 +97,11 @@ static PetscErrorCode MatMult_SeqDistDiag(Mat A, Vec x, Vec y)
   return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, NULL, y);
 }
 
+static PetscErrorCode MatResidual_SeqDistDiag(Mat A, Vec b, Vec x, Vec r)
+{
+  return MatDistDiagResidual(A, A->ops->mult == MatMult_SeqDistDiag, Multiply, b, x, r);
+}
+
 static PetscErrorCode MatMultTransposeAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
   return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, addend, y);
@@ -131,5 +145,7 @@ void MatSetOps_SeqDistDiag(Mat A)
   A->ops->multadd          = MatMultAdd_SeqDistDiag;
   A->ops->multtranspose    = MatMultTranspose_SeqDistDiag;
   A->ops->multtransposeadd = MatMultTransposeAdd_SeqDistDiag;
+  A->ops->residual         = MatResidual_SeqDistDiag;
+  A->ops->sor              = MatSOR_SeqDistDiag;
   A->ops->assemblyend      = MatAssemblyEnd_SeqDistDiag;
 }

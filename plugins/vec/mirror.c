@@ -21,7 +21,7 @@ typedef struct {
   PetscScalar  *host; /* the buffer itself, where the allocator lets the two share it */
   size_t        length;
   Buffer        buffer, stand_in; /* the second serves while the vector is not resident */
-  PetscObject   container; /* that holds this mirror */
+  PetscObject   container;        /* that holds this mirror */
   bool          host_is_current, device_is_current, is_off;
   PetscInt      loans; /* of the host's array, for writing */
 } Mirror;
@@ -223,19 +223,19 @@ PetscErrorCode VecUseDevice(Vec v, bool uses)
   } else if (uses && v->petscnative && !v->ops->getarray) {
     /* One may be left from an earlier type. */
     PetscCall(PetscObjectCompose((PetscObject)v, MIRROR_KEY, NULL));
-    PetscCall(VecSetArithmetic_Device(v));
-    replace_array            = v->ops->replacearray;
+    PetscCall(VecUseKernels(v, true));
+    replace_array              = v->ops->replacearray;
     place_array[IsParallel(v)] = v->ops->placearray;
     reset_array[IsParallel(v)] = v->ops->resetarray;
-    v->ops->placearray = VecPlaceArray_Device;
-    v->ops->resetarray = VecResetArray_Device;
-    v->ops->getarray         = VecGetArray_Device;
-    v->ops->restorearray     = VecRestoreArray_Device;
-    v->ops->getarrayread     = VecGetArrayRead_Device;
-    v->ops->getsubvector     = VecGetSubVector_Device;
-    v->ops->restoresubvector = VecRestoreSubVector_Device;
-    v->ops->replacearray     = VecReplaceArray_Device;
-    v->ops->duplicatevecs    = VecDuplicateVecs_Device;
+    v->ops->placearray         = VecPlaceArray_Device;
+    v->ops->resetarray         = VecResetArray_Device;
+    v->ops->getarray           = VecGetArray_Device;
+    v->ops->restorearray       = VecRestoreArray_Device;
+    v->ops->getarrayread       = VecGetArrayRead_Device;
+    v->ops->getsubvector       = VecGetSubVector_Device;
+    v->ops->restoresubvector   = VecRestoreSubVector_Device;
+    v->ops->replacearray       = VecReplaceArray_Device;
+    v->ops->duplicatevecs      = VecDuplicateVecs_Device;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

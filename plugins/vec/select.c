@@ -1,12 +1,30 @@
-/* Which vectors use the device: a VECPENCIL by its options, and under -nodeaware the standard ones too. */
-#include <petsc/private/vecimpl.h>
-
+/* Which vectors use our kernels or the device: a VECPENCIL, and under -nodeaware the standard ones too. */
 #include "base/compat.h"
 #include "executor.h"
 #include "register.h"
-#include "vec/vecdevice.h"
+#include "vec/kernels.h"
 
 static PetscErrorCode (*create_seq)(Vec), (*create_mpi)(Vec), (*set_mpi_from_options)(Vec, OptionItems);
+
+struct _VecOps  petsc_ops;
+const Executor *vector_executor;
+
+PetscErrorCode VecUseKernels(Vec v, bool on_device)
+{
+  Vec fresh;
+
+  PetscFunctionBegin;
+  if (!petsc_ops.set) {
+    /* This way of making one passes by the constructors that -nodeaware replaces. */
+    PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, 0, NULL, &fresh));
+    petsc_ops = *fresh->ops;
+    PetscCall(VecDestroy(&fresh));
+  }
+  PetscCall(ExecutorOfVectors(((PetscObject)v)->options, &vector_executor));
+  VecSetUpdateOps(v->ops, on_device);
+  VecSetReductionOps(v->ops, on_device);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 static PetscErrorCode VecSetFromOptions_Device(Vec v, OptionItems PetscOptionsObject)
 {
@@ -31,7 +49,7 @@ PetscErrorCode VecFollowExecutor(Vec v)
   if (v->map->size > 1) set_mpi_from_options = v->ops->setfromoptions;
   v->ops->setfromoptions = VecSetFromOptions_Device;
   PetscCall(ExecutorNamesDevice(PETSC_COMM_SELF, ((PetscObject)v)->options, NULL, &uses));
-  PetscCall(VecUseDevice(v, uses));
+  PetscCall(uses ? VecUseDevice(v, true) : VecUseKernels(v, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -50,11 +68,14 @@ static PetscErrorCode VecCreate_MPI_NodeAware(Vec v)
 /* VECSTANDARD's constructor goes on to one of these two. */
 PetscErrorCode NodeAwareRegisterVec(PetscBool everywhere)
 {
-  PetscBool has_executor;
+  PetscBool wanted = everywhere;
 
   PetscFunctionBegin;
-  PetscCall(PetscOptionsHasName(NULL, NULL, "-nodeaware_executor", &has_executor));
-  if (!everywhere || !has_executor) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware vector options", "Vec");
+  PetscCall(PetscOptionsBool("-nodeaware_vectors", "Speed up every standard vector, as -nodeaware does", NULL, wanted,
+                             &wanted, NULL));
+  PetscOptionsEnd();
+  if (!wanted) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecInitializePackage());
   PetscCall(PetscFunctionListFind(VecList, VECSEQ, &create_seq));
   PetscCall(PetscFunctionListFind(VecList, VECMPI, &create_mpi));

@@ -30,4 +30,4 @@ PetscErrorCode VecRestoreArrayOn(Vec v, bool on_device, Access access, PetscScal
 
 /* For the files of this folder. A vector that is lent to the host, or lies on a placed array, is not resident. */
 PetscErrorCode VecIsResident(Vec v, bool *resident);
-PetscErrorCode VecSetArithmetic_Device(Vec v);
+PetscErrorCode VecUseKernels(Vec v, bool on_device);

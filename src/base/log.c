@@ -11,6 +11,7 @@ PetscErrorCode NodeAwareRegisterEvents(void)
   PetscCall(PetscLogEventRegister("DistDiagKernel", events->class_id, &events->kernel));
   PetscCall(PetscLogEventRegister("DistDiagPack", events->class_id, &events->pack));
   PetscCall(PetscLogEventRegister("DistDiagRefresh", events->class_id, &events->refresh));
+  PetscCall(PetscLogEventRegister("DistDiagTriangle", events->class_id, &events->triangles));
   PetscCall(PetscLogEventRegister("NodeAwarePlan", events->class_id, &events->plan));
   PetscCall(PetscLogEventRegister("NodeAwareMeasure", events->class_id, &events->measure));
   PetscCall(PetscLogEventRegister("NodeAwareFinish", events->class_id, &events->finish));

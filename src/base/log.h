@@ -5,7 +5,7 @@
 
 typedef struct {
   PetscClassId  class_id;
-  PetscLogEvent kernel, pack, refresh;
+  PetscLogEvent kernel, pack, refresh, triangles;
   PetscLogEvent plan, measure, finish;
   PetscLogEvent upload, download, stage, device_kernel;
   PetscLogEvent transpose_begin, transpose_end, pencil_copy, pencil_wait, pencil_tune, pencil_transform,

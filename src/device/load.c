@@ -12,7 +12,7 @@ static const char *const allocator_names[] = {"plain", "stream", "unified", "pin
 static int FindNodeRank(void)
 {
   const char *const names[] = {"MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK", "PALS_LOCAL_RANKID", "SLURM_LOCALID"};
-  PetscInt chosen = PETSC_DECIDE;
+  PetscInt          chosen  = PETSC_DECIDE;
 
   /* A PETSc with CUDA makes its own choice current, so that has to be ours too. */
   if (PetscDefined(HAVE_CUDA)) {

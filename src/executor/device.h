@@ -6,7 +6,7 @@
 */
 #pragma once
 
-#include "executor/formats.h"
+#include "executor/vectors.h"
 
 /* NULL for success, or a sentence that lasts until the next call. */
 typedef const char *Failure;
@@ -27,29 +27,9 @@ typedef enum {
 } Allocator;
 
 enum {
-  MAX_TERMS     = 8, /* of one pass over the vectors; they travel as a kernel's arguments */
-  MAX_DOTS      = 64,
   BOX_AXES      = 5, /* three of space, the unknowns of a point, and the two parts of a complex number */
   LINK_ID_BYTES = 128
 };
-
-/* to = constant + the sum of factors times terms. A term may be `to`. */
-typedef struct {
-  size_t              count;
-  KernelScalar       *to;
-  KernelScalar        constant;
-  int                 term_count;
-  KernelScalar        factors[MAX_TERMS];
-  const KernelScalar *terms[MAX_TERMS];
-} LinearSum;
-
-/* A quotient by zero is as in PETSc: 1 if the numerator is zero too, and else 0. */
-typedef struct {
-  size_t              count;
-  KernelScalar       *to;
-  const KernelScalar *left, *right;
-  bool                divides;
-} Pointwise;
 
 /* For each i, the item targets[i] of `to` takes the sum of the items sources[starts[i]] to sources[starts[i + 1] - 1]
    of `from`, in that order. A list that is NULL counts 0, 1, 2. No target comes twice. */
@@ -82,7 +62,7 @@ typedef enum {
   FOURIER_FORWARD,
   FOURIER_BACKWARD,
   FOURIER_FROM_REAL, /* gives length / 2 + 1 modes */
-  FOURIER_TO_REAL /* the first mode must be real, and for an even length the last */
+  FOURIER_TO_REAL    /* the first mode must be real, and for an even length the last */
 } FourierKind;
 
 typedef struct {

@@ -1,13 +1,43 @@
 /* An executor says where memory lives and where kernels run. */
 #pragma once
 
-#include "executor/formats.h"
+#include "executor/vectors.h"
 
 /* y = addend + A x, on the rows that a kernel is given. The addend may be y, or NULL for zero. x is not y. */
 typedef struct {
   const KernelScalar *x, *addend;
   KernelScalar       *y;
+  bool                subtracts; /* y = addend - A x, where A x is summed from zero; only on the host */
 } Product;
+
+static inline KernelScalar ProductStart(Product product, size_t row)
+{
+  return product.addend && !product.subtracts ? product.addend[row] : 0;
+}
+
+static inline void ProductFinish(Product product, size_t row, KernelScalar sum)
+{
+  product.y[row] = product.subtracts ? product.addend[row] - sum : sum;
+}
+
+/* x = scale b - T x, for a strict triangle T. b may be x. */
+typedef struct {
+  const KernelScalar *b;
+  KernelScalar       *x;
+  KERNEL_REAL         scale; /* 0 takes each row's from the triangle's main diagonal */
+} Substitution;
+
+/* A result of this length has left the caches before its next use, so fetching its old values is wasted. */
+static inline bool IsWorthStreaming(size_t length)
+{
+  return length * sizeof(KernelScalar) >= (size_t)12 << 20;
+}
+
+typedef enum {
+  INSTRUCTIONS_PORTABLE,
+  INSTRUCTIONS_AVX2,
+  INSTRUCTIONS_AVX512
+} Instructions;
 
 enum {
   PANEL_ALIGNMENT = 4 /* an AVX2 vector of doubles */
@@ -39,13 +69,20 @@ typedef struct {
   void (*multiply_panel)(const CsrMatrix *matrix, RowList rows, PanelProduct product);
   /* y += transpose(A) x, over the given rows of A; the addend is ignored */
   void (*add_transposed_csr)(const CsrMatrix *matrix, RowList rows, Product product);
+
+  /* These are NULL where PETSc's own code is as good. */
+  void (*substitute)(const Triangle *triangle, Substitution task);
+  void (*sum)(const LinearSum *sum, bool streams); /* a streamed result goes round the caches */
+  void (*multiply_pointwise)(const Pointwise *task, bool streams);
+  void (*dots)(size_t count, const KernelScalar *x, int other_count, const KernelScalar *const others[],
+               KernelScalar results[]);
 } Executor;
 
 /* Plain C on unpacked matrices: the oracle for all others. */
 const Executor *ExecutorReference(void);
 
-/* The best kernels that this processor runs, or the portable ones on request. */
-const Executor *ExecutorCpu(bool portable);
+/* The best kernels that this processor runs, with at most these instructions. */
+const Executor *ExecutorCpu(Instructions most);
 
 /* One count for the process. It starts as 1. */
 void ExecutorSetThreads(int count);
@@ -59,3 +96,9 @@ void ThreadsMultiplySorted(const Executor *executor, const SortedSlices *slices,
 /* Each thread writes the part of a new array that it will later read, which places those pages near it. */
 void ThreadsCopy(void *to, const void *from, size_t bytes);
 void ThreadsZero(void *memory, size_t bytes);
+
+/* These call the executor's kernels segment by segment, on all threads. At most MAX_DOTS dots. */
+void SweepSum(const Executor *executor, const LinearSum *sum);
+void SweepPointwise(const Executor *executor, const Pointwise *task);
+void SweepDots(const Executor *executor, size_t count, const KernelScalar *x, int other_count,
+               const KernelScalar *const others[], KernelScalar results[]);

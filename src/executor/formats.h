@@ -73,7 +73,8 @@ typedef struct {
   uint32_t    first_diagonal;
   uint32_t    lines_before; /* that the earlier runs read; it measures their work */
   uint16_t    diagonal_count;
-  bool        has_gaps; /* some diagonal lacks some lane */
+  bool        has_gaps;   /* some diagonal lacks some lane */
+  bool        is_uniform; /* all its slices have the first one's lines */
 } DiagonalRun;
 
 typedef struct {
@@ -82,7 +83,20 @@ typedef struct {
   const Diagonal    *diagonals;
   const uint32_t    *first_lines; /* for each slice; it has one line for each diagonal */
   const ValueLine   *lines;
+  /* In place of those two, symmetric values lie in bands, one for each pair of mirrored diagonals. A row finds its
+     value at its own number plus the diagonal's place. A gap may hold anything. */
+  const KernelScalar *bands;
+  const ptrdiff_t    *places;  /* beside `diagonals` */
+  bool                streams; /* the result is so long that it should go round the caches */
 } DiagonalSlices;
+
+/* Its main diagonal is stored in every row or in none. */
+typedef struct {
+  bool           is_upper, has_main_diagonal;
+  KernelIndex    row_count;
+  DiagonalSlices slices; /* with lines */
+  CsrMatrix      rest;   /* the rows that are in no slice, in their order */
+} Triangle;
 
 /* Each lane holds `height` consecutive rows with the same columns. Lanes are sorted, longest first. */
 typedef struct {

@@ -39,8 +39,8 @@ static int DestroyTopologies(MPI_Comm self, int key, void *value, void *state)
     Topology *topology = topologies;
 
     topologies = topology->next;
-    if (HeapDestroy(&topology->heap) || PoolDestroy(&topology->pool) || FreeNodeComm(topology) ||
-        MPI_Group_free(&topology->group))
+    if (ReducerDestroy(&topology->reducer) || HeapDestroy(&topology->heap) || PoolDestroy(&topology->pool) ||
+        FreeNodeComm(topology) || MPI_Group_free(&topology->group))
       return MPI_ERR_OTHER;
     free(topology);
   }

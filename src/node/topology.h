@@ -2,6 +2,7 @@
 #pragma once
 
 #include "node/heap.h"
+#include "node/reduce.h"
 
 typedef struct Topology {
   PetscMPIInt  rank, size;
@@ -12,6 +13,7 @@ typedef struct Topology {
   MPI_Comm     node_comm;
   Pool        *pool;
   Heap        *heap;
+  Reducer     *reducer;
   bool         heap_was_asked_for;
 
   MPI_Group        group;

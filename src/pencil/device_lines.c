@@ -48,7 +48,7 @@ PetscErrorCode LinesRunOnDevice(Lines *lines, int side, RegionCopy copy, PetscRe
   copy.dof = lines->dof[side];
   if (lines->kind == LINE_NONE) PetscFunctionReturn(CopyRegionOnDevice(copy, false));
   if (!BoxPoints(*points)) PetscFunctionReturn(PETSC_SUCCESS);
-  const size_t length = (size_t)points->count[lines->axis];
+  const size_t length     = (size_t)points->count[lines->axis];
   const size_t line_count = (size_t)BoxPoints(*points) / length * ((size_t)lines->dof[0] / NumberWidth(lines, 0));
   if (!lines->device_plans[side])
     DeviceCall(fourier_create((FourierKind)((lines->halves ? FOURIER_FROM_REAL : FOURIER_FORWARD) + side), length,

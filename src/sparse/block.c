@@ -306,6 +306,11 @@ PetscErrorCode SparseBlockDescribe(SparseBlock *block, SparseStatistics *statist
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+bool SparseBlockMayCopy(const SparseBlock *block)
+{
+  return block->may_pack;
+}
+
 size_t SparseBlockPackedBytes(const SparseBlock *block)
 {
   return PackedBytes(&block->packed);

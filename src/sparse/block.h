@@ -34,6 +34,9 @@ PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product
 PetscErrorCode SparseBlockTryBatch(SparseBlock *block, Product product, Batch batch, bool *done);
 PetscErrorCode SparseBlockMultiplyPanel(SparseBlock *block, PanelProduct product);
 
+/* Whether the format, the executor and the owner of the arrays allow a copy of the values. */
+bool SparseBlockMayCopy(const SparseBlock *block);
+
 /* Describes the block as it is after many products, and packs it now to find out. */
 PetscErrorCode SparseBlockDescribe(SparseBlock *block, SparseStatistics *statistics);
 size_t         SparseBlockPackedBytes(const SparseBlock *block);

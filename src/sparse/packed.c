@@ -33,21 +33,28 @@ static PetscErrorCode MeasureGroups(PackedMatrix *packed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PackedMatrix PackedEmpty(const Executor *executor)
+{
+  return (PackedMatrix){.executor     = executor,
+                        .runs         = ArrayOf(DiagonalRun, executor),
+                        .diagonals    = ArrayOf(Diagonal, executor),
+                        .slices       = ArrayOf(SortedSlice, executor),
+                        .indices      = ArrayOf(uint16_t, executor),
+                        .lines_before = ArrayOf(uint32_t, executor),
+                        .csr_rows     = ArrayOf(KernelIndex, executor),
+                        .first_lines  = ArrayOf(uint32_t, executor),
+                        .lines        = ArrayOf(ValueLine, executor),
+                        .bands        = ArrayOf(KernelScalar, executor),
+                        .places       = ArrayOf(ptrdiff_t, executor)};
+}
+
 PetscErrorCode PackedAnalyse(const CsrMatrix *csr, SparseFormat format, const Executor *executor, PackedMatrix *packed)
 {
   const int max_height = format == SPARSE_DIAGONAL ? 0 : format == SPARSE_SORTED ? 1 : MAX_HEIGHT;
   uint8_t  *states;
 
   PetscFunctionBegin;
-  *packed = (PackedMatrix){.executor     = executor,
-                           .runs         = ArrayOf(DiagonalRun, executor),
-                           .diagonals    = ArrayOf(Diagonal, executor),
-                           .slices       = ArrayOf(SortedSlice, executor),
-                           .indices      = ArrayOf(uint16_t, executor),
-                           .lines_before = ArrayOf(uint32_t, executor),
-                           .csr_rows     = ArrayOf(KernelIndex, executor),
-                           .first_lines  = ArrayOf(uint32_t, executor),
-                           .lines        = ArrayOf(ValueLine, executor)};
+  *packed = PackedEmpty(executor);
   PetscCall(PetscMalloc1(csr->row_count, &states));
   FindFollowers(csr, states);
   if (format == SPARSE_AUTO || format == SPARSE_DIAGONAL)
@@ -63,20 +70,21 @@ PetscErrorCode PackedAnalyse(const CsrMatrix *csr, SparseFormat format, const Ex
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed)
+PetscErrorCode PackedFillLines(const CsrMatrix *csr, PackedMatrix *packed)
 {
   Array   *lines = &packed->lines;
   Repeats *repeats;
 
   PetscFunctionBegin;
   /* Pages past the last line used are never touched, so room for the worst case costs nothing. */
-  lines->count      = 0;
-  const bool is_new = lines->capacity != packed->line_limit;
-  PetscCall(ArraySetCapacity(lines, packed->line_limit));
+  lines->count        = 0;
+  const size_t limit  = packed->line_limit - (packed->bands.count ? DiagonalLineCount(packed) : 0);
+  const bool   is_new = lines->capacity != limit;
+  PetscCall(ArraySetCapacity(lines, limit));
   /* Except with threads, which must be the first to touch their parts. */
   if (is_new && UsesThreads(packed)) ThreadsZero(lines->items, ArrayBytes(lines));
   PetscCall(PetscNew(&repeats));
-  PetscCall(DiagonalSlicesFill(csr, repeats, packed));
+  if (!packed->bands.count) PetscCall(DiagonalSlicesFill(csr, repeats, packed));
   PetscCall(SortedSlicesFill(csr, repeats, packed));
   PetscCall(PetscFree(repeats));
   /* Shrinking holds two copies for a moment, which together must not pass the worst case. */
@@ -84,10 +92,17 @@ PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed)
+{
+  PetscCall(BandsFill(csr, packed));
+  return PackedFillLines(csr, packed);
+}
+
 PetscErrorCode PackedFree(PackedMatrix *packed)
 {
   Array *arrays[] = {&packed->runs,     &packed->diagonals,   &packed->slices, &packed->indices,
-                     &packed->csr_rows, &packed->first_lines, &packed->lines,  &packed->lines_before};
+                     &packed->csr_rows, &packed->first_lines, &packed->lines,  &packed->lines_before,
+                     &packed->bands,    &packed->places};
 
   PetscFunctionBegin;
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(arrays); i++) PetscCall(ArrayFree(arrays[i]));
@@ -97,8 +112,12 @@ PetscErrorCode PackedFree(PackedMatrix *packed)
 
 DiagonalSlices PackedDiagonalSlices(const PackedMatrix *packed)
 {
-  return (DiagonalSlices){packed->runs.count, packed->runs.items, packed->diagonals.items, packed->first_lines.items,
-                          packed->lines.items};
+  /* Only where the vectors are most of the traffic. */
+  const bool streams = !packed->bands.count && packed->lines.count < packed->diagonal_slice_count &&
+                       IsWorthStreaming(packed->diagonal_slice_count * SLICE_LANES);
+
+  return (DiagonalSlices){packed->runs.count,  packed->runs.items,  packed->diagonals.items, packed->first_lines.items,
+                          packed->lines.items, packed->bands.items, packed->places.items,    streams};
 }
 
 void PackedMultiply(const PackedMatrix *packed, const CsrMatrix *csr, Product product)
@@ -124,12 +143,16 @@ size_t PackedBytes(const PackedMatrix *packed)
 {
   return ArrayBytes(&packed->runs) + ArrayBytes(&packed->diagonals) + ArrayBytes(&packed->slices) +
          ArrayBytes(&packed->indices) + ArrayBytes(&packed->csr_rows) + ArrayBytes(&packed->first_lines) +
-         ArrayBytes(&packed->lines) + ArrayBytes(&packed->lines_before);
+         ArrayBytes(&packed->lines) + ArrayBytes(&packed->lines_before) + ArrayBytes(&packed->bands) +
+         ArrayBytes(&packed->places);
 }
 
 size_t PackedTraffic(const PackedMatrix *packed)
 {
-  const size_t unused = (packed->lines.capacity - packed->lines.count) * sizeof(ValueLine);
+  const DiagonalRun *runs   = packed->runs.items;
+  size_t             unused = (packed->lines.capacity - packed->lines.count) * sizeof(ValueLine);
 
+  for (size_t i = 0; i < packed->runs.count; i++)
+    if (packed->bands.count || runs[i].is_uniform) unused += (runs[i].slice_count - 1) * sizeof(uint32_t);
   return PackedBytes(packed) - unused + AijBytes(0, (size_t)packed->entries[SPARSE_CSR]);
 }

@@ -20,6 +20,7 @@ typedef struct {
   Array           csr_rows;        /* read from the CSR matrix itself */
   Array           first_lines;     /* of the diagonal slices, then of the sorted ones */
   Array           lines;           /* the values */
+  Array           bands, places;   /* the diagonal slices' values, where they are symmetric */
   size_t          diagonal_slice_count;
   size_t          line_limit;       /* the lines needed if no values repeat */
   bool            skips_empty_rows; /* the kernels do not write all of y */
@@ -32,6 +33,8 @@ PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed);
 PetscErrorCode PackedFree(PackedMatrix *packed);
 void           PackedMultiply(const PackedMatrix *packed, const CsrMatrix *csr, Product product);
 
+/* The first step of PackedAnalyse(), which places no row yet. */
+PackedMatrix   PackedEmpty(const Executor *executor);
 DiagonalSlices PackedDiagonalSlices(const PackedMatrix *packed);
 
 /* The memory that the copy takes, and the bytes of the matrix that one product reads. */

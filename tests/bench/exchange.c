@@ -1,4 +1,4 @@
-static const char help[] = "Broadcasts over PETSCSFNODEAWARE beside PETSc's basic and neighbor SFs.\n"
+static const char help[] = "Broadcasts over PETSCSFNODEAWARE beside PETSc's basic SF.\n"
                            "On one node it varies the size; on several, the pattern and the strategy.\n";
 
 #include <nodeaware.h>
@@ -8,7 +8,6 @@ static const char help[] = "Broadcasts over PETSCSFNODEAWARE beside PETSc's basi
 
 enum {
   BASIC,
-  NEIGHBOR,
   AUTO,
   STANDARD,
   TWOSTEP,
@@ -40,11 +39,8 @@ static PetscErrorCode Time(Pattern pattern, PetscInt count, int contenders, doub
 
   PetscFunctionBegin;
   for (int i = 0; i < contenders; i++) {
-    PetscCall(CreatePatternSF(PETSC_COMM_WORLD,
-                              i == BASIC      ? PETSCSFBASIC
-                              : i == NEIGHBOR ? PETSCSFNEIGHBOR
-                                              : PETSCSFNODEAWARE,
-                              pattern, count, &cases[i].sf));
+    PetscCall(
+        CreatePatternSF(PETSC_COMM_WORLD, i == BASIC ? PETSCSFBASIC : PETSCSFNODEAWARE, pattern, count, &cases[i].sf));
     /* As in a matrix product. */
     PetscCall(PetscSFNodeAwareSetRelay(cases[i].sf, PETSC_TRUE));
     if (i > AUTO) PetscCall(PetscSFNodeAwareSetStrategy(cases[i].sf, (PetscSFNodeAwareStrategy)(i - AUTO)));
@@ -79,22 +75,17 @@ static PetscErrorCode TimeSingleUse(void)
   Contender runs[] = {{UseOnce, PETSCSFBASIC, 0}, {UseOnce, PETSCSFNODEAWARE, 0}};
 
   PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, 2, 9, 0.05));
-  return PetscPrintf(PETSC_COMM_WORLD, "an SF used once, 16 values a pair: %.2f of basic's time (%.0f us)\n",
-                     runs[1].seconds / runs[0].seconds, 1e6 * runs[0].seconds);
+  return Report("basic SF", runs[0].seconds, runs[1].seconds, "an SF made and used once");
 }
 
 static PetscErrorCode VarySize(void)
 {
-  const PetscInt counts[] = {1, 16, 128, 2000, 100000};
+  const PetscInt counts[] = {1, 128, 2000, 100000};
   double         seconds[CONTENDERS];
 
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-28s %9s %9s %9s\n", "Broadcast, speed over basic", "basic us", "neighbor",
-                        "nodeaware"));
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(counts); i++) {
     PetscCall(Time(PATTERN_SHARED, counts[i], AUTO + 1, 0.02, seconds));
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%6" PetscInt_FMT " %-21s %9.2f %9.2f %9.2f\n", counts[i],
-                          "values each way", 1e6 * seconds[BASIC], seconds[BASIC] / seconds[NEIGHBOR],
-                          seconds[BASIC] / seconds[AUTO]));
+    PetscCall(Report("basic SF", seconds[BASIC], seconds[AUTO], "%d values each way", (int)counts[i]));
   }
   return PETSC_SUCCESS;
 }
@@ -110,17 +101,14 @@ static PetscErrorCode VaryPattern(void)
                {"stencil", PATTERN_STENCIL, 16},     {"stencil", PATTERN_STENCIL, 20000}};
   double seconds[CONTENDERS];
 
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-28s %9s %9s %6s %9s %8s %10s %13s\n", "Broadcast, speed over basic",
-                        "basic us", "neighbor", "auto", "standard", "twostep", "threestep", "auto to best"));
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(cases); i++) {
     PetscCall(Time(cases[i].pattern, cases[i].count, CONTENDERS, 0.04, seconds));
-    const double basic = seconds[BASIC],
-                 best  = PetscMin(seconds[STANDARD], PetscMin(seconds[TWOSTEP], seconds[THREESTEP]));
+    const double best = PetscMin(seconds[STANDARD], PetscMin(seconds[TWOSTEP], seconds[THREESTEP]));
 
-    PetscCall(PetscPrintf(
-        PETSC_COMM_WORLD, "%-9s %5" PetscInt_FMT " %-12s %9.0f %9.2f %6.2f %9.2f %8.2f %10.2f %13.2f\n", cases[i].name,
-        cases[i].count, "a pair", 1e6 * basic, basic / seconds[NEIGHBOR], basic / seconds[AUTO],
-        basic / seconds[STANDARD], basic / seconds[TWOSTEP], basic / seconds[THREESTEP], seconds[AUTO] / best));
+    PetscCall(
+        Report("basic SF", seconds[BASIC], seconds[AUTO], "%s, %d values a pair", cases[i].name, (int)cases[i].count));
+    PetscCall(
+        Report("our best strategy", best, seconds[AUTO], "%s, %d values a pair", cases[i].name, (int)cases[i].count));
   }
   return PETSC_SUCCESS;
 }

@@ -19,13 +19,6 @@ static PetscErrorCode Forward(void *context)
   return MatMult(ours->F, ours->field, ours->spectrum);
 }
 
-static PetscErrorCode Inverse(void *context)
-{
-  const Ours *ours = context;
-
-  return MatSolve(ours->F, ours->spectrum, ours->field);
-}
-
 static PetscErrorCode RunFftw(void *plan)
 {
   fftw_execute(plan);
@@ -53,11 +46,9 @@ static PetscErrorCode Compare(PetscInt size)
   PetscCall(DMPencilCreateFFT(dm, &ours.F));
   PetscCall(MatCreateVecs(ours.F, &ours.field, &ours.spectrum));
   PetscCall(VecSetRandom(ours.field, NULL));
-  Contender runs[] = {{RunFftw, plan, 0}, {Forward, &ours, 0}, {Inverse, &ours, 0}};
-  PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, 3, 9, 0.05));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%3" PetscInt_FMT "^3 %14.1f %10.1f %10.2f %10.1f\n", size,
-                        1e3 * runs[0].seconds, 1e3 * runs[1].seconds, runs[0].seconds / runs[1].seconds,
-                        1e3 * runs[2].seconds));
+  Contender runs[] = {{RunFftw, plan, 0}, {Forward, &ours, 0}};
+  PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, 2, 9, 0.05));
+  PetscCall(Report("FFTW-MPI", runs[0].seconds, runs[1].seconds, "%d^3", (int)size));
   PetscCall(VecDestroy(&ours.field));
   PetscCall(VecDestroy(&ours.spectrum));
   PetscCall(MatDestroy(&ours.F));
@@ -75,8 +66,6 @@ static PetscErrorCode CompareAll(void)
 
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-size", sizes, &given));
   fftw_mpi_init();
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Real FFT %11s %10s %10s %10s\n", "FFTW-MPI ms", "pencil ms", "speed",
-                        "inverse ms"));
   for (PetscInt i = 0; i < (given ? 1 : count); i++) PetscCall(Compare(sizes[i]));
   return PETSC_SUCCESS;
 }

@@ -1,6 +1,8 @@
-static const char help[] = "MatMult of MATDISTDIAG beside AIJ, SELL and BAIJ.\n"
-                           "  -files A,B,...  also time these matrix files\n"
-                           "  -only WORD      time only the cases whose names contain this\n";
+static const char help[] =
+    "MatMult of MATDISTDIAG beside AIJ, the best of PETSc's other formats, and the memory's speed.\n"
+    "  -files A,B,...  also time these matrix files\n"
+    "  -only WORD      time only the cases whose names contain this\n"
+    "  -alone          time only MATDISTDIAG, on the large cases\n";
 
 #include <nodeaware.h>
 
@@ -11,7 +13,8 @@ static const char help[] = "MatMult of MATDISTDIAG beside AIJ, SELL and BAIJ.\n"
 enum {
   ROUNDS          = 9,
   NEWTON_PRODUCTS = 5,
-  MAX_FILES       = 64
+  MAX_FILES       = 64,
+  TRIAD_LENGTH    = 20000000 /* far beyond the caches */
 };
 
 typedef struct {
@@ -19,12 +22,9 @@ typedef struct {
   Vec x, y;
 } Problem;
 
-typedef struct {
-  double log_sum, lowest;
-  int    count;
-} Summary;
-
-static char only[64];
+static char      only[64];
+static PetscBool alone;
+static Vec       triad[3];
 
 static PetscErrorCode Multiply(void *context)
 {
@@ -71,51 +71,75 @@ static PetscErrorCode ConvertToBaij(Mat aij, PetscInt block_size, Mat *baij)
   return MatDestroy(&blocked);
 }
 
+static PetscErrorCode Triad(void *context)
+{
+  return VecWAXPY(triad[0], 2.5, triad[1], triad[2]);
+}
+
+/* The time that the memory needs for the packed matrix, x and y, each moved once. */
+static PetscErrorCode ReportBandwidth(const char name[], Mat A, double triad_seconds, double seconds)
+{
+  PetscInt64 bytes;
+  PetscInt   rows, columns;
+
+  PetscCall(MatDistDiagGetPackedBytes(A, &bytes));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPIU_INT64, MPI_SUM, PETSC_COMM_WORLD));
+  PetscCall(MatGetSize(A, &rows, &columns));
+  const double scalars = (double)bytes / sizeof(PetscScalar) + (double)rows + (double)columns;
+  return Report("memory", triad_seconds * scalars / (3.0 * TRIAD_LENGTH), seconds, "%s", name);
+}
+
+static PetscErrorCode TimeNewValues(const char name[], Problem problems[2])
+{
+  Contender steps[4];
+  Mat       rows;
+
+  PetscFunctionBegin;
+  PetscCall(MatDuplicate(problems[0].A, MAT_COPY_VALUES, &rows));
+  problems[0].rows = problems[1].rows = rows;
+  for (int i = 0; i < 4; i++) steps[i] = (Contender){i < 2 ? NewtonStep : RescaledStep, &problems[i % 2], 0};
+  PetscCall(TimeContenders(PETSC_COMM_WORLD, steps, 4, ROUNDS / 2 + 1, 0.02));
+  PetscCall(Report("AIJ", steps[0].seconds, steps[1].seconds, "%s; Newton", name));
+  PetscCall(Report("AIJ", steps[2].seconds, steps[3].seconds, "%s; rescaled", name));
+  PetscCall(MatDestroy(&rows));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Takes over the matrix. */
-static PetscErrorCode RunCase(const char name[], Mat aij, PetscInt block_size, Summary *summary)
+static PetscErrorCode RunCase(const char name[], Mat aij, PetscInt block_size, bool changes, bool is_large)
 {
   enum {
     AIJ,
     OURS,
-    SELL,
-    BAIJ,
+    OTHER,
+    MEMORY,
     COUNT
   };
   Problem   problems[COUNT] = {{.A = aij}};
-  Contender products[COUNT] = {{0}}, steps[4];
-  Mat       rows;
-  MatInfo   info;
-  char      baij[16] = "-";
+  Contender runs[COUNT]     = {{0}};
+  Vec       x, y;
 
   PetscFunctionBegin;
   PetscCall(MatConvert(aij, MATDISTDIAG, MAT_INITIAL_MATRIX, &problems[OURS].A));
-  PetscCall(MatConvert(aij, MATSELL, MAT_INITIAL_MATRIX, &problems[SELL].A));
-  if (block_size > 1) PetscCall(ConvertToBaij(aij, block_size, &problems[BAIJ].A));
-  PetscCall(MatDuplicate(aij, MAT_COPY_VALUES, &rows));
-  PetscCall(MatCreateVecs(aij, &problems[AIJ].x, &problems[AIJ].y));
-  PetscCall(FillRandomly(problems[AIJ].x, 1));
+  if (block_size > 1) PetscCall(ConvertToBaij(aij, block_size, &problems[OTHER].A));
+  else if (changes && !alone) PetscCall(MatConvert(aij, MATSELL, MAT_INITIAL_MATRIX, &problems[OTHER].A));
+  PetscCall(MatCreateVecs(aij, &x, &y));
+  PetscCall(FillRandomly(x, 1));
   for (int i = 0; i < COUNT; i++) {
-    problems[i] = (Problem){problems[i].A, rows, problems[AIJ].x, problems[AIJ].y};
-    products[i] = (Contender){problems[i].A ? Multiply : NULL, &problems[i], 0};
+    problems[i] = (Problem){problems[i].A, NULL, x, y};
+    runs[i]     = (Contender){problems[i].A && (i == OURS || !alone) ? Multiply : NULL, &problems[i], 0};
   }
-  for (int i = 0; i < 4; i++) steps[i] = (Contender){i < 2 ? NewtonStep : RescaledStep, &problems[i % 2], 0};
-  PetscCall(TimeContenders(PETSC_COMM_WORLD, steps, 4, ROUNDS, 0.02));
-  PetscCall(MatCopy(aij, problems[OURS].A, SAME_NONZERO_PATTERN));
-  PetscCall(TimeContenders(PETSC_COMM_WORLD, products, COUNT, ROUNDS, 0.03));
+  if (is_large && !alone) runs[MEMORY].run = Triad;
+  PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, COUNT, ROUNDS, 0.03));
   PetscCall(ExpectSameProducts(problems[OURS].A, aij, name));
 
-  const double stock = products[AIJ].seconds, ratio = stock / products[OURS].seconds;
-  PetscCall(MatGetInfo(aij, MAT_GLOBAL_SUM, &info));
-  if (block_size > 1) (void)snprintf(baij, sizeof(baij), "%.2f", stock / products[BAIJ].seconds);
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-28s %9.0f %9.1f %9.2f %6.2f %6s %7.2f %9.2f\n", name, info.nz_used,
-                        1e6 * stock, ratio, stock / products[SELL].seconds, baij, steps[0].seconds / steps[1].seconds,
-                        steps[2].seconds / steps[3].seconds));
-  if (summary)
-    *summary = (Summary){summary->log_sum + log(ratio), summary->count ? PetscMin(summary->lowest, ratio) : ratio,
-                         summary->count + 1};
-  PetscCall(MatDestroy(&rows));
-  PetscCall(VecDestroy(&problems[AIJ].x));
-  PetscCall(VecDestroy(&problems[AIJ].y));
+  const double seconds = runs[OURS].seconds;
+  PetscCall(Report("AIJ", runs[AIJ].seconds, seconds, "%s", name));
+  if (runs[OTHER].run) PetscCall(Report(block_size > 1 ? "BAIJ" : "SELL", runs[OTHER].seconds, seconds, "%s", name));
+  if (runs[MEMORY].run) PetscCall(ReportBandwidth(name, problems[OURS].A, runs[MEMORY].seconds, seconds));
+  if (changes && !alone) PetscCall(TimeNewValues(name, problems));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&y));
   for (int i = 0; i < COUNT; i++) PetscCall(MatDestroy(&problems[i].A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -125,22 +149,24 @@ static PetscErrorCode RunStencils(void)
   const struct {
     const char *name;
     Stencil     stencil;
-  } cases[] = {{"7-point, constant", {{127, 127, 127}, 1, PETSC_FALSE, PETSC_TRUE}},
-               {"27-point, constant", {{81, 81, 81}, 1, PETSC_TRUE, PETSC_TRUE}},
-               {"7-point, random", {{127, 127, 127}, 1, PETSC_FALSE, PETSC_FALSE}},
-               {"27-point, random", {{81, 81, 81}, 1, PETSC_TRUE, PETSC_FALSE}},
-               {"27-point, 3 unknowns, random", {{39, 39, 39}, 3, PETSC_TRUE, PETSC_FALSE}}};
+  } cases[] = {{"7-point, constant", {{127, 127, 127}, 1, PETSC_FALSE, PETSC_TRUE, PETSC_FALSE}},
+               {"27-point, constant", {{81, 81, 81}, 1, PETSC_TRUE, PETSC_TRUE, PETSC_FALSE}},
+               {"7-point, random", {{127, 127, 127}, 1, PETSC_FALSE, PETSC_FALSE, PETSC_FALSE}},
+               {"27-point, random", {{81, 81, 81}, 1, PETSC_TRUE, PETSC_FALSE, PETSC_FALSE}},
+               {"7-point, symmetric", {{127, 127, 127}, 1, PETSC_FALSE, PETSC_FALSE, PETSC_TRUE}},
+               {"27-point, symmetric", {{81, 81, 81}, 1, PETSC_TRUE, PETSC_FALSE, PETSC_TRUE}},
+               {"27-point, 3 unknowns, random", {{39, 39, 39}, 3, PETSC_TRUE, PETSC_FALSE, PETSC_FALSE}}};
   Mat A;
 
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(cases); i++) {
     if (!strstr(cases[i].name, only)) continue;
     PetscCall(CreateStencil(PETSC_COMM_WORLD, cases[i].stencil, &A));
-    PetscCall(RunCase(cases[i].name, A, cases[i].stencil.dof, NULL));
+    PetscCall(RunCase(cases[i].name, A, cases[i].stencil.dof, strstr(cases[i].name, "point, random"), true));
   }
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode RunMeshes(Summary *summary)
+static PetscErrorCode RunMeshes(void)
 {
   const char *names[] = {"2-D mesh", "2-D mesh, shuffled", "3-D mesh", "3-D mesh, shuffled"};
   Mat         A;
@@ -149,7 +175,7 @@ static PetscErrorCode RunMeshes(Summary *summary)
     if (!strstr(names[i], only)) continue;
     PetscCall(
         CreateMeshGraph(PETSC_COMM_WORLD, 2 + i / 2, i / 2 ? 70000 : 143000, i / 2 ? 14 : 6, (PetscBool)(i % 2), &A));
-    PetscCall(RunCase(names[i], A, 1, summary));
+    PetscCall(RunCase(names[i], A, 1, i == 2, false));
   }
   return PETSC_SUCCESS;
 }
@@ -171,7 +197,7 @@ static PetscErrorCode Load(const char path[], Mat *A)
   return MatrixFileClose(&file);
 }
 
-static PetscErrorCode RunFiles(Summary *summary)
+static PetscErrorCode RunFiles(void)
 {
   char    *paths[MAX_FILES];
   PetscInt count = MAX_FILES;
@@ -181,61 +207,26 @@ static PetscErrorCode RunFiles(Summary *summary)
   for (PetscInt i = 0; i < count; i++) {
     if (strstr(paths[i], only)) {
       PetscCall(Load(paths[i], &A));
-      PetscCall(RunCase(PetscBasename(paths[i]), A, 1, summary));
+      PetscCall(RunCase(PetscBasename(paths[i]), A, 1, false, false));
     }
     PetscCall(PetscFree(paths[i]));
   }
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode Triad(void *context)
-{
-  const Vec *vectors = context;
-
-  return VecWAXPY(vectors[0], 2.5, vectors[1], vectors[2]);
-}
-
-static PetscErrorCode Dot(void *context)
-{
-  const Vec  *vectors = context;
-  PetscScalar result;
-
-  return VecDot(vectors[1], vectors[2], &result);
-}
-
-static PetscErrorCode PrintBandwidth(void)
-{
-  const PetscInt length    = 20000000; /* far beyond the caches */
-  const double   gigabytes = 1e-9 * (double)length * sizeof(PetscScalar);
-  Vec            vectors[3];
-  Contender      loops[] = {{Triad, vectors, 0}, {Dot, vectors, 0}};
-
-  for (int i = 0; i < 3; i++) {
-    PetscCall(VecCreateMPI(PETSC_COMM_WORLD, PETSC_DECIDE, length, &vectors[i]));
-    PetscCall(VecSet(vectors[i], 1));
-  }
-  PetscCall(TimeContenders(PETSC_COMM_WORLD, loops, 2, ROUNDS, 0.02));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "memory bandwidth: triad %.1f GB/s, reading %.1f GB/s\n",
-                        3 * gigabytes / loops[0].seconds, 2 * gigabytes / loops[1].seconds));
-  for (int i = 0; i < 3; i++) PetscCall(VecDestroy(&vectors[i]));
-  return PETSC_SUCCESS;
-}
-
 int main(int argc, char **argv)
 {
-  Summary irregular = {0};
-
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
   PetscCall(PetscOptionsGetString(NULL, NULL, "-only", only, sizeof(only), NULL));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-28s %9s %9s %9s %6s %6s %7s %9s\n", "MatMult, speed over AIJ", "entries",
-                        "AIJ us", "distdiag", "SELL", "BAIJ", "Newton", "rescaled"));
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-alone", &alone, NULL));
+  for (int i = 0; !alone && i < 3; i++) {
+    PetscCall(VecCreateMPI(PETSC_COMM_WORLD, PETSC_DECIDE, TRIAD_LENGTH, &triad[i]));
+    PetscCall(VecSet(triad[i], 1));
+  }
   PetscCall(RunStencils());
-  PetscCall(RunMeshes(&irregular));
-  PetscCall(RunFiles(&irregular));
-  if (irregular.count)
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "meshes and files: geometric mean %.2f, lowest %.2f\n",
-                          exp(irregular.log_sum / irregular.count), irregular.lowest));
-  if (!only[0]) PetscCall(PrintBandwidth());
+  if (!alone) PetscCall(RunMeshes());
+  PetscCall(RunFiles());
+  for (int i = 0; i < 3; i++) PetscCall(VecDestroy(&triad[i]));
   return PetscFinalize();
 }

@@ -5,10 +5,16 @@ static const char help[] = "The Y-Z transpose of a pencil DM beside a VecScatter
 
 enum {
   BACKENDS = 5,
-  COPY     = BACKENDS,
+  ROUNDS   = 11
+};
+
+/* The first two are back ends. */
+enum {
+  SHARED,
+  ALLTOALLV,
+  COPY,
   SCATTER,
-  CONTENDERS,
-  ROUNDS = 11
+  CONTENDERS
 };
 
 typedef struct {
@@ -101,11 +107,12 @@ static PetscErrorCode CreateScatter(Case *run)
 
 static PetscErrorCode CompareBackends(PetscInt size, bool contiguous)
 {
-  Case      cases[BACKENDS];
-  Contender runs[CONTENDERS];
+  const char *const peers[] = {NULL, "MPI_Alltoallv", "a plain copy", "VecScatter"};
+  Case              cases[COPY];
+  Contender         runs[CONTENDERS];
 
   PetscFunctionBegin;
-  for (int i = 0; i < BACKENDS; i++) {
+  for (int i = 0; i < COPY; i++) {
     PetscCall(CreateCase(size, 1, (DMPencilBackend)(DM_PENCIL_BACKEND_SHARED + i), contiguous, &cases[i]));
     runs[i] = (Contender){Transpose, &cases[i], 0};
   }
@@ -115,12 +122,10 @@ static PetscErrorCode CompareBackends(PetscInt size, bool contiguous)
   PetscCall(StampField(cases[0].fields[1], 1));
   PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, CONTENDERS, ROUNDS, 0.02));
   PetscCall(ExpectField(cases[0].fields[2], 1));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%3" PetscInt_FMT "^3 %-16s %8.3f", size, contiguous ? "axis-contiguous" : "",
-                        1e3 * runs[COPY].seconds));
-  for (int i = 0; i < CONTENDERS; i++)
-    if (i != COPY) PetscCall(PetscPrintf(PETSC_COMM_WORLD, " %10.2f", runs[i].seconds / runs[COPY].seconds));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\n"));
-  for (int i = 0; i < BACKENDS; i++) PetscCall(DestroyCase(&cases[i]));
+  for (int i = 1; i < CONTENDERS; i++)
+    PetscCall(
+        Report(peers[i], runs[i].seconds, runs[0].seconds, "%d^3%s", (int)size, contiguous ? ", axis-contiguous" : ""));
+  for (int i = 0; i < COPY; i++) PetscCall(DestroyCase(&cases[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -145,9 +150,7 @@ static PetscErrorCode CheckTuning(PetscInt size)
   }
   PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, COUNT, ROUNDS, 0.02));
   for (int i = 1; i < COUNT; i++) best = PetscMin(best, runs[i].seconds);
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD,
-                        "%" PetscInt_FMT "^3: the tuned choice takes %.2f of the best candidate's time\n", size,
-                        runs[0].seconds / best));
+  PetscCall(Report("our best candidate", best, runs[0].seconds, "%d^3, tuned", (int)size));
   for (int i = 0; i < COUNT; i++) PetscCall(DestroyCase(&cases[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -155,8 +158,6 @@ static PetscErrorCode CheckTuning(PetscInt size)
 int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-22s %8s %10s %10s %10s %10s %10s %10s\n", "Time in plain copies",
-                        "copy ms", "shared", "alltoallv", "p2p", "pipelined", "aggregated", "VecScatter"));
   for (int i = 0; i < 4; i++) PetscCall(CompareBackends(i < 2 ? 256 : 64, i % 2));
   PetscCall(CheckTuning(64));
   PetscCall(CheckTuning(192));

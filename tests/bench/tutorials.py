@@ -1,17 +1,20 @@
-"""Times PETSc's unmodified tutorials with and without the plugin. The argument names a comparison."""
+"""Times PETSc's unmodified tutorials with and without the plugin."""
 
 import re
 import statistics
-import sys
 
 from harness import BUILD, LIBRARY, succeed
+from kernels import PINNED
 from programs import executable
+from table import Row
 
 LOAD = f"-dll_append {LIBRARY}"
 BOOMERAMG = "hypre " + " ".join(
     f"-pc_hypre_boomeramg_{option}" for option in ("coarsen_type HMIS", "interp_type ext+i", "P_max 4", "agg_nl 1")
 )
 EX45 = "ksp/ksp/tutorials/ex45"
+EX2 = "ksp/ksp/tutorials/ex2"
+EX56 = "ksp/ksp/tutorials/ex56"
 TRUE_RESIDUAL = "-ksp_rtol 1e-8 -ksp_norm_type unpreconditioned"
 SCHWARZ = f"{LOAD} -pc_type nodeawareschwarz -mat_type distdiag -dm_mat_type distdiag"
 
@@ -23,7 +26,7 @@ def grid(size):
 def run_once(layout, program, options):
     """The most iterations of a solve, negated if one failed; the slowest rank's seconds to set up and to solve."""
     words = f"{options} -ksp_converged_reason -log_view".split()
-    pinned = {"HYDRA_BINDING": "core"} if layout == 2 else {}
+    pinned = PINNED if layout == 2 else {}
     command = executable(program) if isinstance(program, str) else program
     output = succeed(layout, command, *words, timeout=600, environment=pinned)
     seconds = dict(re.findall(r"^(PCSetUp|PCSetUpOnBlocks|KSPSolve) +\d+ \S+ (\S+)", output, re.MULTILINE))
@@ -33,73 +36,87 @@ def run_once(layout, program, options):
     return iterations, float(seconds["PCSetUp"]) + float(seconds.get("PCSetUpOnBlocks", 0)), float(seconds["KSPSolve"])
 
 
-def compare(title, layout, program, contenders, rounds):
-    """The contenders take turns. Ratios are over the first of them."""
-    runs = [[run_once(layout, program, options) for options in contenders.values()] for _ in range(rounds)]
-    medians = [[statistics.median(values) for values in zip(*own)] for own in zip(*runs)]
-    print(f"\n{title}; medians of {rounds}")
-    print(f"{'':24}{'iterations':>11}{'set-up s':>10}{'solve s':>9}{'set-up':>8}{'solve':>7}{'both':>7}")
-    _, first_set_up, first_solve = medians[0]
-    for name, (iterations, set_up, solve) in zip(contenders, medians):
-        ratios = f" {first_set_up / set_up:7.2f} {first_solve / solve:6.2f}"
-        both = (first_set_up + first_solve) / (set_up + solve)
-        print(f"{name:24}{iterations:11.0f}{set_up:10.3f}{solve:9.3f}{ratios}{both:7.2f}", flush=True)
+def take_turns(layout, program, contenders, rounds):
+    """The medians of each contender's runs."""
+    runs = [[run_once(layout, program, options) for options in contenders] for _ in range(rounds)]
+    return [[statistics.median(values) for values in zip(*own)] for own in zip(*runs)]
+
+
+def count(iterations):
+    return f"{iterations:.0f} iterations" if iterations >= 0 else f"fails after {-iterations:.0f}"
+
+
+def compare(case, layout, program, peers, ours, rounds):
+    """Set-up and solve together."""
+    *others, own = take_turns(layout, program, [*peers.values(), ours], rounds)
+    return [
+        Row(f"{case}, {count(own[0])}", f"{name}, {count(other[0])}", sum(other[1:]), sum(own[1:]))
+        for name, other in zip(peers, others)
+    ]
+
+
+def compare_with_stock(case, layout, program, options, rounds):
+    stock, ours = take_turns(layout, program, [options, f"{options} {LOAD} -nodeaware"], rounds)
+    assert stock[0] == ours[0] > 0, f"{case}: {ours[0]} iterations, and stock PETSc {stock[0]}"
+    yield Row(f"{case}, {count(ours[0])}", "stock", stock[2], ours[2])
+    if "gamg" in options:
+        yield Row("its set-up", "stock", stock[1], ours[1])
+
+
+def solves():
+    """`KSPSolve` with CG under `-nodeaware`"""
+    elasticity = "-ne 31 -use_mat_nearnullspace"
+    return [
+        row
+        for case, layout, program, options, rounds in (
+            ("ex45, 128^3, Jacobi", 2, EX45, f"{grid(128)} -pc_type jacobi", 3),
+            ("ex45, 128^3, block Jacobi", 2, EX45, f"{grid(128)} -pc_type bjacobi", 3),
+            ("ex45, 128^3, SOR", 2, EX45, f"{grid(128)} -pc_type sor", 3),
+            ("ex45, 128^3, GAMG", 2, EX45, f"{grid(128)} -pc_type gamg", 3),
+            ("ex56, 32^3, GAMG, 1 rank", 1, EX56, f"{elasticity} -pc_type gamg", 3),
+            ("ex2, 64^2, Jacobi", 2, EX2, "-m 64 -n 64 -pc_type jacobi -log_exclude vec,mat,sf", 15),
+        )
+        for row in compare_with_stock(case, layout, program, f"{options} -ksp_type cg", rounds)
+    ]
 
 
 def gamg():
-    for size, layout, rounds in ((40, "4x8", 11), (128, 2, 5)):
-        stock = f"{grid(size)} -ksp_type cg -pc_type gamg"
-        contenders = {"stock": stock, "-nodeaware": f"{stock} {LOAD} -nodeaware"}
-        compare(f"ex45, {size}^3, CG with GAMG, ranks {layout}", layout, "ksp/ksp/tutorials/ex45", contenders, rounds)
+    """`KSPSolve` on 4 emulated nodes of 8"""
+    return list(compare_with_stock("ex45, 40^3, GAMG", "4x8", EX45, f"{grid(40)} -ksp_type cg -pc_type gamg", 3))
 
 
 def poisson():
+    """`pencilpoisson` with its set-up, to 1e-8"""
     problem = f"{grid(129)} -ksp_rtol 1e-8"
-    stock = f"{problem} -ksp_type cg -ksp_norm_type unpreconditioned -pc_type"
-    contenders = {
-        "CG, BoomerAMG": f"{stock} {BOOMERAMG}",
-        "CG, block Jacobi": f"{stock} bjacobi",
-        "CG, GAMG": f"{stock} gamg",
-        "GMRES, pencilpoisson": f"{problem} {LOAD} -pc_type pencilpoisson",
-    }
-    compare("ex45, 129^3, to 1e-8, ranks 2", 2, "ksp/ksp/tutorials/ex45", contenders, 3)
+    peers = {"BoomerAMG": f"{problem} {TRUE_RESIDUAL} -ksp_type cg -pc_type {BOOMERAMG}"}
+    return compare("ex45, 129^3", 2, EX45, peers, f"{problem} {LOAD} -pc_type pencilpoisson", 1)
 
 
 def schwarz():
-    problem = f"{grid(128)} {TRUE_RESIDUAL}"
-    stock = f"{problem} -ksp_type cg -pc_type"
-    contenders = {
-        "GMRES, ASM": f"{problem} -pc_type asm",
-        "CG, GAMG": f"{stock} gamg",
-        "CG, block Jacobi": f"{stock} bjacobi",
-        "CG, BoomerAMG": f"{stock} {BOOMERAMG}",
-        "CG, ours": f"{problem} -ksp_type cg {SCHWARZ}",
-        "GMRES, ours": f"{problem} {SCHWARZ}",
-    }
-    compare("ex45, 128^3, ranks 2", 2, EX45, contenders, 3)
-
-
-def schwarz_problems():
+    """`nodeawareschwarz` with its set-up, to 1e-8"""
     diffusion = BUILD / "tests/schwarz/solve"
-    for title, layout, program, options, method in (
-        ("ex56, 40^3", 1, "ksp/ksp/tutorials/ex56", "-ne 39 -use_mat_nearnullspace", "cg"),
-        ("jumps of 1e4, 80^3", 2, diffusion, "-size 80 -jump 1e4 -any_residual", "cg"),
-        ("anisotropy of 1e-3, 80^3", 2, diffusion, "-size 80 -anisotropy 1e-3", "cg"),
-        ("anisotropy of 1e3, 80^3", 2, diffusion, "-size 80 -anisotropy 1e3", "cg"),
-        ("ex19, 97^2", 2, "snes/tutorials/ex19", "-da_refine 5 -lidvelocity 100 -grashof 1e3", "gmres"),
+    others = {"block Jacobi": "bjacobi", "BoomerAMG": BOOMERAMG}
+    rows = []
+    for case, layout, program, options, method in (
+        ("ex45, 128^3", 2, EX45, grid(128), "cg"),
+        ("ex56, 32^3, 1 rank", 1, EX56, "-ne 31 -use_mat_nearnullspace", "cg"),
+        ("jumps of 1e4, 64^3", 2, diffusion, "-size 64 -jump 1e4 -any_residual", "cg"),
+        ("one axis 1e3 weaker, 64^3", 2, diffusion, "-size 64 -anisotropy 1e-3", "cg"),
+        ("one axis 1e3 stronger, 64^3", 2, diffusion, "-size 64 -anisotropy 1e3", "cg"),
+        ("ex19, 97^2, Grashof 1e3", 2, "snes/tutorials/ex19", "-da_refine 5 -lidvelocity 100 -grashof 1e3", "gmres"),
     ):
-        problem = f"{options} {TRUE_RESIDUAL} -ksp_max_it 1500"
-        contenders = {
-            "GMRES, ASM": f"{problem} -ksp_type gmres -pc_type asm",
-            f"{method.upper()}, GAMG": f"{problem} -ksp_type {method} -pc_type gamg",
-            f"{method.upper()}, ours": f"{problem} -ksp_type {method} {SCHWARZ}",
-        }
-        compare(f"{title}, ranks {layout}", layout, program, contenders, 1)
+        problem = f"{options} {TRUE_RESIDUAL} -ksp_max_it 1000 -ksp_type {method}"
+        kinds = {"ASM": "asm -ksp_type gmres", "GAMG": "gamg", **(others if program == EX45 else {})}
+        peers = {name: f"{problem} -pc_type {kind}" for name, kind in kinds.items()}
+        rows += compare(case, layout, program, peers, f"{problem} {SCHWARZ}", 3 if program == EX45 else 1)
+    return rows
 
 
-def schwarz_growth():
+def growth():
+    """How `nodeawareschwarz` and the messages of matrix products grow"""
+    print(succeed("4x8", BUILD / "tests/mat/traffic"))
     print("\nCG's iterations on 2 ranks and on 8 emulated nodes of 8")
-    for program, options in ((EX45, grid(32)), (EX45, grid(64)), ("ksp/ksp/tutorials/ex2", "-m 300 -n 300")):
+    for program, options in ((EX45, grid(32)), (EX45, grid(64)), (EX2, "-m 300 -n 300")):
         words = f"{options} {TRUE_RESIDUAL} -ksp_type cg {SCHWARZ}"
         print(program, options, *(run_once(layout, program, words)[0] for layout in (2, "8x8")), flush=True)
     print("\nSet-up seconds, and the MB that the solver adds to Jacobi's, on 1 rank")
@@ -111,14 +128,13 @@ def schwarz_growth():
             peaks.append(float(re.search(r"Maximum .* process memory: +total (\S+)", output)[1]))
         seconds = statistics.median(run_once(1, EX45, problem)[1] for _ in range(3))
         print(f"{size**3:9} rows {seconds:7.3f} s {(peaks[1] - peaks[0]) / 1e6:6.0f} MB", flush=True)
+    return []
 
 
 def gpu():
-    for size, method in ((192, "jacobi"), (192, "nodeawareschwarz")):
-        problem = f"{grid(size)} {TRUE_RESIDUAL} -ksp_type cg -pc_type {method} {LOAD} -nodeaware"
-        contenders = {name: f"{problem} -nodeaware_executor {name}" for name in ("cpu", "cuda")}
-        compare(f"ex45, {size}^3, CG with {method}, ranks 1", 1, EX45, contenders, 3)
-
-
-if __name__ == "__main__":
-    {run.__name__: run for run in (gamg, poisson, schwarz, schwarz_problems, schwarz_growth, gpu)}[sys.argv[1]]()
+    """`cuda` with its set-up, on 1 rank"""
+    rows = []
+    for method in ("jacobi", "nodeawareschwarz"):
+        problem = f"{grid(192)} {TRUE_RESIDUAL} -ksp_type cg -pc_type {method} {LOAD} -nodeaware"
+        rows += compare(f"ex45, 192^3, {method}", 1, EX45, {"`cpu`": problem}, f"{problem} -nodeaware_executor cuda", 1)
+    return rows

@@ -44,8 +44,10 @@ int main(int argc, char **argv)
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
-  PetscCall(CreateStencil(PETSC_COMM_WORLD, (Stencil){{43, 21, 17}, 1, PETSC_FALSE, PETSC_FALSE}, &stock[0]));
-  PetscCall(CreateStencil(PETSC_COMM_WORLD, (Stencil){{11, 13, 17}, 3, PETSC_TRUE, PETSC_FALSE}, &stock[1]));
+  PetscCall(
+      CreateStencil(PETSC_COMM_WORLD, (Stencil){{43, 21, 17}, 1, PETSC_FALSE, PETSC_FALSE, PETSC_FALSE}, &stock[0]));
+  PetscCall(
+      CreateStencil(PETSC_COMM_WORLD, (Stencil){{11, 13, 17}, 3, PETSC_TRUE, PETSC_FALSE, PETSC_FALSE}, &stock[1]));
   PetscCall(CreateMeshGraph(PETSC_COMM_WORLD, 2, 9000, 9, PETSC_FALSE, &stock[2]));
   /* One long run of diagonals. */
   PetscCall(CreateDiffusion(PETSC_COMM_WORLD, (Diffusion){.size = 30011, .jump = 7, .line = PETSC_TRUE}, &stock[3]));

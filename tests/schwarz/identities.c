@@ -66,7 +66,8 @@ static PetscErrorCode EqualsStock(void)
 
   PetscFunctionBegin;
   PetscCall(CreateProblem(3, &matrices[0]));
-  PetscCall(CreateStencil(PETSC_COMM_WORLD, (Stencil){{6, 5, 7}, 2, PETSC_TRUE, PETSC_TRUE}, &matrices[1]));
+  PetscCall(
+      CreateStencil(PETSC_COMM_WORLD, (Stencil){{6, 5, 7}, 2, PETSC_TRUE, PETSC_TRUE, PETSC_FALSE}, &matrices[1]));
   for (int i = 0; i < 2 * 3 * 2; i++) {
     const PetscInt overlap = i / 2 % 3, symmetric = i / 6;
 

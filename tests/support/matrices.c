@@ -39,7 +39,9 @@ static PetscErrorCode SetStencilRow(Mat A, Stencil stencil, PetscInt row, PetscI
       inside &= place[axis] + step[axis] >= 0 && place[axis] + step[axis] < size[axis];
     for (PetscInt component = 0; inside && component < stencil.dof; component++, count++) {
       columns[count] = (point + step[0] + size[0] * (step[1] + size[1] * step[2])) * stencil.dof + component;
-      values[count]  = stencil.constant ? -1 : RandomScalar(&random);
+      if (stencil.symmetric)
+        random = RandomFor((uint64_t)PetscMin(row, columns[count]) << 20, PetscMax(row, columns[count]));
+      values[count] = stencil.constant ? -1 : RandomScalar(&random);
       if (columns[count] == row) values[count] += (stencil.box ? 27 : 7) * stencil.dof;
     }
   }

@@ -7,8 +7,9 @@
 
 typedef struct {
   PetscInt  size[3], dof;
-  PetscBool box;      /* 27 points, not 7 */
-  PetscBool constant; /* the same coefficients at every point, diagonally dominant */
+  PetscBool box;       /* 27 points, not 7 */
+  PetscBool constant;  /* the same coefficients at every point, diagonally dominant */
+  PetscBool symmetric; /* of random coefficients */
 } Stencil;
 
 PetscErrorCode CreateStencil(MPI_Comm comm, Stencil stencil, Mat *A);

@@ -51,3 +51,15 @@ PetscErrorCode TimeContenders(MPI_Comm comm, Contender contenders[], int count, 
   PetscCall(PetscFree3(times, repeats, order));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode Report(const char peer[], double peer_seconds, double seconds, const char name[], ...)
+{
+  char    text[128];
+  va_list arguments;
+
+  va_start(arguments, name);
+  const PetscErrorCode status = PetscVSNPrintf(text, sizeof(text), name, NULL, arguments);
+  va_end(arguments);
+  PetscCall(status);
+  return PetscPrintf(PETSC_COMM_WORLD, "compared\t%s\t%s\t%e\t%e\n", text, peer, peer_seconds, seconds);
+}

@@ -9,16 +9,6 @@
 /* Restricted sweeps have made CG fail where the couplings of a row differ by thousands. */
 #define EVEN_RATIO 4
 
-static PetscErrorCode GetCsr(Mat block, CsrMatrix *csr)
-{
-  PetscScalar *values;
-
-  *csr = (CsrMatrix){.row_count = block->rmap->n, .column_count = block->cmap->n};
-  PetscCall(MatSeqAIJGetCSRAndMemType(block, &csr->row_starts, &csr->columns, &values, NULL));
-  csr->values = values;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode MatGetLocalRows(Mat A, LocalRows *rows)
 {
   Mat own = A, remote = NULL;
@@ -26,8 +16,8 @@ PetscErrorCode MatGetLocalRows(Mat A, LocalRows *rows)
   PetscFunctionBegin;
   *rows = (LocalRows){0};
   if (MatDistDiagParent(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetSeqAIJ(A, &own, &remote, &rows->remote_columns));
-  PetscCall(GetCsr(own, &rows->own));
-  if (remote) PetscCall(GetCsr(remote, &rows->remote));
+  PetscCall(MatSeqAIJGetCsr(own, &rows->own));
+  if (remote) PetscCall(MatSeqAIJGetCsr(remote, &rows->remote));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -17,7 +17,8 @@ static PetscErrorCode AddCorrection(PC pc, bool transposed, Vec residual, Vec y)
 
 static PetscErrorCode FindResidual(Mat A, bool transposed, Vec x, Vec y, Vec residual)
 {
-  PetscCall((transposed ? MatMultTranspose : MatMult)(A, y, residual));
+  if (!transposed) return MatResidual(A, x, y, residual);
+  PetscCall(MatMultTranspose(A, y, residual));
   return VecAYPX(residual, -1, x);
 }
 

@@ -1,31 +1,38 @@
-#include "executor/cpu/avx2.h"
+#include "executor/cpu/x86.h"
 
-static void UseBestKernels(Executor *executor)
+static void UseBestKernels(Executor *executor, Instructions most)
 {
-#if HAVE_AVX2_KERNELS
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
+#if HAVE_X86_KERNELS
+  if (most < INSTRUCTIONS_AVX2 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
   executor->instruction_set    = "AVX2";
   executor->multiply_csr       = MultiplyCsrAvx2;
   executor->multiply_diagonal  = MultiplyDiagonalAvx2;
   executor->multiply_sorted    = MultiplySortedAvx2;
   executor->multiply_panel     = MultiplyPanelAvx2;
   executor->add_transposed_csr = AddTransposedCsrAvx2;
+  executor->substitute         = SubstituteAvx2;
+  executor->sum                = SumAvx2;
+  executor->multiply_pointwise = MultiplyPointwiseAvx2;
+  executor->dots               = DotsAvx2;
+  if (most < INSTRUCTIONS_AVX512 || !__builtin_cpu_supports("avx512f")) return;
+  executor->instruction_set   = "AVX-512";
+  executor->multiply_diagonal = MultiplyDiagonalAvx512;
 #endif
 }
 
-const Executor *ExecutorCpu(bool portable)
+const Executor *ExecutorCpu(Instructions most)
 {
-  static Executor plain, best;
+  static Executor executors[INSTRUCTIONS_AVX512 + 1];
+  Executor       *executor = &executors[most];
 
-  if (!plain.name) {
-    plain         = *ExecutorReference();
-    plain.name    = "cpu";
-    plain.packs   = true;
-    plain.threads = true;
-    plain.copy    = ThreadsCopy;
-    plain.zero    = ThreadsZero;
-    best          = plain;
-    UseBestKernels(&best);
+  if (!executor->name) {
+    *executor         = *ExecutorReference();
+    executor->name    = "cpu";
+    executor->packs   = true;
+    executor->threads = true;
+    executor->copy    = ThreadsCopy;
+    executor->zero    = ThreadsZero;
+    UseBestKernels(executor, most);
   }
-  return portable ? &plain : &best;
+  return executor;
 }

@@ -1,6 +1,6 @@
-#include "executor/cpu/avx2.h"
+#include "executor/cpu/x86.h"
 
-#if HAVE_AVX2_KERNELS
+#if HAVE_X86_KERNELS
 
 enum {
   MAX_REGISTERS   = 2, /* for the sums of one row */

@@ -1,6 +1,6 @@
-#include "executor/cpu/avx2.h"
+#include "executor/cpu/x86.h"
 
-#if HAVE_AVX2_KERNELS
+#if HAVE_X86_KERNELS
 
 /* The values of x for one half of the lanes. */
 SPECIALISED __m256d GatherHalf(const double *x, const void *indices, size_t place, bool wide)
@@ -52,7 +52,7 @@ SPECIALISED void MultiplySlice(const SortedSlice *slice, const void *indices, co
   #pragma GCC unroll 6
   for (int level = 0; level < height; level++) {
     sums[level][0] = sums[level][1] = _mm256_setzero_pd();
-    if (!product.addend) continue;
+    if (!product.addend || product.subtracts) continue;
     sums[level][0] = GatherHalf(product.addend + slice->first_row + level, slice->rows, 0, false);
     sums[level][1] = GatherHalf(product.addend + slice->first_row + level, slice->rows, VECTOR_LANES, false);
   }
@@ -71,6 +71,12 @@ SPECIALISED void MultiplySlice(const SortedSlice *slice, const void *indices, co
   }
   #pragma GCC unroll 6
   for (int level = 0; level < height; level++) {
+    if (product.subtracts) {
+      const double *minuend = product.addend + slice->first_row + level;
+
+      sums[level][0] = GatherHalf(minuend, slice->rows, 0, false) - sums[level][0];
+      sums[level][1] = GatherHalf(minuend, slice->rows, VECTOR_LANES, false) - sums[level][1];
+    }
     Scatter(product.y + slice->first_row + level, slice->rows, sums[level][0]);
     Scatter(product.y + slice->first_row + level, slice->rows + VECTOR_LANES, sums[level][1]);
   }

@@ -100,8 +100,9 @@ void ThreadsMultiplyCsr(const Executor *executor, const CsrMatrix *matrix, RowLi
     CsrRows      own  = {*matrix, rows};
     const size_t skip = TakeRows(&own, part);
 
-    executor->multiply_csr(&own.matrix, own.rows,
-                           (Product){product.x, product.addend ? product.addend + skip : NULL, product.y + skip});
+    executor->multiply_csr(
+        &own.matrix, own.rows,
+        (Product){product.x, product.addend ? product.addend + skip : NULL, product.y + skip, product.subtracts});
   }
 }
 

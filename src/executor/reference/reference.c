@@ -36,11 +36,11 @@ static void MultiplyCsr(const CsrMatrix *matrix, RowList rows, Product product)
 {
   for (KernelIndex i = 0; i < rows.count; i++) {
     const KernelIndex row = rows.rows ? rows.rows[i] : i;
-    KernelScalar      sum = product.addend ? product.addend[row] : 0;
+    KernelScalar      sum = ProductStart(product, row);
 
     for (KernelIndex entry = matrix->row_starts[row]; entry < matrix->row_starts[row + 1]; entry++)
       sum += matrix->values[entry] * product.x[matrix->columns[entry]];
-    product.y[row] = sum;
+    ProductFinish(product, row, sum);
   }
 }
 
@@ -74,34 +74,34 @@ static void AddTransposedCsr(const CsrMatrix *matrix, RowList rows, Product prod
   }
 }
 
-static void MultiplyDiagonalSlice(const Diagonal *diagonals, int count, const ValueLine *lines, KernelIndex first_row,
-                                  Product product)
+static void MultiplyDiagonalSlice(const DiagonalSlices *slices, const DiagonalRun *run, size_t slice, Product product)
 {
-  KernelScalar sums[SLICE_LANES];
+  const Diagonal *diagonals = slices->diagonals + run->first_diagonal;
+  const size_t    row       = run->first_row + slice * SLICE_LANES;
+  KernelScalar    sums[SLICE_LANES];
 
-  for (int lane = 0; lane < SLICE_LANES; lane++) sums[lane] = product.addend ? product.addend[first_row + lane] : 0;
-  for (int step = 0; step < count; step++) {
-    const KernelIndex first_column = first_row + diagonals[step].offset;
+  for (int lane = 0; lane < SLICE_LANES; lane++) sums[lane] = ProductStart(product, row + lane);
+  for (int step = 0; step < run->diagonal_count; step++) {
+    const ptrdiff_t     column = (ptrdiff_t)row + diagonals[step].offset;
+    const KernelScalar *values = slices->bands
+                                     ? slices->bands + (slices->places[run->first_diagonal + step] + (ptrdiff_t)row)
+                                     : slices->lines[slices->first_lines[run->first_slice + slice] + step].lane;
 
     if (diagonals[step].lanes == ALL_LANES) {
       /* Apart from the general case so that compilers vectorise it. */
-      for (int lane = 0; lane < SLICE_LANES; lane++)
-        sums[lane] += lines[step].lane[lane] * product.x[first_column + lane];
+      for (int lane = 0; lane < SLICE_LANES; lane++) sums[lane] += values[lane] * product.x[column + lane];
     } else {
       for (int lane = 0; lane < SLICE_LANES; lane++)
-        if (diagonals[step].lanes >> lane & 1) sums[lane] += lines[step].lane[lane] * product.x[first_column + lane];
+        if (diagonals[step].lanes >> lane & 1) sums[lane] += values[lane] * product.x[column + lane];
     }
   }
-  for (int lane = 0; lane < SLICE_LANES; lane++) product.y[first_row + lane] = sums[lane];
+  for (int lane = 0; lane < SLICE_LANES; lane++) ProductFinish(product, row + lane, sums[lane]);
 }
 
 static void MultiplyDiagonal(const DiagonalSlices *slices, Product product)
 {
   for (const DiagonalRun *run = slices->runs; run < slices->runs + slices->run_count; run++)
-    for (uint32_t slice = 0; slice < run->slice_count; slice++)
-      MultiplyDiagonalSlice(slices->diagonals + run->first_diagonal, run->diagonal_count,
-                            slices->lines + slices->first_lines[run->first_slice + slice],
-                            run->first_row + (KernelIndex)slice * SLICE_LANES, product);
+    for (size_t slice = 0; slice < run->slice_count; slice++) MultiplyDiagonalSlice(slices, run, slice, product);
 }
 
 static void MultiplySortedSlice(const SortedSlice *slice, const void *indices, const ValueLine *lines, Product product)
@@ -111,7 +111,7 @@ static void MultiplySortedSlice(const SortedSlice *slice, const void *indices, c
   for (int lane = 0; lane < SLICE_LANES; lane++) {
     for (int level = 0; level < slice->height; level++) {
       const KernelIndex row = slice->first_row + slice->rows[lane] + level;
-      KernelScalar      sum = product.addend ? product.addend[row] : 0;
+      KernelScalar      sum = ProductStart(product, row);
 
       for (int step = 0; step < slice->lengths[lane]; step++) {
         const int      place = step * SLICE_LANES + lane;
@@ -119,7 +119,7 @@ static void MultiplySortedSlice(const SortedSlice *slice, const void *indices, c
 
         sum += lines[step * slice->height + level].lane[lane] * x[index];
       }
-      product.y[row] = sum;
+      ProductFinish(product, row, sum);
     }
   }
 }

@@ -41,8 +41,7 @@ static PetscErrorCode RunCase(const char name[], Mat aij)
   PetscCall(MatAXPY(problems[0].Y, -1, problems[1].Y, SAME_NONZERO_PATTERN));
   PetscCall(MatNorm(problems[0].Y, NORM_FROBENIUS, &error));
   Expect(error <= 100 * PETSC_MACHINE_EPSILON * norm, "%s: the results differ", name);
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-30s %9.2f %9.2f\n", name, 1e3 * runs[0].seconds,
-                        runs[0].seconds / runs[1].seconds));
+  PetscCall(Report("AIJ", runs[0].seconds, runs[1].seconds, "%s", name));
   for (Mat *each = (Mat[]){aij, problems[1].A, problems[0].X, problems[0].Y, problems[1].Y, NULL}; *each; each++)
     PetscCall(MatDestroy(each));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -53,15 +52,14 @@ int main(int argc, char **argv)
   const struct {
     const char *name;
     Stencil     stencil;
-  } cases[] = {{"7-point, constant", {{100, 100, 100}, 1, PETSC_FALSE, PETSC_TRUE}},
-               {"7-point, random", {{100, 100, 100}, 1, PETSC_FALSE, PETSC_FALSE}},
-               {"27-point, random", {{81, 81, 81}, 1, PETSC_TRUE, PETSC_FALSE}},
-               {"27-point, 3 unknowns, random", {{39, 39, 39}, 3, PETSC_TRUE, PETSC_FALSE}}};
+  } cases[] = {{"7-point, constant", {{100, 100, 100}, 1, PETSC_FALSE, PETSC_TRUE, PETSC_FALSE}},
+               {"7-point, random", {{100, 100, 100}, 1, PETSC_FALSE, PETSC_FALSE, PETSC_FALSE}},
+               {"27-point, random", {{81, 81, 81}, 1, PETSC_TRUE, PETSC_FALSE, PETSC_FALSE}},
+               {"27-point, 3 unknowns, random", {{39, 39, 39}, 3, PETSC_TRUE, PETSC_FALSE, PETSC_FALSE}}};
   Mat A;
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-30s %9s %9s\n", "8 vectors, speed over AIJ", "AIJ ms", "distdiag"));
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(cases); i++) {
     PetscCall(CreateStencil(PETSC_COMM_WORLD, cases[i].stencil, &A));
     PetscCall(RunCase(cases[i].name, A));

@@ -1,21 +1,27 @@
-/* Kernels for AVX2 with FMA. Only files named *_avx2.c are compiled for those instructions. */
+/* Kernels for AVX2 with FMA, and for AVX-512. Only files named *_avx2.c and *_avx512.c are compiled for those. */
 #pragma once
 
 #include "executor/executor.h"
 
 #if defined(__x86_64__) && !defined(NODEAWARE_COMPLEX) && !defined(NODEAWARE_SINGLE)
-  #define HAVE_AVX2_KERNELS 1
+  #define HAVE_X86_KERNELS 1
 #else
-  #define HAVE_AVX2_KERNELS 0
+  #define HAVE_X86_KERNELS 0
 #endif
 
 void MultiplyCsrAvx2(const CsrMatrix *matrix, RowList rows, Product product);
 void AddTransposedCsrAvx2(const CsrMatrix *matrix, RowList rows, Product product);
 void MultiplyPanelAvx2(const CsrMatrix *matrix, RowList rows, PanelProduct product);
 void MultiplyDiagonalAvx2(const DiagonalSlices *slices, Product product);
+void MultiplyDiagonalAvx512(const DiagonalSlices *slices, Product product);
 void MultiplySortedAvx2(const SortedSlices *slices, Product product);
+void SubstituteAvx2(const Triangle *triangle, Substitution task);
+void SumAvx2(const LinearSum *sum, bool streams);
+void MultiplyPointwiseAvx2(const Pointwise *task, bool streams);
+void DotsAvx2(size_t count, const KernelScalar *x, int other_count, const KernelScalar *const others[],
+              KernelScalar results[]);
 
-#if HAVE_AVX2_KERNELS && defined(__AVX2__)
+#if HAVE_X86_KERNELS && defined(__AVX2__)
   #include <immintrin.h>
 
   /* For bodies whose constant arguments select a variant. */

@@ -1,0 +1,222 @@
+/* PETSc makes the ILU and ICC factors of our matrices. Once they have been used often, we solve with a packed copy. */
+#include "base/log.h"
+#include "mat/distdiagimpl.h"
+#include "register.h"
+
+#define CONTEXT_KEY "DistDiagFactor"
+
+#define MAX_ROUNDING (1e4 * PETSC_MACHINE_EPSILON)
+
+typedef PetscErrorCode GetFactorFn(Mat, MatFactorType, Mat *);
+typedef PetscErrorCode NumericFn(Mat, Mat, const MatFactorInfo *);
+
+typedef struct {
+  struct _MatOps   petsc; /* only those that we replace */
+  const Executor  *executor;
+  bool             is_natural, may_pack, is_packed;
+  int64_t          solves, previous_solves; /* with these values, and with the values before them */
+  PetscObjectState state;                   /* when it was packed */
+  Triangles        triangles;
+} Factor;
+
+static GetFactorFn *get_ilu, *get_icc;
+
+static PetscErrorCode GetContext(Mat F, Factor **factor)
+{
+  return PetscObjectContainerQuery((PetscObject)F, CONTEXT_KEY, (void **)factor);
+}
+
+static PetscErrorCode DropCopy(Factor *factor)
+{
+  factor->is_packed = factor->may_pack = false;
+  return TrianglesDestroy(&factor->triangles);
+}
+
+static PetscErrorCode DestroyContext(ContainerArgument argument)
+{
+  Factor *factor = ContainerContext(argument);
+
+  PetscCall(DropCopy(factor));
+  return PetscFree(factor);
+}
+
+static PetscErrorCode SolvePacked(const Factor *factor, Vec b, Vec x)
+{
+  Substitution task = {.scale = 1};
+
+  PetscFunctionBegin;
+  PetscCall(VecGetArrayRead(b, &task.b));
+  PetscCall(VecGetArrayWrite(x, &task.x));
+  TriangleSolve(&factor->triangles.lower, task);
+  TriangleSolve(&factor->triangles.upper, (Substitution){task.x, task.x, 0});
+  PetscCall(VecRestoreArrayWrite(x, &task.x));
+  PetscCall(VecRestoreArrayRead(b, &task.b));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PackCholesky(Mat F, Factor *factor)
+{
+  CsrMatrix    csr = {0};
+  PetscScalar *values;
+  PetscBool    done;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetRowIJ(F, 0, PETSC_FALSE, PETSC_TRUE, &csr.row_count, &csr.row_starts, &csr.columns, &done));
+  if (!done) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatSeqSBAIJGetArray(F, &values));
+  csr.values = values;
+  PetscCall(TrianglesFromCholesky(&csr, factor->executor, &factor->triangles, &factor->is_packed));
+  PetscCall(MatSeqSBAIJRestoreArray(F, &values));
+  PetscCall(MatRestoreRowIJ(F, 0, PETSC_FALSE, PETSC_TRUE, &csr.row_count, &csr.row_starts, &csr.columns, &done));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PackLU(Mat F, Factor *factor)
+{
+  CsrMatrix csr;
+  MatInfo   info;
+
+  PetscCall(MatSeqAIJGetCsr(F, &csr));
+  PetscCall(MatGetInfo(F, MAT_LOCAL, &info));
+  return TrianglesFromLU(&csr, (PetscInt)info.nz_used, factor->executor, &factor->triangles, &factor->is_packed);
+}
+
+/* Factors that magnify rounding this much keep PETSc's own. So would a layout that a later PETSc had changed. */
+static PetscErrorCode SolvesAlike(const Factor *factor, Vec b, Vec expected, bool *alike)
+{
+  const PetscScalar *ours, *theirs;
+  PetscReal          error = 0, size = 0;
+  Vec                x;
+
+  PetscFunctionBegin;
+  PetscCall(VecCreateSeq(PETSC_COMM_SELF, b->map->n, &x));
+  PetscCall(SolvePacked(factor, b, x));
+  PetscCall(VecGetArrayRead(x, &ours));
+  PetscCall(VecGetArrayRead(expected, &theirs));
+  for (PetscInt row = 0; row < b->map->n; row++) {
+    error += PetscAbsScalar(ours[row] - theirs[row]);
+    size += PetscAbsScalar(theirs[row]);
+  }
+  *alike = error <= MAX_ROUNDING * size;
+  PetscCall(VecRestoreArrayRead(expected, &theirs));
+  PetscCall(VecRestoreArrayRead(x, &ours));
+  PetscCall(VecDestroy(&x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Pack(Mat F, Factor *factor, Vec b, Vec solution)
+{
+  bool alike = false;
+
+  PetscFunctionBegin;
+  PetscCall(PetscLogEventBegin(nodeaware_events.triangles, F, 0, 0, 0));
+  PetscCall((F->factortype == MAT_FACTOR_ILU ? PackLU : PackCholesky)(F, factor));
+  if (factor->is_packed) PetscCall(SolvesAlike(factor, b, solution, &alike));
+  if (!alike) PetscCall(DropCopy(factor));
+  factor->state = ((PetscObject)F)->state;
+  PetscCall(PetscLogEventEnd(nodeaware_events.triangles, F, 0, 0, 0));
+  PetscCall(PetscInfo(F, alike ? "Packed the factors\n" : "Packed factors would solve differently\n"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatSolve_DistDiag(Mat F, Vec b, Vec x)
+{
+  Factor *factor;
+
+  PetscFunctionBegin;
+  PetscCall(GetContext(F, &factor));
+  factor->solves++;
+  if (factor->is_packed && factor->state != ((PetscObject)F)->state) PetscCall(DropCopy(factor));
+  if (factor->is_packed) {
+    PetscCall(SolvePacked(factor, b, x));
+    PetscCall(PetscLogFlops(2.0 * (double)(TrianglesEntryCount(&factor->triangles)) - F->rmap->n));
+  } else {
+    PetscCall(factor->petsc.solve(F, b, x));
+    if (factor->may_pack && PetscMax(factor->solves, factor->previous_solves) >= SWEEPS_BEFORE_PACKING)
+      PetscCall(Pack(F, factor, b, x));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatFactorNumeric_DistDiag(Mat F, Mat A, const MatFactorInfo *info)
+{
+  Factor       *factor;
+  Mat_DistDiag *context;
+  CsrMatrix     csr;
+
+  PetscFunctionBegin;
+  PetscCall(GetContext(F, &factor));
+  PetscCall(DropCopy(factor));
+  PetscCall((F->factortype == MAT_FACTOR_ILU ? factor->petsc.lufactornumeric
+                                             : factor->petsc.choleskyfactornumeric)(F, A, info));
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (!context || !factor->is_natural) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatSeqAIJGetCsr(A, &csr));
+  factor->executor = context->settings.executor;
+  if (context->settings.format == MAT_DISTDIAG_FORMAT_CSR || !TrianglesAreWorthPacking(&csr, factor->executor))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  factor->may_pack        = true;
+  factor->previous_solves = context->settings.format == MAT_DISTDIAG_FORMAT_AUTO ? factor->solves : INT64_MAX;
+  factor->solves          = 0;
+  if (F->ops->solve != MatSolve_DistDiag) factor->petsc.solve = F->ops->solve;
+  F->ops->solve = MatSolve_DistDiag;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The symbolic step chooses the numeric one. */
+static PetscErrorCode FollowSymbolic(Factor *factor, IS rows, IS columns, NumericFn **numeric, NumericFn **saved)
+{
+  PetscBool same_rows = PETSC_TRUE, same_columns = PETSC_TRUE;
+
+  if (rows) PetscCall(ISIdentity(rows, &same_rows));
+  if (columns) PetscCall(ISIdentity(columns, &same_columns));
+  factor->is_natural = same_rows && same_columns;
+  if (*numeric != MatFactorNumeric_DistDiag) *saved = *numeric;
+  *numeric = MatFactorNumeric_DistDiag;
+  return DropCopy(factor);
+}
+
+static PetscErrorCode MatILUFactorSymbolic_DistDiag(Mat F, Mat A, IS rows, IS columns, const MatFactorInfo *info)
+{
+  Factor *factor;
+
+  PetscCall(GetContext(F, &factor));
+  PetscCall(factor->petsc.ilufactorsymbolic(F, A, rows, columns, info));
+  return FollowSymbolic(factor, rows, columns, &F->ops->lufactornumeric, &factor->petsc.lufactornumeric);
+}
+
+static PetscErrorCode MatICCFactorSymbolic_DistDiag(Mat F, Mat A, IS order, const MatFactorInfo *info)
+{
+  Factor *factor;
+
+  PetscCall(GetContext(F, &factor));
+  PetscCall(factor->petsc.iccfactorsymbolic(F, A, order, info));
+  return FollowSymbolic(factor, order, NULL, &F->ops->choleskyfactornumeric, &factor->petsc.choleskyfactornumeric);
+}
+
+static PetscErrorCode MatGetFactor_DistDiag(Mat A, MatFactorType type, Mat *F)
+{
+  Mat_DistDiag *context;
+  Factor       *factor;
+
+  PetscFunctionBegin;
+  PetscCall((type == MAT_FACTOR_ILU ? get_ilu : get_icc)(A, type, F));
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (!*F || !context || !MatDistDiagParent(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscNew(&factor));
+  PetscCall(ComposeLocally((PetscObject)*F, CONTEXT_KEY, factor, DestroyContext));
+  factor->petsc = *(*F)->ops;
+  if (type == MAT_FACTOR_ILU) (*F)->ops->ilufactorsymbolic = MatILUFactorSymbolic_DistDiag;
+  else (*F)->ops->iccfactorsymbolic = MatICCFactorSymbolic_DistDiag;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode NodeAwareRegisterFactors(void)
+{
+  PetscFunctionBegin;
+  PetscCall(MatSolverTypeGet(MATSOLVERPETSC, MATSEQAIJ, MAT_FACTOR_ILU, NULL, NULL, &get_ilu));
+  PetscCall(MatSolverTypeGet(MATSOLVERPETSC, MATSEQAIJ, MAT_FACTOR_ICC, NULL, NULL, &get_icc));
+  PetscCall(MatSolverTypeRegister(MATSOLVERPETSC, MATSEQAIJ, MAT_FACTOR_ILU, MatGetFactor_DistDiag));
+  PetscCall(MatSolverTypeRegister(MATSOLVERPETSC, MATSEQAIJ, MAT_FACTOR_ICC, MatGetFactor_DistDiag));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

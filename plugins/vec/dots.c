@@ -1,0 +1,154 @@
+/* Dot products and norms. */
+#include "node/reduce.h"
+#include "vec/kernels.h"
+
+static PetscErrorCode SomeDots(Place place, Vec x, int count, const Vec others[], bool conjugates,
+                               PetscScalar results[])
+{
+  const size_t       length = (size_t)x->map->n;
+  const double       flops  = 2.0 * count * (double)length;
+  const PetscScalar *array, *arrays[MAX_DOTS];
+
+  PetscFunctionBegin;
+  PetscCall(GetOperand(x, place, &array));
+  for (int i = 0; i < count; i++) PetscCall(GetOperand(others[i], place, &arrays[i]));
+  if (place == PLACE_HOST) SweepDots(vector_executor, length, array, count, arrays, results);
+  else if (length) DeviceCall(dots(length, array, count, arrays, conjugates, results));
+  else PetscCall(PetscArrayzero(results, count));
+  PetscCall(place == PLACE_HOST ? PetscLogFlops(flops) : DeviceLogFlops(flops));
+  for (int i = 0; i < count; i++) PetscCall(RestoreOperand(others[i], place, &arrays[i]));
+  PetscCall(RestoreOperand(x, place, &array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DotsByPetsc(Vec x, PetscInt count, const Vec others[], bool conjugates, PetscScalar results[])
+{
+  if (count == 1) return (conjugates ? petsc_ops.dot : petsc_ops.tdot)(x, others[0], results);
+  return (conjugates ? petsc_ops.mdot : petsc_ops.mtdot)(x, count, others, results);
+}
+
+static PetscErrorCode LocalDots(Vec x, PetscInt count, const Vec others[], bool conjugates, PetscScalar results[])
+{
+  FIND_PLACE(PLACE_HOST, DotsByPetsc(x, count, others, conjugates, results), x, count, others);
+  for (PetscInt first = 0; first < count; first += MAX_DOTS)
+    PetscCall(SomeDots(place, x, (int)PetscMin(MAX_DOTS, count - first), others + first, conjugates, results + first));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode SumOverRanks(Vec x, PetscInt count, PetscScalar values[])
+{
+  if (x->map->size == 1) return PETSC_SUCCESS;
+  return NodeAwareSum(((PetscObject)x)->comm, PetscDefined(USE_COMPLEX) ? 2 * count : count, (PetscReal *)values);
+}
+
+static PetscErrorCode VecMDotLocal_NodeAware(Vec x, PetscInt count, const Vec others[], PetscScalar results[])
+{
+  return LocalDots(x, count, others, true, results);
+}
+
+static PetscErrorCode VecMTDotLocal_NodeAware(Vec x, PetscInt count, const Vec others[], PetscScalar results[])
+{
+  return LocalDots(x, count, others, false, results);
+}
+
+static PetscErrorCode VecDotLocal_NodeAware(Vec x, Vec y, PetscScalar *result)
+{
+  return LocalDots(x, 1, &y, true, result);
+}
+
+static PetscErrorCode VecTDotLocal_NodeAware(Vec x, Vec y, PetscScalar *result)
+{
+  return LocalDots(x, 1, &y, false, result);
+}
+
+static PetscErrorCode VecMDot_NodeAware(Vec x, PetscInt count, const Vec others[], PetscScalar results[])
+{
+  PetscCall(LocalDots(x, count, others, true, results));
+  return SumOverRanks(x, count, results);
+}
+
+static PetscErrorCode VecMTDot_NodeAware(Vec x, PetscInt count, const Vec others[], PetscScalar results[])
+{
+  PetscCall(LocalDots(x, count, others, false, results));
+  return SumOverRanks(x, count, results);
+}
+
+static PetscErrorCode VecDot_NodeAware(Vec x, Vec y, PetscScalar *result)
+{
+  return VecMDot_NodeAware(x, 1, &y, result);
+}
+
+static PetscErrorCode VecTDot_NodeAware(Vec x, Vec y, PetscScalar *result)
+{
+  return VecMTDot_NodeAware(x, 1, &y, result);
+}
+
+/* s t^H and t t^H */
+static PetscErrorCode VecDotNorm2_NodeAware(Vec s, Vec t, PetscScalar *dot, PetscScalar *square)
+{
+  PetscScalar results[2];
+
+  PetscCall(VecMDot_NodeAware(t, 2, (Vec[]){s, t}, results));
+  *dot    = PetscConj(results[0]);
+  *square = results[1];
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode VecNormLocal_NodeAware(Vec x, NormType type, PetscReal *norm)
+{
+  PetscScalar square;
+
+  if (type != NORM_2 && type != NORM_FROBENIUS) return petsc_ops.norm(x, type, norm);
+  PetscCall(LocalDots(x, 1, &x, true, &square));
+  *norm = PetscSqrtReal(PetscRealPart(square));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode VecNorm_NodeAware(Vec x, NormType type, PetscReal *norm)
+{
+  PetscReal *const two = type == NORM_1_AND_2 ? norm + 1 : type == NORM_2 || type == NORM_FROBENIUS ? norm : NULL;
+
+  PetscFunctionBegin;
+  PetscCall(VecNormLocal_NodeAware(x, type, norm));
+  if (x->map->size == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  if (two) *two *= *two;
+  if (type == NORM_INFINITY)
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, norm, 1, MPIU_REAL, MPIU_MAX, ((PetscObject)x)->comm));
+  else PetscCall(NodeAwareSum(((PetscObject)x)->comm, type == NORM_1_AND_2 ? 2 : 1, norm));
+  if (two) *two = PetscSqrtReal(*two);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Removing a constant null space takes one in each iteration. PETSc adds up the ranks' sums itself. */
+static PetscErrorCode VecSum_Device(Vec x, PetscScalar *sum)
+{
+  const size_t count = (size_t)x->map->n;
+  PetscScalar *array;
+  Buffer       ones = {0};
+
+  PetscFunctionBegin;
+  *sum = 0;
+  if (!count) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecGetDeviceArray(x, ACCESS_READ, &array));
+  PetscCall(BufferReserve(&ones, count * sizeof(PetscScalar)));
+  PetscCall(DeviceSum(&(LinearSum){.count = count, .to = ones.memory, .constant = 1}));
+  DeviceCall(dots(count, array, 1, (const PetscScalar *[]){ones.memory}, false, sum));
+  PetscCall(BufferFree(&ones));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void VecSetReductionOps(struct _VecOps *ops, bool on_device)
+{
+  ops->dot         = VecDot_NodeAware;
+  ops->tdot        = VecTDot_NodeAware;
+  ops->mdot        = VecMDot_NodeAware;
+  ops->mtdot       = VecMTDot_NodeAware;
+  ops->dotnorm2    = VecDotNorm2_NodeAware;
+  ops->norm        = VecNorm_NodeAware;
+  ops->dot_local   = VecDotLocal_NodeAware;
+  ops->tdot_local  = VecTDotLocal_NodeAware;
+  ops->mdot_local  = VecMDotLocal_NodeAware;
+  ops->mtdot_local = VecMTDotLocal_NodeAware;
+  ops->norm_local  = VecNormLocal_NodeAware;
+  if (on_device) ops->sum = VecSum_Device;
+}

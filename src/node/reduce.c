@@ -1,0 +1,142 @@
+/*
+  Each rank posts its values in one of two slots, by turns, and then raises the slot's round with release order. It can
+  return to a slot only after a later round has ended, and by then all readers have left that slot.
+*/
+#include "node/reduce.h"
+
+#include <stdatomic.h>
+
+#include "node/wait.h"
+
+enum {
+  /* With the round, eight cache lines: enough for GMRES's usual restarts. */
+  SLOT_VALUES = 63,
+  /* Up to here, all ranks of a lone node read all slots, which spares a second wait. */
+  MAX_READERS = 8
+};
+
+typedef struct {
+  _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t round;
+  PetscReal values[SLOT_VALUES];
+} Slot;
+
+struct Reducer {
+  bool     works;
+  uint64_t round;
+  MPI_Comm leaders; /* on the first rank of each node, if there are several nodes */
+  Slot    *slots[]; /* each rank's pair */
+};
+
+PetscErrorCode ReducerDestroy(Reducer **reducer)
+{
+  if (*reducer && (*reducer)->leaders != MPI_COMM_NULL) PetscCallMPI(MPI_Comm_free(&(*reducer)->leaders));
+  free(*reducer);
+  *reducer = NULL;
+  return PETSC_SUCCESS;
+}
+
+/* Fails softly where MPI is out of communicators. */
+static PetscErrorCode JoinLeaders(MPI_Comm comm, const Topology *topology, Reducer *reducer, bool *joined)
+{
+  MPI_Errhandler handler;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_get_errhandler(comm, &handler));
+  PetscCallMPI(MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN));
+  *joined = MPI_Comm_split(comm, topology->node_rank ? MPI_UNDEFINED : 0, 0, &reducer->leaders) == MPI_SUCCESS;
+  if (!*joined) reducer->leaders = MPI_COMM_NULL;
+  PetscCallMPI(MPI_Comm_set_errhandler(comm, handler));
+  PetscCallMPI(MPI_Errhandler_free(&handler));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReducerCreate(MPI_Comm comm, Topology *topology)
+{
+  int64_t *offsets;
+  PetscInt count;
+  bool     joined = true;
+
+  PetscFunctionBegin;
+  /* It outlives PETSc's allocator. */
+  Reducer *reducer = topology->reducer = calloc(1, sizeof(Reducer) + (size_t)topology->node_size * sizeof(Slot *));
+  PetscCheck(reducer, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for a node's sums");
+  reducer->leaders = MPI_COMM_NULL;
+  if (topology->node_count == topology->size) PetscFunctionReturn(PETSC_SUCCESS);
+
+  const int64_t offset = PoolAllocate(topology->pool, 2 * sizeof(Slot));
+  if (offset != NO_OFFSET) memset(PoolSegment(topology->pool, topology->node_rank) + offset, 0, 2 * sizeof(Slot));
+  atomic_thread_fence(memory_order_release);
+  PetscCall(NodeGather(topology, &offset, 1, sizeof(offset), &offsets, &count));
+  atomic_thread_fence(memory_order_acquire);
+  if (topology->node_count > 1) PetscCall(JoinLeaders(comm, topology, reducer, &joined));
+  int works = joined && offset != NO_OFFSET;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &works, 1, MPI_INT, MPI_MIN, comm));
+  reducer->works = works;
+  for (PetscMPIInt peer = 0; works && peer < count; peer++)
+    reducer->slots[peer] = (Slot *)(PoolSegment(topology->pool, peer) + offsets[peer]);
+  PetscCall(PetscFree(offsets));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void Post(const Topology *topology, int count, const PetscReal values[])
+{
+  const Reducer *reducer = topology->reducer;
+  Slot          *slot    = reducer->slots[topology->node_rank] + reducer->round % 2;
+
+  for (int i = 0; i < count; i++) slot->values[i] = values[i];
+  atomic_store_explicit(&slot->round, reducer->round, memory_order_release);
+}
+
+/* Adds what a rank of the node has posted, or takes it in place of the values. */
+static PetscErrorCode Collect(const Topology *topology, PetscMPIInt peer, bool adds, int count, PetscReal values[])
+{
+  const Reducer *reducer = topology->reducer;
+  Slot          *slot    = reducer->slots[peer] + reducer->round % 2;
+  Wait           wait    = {0};
+
+  while (atomic_load_explicit(&slot->round, memory_order_acquire) != reducer->round)
+    PetscCall(WaitPause(&wait, topology, false));
+  for (int i = 0; i < count; i++) values[i] = adds ? values[i] + slot->values[i] : slot->values[i];
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode SumOneRound(const Topology *topology, int count, PetscReal values[])
+{
+  Reducer   *reducer  = topology->reducer;
+  const bool all_read = topology->node_count == 1 && topology->node_size <= MAX_READERS;
+
+  PetscFunctionBegin;
+  reducer->round++;
+  if (all_read || topology->node_rank) {
+    Post(topology, count, values);
+    for (PetscMPIInt peer = 0; peer < (all_read ? topology->node_size : 1); peer++)
+      PetscCall(Collect(topology, peer, peer > 0, count, values));
+  } else {
+    for (PetscMPIInt peer = 1; peer < topology->node_size; peer++)
+      PetscCall(Collect(topology, peer, true, count, values));
+    /* The brackets keep PETSc from counting it a second time. */
+    if (reducer->leaders != MPI_COMM_NULL)
+      PetscCallMPI((MPI_Allreduce)(MPI_IN_PLACE, values, count, MPIU_REAL, MPIU_SUM, reducer->leaders));
+    Post(topology, count, values);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode NodeAwareSum(MPI_Comm comm, PetscInt count, PetscReal values[])
+{
+  Topology *topology;
+
+  PetscFunctionBegin;
+  PetscCall(TopologyGet(comm, &topology));
+  if (topology && !topology->reducer) PetscCall(ReducerCreate(comm, topology));
+  /* Several rounds between nodes would cost more than they save. */
+  if (!topology || !topology->reducer->works || count > SLOT_VALUES) {
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, values, (PetscMPIInt)count, MPIU_REAL, MPIU_SUM, comm));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(SumOneRound(topology, (int)count, values));
+#if PetscDefined(USE_LOG)
+  PetscCall(PetscAddLogDouble(&petsc_allreduce_ct, &petsc_allreduce_ct_th, 1));
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,73 @@
+"""The benchmarks that are C programs, and time their contenders themselves."""
+
+import statistics
+
+from harness import BUILD, MATRICES, succeed
+from table import Row, geometric_mean
+
+# Ranks stay on their cores, and keep their caches.
+PINNED = {"HYDRA_BINDING": "core"}
+
+
+def run(layout, name, *arguments, environment=None):
+    environment = environment or (PINNED if layout == 2 else {})
+    output = succeed(layout, BUILD / "tests/bench" / name, *arguments, timeout=600, environment=environment)
+    fields = [line.split("\t")[1:] for line in output.splitlines() if line.startswith("compared\t")]
+    return [Row(case, peer, float(peer_seconds), float(seconds)) for case, peer, peer_seconds, seconds in fields]
+
+
+def matmult():
+    """`MatMult`"""
+    files = sorted(MATRICES.glob("*.mtx*")) if MATRICES else []
+    rows = run(2, "matmult", *(["-files", ",".join(map(str, files))] if files else []))
+    named = [row for row in rows if ".mtx" in row.case]
+    return [*rows, geometric_mean("those files, geometric mean", named)] if named else rows
+
+
+def threads():
+    """`MatMult` on 1 rank with 2 threads"""
+    arguments = ("matmult", "-alone")
+    rounds = [
+        (run(2, *arguments), run(1, *arguments, "-nodeaware_threads", 2, environment={"OMP_PROC_BIND": "true"}))
+        for _ in range(3)
+    ]
+    return [
+        Row(row.case, "2 ranks", *(statistics.median(turns[who][index].seconds for turns in rounds) for who in (0, 1)))
+        for index, row in enumerate(rounds[0][0])
+    ]
+
+
+def vectors():
+    """A matrix times 8 vectors"""
+    return run(2, "several")
+
+
+def exchange():
+    """A broadcast inside a node"""
+    return run(2, "exchange")
+
+
+def exchange_nodes():
+    """A broadcast on 4 emulated nodes of 8"""
+    return run("4x8", "exchange")
+
+
+def transpose():
+    """A Y-Z transpose"""
+    return run(2, "transpose")
+
+
+def fft():
+    """A real forward FFT"""
+    return run(2, "fft")
+
+
+def levels():
+    """Writes levels.csv, for tools/plot-levels"""
+    lines = []
+    for layout in ("4x8", "8x8"):
+        for problem in ("poisson", "elasticity"):
+            output = succeed(layout, BUILD / "tests/bench/levels", "-problem", problem, timeout=600)
+            lines += output.splitlines()[1 if lines else 0 :]
+    (BUILD / "levels.csv").write_text("\n".join(lines) + "\n")
+    return []
