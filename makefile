@@ -34,7 +34,7 @@ SUPPORT_SOURCES  := $(call sources,tests/support)
 PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES) tests/device/checking/% tests/device/kernels/% tests/shims/%,$(call sources,tests tutorials))
 PROGRAMS         := $(patsubst %.c,$(BUILD)/%,$(PROGRAM_SOURCES))
 
-WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
+WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Werror=implicit-function-declaration $(if $(WERROR),-Werror)
 INCLUDES := -Iinclude -Isrc -Iplugins -Itests $(patsubst -I%,-isystem %,$(PETSC_INCLUDES))
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE $(NUMBER_TYPES) $(FFTW_FLAGS)
 # The kernels choose where to fuse a multiply and an add, so that every format rounds alike.

@@ -1,7 +1,7 @@
 /* The options that choose an executor. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 #include "executor/executor.h"
 

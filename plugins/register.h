@@ -1,7 +1,7 @@
 /* What each part of the plugin adds to PETSc's lists, and what it looks up there. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 /* With `everywhere`, our types also take the place of PETSc's, under PETSc's names. */
 PetscErrorCode NodeAwareRegisterSF(PetscBool everywhere);

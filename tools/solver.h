@@ -3,6 +3,8 @@
 
 #include <petscksp.h>
 
+#include "base/compat.h"
+
 /* Prints "ROWS x COLS, N entries, Frobenius norm X". */
 PetscErrorCode PrintMatrixSummary(Mat matrix);
 

@@ -61,7 +61,7 @@ static PetscErrorCode Assemble(DM dm, PetscInt n, Mat A, Vec source, Vec exact)
   PetscCall(DMPencilVecRestoreArray(dm, source, &f));
   PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(0);
 }
 
 static PetscErrorCode Solve(PetscInt n, PetscReal *error)
@@ -99,7 +99,7 @@ static PetscErrorCode Solve(PetscInt n, PetscReal *error)
   PetscCall(VecDestroy(&source));
   PetscCall(MatDestroy(&A));
   PetscCall(DMDestroy(&dm));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(0);
 }
 
 int main(int argc, char **argv)

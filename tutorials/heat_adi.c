@@ -27,7 +27,7 @@ static PetscErrorCode SetExact(DM dm, PetscReal time, Vec u)
         values[k][j][i] = PetscExpReal(-6 * PETSC_PI * PETSC_PI * time) * PetscSinReal(angle * (PetscReal)(i + 1)) *
                           PetscSinReal(2 * angle * (PetscReal)(j + 1)) * PetscSinReal(angle * (PetscReal)(k + 1));
   PetscCall(DMPencilVecRestoreArray(dm, u, &values));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(0);
 }
 
 /* Half a step of backward Euler gives the midpoint; Crank-Nicolson lands as far beyond it. */
@@ -46,7 +46,7 @@ static PetscErrorCode StepAlongLines(DM dm, Vec u)
   PetscCall(DMPencilSolveLines(dm, sides, diagonal, sides, PETSC_FALSE, u, midpoint));
   PetscCall(VecAXPBY(u, 2, -1, midpoint));
   PetscCall(DMRestoreGlobalVector(dm, &midpoint));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(0);
 }
 
 int main(int argc, char **argv)

@@ -27,7 +27,7 @@ static PetscErrorCode CreateLaplacian(PetscInt n, Mat *A)
   PetscCall(MatCreateDistDiagFromTriplets(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, n, n, NULL, NULL, count, rows,
                                           columns, values, MAT_DISTDIAG_TRIPLETS_SEND, A, NULL, NULL));
   PetscCall(PetscFree3(rows, columns, values));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(0);
 }
 
 int main(int argc, char **argv)

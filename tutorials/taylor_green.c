@@ -70,7 +70,7 @@ static PetscErrorCode ForEachMode(const Flow *flow, ModeRule *rule, Vec state, V
   }
   PetscCall(DMPencilVecRestoreArray(flow->modes, result, &out));
   PetscCall(DMPencilVecRestoreArrayRead(flow->modes, state, &in));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(0);
 }
 
 /* The nonlinear term is velocity x vorticity, taken at the points. */
@@ -98,7 +98,7 @@ static PetscErrorCode Rate(TS ts, PetscReal time, Vec state, Vec rate, void *con
   PetscCall(VecRestoreArrayRead(flow->velocity, &u));
   PetscCall(MatMult(flow->fft, flow->vorticity, rate));
   PetscCall(ForEachMode(flow, Accelerate, state, rate));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(0);
 }
 
 static PetscErrorCode StartVortex(const Flow *flow, Vec state)
@@ -125,7 +125,7 @@ static PetscErrorCode StartVortex(const Flow *flow, Vec state)
   }
   PetscCall(DMPencilVecRestoreArray(flow->grid, flow->velocity, &u));
   PetscCall(MatMult(flow->fft, flow->velocity, state));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(0);
 }
 
 /* A file holds the time, then the modes in natural order, so any number of ranks can read it. */
@@ -137,13 +137,13 @@ static PetscErrorCode UseFile(const char option[], PetscFileMode mode, PetscReal
 
   PetscFunctionBeginUser;
   PetscCall(PetscOptionsGetString(NULL, NULL, option, path, sizeof(path), &given));
-  if (!given) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!given) PetscFunctionReturn(0);
   PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, mode, &viewer));
   PetscCall(mode == FILE_MODE_READ ? PetscViewerBinaryRead(viewer, time, 1, NULL, PETSC_REAL)
                                    : PetscViewerBinaryWrite(viewer, time, 1, PETSC_REAL));
   PetscCall(mode == FILE_MODE_READ ? VecLoad(state, viewer) : VecView(state, viewer));
   PetscCall(PetscViewerDestroy(&viewer));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(0);
 }
 
 static PetscErrorCode Integrate(Flow *flow, PetscReal *time, Vec state)
@@ -164,7 +164,7 @@ static PetscErrorCode Integrate(Flow *flow, PetscReal *time, Vec state)
   PetscCall(TSSolve(ts, state));
   PetscCall(TSGetSolveTime(ts, time));
   PetscCall(TSDestroy(&ts));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(0);
 }
 
 int main(int argc, char **argv)

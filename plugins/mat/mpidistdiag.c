@@ -24,7 +24,7 @@ PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A)
   for (int i = 0; i < 2; i++) {
     Mat_DistDiag *block_context;
 
-    if (!context || !blocks[i] || blocks[i]->hash_active) continue;
+    if (!context || !blocks[i] || MatIsInHashAssembly(blocks[i])) continue;
     PetscCall(MatDistDiagAttach(blocks[i], &context->settings));
     PetscCall(MatDistDiagGetContext(blocks[i], &block_context));
     block_context->is_block = PETSC_TRUE;

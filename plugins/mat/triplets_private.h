@@ -3,6 +3,8 @@
 
 #include <petscmat.h>
 
+#include "base/compat.h"
+
 typedef struct {
   PetscInt    row, column;
   PetscScalar value;

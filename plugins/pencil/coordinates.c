@@ -37,8 +37,7 @@ PetscErrorCode DMPencilSetUniformCoordinates(DM dm, const PetscReal lower[3], co
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DMGetLocalBoundingBox_Pencil(DM dm, PetscReal lower[], PetscReal upper[], PetscInt first[],
-                                            PetscInt end[])
+PetscErrorCode DMGetLocalBoundingBox_Pencil(DM dm, PetscReal lower[], PetscReal upper[] BOUNDING_BOX_INDICES)
 {
   DM_Pencil         *pencil;
   Vec                coordinates;

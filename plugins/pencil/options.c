@@ -158,8 +158,11 @@ static PetscErrorCode ReadType(PetscObject object, OptionItems PetscOptionsObjec
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode (*note_for_petsc)(PetscObject);
+
 static PetscErrorCode NoteCreation(PetscObject object)
 {
+  if (note_for_petsc) PetscCall(note_for_petsc(object));
   return object->classid == DM_CLASSID ? PetscObjectAddOptionsHandler(object, ReadType, NULL, NULL) : PETSC_SUCCESS;
 }
 
@@ -171,7 +174,7 @@ PetscErrorCode DMPencilWatchTypeOption(void)
 
   PetscFunctionBegin;
   PetscCall(PetscOptionsGetAll(NULL, &all));
-  if (strstr(all, "dm_type " DMPENCIL)) PetscCall(PetscLogLegacyCallbacksBegin(NULL, NULL, NoteCreation, NULL));
+  if (strstr(all, "dm_type " DMPENCIL)) PetscCall(WatchCreations(NoteCreation, &note_for_petsc));
   PetscCall(PetscFree(all));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -60,8 +60,7 @@ void           DMSetHaloOps_Pencil(DM dm);
 PetscErrorCode DMCreateMatrix_Pencil(DM dm, Mat *A);
 PetscErrorCode DMGetLocalToGlobalMapping_Pencil(DM dm);
 PetscErrorCode DMPencilCreateMapping(DM dm, MPI_Comm comm, const Layout *layout, ISLocalToGlobalMapping *mapping);
-PetscErrorCode DMGetLocalBoundingBox_Pencil(DM dm, PetscReal lower[], PetscReal upper[], PetscInt first[],
-                                            PetscInt end[]);
+PetscErrorCode DMGetLocalBoundingBox_Pencil(DM dm, PetscReal lower[], PetscReal upper[] BOUNDING_BOX_INDICES);
 
 /* vectors.c, natural.c */
 PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v);

@@ -113,7 +113,7 @@ PetscErrorCode VecCreate_Pencil(Vec v)
   v->ops->duplicatevecs            = VecDuplicateVecs_Pencil;
   v->ops->destroy                  = VecDestroy_Pencil;
   /* The parent's is for ghosted vectors, and insists on the parent's name. */
-  v->ops->getlocaltoglobalmapping = NULL;
+  VecDropMappingMaker(v);
   PetscCall(PetscObjectChangeTypeName((PetscObject)v, VECPENCIL));
   /* A change of type has dropped both of these. */
   if (!v->defaultrandtype) PetscCall(PetscStrallocpy(PETSCRANDER48, &v->defaultrandtype));

@@ -24,14 +24,14 @@ static PetscErrorCode VecGetLocalToGlobalMapping_Pencil(Vec v, ISLocalToGlobalMa
   return PETSC_SUCCESS;
 }
 
-static void VecSetGlobalOps_Pencil(Vec v)
+static PetscErrorCode VecSetGlobalOps_Pencil(Vec v)
 {
-  if (v->ops->view == VecView_Pencil) return;
-  v->ops->viewnative              = v->ops->view;
-  v->ops->loadnative              = v->ops->load;
-  v->ops->view                    = VecView_Pencil;
-  v->ops->load                    = VecLoad_Pencil;
-  v->ops->getlocaltoglobalmapping = VecGetLocalToGlobalMapping_Pencil;
+  if (v->ops->view == VecView_Pencil) return PETSC_SUCCESS;
+  v->ops->viewnative = v->ops->view;
+  v->ops->loadnative = v->ops->load;
+  v->ops->view       = VecView_Pencil;
+  v->ops->load       = VecLoad_Pencil;
+  return VecSetMappingMaker(v, VecGetLocalToGlobalMapping_Pencil);
 }
 
 static PetscErrorCode CreateVector(DM dm, bool local, VecType type, Vec *v)
@@ -45,7 +45,7 @@ static PetscErrorCode CreateVector(DM dm, bool local, VecType type, Vec *v)
   PetscCall(VecSetBlockSize(*v, pencil->settings.decomposition.dof));
   PetscCall(VecSetType(*v, type));
   PetscCall(VecSetDM(*v, dm));
-  if (!local) VecSetGlobalOps_Pencil(*v);
+  if (!local) PetscCall(VecSetGlobalOps_Pencil(*v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -115,7 +115,7 @@ PetscErrorCode VecRecoverGlobalOps_Pencil(Vec v)
 
   PetscCall(GetMaker(v, &maker));
   if (maker && maker->family && v->map->size == maker->family->size && v->map->n == LocalSize(maker, false))
-    VecSetGlobalOps_Pencil(v);
+    PetscCall(VecSetGlobalOps_Pencil(v));
   return PETSC_SUCCESS;
 }
 

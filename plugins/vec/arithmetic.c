@@ -160,10 +160,10 @@ void VecSetUpdateOps(struct _VecOps *ops, bool on_device)
   ops->maxpy         = VecMAXPY_NodeAware;
   ops->pointwisemult = VecPointwiseMult_NodeAware;
   if (!on_device) return;
-  ops->set             = VecSet_Device;
-  ops->scale           = VecScale_Device;
-  ops->shift           = VecShift_Device;
-  ops->copy            = VecCopy_Device;
-  ops->maxpby          = NULL;
+  ops->set   = VecSet_Device;
+  ops->scale = VecScale_Device;
+  ops->shift = VecShift_Device;
+  ops->copy  = VecCopy_Device;
+  VecOpsDropMAXPBY(ops);
   ops->pointwisedivide = VecPointwiseDivide_Device;
 }

@@ -3,8 +3,68 @@
 
 #include <petscsys.h>
 
+#if PETSC_VERSION_LT(3, 18, 0)
+  #error "nodeaware needs PETSc 3.18 or later"
+#endif
+
+#if PETSC_VERSION_LT(3, 19, 0)
+  #define PETSC_SUCCESS   0
+  #define PETSC_INT_MAX   PETSC_MAX_INT
+  #define PETSC_INT64_MAX INT64_MAX
+
+  #define PetscAddLogDouble(total, of_thread, amount) (*(total) += (amount), PETSC_SUCCESS)
+  #define MatIsInHashAssembly(matrix)                 PETSC_FALSE
+  #define HAVE_KSPMATSOLVETRANSPOSE                   0
+  #define KSPMatSolveTranspose                        KSPMatSolve /* never called */
+  /* A vector cannot make its mapping at the first use, so it makes it at once. */
+  #define VecSetMappingMaker(vector, make) make(vector, &(ISLocalToGlobalMapping){0})
+  #define VecDropMappingMaker(vector)      ((void)0)
+#else
+  #define MatIsInHashAssembly(matrix)      ((matrix)->hash_active)
+  #define HAVE_KSPMATSOLVETRANSPOSE        1
+  #define VecSetMappingMaker(vector, make) ((vector)->ops->getlocaltoglobalmapping = (make), PETSC_SUCCESS)
+  #define VecDropMappingMaker(vector)      ((vector)->ops->getlocaltoglobalmapping = NULL)
+#endif
+
+#if PETSC_VERSION_LT(3, 20, 0)
+  #define KSPTakeNestLevel(ksp, pc)                PETSC_SUCCESS
+  #define VecOpsDropMAXPBY(ops)                    ((void)0)
+  #define VecMAXPBY(y, count, factors, own, terms) (VecScale(y, own) || VecMAXPY(y, count, factors, terms))
+  #define MatEliminateZerosIfPossible(matrix)      PETSC_SUCCESS
+  /* Gives the handler that was there, which the new one must call. */
+  #define WatchCreations(handler, previous)                                                                            \
+    (*(previous) = PetscLogPHC == (handler) ? *(previous) : PetscLogPHC, PetscLogPHC = (handler), PETSC_SUCCESS)
+#else
+  #define KSPTakeNestLevel(ksp, pc)           KSPSetNestLevel(ksp, (pc)->kspnestlevel)
+  #define MatEliminateZerosIfPossible(matrix) MatEliminateZeros(matrix, PETSC_FALSE)
+  #define VecOpsDropMAXPBY(ops)               ((ops)->maxpby = NULL)
+  #define WatchCreations(handler, previous)   PetscLogLegacyCallbacksBegin(NULL, NULL, handler, NULL)
+#endif
+
+#if PETSC_VERSION_LT(3, 21, 0)
+  #define MATLMVMDBFGS "lmvmdbfgs"
+  #define MATLMVMDDFP  "lmvmddfp"
+  #define MATLMVMDQN   "lmvmdqn"
+  #define BOUNDING_BOX_INDICES
+#else
+  #define BOUNDING_BOX_INDICES , PetscInt first[], PetscInt end[]
+#endif
+
 #if PETSC_VERSION_LT(3, 22, 0)
-  #error "nodeaware needs PETSc 3.22 or later"
+  #define PETSC_CURRENT                   PETSC_DEFAULT
+  #define VecFlag(vector, flag)           VecSetInf(vector)
+  #define PetscOptionsCreateViewer        PetscOptionsGetViewer
+  #define PetscOptionsPushCreateViewerOff PetscOptionsPushGetViewerOff
+  #define PetscOptionsPopCreateViewerOff  PetscOptionsPopGetViewerOff
+
+static inline PetscErrorCode PetscObjectContainerQuery(PetscObject object, const char key[], void **context)
+{
+  PetscContainer container;
+
+  *context = NULL;
+  PetscCall(PetscObjectQuery(object, key, (PetscObject *)&container));
+  return container ? PetscContainerGetPointer(container, context) : PETSC_SUCCESS;
+}
 #endif
 
 #if PETSC_VERSION_GE(3, 23, 0)

@@ -1,7 +1,7 @@
 /* Arrays that grow at their end. They start as NULL with a count of 0, and go to PetscFree(). */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 /* The capacity is the next power of two, so it needs no variable. */
 static inline PetscErrorCode ListMakeRoom(void *list, PetscInt count, size_t item_bytes)

@@ -1,7 +1,7 @@
 /* The library's lines in -log_view, and its class for -info. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 typedef struct {
   PetscClassId  class_id;

@@ -1,7 +1,7 @@
 /* Sparse rows that own their arrays, for matrix-matrix products. Columns need not ascend. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 typedef struct {
   PetscInt     count;

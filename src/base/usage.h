@@ -1,7 +1,7 @@
 /* What -nodeaware_report tells. Objects that are alike share one record, which outlives them. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 #include <stdbool.h>
 
 /* Of one call. Messages and bytes are those between nodes. */

@@ -1,7 +1,7 @@
 /* The one device of this process: loading it, its memory, and what -log_view counts of it. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 #include "executor/device.h"
 

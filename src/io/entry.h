@@ -1,7 +1,7 @@
 /* What every file format is read into. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 typedef struct {
   PetscInt    row, column; /* from 0 */

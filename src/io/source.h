@@ -1,7 +1,7 @@
 /* A buffered stream of bytes or lines from a plain or gzip file. Nothing here is collective. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 #include <zlib.h>
 
 typedef struct {

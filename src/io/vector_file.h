@@ -1,7 +1,7 @@
 /* Writes a distributed vector through rank 0. Both calls are collective, and fail with INPUT_ERROR on all ranks. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 /* Leaves the path as it was, so that a run which fails later destroys nothing. */
 PetscErrorCode VectorFileCheckWritable(MPI_Comm comm, const char *path);

@@ -1,7 +1,7 @@
 /* One shared window for a node. Each rank allocates from its own segment, without its peers, and reads all. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 #include <stdbool.h>
 #include <stdint.h>
 

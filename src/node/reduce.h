@@ -1,7 +1,7 @@
 /* Sums over the ranks: through shared memory in rank order inside each node, then once among the nodes' first ranks. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 typedef struct Reducer Reducer;
 

@@ -1,7 +1,7 @@
 /* Boxes of grid points, and how one lies in memory. Axes are numbered x, y, z. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 #include <stdbool.h>
 #include <stdint.h>
 

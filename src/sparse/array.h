@@ -1,7 +1,7 @@
 /* Arrays in an executor's memory that grow at their end. The packers write them directly, so they lie on the host. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 #include "executor/executor.h"
 

@@ -146,7 +146,7 @@ static PetscErrorCode EliminateZeros(Mat A)
 {
   PetscCall(ZeroRowAndColumn(A));
   PetscCall(Multiply(A));
-  return MatEliminateZeros(A, PETSC_FALSE);
+  return MatEliminateZerosIfPossible(A);
 }
 
 static PetscErrorCode RetrieveValues(Mat A)

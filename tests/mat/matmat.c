@@ -2,6 +2,7 @@ static const char help[] = "Seeded random A B, transpose(A) B and transpose(P) A
                            "and sparse times dense.\n";
 
 #include <nodeaware.h>
+#include <petsc/private/matimpl.h>
 
 #include "support/matrices.h"
 
@@ -33,9 +34,8 @@ static PetscErrorCode Multiply(MatProductType type, Mat A, Mat B, MatReuse reuse
 /* PETSc's own algorithms put their names here. */
 static PetscErrorCode ExpectAlgorithm(Mat C, bool ours)
 {
-  MatProductAlgorithm algorithm;
+  const char *algorithm = C->product->alg;
 
-  PetscCall(MatProductGetAlgorithm(C, &algorithm));
   Expect((strcmp(algorithm, "default") == 0) == ours, "The product ran by %s", algorithm);
   return PETSC_SUCCESS;
 }

@@ -192,7 +192,6 @@ static PetscErrorCode CheckDMDA(DM dm, Vec v)
   const PetscReal lower[3] = {0, 0, 0}, upper[3] = {1, 2, 3};
   DM              da;
   Vec             copy, coordinates[2];
-  PetscBool       same;
 
   PetscCall(DMPencilSetUniformCoordinates(dm, lower, upper));
   PetscCall(DMPencilCreateDMDA(dm, &da));
@@ -209,10 +208,9 @@ static PetscErrorCode CheckDMDA(DM dm, Vec v)
   PetscCall(DMDASetUniformCoordinates(da, 0, 1, 0, 2, 0, 3));
   PetscCall(DMGetCoordinates(da, &coordinates[1]));
   PetscCall(VecAXPY(copy, -1, coordinates[1]));
-  PetscCall(VecFilter(copy, 100 * PETSC_MACHINE_EPSILON));
-  PetscCall(VecZeroEntries(coordinates[1]));
-  PetscCall(VecEqual(copy, coordinates[1], &same));
-  Expect(same, "The coordinates differ from a DMDA's");
+  PetscReal distance;
+  PetscCall(VecNorm(copy, NORM_INFINITY, &distance));
+  Expect(distance <= 100 * PETSC_MACHINE_EPSILON, "The coordinates differ from a DMDA's");
   PetscCall(VecDestroy(&copy));
   return DMDestroy(&da);
 }

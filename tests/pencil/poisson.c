@@ -247,7 +247,7 @@ int main(int argc, char **argv)
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-first_seed", &first, NULL));
   for (PetscInt seed = first; seed < first + seeds; seed++) PetscCall(Check((uint64_t)seed));
   PetscCall(CheckPenalty(1));
-  PetscCall(CheckPenalty(PetscSqrtReal(PETSC_REAL_MIN) * 1e-15));
+  PetscCall(CheckPenalty(1 / PetscSqrtReal(PETSC_MAX_REAL) * 1e-15));
   PetscCall(CheckFailure());
   return FinishChecks();
 }

@@ -90,26 +90,27 @@ static PetscErrorCode EqualsStock(void)
 /* With no overlap, l1 is block Jacobi on the matrix with a heavier diagonal. */
 static PetscErrorCode L1(void)
 {
-  Mat A, heavier, block;
-  Vec dropped, kept;
-  PC  pc, peer;
+  const PetscScalar *values;
+  const PetscInt    *columns;
+  PetscScalar       *sums;
+  PetscInt           first, end, count;
+  Mat                A, heavier;
+  Vec                dropped;
+  PC                 pc, peer;
 
   PetscFunctionBegin;
   PetscCall(CreateProblem(1, &A));
   PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &heavier));
   PetscCall(MatCreateVecs(A, NULL, &dropped));
-  PetscCall(MatGetRowSumAbs(A, dropped));
-  PetscCall(MatGetDiagonalBlock(A, &block));
-  PetscCall(MatCreateVecs(block, NULL, &kept));
-  PetscCall(MatGetRowSumAbs(block, kept));
-  PetscScalar       *sums;
-  const PetscScalar *own;
-  PetscInt           count;
-  PetscCall(VecGetLocalSize(kept, &count));
+  PetscCall(MatGetOwnershipRange(A, &first, &end));
   PetscCall(VecGetArray(dropped, &sums));
-  PetscCall(VecGetArrayRead(kept, &own));
-  for (PetscInt row = 0; row < count; row++) sums[row] -= own[row];
-  PetscCall(VecRestoreArrayRead(kept, &own));
+  for (PetscInt row = first; row < end; row++) {
+    PetscCall(MatGetRow(A, row, &count, &columns, &values));
+    sums[row - first] = 0;
+    for (PetscInt i = 0; i < count; i++)
+      if (columns[i] < first || columns[i] >= end) sums[row - first] += PetscAbsScalar(values[i]);
+    PetscCall(MatRestoreRow(A, row, &count, &columns, &values));
+  }
   PetscCall(VecRestoreArray(dropped, &sums));
   PetscCall(MatDiagonalSet(heavier, dropped, ADD_VALUES));
   PetscCall(CreatePC(A, PCNODEAWARESCHWARZ, &pc));
@@ -121,7 +122,6 @@ static PetscErrorCode L1(void)
   PetscCall(PCDestroy(&pc));
   PetscCall(PCDestroy(&peer));
   PetscCall(VecDestroy(&dropped));
-  PetscCall(VecDestroy(&kept));
   PetscCall(MatDestroy(&heavier));
   PetscCall(MatDestroy(&A));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -255,7 +255,10 @@ static PetscErrorCode LateProducts(void)
   Mat A;
   Vec x, y;
 
-  PetscCall(MatCreateFromOptions(PETSC_COMM_WORLD, NULL, 1, 4, 4, PETSC_DETERMINE, PETSC_DETERMINE, &A));
+  PetscCall(MatCreate(PETSC_COMM_WORLD, &A));
+  PetscCall(MatSetSizes(A, 4, 4, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetFromOptions(A));
+  PetscCall(MatSetUp(A));
   PetscCall(MatSetType(A, MATDISTDIAG));
   PetscCall(Assemble(A));
   PetscCall(MatCreateVecs(A, &x, &y));

@@ -1,7 +1,7 @@
 /* Assertions and seeded random numbers for the C tests. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 #include <stdbool.h>
 #include <stdint.h>
 

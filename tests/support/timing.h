@@ -1,7 +1,7 @@
 /* Interleaved timing for the benchmarks. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 typedef struct {
   PetscErrorCode (*run)(void *context); /* NULL for a contender that sits out */

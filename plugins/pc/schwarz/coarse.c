@@ -45,7 +45,7 @@ static PetscErrorCode FindGivenVectors(PC pc, PetscInt block_size, MatNullSpace 
   if (!*given) PetscCall(MatGetNullSpace(pc->pmat, given));
   if (!*given) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatNullSpaceGetVecs(*given, &has_constant, &count, NULL));
-  if (count + has_constant < needed) *given = NULL;
+  if (count + (PetscInt)has_constant < needed) *given = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -27,7 +27,7 @@ PetscErrorCode PCSchwarzCreateKSP(PC pc, MPI_Comm comm, const char prefix[], KSP
 {
   PetscFunctionBegin;
   PetscCall(KSPCreate(comm, ksp));
-  PetscCall(KSPSetNestLevel(*ksp, pc->kspnestlevel));
+  PetscCall(KSPTakeNestLevel(*ksp, pc));
   PetscCall(PetscObjectSetOptions((PetscObject)*ksp, ((PetscObject)pc)->options));
   PetscCall(PetscObjectIncrementTabLevel((PetscObject)*ksp, (PetscObject)pc, 1));
   PetscCall(KSPSetErrorIfNotConverged(*ksp, pc->erroriffailure));

@@ -107,7 +107,8 @@ PetscErrorCode SmootherApply(PC pc, Sweep sweep, PetscInt count, const Vec x[], 
   const Subdomain  *subdomain = &schwarz->subdomain;
 
   PetscFunctionBegin;
-  if (count > 1 && !schwarz->on_device) PetscFunctionReturn(SolveSeveral(pc, sweep, count, x, y));
+  if (count > 1 && !schwarz->on_device && (!sweep.transposed || HAVE_KSPMATSOLVETRANSPOSE))
+    PetscFunctionReturn(SolveSeveral(pc, sweep, count, x, y));
   for (PetscInt i = 0; i < count; i++) {
     PetscCall(Restrict(pc->data, sweep, x[i], subdomain->right_side));
     PetscCall(SolveOne(pc, sweep.transposed));
