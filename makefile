@@ -75,7 +75,7 @@ $(BUILD)/tests/shims/%.so: $(BUILD)/obj/tests/shims/%.o
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) -shared $^ -o $@
 
-RUN_SETTINGS = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' MATRICES='$(abspath $(MATRICES))' \
+RUN_SETTINGS = BUILD='$(abspath $(BUILD))' MPIEXEC='$(MPIEXEC)' MATRICES='$(abspath $(MATRICES))' NUMBER_TYPES='$(NUMBER_TYPES)' \
   PETSC_PREFIX='$(PETSC_PREFIX)' PETSC_CC='$(PETSC_CC)' PETSC_INCLUDES='$(PETSC_INCLUDES)' PETSC_LIBS='$(PETSC_LIBS)'
 
 demo: all

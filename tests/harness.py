@@ -21,6 +21,8 @@ def petsc_header(name):
 
 
 PETSC_CONFIGURATION = petsc_header("petscconf.h")
+IS_MPICH = "PETSC_HAVE_MPICH" in PETSC_CONFIGURATION
+IS_COMPLEX = "#define PETSC_USE_COMPLEX" in PETSC_CONFIGURATION
 
 
 def petsc_version():

@@ -88,6 +88,7 @@ static void AppendPoissonRow(LocalEntries *entries, PetscInt points, PetscInt ro
 
 PetscErrorCode CreatePoissonMatrix(PetscInt points, Mat *matrix)
 {
+  PetscBool    is_baij;
   LocalEntries entries = {0};
   PetscLayout  layout;
   PetscInt     first, end;
@@ -105,7 +106,9 @@ PetscErrorCode CreatePoissonMatrix(PetscInt points, Mat *matrix)
   PetscCall(PetscMalloc1(STENCIL_POINTS * (end - first), &entries.values));
   for (PetscInt row = first; row < end; row++) AppendPoissonRow(&entries, points, row);
   PetscCall(FillMatrix(*matrix, &entries));
-  PetscCall(MatSetOption(*matrix, MAT_SPD, PETSC_TRUE));
+  /* The parallel BAIJ of some versions refuses this option. */
+  PetscCall(PetscObjectTypeCompare((PetscObject)*matrix, MATMPIBAIJ, &is_baij));
+  if (!is_baij) PetscCall(MatSetOption(*matrix, MAT_SPD, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,4 +1,6 @@
 /* Matrices whose stencil is the halo's. */
+#include <petsc/private/matimpl.h>
+
 #include "pencil/pencilimpl.h"
 
 PetscErrorCode DMPencilCreateMapping(DM dm, MPI_Comm comm, const Layout *layout, ISLocalToGlobalMapping *mapping)
@@ -110,8 +112,8 @@ static PetscErrorCode SetPattern(DM dm, Mat A, Pattern *pattern, ISLocalToGlobal
     most_columns *= (size_t)PetscMin(2 * pattern->shape->halo_width[axis] + 1, pattern->ghosted.box.count[axis]);
   PetscCall(PetscMalloc1(most_columns, &pattern->columns));
   PetscCall(ISLocalToGlobalMappingGetBlockIndices(mapping, &pattern->numbers));
-  PetscCall(MatGetOwnershipRange(A, &pattern->first_row, NULL));
-  pattern->first_row /= pattern->shape->dof;
+  PetscCall(PetscLayoutSetUp(A->rmap));
+  pattern->first_row = A->rmap->rstart / pattern->shape->dof;
   PetscCall(Preallocate(A, pattern));
   if (!dm->prealloc_only) PetscCall(FillWithZeros(A, pattern, most_columns));
   PetscCall(ISLocalToGlobalMappingRestoreBlockIndices(mapping, &pattern->numbers));

@@ -2,7 +2,7 @@
 #include <petsc/private/vecimpl.h>
 
 #include "base/compat.h"
-#include "vec/vecdevice.h"
+#include "vec/kernels.h"
 
 #define MIRROR_KEY "VecMirror"
 #define LENDER_KEY "VecMirrorOfPlacedArray"
@@ -203,6 +203,16 @@ static PetscErrorCode VecResetArray_Device(Vec v)
   return reset_array[IsParallel(v)](v);
 }
 
+/* Not every version of PETSc passes a sequential vector's operations on. */
+static PetscErrorCode VecDuplicate_Device(Vec v, Vec *copy)
+{
+  bool resident;
+
+  PetscCall(petsc_ops.duplicate(v, copy));
+  PetscCall(VecIsResident(v, &resident));
+  return HasOurOps(*copy) ? PETSC_SUCCESS : VecUseDevice(*copy, resident);
+}
+
 /* One by one: PETSc would lay them on one array of the host's. */
 static PetscErrorCode VecDuplicateVecs_Device(Vec v, PetscInt count, Vec *copies[])
 {
@@ -236,6 +246,7 @@ PetscErrorCode VecUseDevice(Vec v, bool uses)
     v->ops->restoresubvector   = VecRestoreSubVector_Device;
     v->ops->replacearray       = VecReplaceArray_Device;
     v->ops->duplicatevecs      = VecDuplicateVecs_Device;
+    if (v->ops->duplicate == petsc_ops.duplicate) v->ops->duplicate = VecDuplicate_Device;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

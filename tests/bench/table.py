@@ -8,7 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import PETSC_CONFIGURATION, petsc_header, petsc_version
+from harness import IS_MPICH, petsc_header, petsc_version
 
 COLUMNS = ("group", "case", "peer", "peer_seconds", "seconds", "speed")
 
@@ -39,7 +39,7 @@ def machine():
     model = re.search(r"model name\s*: (.*)", processor)
     instructions = [name for flag, name in (("avx512f", "AVX-512"), ("avx2", "AVX2")) if flag in processor][:1]
     patch = re.search(r"PETSC_VERSION_SUBMINOR\s+(\d+)", petsc_header("petscversion.h"))[1]
-    mpi = "MPICH" if "HAVE_MPICH" in PETSC_CONFIGURATION else "MPI"
+    mpi = "MPICH" if IS_MPICH else "MPI"
     mpi_version = first_line(f"{os.environ['MPIEXEC']} --version | grep -oE '[0-9]+[.][0-9.]+'")
     return ", ".join(
         [

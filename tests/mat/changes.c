@@ -257,7 +257,8 @@ static PetscErrorCode AssembleByCoordinates(Mat A)
 static PetscErrorCode ResetPreallocation(Mat A)
 {
   PetscCall(PreallocateAgain(A));
-  PetscCall(MatResetPreallocation(A));
+  /* Before, PETSc refuses this for a block that has no entries. */
+  if (PETSC_VERSION_GE(3, 22, 0) || PetscGlobalSize == 1) PetscCall(MatResetPreallocation(A));
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
   return AddToOneEntry(A);
 }

@@ -113,7 +113,8 @@ static PetscErrorCode CheckProducts(const Mat pair[2])
   PetscCall(CheckProduct(MATPRODUCT_AB, dense, pair, PETSC_FALSE));
   /* On one rank PETSc makes this result plain AIJ, whatever the operands. */
   PetscCall(CheckProduct(MATPRODUCT_PtAP, pair, expanded, (PetscBool)(PetscGlobalSize > 1)));
-  PetscCall(CheckProduct(MATPRODUCT_AB, wide, pair, PETSC_TRUE));
+  /* Before, a virtual transpose cannot be scaled. */
+  if (PETSC_VERSION_GE(3, 22, 0)) PetscCall(CheckProduct(MATPRODUCT_AB, wide, pair, PETSC_TRUE));
   if (PetscDefined(HAVE_HYPRE) && !PetscDefined(USE_COMPLEX)) {
     Mat triples[2];
 

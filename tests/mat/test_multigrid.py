@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import LIBRARY, check, program, refuse, succeed
+from harness import IS_MPICH, LIBRARY, check, program, refuse, succeed
 
 SOLVE = program("mat/solve")
 LOAD = ("-dll_append", LIBRARY)
@@ -40,7 +40,8 @@ class Traffic(unittest.TestCase):
         counts = {name: int(count) for name, count in re.findall(r"(.*): (\d+) messages", output)}
         self.assertEqual(counts["distdiag PtAP, reused"], 2 * 6)
         self.assertEqual(counts["distdiag 8 vectors"], 6)
-        self.assertLess(counts["distdiag PtAP, first"], counts["aij PtAP, first"] / 3)
+        # The rest is the set-up of the result's scatter, in which PETSc sends more under some MPIs.
+        self.assertLess(counts["distdiag PtAP, first"], counts["aij PtAP, first"] * (1 / 3 if IS_MPICH else 0.6))
 
 
 class Levels(unittest.TestCase):

@@ -59,8 +59,17 @@ class WithoutFftw(InFolder):
         objects = [BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources]
         flags = [word for name in ("CC", "INCLUDES") for word in shlex.split(os.environ[f"PETSC_{name}"])]
         library = self.folder / LIBRARY.name
-        inputs = [*replaced, *(path for path in objects if path.parent.name != "io")]
-        command = [*flags, f"-I{ROOT}/src", "-shared", "-fPIC", *inputs, *shlex.split(os.environ["PETSC_LIBS"])]
+        inputs = [*replaced, *(path for path in objects if path.parent.name not in ("io", "cuda"))]
+        command = [
+            *flags,
+            *os.environ["NUMBER_TYPES"].split(),
+            f"-I{ROOT}/src",
+            "-fopenmp",
+            "-shared",
+            "-fPIC",
+            *inputs,
+            *shlex.split(os.environ["PETSC_LIBS"]),
+        ]
         subprocess.run([*command, "-o", library], check=True, timeout=120)
         output = refuse(2, program("mat/solve"), "-dll_append", library, "-dof", 1, "-pc_type", "pencilpoisson")
         self.assertIn("built without FFTW", output)

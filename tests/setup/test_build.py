@@ -32,13 +32,13 @@ class Build(unittest.TestCase):
     def test_an_old_system_petsc_is_passed_over(self):
         if not shutil.which("pkg-config"):
             self.skipTest("pkg-config is not installed")
-        (self.folder / "PETSc.pc").write_text("prefix=/old\nName: PETSc\nDescription: old\nVersion: 3.18.5\n")
+        (self.folder / "PETSc.pc").write_text("prefix=/old\nName: PETSc\nDescription: old\nVersion: 3.15.5\n")
         (self.folder / "config").mkdir()
         shutil.copy(ROOT / "config/configure", self.folder / "config")
         (self.folder / "config/create-environment").symlink_to(shutil.which("false"))
         settings = {"PATH": os.environ["PATH"], "PKG_CONFIG_LIBDIR": self.folder}
         result = run(self.folder / "config/configure", env=settings)
-        self.assertEqual(result.stderr, "Passing over the system's PETSc 3.18.5: nodeaware needs 3.22 or later.\n")
+        self.assertEqual(result.stderr, "Passing over the system's PETSc 3.15.5: nodeaware needs 3.18 or later.\n")
 
     def test_without_an_installer_it_prints_the_command(self):
         for name in ("bash", "head", "cat"):
@@ -74,7 +74,7 @@ class Build(unittest.TestCase):
             "PetscErrorCode PetscGetVersionNumber(PetscInt *major, PetscInt *minor, PetscInt *patch, PetscInt *release)"
             "{ *major = 3; *minor = 7; return 0; }"
         )
-        self.assertRegex(output, r"built for PETSc 3\.2\d \(.*but this program runs PETSc 3\.7 \(")
+        self.assertRegex(output, r"built for PETSc 3\.\d\d \(.*but this program runs PETSc 3\.7 \(")
 
     def test_refuses_other_number_types(self):
         output = self.refusal(

@@ -89,11 +89,9 @@ static PetscErrorCode CreateGraph(MPI_Comm comm, uint64_t seed, PetscSF *sf)
   const bool     gaps = seed % 4 == 1, repeats = seed % 4 == 2, in_order = seed % 4 == 3;
 
   PetscCall(PetscMalloc2(wanted, &remotes, wanted, &places));
-  for (PetscInt try = 0; try < (in_order ? size : wanted) && count < wanted; try++) {
-    const PetscInt owner = in_order ?
-    try : RandomBelow(&random, size), roots
-      = RootCount(seed, owner);
-    PetscInt index = RandomBelow(&random, roots), run = 1 + RandomBelow(&random, longest_run);
+  for (PetscInt attempt = 0; attempt < (in_order ? size : wanted) && count < wanted; attempt++) {
+    const PetscInt owner = in_order ? attempt : RandomBelow(&random, size), roots = RootCount(seed, owner);
+    PetscInt       index = RandomBelow(&random, roots), run = 1 + RandomBelow(&random, longest_run);
 
     for (; run-- && index < roots && count < wanted && !(in_order && owner == rank); index++, count++) {
       remotes[count] = (PetscSFNode){owner, index};
@@ -147,6 +145,13 @@ static PetscErrorCode CreateJob(PetscSF basic, PetscSF sf, const Unit units[], R
   job->target_bytes     = (size_t)(job->reduces ? roots : leaves) * job->unit->bytes;
   PetscCall(CreateData(job->unit, job->reduces ? leaves : roots, own, &job->source));
   PetscCall(CreateData(job->unit, job->reduces ? roots : leaves, own, &job->target));
+  if (job->reduces && job->op == MPI_REPLACE) {
+    /* PETSc leaves open which of a root's leaves wins, so they all get one value. */
+    PetscCall(CreateData(job->unit, roots, own, &job->expected));
+    PetscCall(PetscSFBcastBegin(basic, job->unit->type, job->expected, job->source, MPI_REPLACE));
+    PetscCall(PetscSFBcastEnd(basic, job->unit->type, job->expected, job->source, MPI_REPLACE));
+    PetscCall(PetscFree(job->expected));
+  }
   PetscCall(PetscMalloc1(job->target_bytes + 1, &job->expected));
   PetscCall(PetscMemcpy(job->expected, job->target, job->target_bytes));
   PetscCall(Begin(job, basic, job->expected));

@@ -161,6 +161,7 @@ int main(int argc, char **argv)
   PetscCall(CheckHalo(dm));
   PetscCall(DMStagCreate2d(PETSC_COMM_WORLD, periodic, periodic, 17, 19, PETSC_DECIDE, PETSC_DECIDE, 1, 1, 1,
                            DMSTAG_STENCIL_BOX, 1, NULL, NULL, &dm));
-  PetscCall(CheckHalo(dm));
+  /* Before, a DMStag has no DMLocalToLocal(). */
+  PetscCall(PETSC_VERSION_GE(3, 22, 0) ? CheckHalo(dm) : DMDestroy(&dm));
   return FinishChecks();
 }

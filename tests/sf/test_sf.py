@@ -2,7 +2,7 @@ import re
 import subprocess
 import unittest
 
-from harness import BUILD, ROOT, check, launch, petsc_version, program, refuse, succeed
+from harness import BUILD, IS_MPICH, ROOT, check, launch, petsc_version, program, refuse, succeed
 
 STRATEGIES = ("auto", "standard", "twostep", "threestep")
 
@@ -161,6 +161,7 @@ class NoHangs(unittest.TestCase):
     def test_many_groups_fall_back(self):
         self.assertIn("64 groups already", check(5, "sf/hangs", "-case", "ManyGroups", "-info", ":sys"))
 
+    @unittest.skipUnless(IS_MPICH, "Open MPI has too many communicators to use up")
     def test_communicators_run_out(self):
         for spare in (0, 1, 2):
             output = check(2, "sf/hangs", "-case", "NoCommunicators", "-spare", spare, "-info", ":sys")
