@@ -53,11 +53,16 @@ static PetscErrorCode FindUsages(PetscSF sf, SFEngine *engine)
 /* Planning relays waits for other ranks, which a Begin must never do. So it happens where PETSc waits too. */
 static PetscErrorCode PlanRelays(PetscSF sf, SFEngine *engine)
 {
+  Topology *topology;
+
   PetscFunctionBegin;
   if (!engine->ready) PetscFunctionReturn(PETSC_SUCCESS);
-  if (ExchangeMayRelay(engine->exchanges[0].port.topology, &engine->settings))
+  PetscCall(TopologyGet(PetscObjectComm((PetscObject)sf), &topology));
+  if (ExchangeMayRelay(topology, &engine->settings)) {
     for (SFDirection direction = 0; direction < SF_DIRECTIONS; direction++)
       PetscCall(SFEnginePlan(engine, sf, direction, UsualItemBytes(sf)));
+    topology->serve_relays = PlanServeAll;
+  }
   if (usage_is_recorded) PetscCall(FindUsages(sf, engine));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -257,13 +257,19 @@ static PetscErrorCode Warn(const Flight *flight, double seconds)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode PlanServeAll(void)
+{
+  for (Flight *flight = active_flights; flight; flight = flight->next) PetscCall(Advance(flight));
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode Await(Flight *flight)
 {
   Wait wait = {0};
 
   PetscFunctionBegin;
   while (true) {
-    for (Flight *other = active_flights; other; other = other->next) PetscCall(Advance(other));
+    PetscCall(PlanServeAll());
     if (IsComplete(flight)) PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(WaitPause(&wait, flight->plan->port.topology, !flight->received || (flight->forwarded && !flight->sent)));
     if (WaitNeedsWarning(&wait)) PetscCall(Warn(flight, wait.seconds));

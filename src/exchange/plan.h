@@ -71,6 +71,8 @@ PetscErrorCode PlanDestroy(Plan **address);
 PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *source, void *target);
 /* Ends the exchange that began with these arguments, if there is one. */
 PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *target, bool *found);
+/* Does what it can for every exchange in flight, without waiting. */
+PetscErrorCode PlanServeAll(void);
 /* A whole exchange that replaces the target's items. */
 PetscErrorCode PlanCopy(Plan *plan, MPI_Datatype unit, const void *source, void *target);
 

@@ -35,6 +35,32 @@ PetscErrorCode ReducerDestroy(Reducer **reducer)
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode Pause(Wait *wait, const Topology *topology, bool polls_mpi)
+{
+  if (topology->serve_relays) PetscCall(topology->serve_relays());
+  return WaitPause(wait, topology, polls_mpi);
+}
+
+/* The brackets keep PETSc from counting these: NodeAwareSum() does, once. */
+static PetscErrorCode SumByMessages(MPI_Comm comm, const Topology *topology, PetscMPIInt count, PetscReal values[])
+{
+  MPI_Request request;
+  Wait        wait = {0};
+  int         done;
+
+  PetscFunctionBegin;
+  if (!topology || !topology->serve_relays) {
+    PetscCallMPI((MPI_Allreduce)(MPI_IN_PLACE, values, count, MPIU_REAL, MPIU_SUM, comm));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCallMPI((MPI_Iallreduce)(MPI_IN_PLACE, values, count, MPIU_REAL, MPIU_SUM, comm, &request));
+  while (true) {
+    PetscCallMPI(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+    if (done) PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(Pause(&wait, topology, true));
+  }
+}
+
 /* Fails softly where MPI is out of communicators. */
 static PetscErrorCode JoinLeaders(MPI_Comm comm, const Topology *topology, Reducer *reducer, bool *joined)
 {
@@ -62,6 +88,8 @@ static PetscErrorCode ReducerCreate(MPI_Comm comm, Topology *topology)
   PetscCheck(reducer, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for a node's sums");
   reducer->leaders = MPI_COMM_NULL;
   if (topology->node_count == topology->size) PetscFunctionReturn(PETSC_SUCCESS);
+  /* What follows blocks, so first all ranks must be past their need of relays. */
+  if (topology->serve_relays) PetscCall(SumByMessages(comm, topology, 1, &(PetscReal){0}));
 
   const int64_t offset = PoolAllocate(topology->pool, 2 * sizeof(Slot));
   if (offset != NO_OFFSET) memset(PoolSegment(topology->pool, topology->node_rank) + offset, 0, 2 * sizeof(Slot));
@@ -95,7 +123,7 @@ static PetscErrorCode Collect(const Topology *topology, PetscMPIInt peer, bool a
   Wait           wait    = {0};
 
   while (atomic_load_explicit(&slot->round, memory_order_acquire) != reducer->round)
-    PetscCall(WaitPause(&wait, topology, false));
+    PetscCall(Pause(&wait, topology, false));
   for (int i = 0; i < count; i++) values[i] = adds ? values[i] + slot->values[i] : slot->values[i];
   return PETSC_SUCCESS;
 }
@@ -114,9 +142,7 @@ static PetscErrorCode SumOneRound(const Topology *topology, int count, PetscReal
   } else {
     for (PetscMPIInt peer = 1; peer < topology->node_size; peer++)
       PetscCall(Collect(topology, peer, true, count, values));
-    /* The brackets keep PETSc from counting it a second time. */
-    if (reducer->leaders != MPI_COMM_NULL)
-      PetscCallMPI((MPI_Allreduce)(MPI_IN_PLACE, values, count, MPIU_REAL, MPIU_SUM, reducer->leaders));
+    if (reducer->leaders != MPI_COMM_NULL) PetscCall(SumByMessages(reducer->leaders, topology, count, values));
     Post(topology, count, values);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -130,11 +156,9 @@ PetscErrorCode NodeAwareSum(MPI_Comm comm, PetscInt count, PetscReal values[])
   PetscCall(TopologyGet(comm, &topology));
   if (topology && !topology->reducer) PetscCall(ReducerCreate(comm, topology));
   /* Several rounds between nodes would cost more than they save. */
-  if (!topology || !topology->reducer->works || count > SLOT_VALUES) {
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, values, (PetscMPIInt)count, MPIU_REAL, MPIU_SUM, comm));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(SumOneRound(topology, (int)count, values));
+  if (topology && topology->reducer->works && count <= SLOT_VALUES)
+    PetscCall(SumOneRound(topology, (int)count, values));
+  else PetscCall(SumByMessages(comm, topology, (PetscMPIInt)count, values));
 #if PetscDefined(USE_LOG)
   PetscCall(PetscAddLogDouble(&petsc_allreduce_ct, &petsc_allreduce_ct_th, 1));
 #endif

@@ -15,6 +15,8 @@ typedef struct Topology {
   Heap        *heap;
   Reducer     *reducer;
   bool         heap_was_asked_for;
+  /* Set on all ranks at once, when the program can leave relayed exchanges in flight. A sum calls it as it waits. */
+  PetscErrorCode (*serve_relays)(void);
 
   MPI_Group        group;
   struct Topology *next;
