@@ -14,7 +14,6 @@ static PetscErrorCode CombineSome(Place place, Vec y, PetscScalar constant, Pets
   PetscFunctionBegin;
   /* First, since a term may be y itself. */
   for (; *next < count && sum.term_count < MAX_TERMS; ++*next) {
-    if (factors[*next] == 0) continue;
     taken[sum.term_count]       = terms[*next];
     sum.factors[sum.term_count] = factors[*next];
     flops += (factors[*next] != 1) + (sum.term_count > 0);
@@ -32,7 +31,7 @@ static PetscErrorCode CombineSome(Place place, Vec y, PetscScalar constant, Pets
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* y = constant + own y + the sum of factors times terms. A zero factor leaves its vector unread, as in PETSc. */
+/* y = constant + own y + the sum of factors times terms. As in PETSc, only y is left unread for a zero factor. */
 static PetscErrorCode Combine(Place place, Vec y, PetscScalar constant, PetscScalar own, PetscInt count,
                               const PetscScalar factors[], const Vec terms[])
 {
@@ -96,7 +95,8 @@ static PetscErrorCode VecAYPX_NodeAware(Vec y, PetscScalar b, Vec x)
 static PetscErrorCode VecAXPBY_NodeAware(Vec y, PetscScalar a, PetscScalar b, Vec x)
 {
   FIND_PLACE(PLACE_HOST, petsc_ops.axpby(y, a, b, x), y, 1, &x);
-  return Combine(place, y, 0, b, 1, &a, &x);
+  /* Here PETSc does not read x either. */
+  return Combine(place, y, 0, b, a != 0, &a, &x);
 }
 
 static PetscErrorCode VecWAXPY_NodeAware(Vec w, PetscScalar a, Vec x, Vec y)

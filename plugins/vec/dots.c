@@ -23,8 +23,11 @@ static PetscErrorCode SomeDots(Place place, Vec x, int count, const Vec others[]
 
 static PetscErrorCode DotsByPetsc(Vec x, PetscInt count, const Vec others[], bool conjugates, PetscScalar results[])
 {
-  if (count == 1) return (conjugates ? petsc_ops.dot : petsc_ops.tdot)(x, others[0], results);
-  return (conjugates ? petsc_ops.mdot : petsc_ops.mtdot)(x, count, others, results);
+  if (count > 2) return (conjugates ? petsc_ops.mdot : petsc_ops.mtdot)(x, count, others, results);
+  /* VecDotNorm2() may bring one array twice, which PETSc's VecMDot() would pass to BLAS as a matrix of stride 0. */
+  for (PetscInt i = 0; i < count; i++)
+    PetscCall((conjugates ? petsc_ops.dot : petsc_ops.tdot)(x, others[i], &results[i]));
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode LocalDots(Vec x, PetscInt count, const Vec others[], bool conjugates, PetscScalar results[])

@@ -79,7 +79,7 @@ static void DotsSegment(const Executor *executor, const void *task, size_t segme
 void SweepDots(const Executor *executor, size_t count, const KernelScalar *x, int other_count,
                const KernelScalar *const others[], KernelScalar results[])
 {
-  static KernelScalar partial_sums[MAX_SEGMENTS * MAX_DOTS];
+  KernelScalar partial_sums[MAX_SEGMENTS * MAX_DOTS];
 
   Sweep(executor, DotsSegment, &(DotsTask){x, others, other_count, partial_sums}, count);
   for (int i = 0; i < other_count; i++) {
