@@ -13,7 +13,7 @@ typedef PetscErrorCode NumericFn(Mat, Mat, const MatFactorInfo *);
 typedef struct {
   struct _MatOps   petsc; /* only those that we replace */
   const Executor  *executor;
-  bool             is_natural, may_pack, is_packed;
+  bool             is_cholesky, is_natural, may_pack, is_packed;
   int64_t          solves, previous_solves; /* with these values, and with the values before them */
   PetscObjectState state;                   /* when it was packed */
   Triangles        triangles;
@@ -82,10 +82,10 @@ static PetscErrorCode PackLU(Mat F, Factor *factor)
 }
 
 /* Factors that magnify rounding this much keep PETSc's own. So would a layout that a later PETSc had changed. */
-static PetscErrorCode SolvesAlike(const Factor *factor, Vec b, Vec expected, bool *alike)
+static PetscErrorCode SolvesAlike(const Factor *factor, Vec b, Vec expected, PetscReal size, bool *alike)
 {
   const PetscScalar *ours, *theirs;
-  PetscReal          error = 0, size = 0;
+  PetscReal          error = 0;
   Vec                x;
 
   PetscFunctionBegin;
@@ -93,10 +93,7 @@ static PetscErrorCode SolvesAlike(const Factor *factor, Vec b, Vec expected, boo
   PetscCall(SolvePacked(factor, b, x));
   PetscCall(VecGetArrayRead(x, &ours));
   PetscCall(VecGetArrayRead(expected, &theirs));
-  for (PetscInt row = 0; row < b->map->n; row++) {
-    error += PetscAbsScalar(ours[row] - theirs[row]);
-    size += PetscAbsScalar(theirs[row]);
-  }
+  for (PetscInt row = 0; row < b->map->n; row++) error += PetscAbsScalar(ours[row] - theirs[row]);
   *alike = error <= MAX_ROUNDING * size;
   PetscCall(VecRestoreArrayRead(expected, &theirs));
   PetscCall(VecRestoreArrayRead(x, &ours));
@@ -104,14 +101,29 @@ static PetscErrorCode SolvesAlike(const Factor *factor, Vec b, Vec expected, boo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* VecNorm() would show in the program's log. */
+static PetscErrorCode LocalSize(Vec x, PetscReal *size)
+{
+  const PetscScalar *values;
+
+  PetscCall(VecGetArrayRead(x, &values));
+  *size = 0;
+  for (PetscInt row = 0; row < x->map->n; row++) *size += PetscAbsScalar(values[row]);
+  return VecRestoreArrayRead(x, &values);
+}
+
 static PetscErrorCode Pack(Mat F, Factor *factor, Vec b, Vec solution)
 {
-  bool alike = false;
+  bool      alike = false;
+  PetscReal size  = 0;
 
   PetscFunctionBegin;
+  PetscCall(LocalSize(solution, &size));
+  /* Such a solution says nothing about the copy, so packing waits for another. */
+  if (size == 0 || PetscIsInfOrNanReal(size)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscLogEventBegin(nodeaware_events.triangles, F, 0, 0, 0));
-  PetscCall((F->factortype == MAT_FACTOR_ILU ? PackLU : PackCholesky)(F, factor));
-  if (factor->is_packed) PetscCall(SolvesAlike(factor, b, solution, &alike));
+  PetscCall((factor->is_cholesky ? PackCholesky : PackLU)(F, factor));
+  if (factor->is_packed) PetscCall(SolvesAlike(factor, b, solution, size, &alike));
   if (!alike) PetscCall(DropCopy(factor));
   factor->state = ((PetscObject)F)->state;
   PetscCall(PetscLogEventEnd(nodeaware_events.triangles, F, 0, 0, 0));
@@ -147,8 +159,7 @@ static PetscErrorCode MatFactorNumeric_DistDiag(Mat F, Mat A, const MatFactorInf
   PetscFunctionBegin;
   PetscCall(GetContext(F, &factor));
   PetscCall(DropCopy(factor));
-  PetscCall((F->factortype == MAT_FACTOR_ILU ? factor->petsc.lufactornumeric
-                                             : factor->petsc.choleskyfactornumeric)(F, A, info));
+  PetscCall((factor->is_cholesky ? factor->petsc.choleskyfactornumeric : factor->petsc.lufactornumeric)(F, A, info));
   PetscCall(MatDistDiagGetContext(A, &context));
   if (!context || !factor->is_natural) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatSeqAIJGetCsr(A, &csr));
@@ -205,7 +216,8 @@ static PetscErrorCode MatGetFactor_DistDiag(Mat A, MatFactorType type, Mat *F)
   if (!*F || !context || !MatDistDiagParent(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscNew(&factor));
   PetscCall(ComposeLocally((PetscObject)*F, CONTEXT_KEY, factor, DestroyContext));
-  factor->petsc = *(*F)->ops;
+  factor->petsc       = *(*F)->ops;
+  factor->is_cholesky = type == MAT_FACTOR_ICC;
   if (type == MAT_FACTOR_ILU) (*F)->ops->ilufactorsymbolic = MatILUFactorSymbolic_DistDiag;
   else (*F)->ops->iccfactorsymbolic = MatICCFactorSymbolic_DistDiag;
   PetscFunctionReturn(PETSC_SUCCESS);
