@@ -32,6 +32,20 @@ PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A program that writes the blocks' arrays may announce it on the parallel matrix alone. */
+static PetscErrorCode PassOnChanges(Mat A, Mat_DistDiag *context)
+{
+  Mat blocks[2];
+
+  PetscFunctionBegin;
+  if (MatVersionIsCurrent(context->version, A)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatMPIDistDiagAttachBlocks(A));
+  PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
+  for (int i = 0; i < 2; i++) PetscCall(MatSeqDistDiagDistrustValues(blocks[i]));
+  context->version = MatVersionOf(A);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts)
 {
   Mat_DistDiag *context;
@@ -40,13 +54,7 @@ PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts)
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
   PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, &off_diagonal, NULL));
-  if (!MatVersionIsCurrent(context->version, A)) {
-    /* A program that writes the blocks' arrays may announce it on the parallel matrix alone. */
-    PetscCall(MatMPIDistDiagAttachBlocks(A));
-    PetscCall(MatSeqDistDiagDistrustValues(diagonal));
-    PetscCall(MatSeqDistDiagDistrustValues(off_diagonal));
-    context->version = MatVersionOf(A);
-  }
+  PetscCall(PassOnChanges(A, context));
   PetscCall(MatSeqDistDiagGetBlock(diagonal, &parts->diagonal));
   PetscCall(MatSeqDistDiagGetBlock(off_diagonal, &parts->off_diagonal));
   PetscCall(HaloUpdate(&context->halo, A, &context->settings.halo));
@@ -116,6 +124,17 @@ static PetscErrorCode MatMultTranspose_MPIDistDiag(Mat A, Vec x, Vec y)
   return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, NULL, y);
 }
 
+/* PETSc's goes straight to the blocks. */
+static PetscErrorCode MatSOR_MPIDistDiag(Mat A, Vec b, PetscReal omega, MatSORType type, PetscReal shift,
+                                         PetscInt outer, PetscInt inner, Vec x)
+{
+  Mat_DistDiag *context;
+
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (context && !MatMPIDistDiagGivesWay(A)) PetscCall(PassOnChanges(A, context));
+  return mpiaij_parent.ops.sor(A, b, omega, type, shift, outer, inner, x);
+}
+
 static PetscErrorCode MatAssemblyEnd_MPIDistDiag(Mat A, MatAssemblyType type)
 {
   Mat_DistDiag *context;
@@ -139,6 +158,7 @@ void MatSetOps_MPIDistDiag(Mat A)
   A->ops->multtranspose         = MatMultTranspose_MPIDistDiag;
   A->ops->multtransposeadd      = MatMultTransposeAdd_MPIDistDiag;
   A->ops->residual              = MatResidual_MPIDistDiag;
+  A->ops->sor                   = MatSOR_MPIDistDiag;
   A->ops->assemblyend           = MatAssemblyEnd_MPIDistDiag;
   A->ops->productsetfromoptions = MatProductSetFromOptions_MPIDistDiag;
 }

@@ -29,6 +29,7 @@ static PetscErrorCode Pack(Mat A, Mat_DistDiag *context)
   PetscCall(TrianglesFromMatrix(&context->csr, relaxation->omega, context->settings.executor, &relaxation->triangles,
                                 &relaxation->is_packed));
   PetscCall(PetscLogEventEnd(nodeaware_events.triangles, A, 0, 0, 0));
+  if (relaxation->is_packed) PetscCall(PetscInfo(A, "Packed the triangles for SOR\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -167,6 +167,19 @@ static int64_t ProductsToRepayRefresh(const SparseBlock *block)
   return (int64_t)(REFRESH_COST_PRODUCTS / saving) + 1;
 }
 
+static PetscErrorCode ExplainDiagonals(const PackedMatrix *packed)
+{
+  const DiagonalSlices slices  = PackedDiagonalSlices(packed);
+  size_t               uniform = 0;
+
+  if (slices.bands) return PetscInfo(NULL, "The diagonals are symmetric, so each value is stored once\n");
+  for (size_t i = 0; i < slices.run_count; i++) uniform += slices.runs[i].is_uniform;
+  if (uniform)
+    PetscCall(PetscInfo(NULL, "%zu of %zu runs of diagonals have constant values\n", uniform, slices.run_count));
+  if (slices.streams) PetscCall(PetscInfo(NULL, "The product is long, so it goes round the caches\n"));
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode Pack(SparseBlock *block)
 {
   const bool          analyse = block->copy == COPY_NONE;
@@ -187,6 +200,7 @@ static PetscErrorCode Pack(SparseBlock *block)
                         " block, %" PetscInt64_FMT " sorted, %" PetscInt64_FMT " left in CSR\n",
                         PackedBytes(&block->packed), entries[SPARSE_DIAGONAL], entries[SPARSE_BLOCK],
                         entries[SPARSE_SORTED], entries[SPARSE_CSR]));
+  PetscCall(ExplainDiagonals(&block->packed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
