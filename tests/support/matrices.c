@@ -268,3 +268,32 @@ PetscErrorCode ExpectSameProducts(Mat A, Mat expected, const char what[])
   for (int form = 0; form < 6; form++) PetscCall(ExpectSameProduct(A, expected, form / 3, form % 3, what));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode CreateSweepable(MPI_Comm comm, uint64_t seed, PetscBool symmetric, Mat *A)
+{
+  Random  random  = {seed};
+  Stencil stencil = {
+      .dof = 1, .box = (PetscBool)(seed % 3 == 1), .constant = (PetscBool)(seed % 4 == 3), .symmetric = symmetric};
+  PetscMPIInt size;
+  PetscInt    first, end;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  /* A narrow grid has several diagonals inside one slice. */
+  stencil.size[0] = seed % 2 ? 17 + RandomBelow(&random, 30) : 5 + RandomBelow(&random, 5);
+  stencil.size[2] = 1 + RandomBelow(&random, 5);
+  stencil.size[1] = 60 / stencil.size[2] + RandomBelow(&random, 5);
+  stencil.size[2] *= size;
+  PetscCall(CreateStencil(comm, stencil, A));
+  PetscCall(MatSetOption(*A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscCall(MatGetOwnershipRange(*A, &first, &end));
+  for (PetscInt i = 0; seed % 5 > 2 && i < 30; i++) {
+    const PetscInt    row = first + (end - first) / 2 + i % 4, column = first + RandomBelow(&random, 16);
+    const PetscScalar value = RandomScalar(&random) / 8;
+
+    PetscCall(MatSetValue(*A, row, column, value, ADD_VALUES));
+    PetscCall(MatSetValue(*A, column, row, value, ADD_VALUES));
+  }
+  PetscCall(Assemble(*A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

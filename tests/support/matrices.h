@@ -21,6 +21,10 @@ PetscErrorCode CreateMeshGraph(MPI_Comm comm, int dimension, PetscInt count, dou
 /* Stretches of bands, blocks, scattered, empty and very long rows, on an uneven partition that may leave ranks empty. */
 PetscErrorCode CreateRandomMatrix(MPI_Comm comm, uint64_t seed, Mat *A);
 
+/* A small stencil of some shape with a heavy diagonal, at times with a few rows that lie on no diagonals.
+   It grows with the ranks. */
+PetscErrorCode CreateSweepable(MPI_Comm comm, uint64_t seed, PetscBool symmetric, Mat *A);
+
 PetscErrorCode Assemble(Mat A);
 
 /* Values that depend on the seed and the global index only. */
