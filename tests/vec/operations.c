@@ -158,6 +158,8 @@ static PetscErrorCode CheckLength(PetscInt length, PetscInt count, uint64_t firs
   PetscCall(CreateStock(length, &models[0]));
   PetscCall(CreateOurs(length, &models[1]));
   for (int set = 0; set < 2; set++) PetscCall(VecDuplicateVecs(models[set], count, &sets[set]));
+  /* Older versions of PETSc make a sequential duplicate with the constructor. */
+  for (PetscInt i = 0; i < count; i++) *sets[0][i]->ops = *models[0]->ops;
   PetscCall(ExpectOurs(sets[1][count - 1], sets[0][0]));
   PetscCall(Compare(sets, count, first_step, steps, other_sums));
   for (int set = 0; set < 2; set++) {
