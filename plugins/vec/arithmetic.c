@@ -8,8 +8,8 @@ static PetscErrorCode CombineSome(Place place, Vec y, PetscScalar constant, Pets
   const Access access = own == 0 ? ACCESS_WRITE : ACCESS_UPDATE;
   const int    first  = own != 0;
   LinearSum    sum    = {.count = (size_t)y->map->n, .constant = constant, .term_count = first, .factors = {own}};
-  Vec          taken[MAX_TERMS];
-  int          flops = own != 0 && own != 1;
+  Vec          taken[MAX_TERMS] = {0};
+  int          flops            = own != 0 && own != 1;
 
   PetscFunctionBegin;
   /* First, since a term may be y itself. */
