@@ -12,7 +12,7 @@ typedef struct {
 
 static inline KernelScalar ProductStart(Product product, size_t row)
 {
-  return product.addend && !product.subtracts ? product.addend[row] : 0;
+  return !product.subtracts && product.addend ? product.addend[row] : 0;
 }
 
 static inline void ProductFinish(Product product, size_t row, KernelScalar sum)

@@ -38,7 +38,7 @@ static bool MostlyRepeats(const CsrMatrix *csr)
     const KernelIndex *starts = csr->row_starts + SamplePlace(sample, pair_count) * SLICE_LANES;
     const size_t       count  = (size_t)(starts[SLICE_LANES] - starts[0]);
 
-    repeats += (size_t)(starts[2 * SLICE_LANES] - starts[SLICE_LANES]) == count &&
+    repeats += (size_t)(starts[SLICE_LANES + SLICE_LANES] - starts[SLICE_LANES]) == count &&
                !memcmp((const void *)(csr->values + starts[0]), csr->values + starts[SLICE_LANES],
                        count * sizeof(KernelScalar));
   }
@@ -47,7 +47,7 @@ static bool MostlyRepeats(const CsrMatrix *csr)
 
 static bool SameBits(const KernelScalar *left, const KernelScalar *right)
 {
-  return !memcmp((const void *)left, right, sizeof(*left));
+  return !memcmp((const char *)left, (const char *)right, sizeof(*left));
 }
 
 /* Whether the mirror of an entry is absent or the same. */

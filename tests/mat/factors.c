@@ -8,6 +8,13 @@ static const char help[] = "ILU and ICC solves on packed factors, against PETSc'
 
 #define PACKED "Packed the factors"
 
+/* With this, PETSc 3.18 leaks its own factor when the pattern changes. */
+#if PETSC_VERSION_GE(3, 25, 0)
+  #define REUSE_ORDERING " -pc_factor_reuse_ordering"
+#else
+  #define REUSE_ORDERING ""
+#endif
+
 enum {
   SOLVES    = 10, /* enough for the automatic format to pack */
   ROUNDINGS = 500
@@ -126,13 +133,12 @@ static PetscErrorCode CheckLife(uint64_t seed, const char options[], KernelSet k
 
 static PetscErrorCode CheckOptions(void)
 {
-  const char *const packing[] = {"-pc_type ilu", "-pc_type icc",
-                                 "-pc_type ilu -pc_factor_levels 1 -pc_factor_reuse_fill -pc_factor_reuse_ordering",
-                                 "-pc_type icc -pc_factor_levels 2",
-                                 "-pc_type ilu -pc_factor_levels 3 -pc_factor_diagonal_fill"};
-  const char *const others[]  = {"-pc_type ilu -pc_factor_mat_ordering_type rcm",
-                                 "-pc_type icc -pc_factor_mat_ordering_type nd", "-pc_type ilu -pc_factor_in_place",
-                                 "-pc_type lu -pc_factor_mat_ordering_type natural"};
+  const char *const packing[] = {
+      "-pc_type ilu", "-pc_type icc", "-pc_type ilu -pc_factor_levels 1 -pc_factor_reuse_fill" REUSE_ORDERING,
+      "-pc_type icc -pc_factor_levels 2", "-pc_type ilu -pc_factor_levels 3 -pc_factor_diagonal_fill"};
+  const char *const others[] = {"-pc_type ilu -pc_factor_mat_ordering_type rcm",
+                                "-pc_type icc -pc_factor_mat_ordering_type nd", "-pc_type ilu -pc_factor_in_place",
+                                "-pc_type lu -pc_factor_mat_ordering_type natural"};
 
   PetscFunctionBegin;
   for (uint64_t seed = 0; seed < 20; seed++)

@@ -100,10 +100,10 @@ SPECIALISED void MultiplyInLanes(const CsrMatrix *matrix, size_t row, size_t ste
 
   #pragma GCC unroll 2
   for (size_t i = 0; i < SLICE_LANES; i += VECTOR_LANES) {
-    const size_t  a = starts[i], b = starts[i + 1], c = starts[i + 2], d = starts[i + 3];
+    const int64_t a = starts[i], b = starts[i + 1], c = starts[i + 2], d = starts[i + 3];
     const __m256i lengths = _mm256_setr_epi64x(b - a, c - b, d - c, starts[i + 4] - d);
     __m256d       sums =
-        product.addend && !product.subtracts ? _mm256_loadu_pd(product.addend + row + i) : _mm256_setzero_pd();
+        !product.subtracts && product.addend ? _mm256_loadu_pd(product.addend + row + i) : _mm256_setzero_pd();
     __m256i steps_done = _mm256_setzero_si256();
 
     for (size_t step = 0; step < steps; step++) {
@@ -133,8 +133,8 @@ static __attribute__((noinline)) void MultiplyShortRows(CsrMatrix matrix, size_t
 
     if (idle_steps && idle_steps <= BRANCH_ENTRIES && longest <= LONG_ROW &&
         longest <= matrix.row_starts[end] - starts[SLICE_LANES - 1]) {
-      for (int line = 0; line < 4; line++) PrefetchAhead(matrix.values + starts[2 * line]);
-      for (int line = 0; line < 2; line++) PrefetchAhead(matrix.columns + starts[4 * line]);
+      for (size_t line = 0; line < 4; line++) PrefetchAhead(matrix.values + starts[2 * line]);
+      for (size_t line = 0; line < 2; line++) PrefetchAhead(matrix.columns + starts[4 * line]);
       MultiplyInLanes(&matrix, row, longest, product);
     } else
       for (size_t i = 0; i < SLICE_LANES; i++) MultiplyRow(&matrix, row + i, product);

@@ -31,7 +31,7 @@ SPECIALISED void MultiplySlices(const DiagonalSlices *slices, const DiagonalRun 
 
     if (source != FROM_BANDS)
       lines[i] = slices->lines + slices->first_lines[run->first_slice + (source == FROM_LINES ? slice + i : 0)];
-    sums[i] = product.addend && !product.subtracts ? LineLoad(product.addend + first) : LineOf(0);
+    sums[i] = !product.subtracts && product.addend ? LineLoad(product.addend + first) : LineOf(0);
     /* The last diagonal is the first to reach each part of x. */
     __builtin_prefetch(product.x + first + diagonals[run->diagonal_count - 1].offset + VECTOR_AHEAD);
     if (!slices->streams) __builtin_prefetch(product.y + first + VECTOR_AHEAD, 1);
