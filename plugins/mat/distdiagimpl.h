@@ -99,6 +99,18 @@ PetscErrorCode   MatDistDiagDetach(Mat A);
 const AijParent *MatDistDiagParent(Mat A); /* NULL unless the type is AIJ itself or ours */
 const AijParent *MatDistDiagFamily(Mat A); /* also for PETSc's subtypes, which may inherit our operations */
 
+/* For a matrix whose ranks have set only their own rows, which spares an exchange. */
+static inline PetscErrorCode MatAssembleLocally(Mat A)
+{
+  const PetscBool kept_local = A->nooffprocentries;
+
+  A->nooffprocentries = PETSC_TRUE;
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  A->nooffprocentries = kept_local;
+  return PETSC_SUCCESS;
+}
+
 /* seqdistdiag.c and mpidistdiag.c */
 void           MatSetOps_SeqDistDiag(Mat A);
 void           MatSetOps_MPIDistDiag(Mat A);

@@ -125,7 +125,6 @@ static PetscErrorCode MultiplyByColumns(Mat A, Mat B, Mat C)
 static PetscErrorCode MatProductNumeric_DistDiag_Dense(Mat C)
 {
   const Mat_Product *product    = C->product;
-  const PetscBool    kept_local = C->nooffprocentries;
   PetscBool          ours;
 
   PetscFunctionBegin;
@@ -139,11 +138,7 @@ static PetscErrorCode MatProductNumeric_DistDiag_Dense(Mat C)
   PetscCall(MatDistDiagRunsKernels(product->A, &ours));
   if (!ours || C->cmap->N == 1) PetscCall(MultiplyByColumns(product->A, product->B, C));
   else if (C->cmap->N) PetscCall(Multiply(product->A, product->B, C, product->data));
-  if (C->assembled) PetscFunctionReturn(PETSC_SUCCESS);
-  C->nooffprocentries = PETSC_TRUE;
-  PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
-  C->nooffprocentries = kept_local;
+  if (!C->assembled) PetscCall(MatAssembleLocally(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -154,7 +154,6 @@ static void AddEntries(const ResultMap *map, PetscInt first, PetscInt count, con
 
 PetscErrorCode ResultNumeric(Mat C, const Rows *partial, ResultMap *map)
 {
-  const PetscBool kept_local = C->nooffprocentries;
   Mat             blocks[2];
   PetscScalar    *values[2], *received;
 
@@ -171,11 +170,7 @@ PetscErrorCode ResultNumeric(Mat C, const Rows *partial, ResultMap *map)
   AddEntries(map, map->own_entries, map->received_entries, received, values);
   for (int side = 0; side < 2; side++) PetscCall(MatSeqAIJRestoreArrayWrite(blocks[side], &values[side]));
   PetscCall(PetscFree(received));
-
-  C->nooffprocentries = PETSC_TRUE;
-  PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
-  C->nooffprocentries = kept_local;
+  PetscCall(MatAssembleLocally(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

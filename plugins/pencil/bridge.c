@@ -36,7 +36,8 @@ static PetscErrorCode CheckDMDA(const Family *family, DM da)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FamilyGetBridge(Family *family, int alignment, DM da, bool to_pencils, Move **move)
+/* The move is kept until another DMDA comes. */
+static PetscErrorCode FamilyGetBridge(Family *family, int alignment, DM da, bool to_pencils, Move **move)
 {
   Bridge *bridge = &family->bridges[alignment];
   Layout *layouts;

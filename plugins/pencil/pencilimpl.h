@@ -50,8 +50,7 @@ PetscErrorCode DMSetFromOptions_Pencil(DM dm, OptionItems PetscOptionsObject);
 PetscErrorCode DMPencilWatchTypeOption(void);
 PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings);
 
-/* bridge.c. Both are collective. The move is kept until another DMDA comes. */
-PetscErrorCode FamilyGetBridge(Family *family, int alignment, DM da, bool to_pencils, Move **move);
+/* bridge.c. Collective. */
 PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to);
 
 /* halo.c, matrix.c, coloring.c, coordinates.c */

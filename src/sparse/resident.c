@@ -47,7 +47,7 @@ PetscErrorCode ResidentUpdate(ResidentMatrix *matrix, const CsrMatrix *csr, Spar
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ResidentMultiply(ResidentMatrix *matrix, Product product)
+static PetscErrorCode ResidentMultiply(ResidentMatrix *matrix, Product product)
 {
   const bool   is_direct = matrix->sparse && !matrix->kept_rows.memory && (uintptr_t)product.y % RESULT_ALIGNMENT == 0;
   const size_t kept      = (size_t)matrix->kept_row_count;

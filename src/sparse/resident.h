@@ -18,7 +18,6 @@ typedef struct {
 
 /* Copies the values, and at the first call the pattern. A triangle takes one call only. */
 PetscErrorCode ResidentUpdate(ResidentMatrix *matrix, const CsrMatrix *csr, SparseUse use);
-PetscErrorCode ResidentMultiply(ResidentMatrix *matrix, Product product);
 PetscErrorCode ResidentDestroy(ResidentMatrix *matrix);
 
 /* A block and, from its first use on, the transpose: a product with that repeats bit for bit. Starts as zero. */

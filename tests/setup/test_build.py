@@ -29,16 +29,29 @@ class Build(unittest.TestCase):
         self.assertNotEqual(result.returncode, 0)
         self.assertIn(f"No built PETSc in {self.folder}/arch", result.stderr)
 
+    def configure_with_system_petsc(self, version):
+        """The errors of a checkout whose installer does nothing."""
+        (self.folder / "PETSc.pc").write_text(f"prefix=/system\nName: PETSc\nDescription: any\nVersion: {version}\n")
+        (self.folder / "config").mkdir(exist_ok=True)
+        shutil.copy(ROOT / "config/configure", self.folder / "config")
+        shutil.copy(shutil.which("true"), self.folder / "config/create-environment")
+        settings = {"PATH": os.environ["PATH"], "PKG_CONFIG_LIBDIR": self.folder}
+        return run(self.folder / "config/configure", env=settings).stderr
+
     def test_an_old_system_petsc_is_passed_over(self):
         if not shutil.which("pkg-config"):
             self.skipTest("pkg-config is not installed")
-        (self.folder / "PETSc.pc").write_text("prefix=/old\nName: PETSc\nDescription: old\nVersion: 3.15.5\n")
-        (self.folder / "config").mkdir()
-        shutil.copy(ROOT / "config/configure", self.folder / "config")
-        (self.folder / "config/create-environment").symlink_to(shutil.which("false"))
-        settings = {"PATH": os.environ["PATH"], "PKG_CONFIG_LIBDIR": self.folder}
-        result = run(self.folder / "config/configure", env=settings)
-        self.assertEqual(result.stderr, "Passing over the system's PETSc 3.15.5: nodeaware needs 3.18 or later.\n")
+        errors = self.configure_with_system_petsc("3.15.5")
+        self.assertIn("Passing over the system's PETSc 3.15.5: nodeaware needs 3.18 or later.", errors)
+        self.assertIn(f"No built PETSc in {self.folder}/.env", errors)
+
+    def test_a_system_petsc_of_3_18_is_used_unless_the_checkout_has_its_own(self):
+        if not shutil.which("pkg-config"):
+            self.skipTest("pkg-config is not installed")
+        self.assertIn("No built PETSc in /system", self.configure_with_system_petsc("3.18.5"))
+        (self.folder / ".env").mkdir()
+        (self.folder / ".env/.complete").touch()
+        self.assertIn(f"No built PETSc in {self.folder}/.env", self.configure_with_system_petsc("3.18.5"))
 
     def test_without_an_installer_it_prints_the_command(self):
         for name in ("bash", "head", "cat"):

@@ -5,8 +5,7 @@
 enum {
   MAX_REGISTERS   = 2, /* for the sums of one row */
   MAX_LANES       = MAX_REGISTERS * VECTOR_LANES,
-  ROW_PAIR        = 2,
-  VALUES_PER_LINE = 8
+  ROW_PAIR        = 2
 };
 
 typedef struct {
@@ -47,7 +46,7 @@ SPECIALISED void MultiplyPair(const CsrMatrix *matrix, size_t row, size_t other_
           other       = StartRow(matrix, other_row, product, first, lanes);
   const size_t common = one.end - one.entry < other.end - other.entry ? one.end - one.entry : other.end - other.entry;
 
-  for (size_t entry = one.entry; entry < one.entry + 2 * common; entry += VALUES_PER_LINE) {
+  for (size_t entry = one.entry; entry < one.entry + 2 * common; entry += SLICE_LANES) {
     PrefetchAhead(matrix->values + entry);
     PrefetchAhead(matrix->columns + entry);
   }
