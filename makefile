@@ -31,7 +31,7 @@ SOLVER           := $(BUILD)/bin/nodeaware-solve
 LIBRARY_SOURCES  := $(filter-out src/io/% src/executor/cuda/%,$(call sources,src plugins))
 SOLVER_SOURCES   := $(call sources,src/io tools) src/base/collective.c
 SUPPORT_SOURCES  := $(call sources,tests/support)
-PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES) tests/device/checking/% tests/device/kernels/% tests/shims/%,$(call sources,tests tutorials))
+PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES) tests/device/checking/% tests/device/kernels/% tests/shims/% tests/hardening/standalone/%,$(call sources,tests tutorials))
 PROGRAMS         := $(patsubst %.c,$(BUILD)/%,$(PROGRAM_SOURCES))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Werror=implicit-function-declaration $(if $(WERROR),-Werror)
@@ -100,5 +100,6 @@ clean:
 	rm -rf $(BUILD)
 
 include config/device.mk
+include config/hardening.mk
 -include config/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
