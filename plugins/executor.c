@@ -3,6 +3,7 @@
 #include <nodeaware.h>
 #include <petsc/private/petscimpl.h>
 
+#include "base/options.h"
 #include "device/device.h"
 #include "register.h"
 
@@ -82,8 +83,8 @@ PetscErrorCode NodeAwareRegisterThreads(void)
 
   PetscFunctionBegin;
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware thread options", "Sys");
-  PetscCall(PetscOptionsRangeInt("-nodeaware_threads", "OpenMP threads of each rank's cpu executor", NULL, count,
-                                 &count, NULL, 1, MAX_THREADS));
+  PetscCall(OptionsReadInteger(PetscOptionsObject, "-nodeaware_threads", "OpenMP threads of each rank's cpu executor",
+                               NULL, 1, MAX_THREADS, &count));
   PetscOptionsEnd();
 #ifndef _OPENMP
   PetscCheck(count == 1, PETSC_COMM_WORLD, PETSC_ERR_SUP_SYS, "-nodeaware_threads needs a compiler with OpenMP");

@@ -1,4 +1,5 @@
 /* nodeaware-solve: options, the order of the work, and exit codes. */
+#include "base/options.h"
 #include "problem.h"
 #include "solver.h"
 
@@ -32,6 +33,7 @@ static PetscErrorCode ReadSettings(Settings *settings)
   PetscFunctionBegin;
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware-solve options", NULL);
   PetscCall(PetscOptionsString("-f", "Matrix file", NULL, "", settings->matrix, PETSC_MAX_PATH_LEN, &has_matrix));
+  PetscCall(OptionsCheckIntegers(PetscOptionsObject, "-grid"));
   PetscCall(PetscOptionsInt("-grid", "In place of a file, Poisson's equation on N x N x N points", NULL, 0,
                             &settings->grid, &settings->has_grid));
   PetscCall(PetscOptionsString("-rhs", "Right-hand side file", NULL, "", settings->right_side, PETSC_MAX_PATH_LEN,

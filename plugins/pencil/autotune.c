@@ -5,10 +5,6 @@
 #include "pencil/pencilimpl.h"
 #include "sf/engine.h"
 
-enum {
-  MAX_RUNS = 10000
-};
-
 typedef struct {
   MPI_Comm       comm;
   PencilSettings settings;
@@ -99,12 +95,12 @@ static PetscErrorCode CheckEffort(MPI_Comm comm, const TuneSettings *tuning)
   PetscReal sum = 0;
 
   PetscFunctionBegin;
-  PetscCheck(tuning->warmups >= 0 && tuning->warmups <= MAX_RUNS, comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "-dm_pencil_autotune_warmups must be from 0 to %d", MAX_RUNS);
-  PetscCheck(tuning->trials > 0 && tuning->trials <= MAX_RUNS, comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "-dm_pencil_autotune_trials must be from 1 to %d", MAX_RUNS);
+  PetscCheck(tuning->warmups >= 0 && tuning->warmups <= TUNE_MAX_RUNS, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "-dm_pencil_autotune_warmups must be from 0 to %d", TUNE_MAX_RUNS);
+  PetscCheck(tuning->trials > 0 && tuning->trials <= TUNE_MAX_RUNS, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "-dm_pencil_autotune_trials must be from 1 to %d", TUNE_MAX_RUNS);
   PetscCheck(tuning->cutoff >= 1, comm, PETSC_ERR_ARG_OUTOFRANGE, "-dm_pencil_autotune_cutoff must be at least 1");
-  for (int i = 0; i < TUNE_OPERATIONS; i++) {
+  for (int i = 0; i < (tuning->target == TUNE_HALOS ? 3 : TUNE_OPERATIONS); i++) {
     PetscCheck(tuning->weights[i] >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
                "-dm_pencil_autotune_weights must not be negative");
     sum += tuning->weights[i];
@@ -181,7 +177,6 @@ static PetscErrorCode Tune(DM dm, PetscMPIInt ranks, const Topology *topology, P
 
   PetscFunctionBegin;
   if (tuning->target == TUNE_HALOS) tuning->weights[TUNE_OPERATIONS - 1] = 0;
-  PetscCall(CheckEffort(comm, tuning));
   PetscCall(FindAllowedBackends(dm, settings, topology, &allowed));
   PetscCall(ListCandidates(&settings->decomposition, ranks, default_rows, allowed, &count, &candidates));
   PetscCheck(candidates, comm, PETSC_ERR_PLIB, "No process grid is allowed");
@@ -227,6 +222,7 @@ PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings)
 
   PetscFunctionBegin;
   PetscCall(CheckAgreement(comm, settings));
+  PetscCall(CheckEffort(comm, &settings->tuning));
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
   if (ranks > 1) PetscCall(TopologyGet(comm, &topology));
   const PetscInt rows = GridDefaultRows(&settings->decomposition, ranks, topology);

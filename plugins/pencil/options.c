@@ -1,3 +1,4 @@
+#include "base/options.h"
 #include "pencil/pencilimpl.h"
 
 /* A single value stands for all. */
@@ -10,6 +11,7 @@ static PetscErrorCode ReadIntegers(OptionItems PetscOptionsObject, const char na
   PetscFunctionBegin;
   PetscCall(PetscArraycpy(given, values, count));
   if (PetscOptionsObject->printhelp) given_count = count;
+  PetscCall(OptionsCheckIntegers(PetscOptionsObject, name));
   PetscCall(PetscOptionsIntArray(name, text, setter, given, &given_count, &set));
   if (!set) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(given_count == 1 || given_count == count, PetscOptionsObject->comm, PETSC_ERR_ARG_SIZ,
@@ -54,7 +56,8 @@ static PetscErrorCode ReadDecomposition(OptionItems PetscOptionsObject, Decompos
   PetscFunctionBegin;
   PetscCall(ReadIntegers(PetscOptionsObject, "-dm_pencil_size", "Points along x, y and z", "DMPencilSetSizes", 3,
                          shape->size));
-  PetscCall(PetscOptionsInt("-dm_pencil_dof", "Unknowns a point", "DMPencilSetSizes", shape->dof, &shape->dof, NULL));
+  PetscCall(OptionsReadInteger(PetscOptionsObject, "-dm_pencil_dof", "Unknowns a point", "DMPencilSetSizes", 1,
+                               PETSC_MPI_INT_MAX, &shape->dof));
   PetscCall(ReadIntegers(PetscOptionsObject, "-dm_pencil_process_grid", "Rows and columns of ranks; -1 leaves one free",
                          "DMPencilSetProcessGrid", 2, shape->grid));
   PetscCall(ReadFlag(PetscOptionsObject, "-dm_pencil_column_major", "Ranks run down the columns",
@@ -98,10 +101,10 @@ static PetscErrorCode ReadTuning(OptionItems PetscOptionsObject, TuneSettings *t
   tuning->target = !tunes ? TUNE_NOTHING : halos ? TUNE_HALOS : TUNE_TRANSPOSES;
   PetscCall(PetscOptionsString("-dm_pencil_autotune_cache", "A file that keeps the choice", "DMPencilSetAutotune",
                                tuning->cache, tuning->cache, sizeof(tuning->cache), NULL));
-  PetscCall(PetscOptionsInt("-dm_pencil_autotune_warmups", "Untimed runs of a candidate", "DMPencilSetAutotuneEffort",
-                            tuning->warmups, &tuning->warmups, NULL));
-  PetscCall(PetscOptionsInt("-dm_pencil_autotune_trials", "Timed runs of a candidate", "DMPencilSetAutotuneEffort",
-                            tuning->trials, &tuning->trials, NULL));
+  PetscCall(OptionsReadInteger(PetscOptionsObject, "-dm_pencil_autotune_warmups", "Untimed runs of a candidate",
+                               "DMPencilSetAutotuneEffort", 0, TUNE_MAX_RUNS, &tuning->warmups));
+  PetscCall(OptionsReadInteger(PetscOptionsObject, "-dm_pencil_autotune_trials", "Timed runs of a candidate",
+                               "DMPencilSetAutotuneEffort", 1, TUNE_MAX_RUNS, &tuning->trials));
   PetscCall(PetscOptionsRealArray("-dm_pencil_autotune_weights",
                                   "Of the transposes XY, YZ, ZY, YX, or of the halos of X, Y, Z",
                                   "DMPencilSetAutotuneEffort", tuning->weights, &count, &set));

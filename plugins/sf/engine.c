@@ -3,6 +3,7 @@
 #include <petsc/private/petscimpl.h>
 
 #include "base/log.h"
+#include "base/options.h"
 
 enum {
   /* Many SFs are used once, and the basic SF has done all the set-up that those need. */
@@ -183,9 +184,9 @@ PetscErrorCode SFEngineReadOptions(PetscObject owner, const char prefix[], Excha
                              strategy_names, (PetscEnum)settings->strategy, (PetscEnum *)&settings->strategy, NULL));
   PetscCall(PetscOptionsBool("-sf_nodeaware_relay", "Let auto relay: the program never blocks between Begin and End",
                              "PetscSFNodeAwareSetRelay", settings->relay, &settings->relay, NULL));
-  PetscCall(PetscOptionsBoundedInt("-sf_nodeaware_split_bytes", "Split a larger three-step message among ranks",
-                                   "PetscSFNodeAwareSetSplitBytes", settings->split_bytes, &settings->split_bytes, NULL,
-                                   1));
+  PetscCall(OptionsReadInteger(PetscOptionsObject, "-sf_nodeaware_split_bytes",
+                               "Split a larger three-step message among ranks", "PetscSFNodeAwareSetSplitBytes", 1,
+                               PETSC_INT_MAX, &settings->split_bytes));
   PetscOptionsEnd();
   PetscFunctionReturn(PETSC_SUCCESS);
 }

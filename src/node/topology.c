@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/options.h"
 #include "node/wait.h"
 
 enum {
@@ -99,8 +100,8 @@ static PetscErrorCode FindNode(MPI_Comm comm, Topology *topology)
   PetscOptionsBegin(comm, NULL, "Node-aware topology options", "PetscSF");
   PetscCall(PetscOptionsEnum("-nodeaware_group_by", "What counts as a node", NULL, groupings, (PetscEnum)grouping,
                              (PetscEnum *)&grouping, NULL));
-  PetscCall(PetscOptionsBoundedInt("-nodeaware_group_size", "Most ranks in a node; 0 for no limit", NULL, limit, &limit,
-                                   NULL, 0));
+  PetscCall(OptionsReadInteger(PetscOptionsObject, "-nodeaware_group_size", "Most ranks in a node; 0 for no limit",
+                               NULL, 0, PETSC_INT_MAX, &limit));
   PetscOptionsEnd();
 
   /* The node's communicator inherits this handler, so that later steps can fail softly too. */

@@ -46,7 +46,8 @@ static PetscErrorCode CheckEntries(MPI_Comm comm, double entries)
 {
   PetscFunctionBegin;
   PetscCheck(entries <= (double)PETSC_INT_MAX, comm, PETSC_ERR_INT_OVERFLOW,
-             "A field of %.0f entries does not fit this PETSc's %d-bit indices", entries, (int)(8 * sizeof(PetscInt)));
+             "A field of %.0f entries, its points times dof, does not fit this PETSc's %d-bit indices", entries,
+             (int)(8 * sizeof(PetscInt)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

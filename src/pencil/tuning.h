@@ -13,7 +13,8 @@ typedef enum {
 } TuneTarget;
 
 enum {
-  TUNE_OPERATIONS = 4
+  TUNE_OPERATIONS = 4,
+  TUNE_MAX_RUNS   = 10000
 };
 
 typedef struct {

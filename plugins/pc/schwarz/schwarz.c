@@ -1,3 +1,4 @@
+#include "base/options.h"
 #include "pc/schwarz/schwarzimpl.h"
 #include "register.h"
 
@@ -122,8 +123,9 @@ static PetscErrorCode PCSetFromOptions_Schwarz(PC pc, OptionItems PetscOptionsOb
   PetscCall(PetscOptionsEnum("-pc_nodeawareschwarz_subdomain", "What makes a subdomain",
                              "PCNodeAwareSchwarzSetSubdomain", PCNodeAwareSchwarzSubdomains,
                              (PetscEnum)settings.subdomain, (PetscEnum *)&settings.subdomain, NULL));
-  PetscCall(PetscOptionsInt("-pc_nodeawareschwarz_overlap", "Layers of overlap; -1 chooses 0 or 1",
-                            "PCNodeAwareSchwarzSetOverlap", settings.overlap, &settings.overlap, NULL));
+  PetscCall(OptionsReadInteger(PetscOptionsObject, "-pc_nodeawareschwarz_overlap",
+                               "Layers of overlap; -1 chooses 0 or 1", "PCNodeAwareSchwarzSetOverlap", PETSC_DECIDE,
+                               PETSC_INT_MAX, &settings.overlap));
   PetscCall(PetscOptionsEnum("-pc_nodeawareschwarz_type", "Whether solutions on the overlap are dropped or added",
                              "PCNodeAwareSchwarzSetType", PCNodeAwareSchwarzTypes, (PetscEnum)settings.type,
                              (PetscEnum *)&settings.type, NULL));
@@ -135,8 +137,9 @@ static PetscErrorCode PCSetFromOptions_Schwarz(PC pc, OptionItems PetscOptionsOb
   PetscCall(PetscOptionsReal("-pc_nodeawareschwarz_coarse_weight", "Factor of the coarse correction; -1 chooses",
                              "PCNodeAwareSchwarzSetCoarseWeight", settings.coarse_weight, &settings.coarse_weight,
                              NULL));
-  PetscCall(PetscOptionsInt("-pc_nodeawareschwarz_coarse_limit", "The most rows that each node solves directly",
-                            "PCNodeAwareSchwarzSetCoarseLimit", settings.coarse_limit, &settings.coarse_limit, NULL));
+  PetscCall(OptionsReadInteger(PetscOptionsObject, "-pc_nodeawareschwarz_coarse_limit",
+                               "The most rows that each node solves directly", "PCNodeAwareSchwarzSetCoarseLimit", 1,
+                               PETSC_INT_MAX, &settings.coarse_limit));
   PetscOptionsHeadEnd();
   PetscCall(PCSchwarzConfigure(pc, &settings));
   PetscFunctionReturn(PETSC_SUCCESS);
