@@ -1,10 +1,11 @@
+#include "base/arguments.h"
 #include "mat/distdiagimpl.h"
 
-/* Unlike PETSc's own checks, these also run in optimised builds. */
 static PetscErrorCode RequireContext(Mat A, const void *output, Mat_DistDiag **context)
 {
   PetscFunctionBegin;
-  PetscCheck(A && output, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The matrix and the output argument must not be NULL");
+  PetscCall(CheckClass(A, MAT_CLASSID, "matrix"));
+  PetscCheck(output, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
   PetscCall(MatDistDiagGetContext(A, context));
   PetscCheck(*context && MatDistDiagParent(A), PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_WRONG,
              "The matrix has type %s, not %s", ((PetscObject)A)->type_name ? ((PetscObject)A)->type_name : "(none)",
@@ -43,7 +44,7 @@ PetscErrorCode MatDistDiagSetFormat(Mat A, MatDistDiagFormat format)
   Mat_DistDiag *context;
 
   PetscFunctionBegin;
-  PetscValidHeaderSpecific(A, MAT_CLASSID, 1);
+  PetscCall(CheckClass(A, MAT_CLASSID, "matrix"));
   PetscValidLogicalCollectiveEnum(A, format, 2);
   PetscCheck((unsigned)format <= MAT_DISTDIAG_FORMAT_SORTED, PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_OUTOFRANGE,
              "%d is no MatDistDiagFormat", (int)format);
@@ -86,7 +87,8 @@ PetscErrorCode MatDistDiagSetSFType(Mat A, PetscSFType type)
   PetscBool     found;
 
   PetscFunctionBegin;
-  PetscCheck(A && type, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The matrix and the type must not be NULL");
+  PetscCall(CheckClass(A, MAT_CLASSID, "matrix"));
+  PetscCheck(type, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The type must not be NULL");
   PetscCall(PetscEnumFind(halo_kinds, type, &kind, &found));
   PetscCheck(found, PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_UNKNOWN_TYPE,
              "A halo cannot use %s. Choose nodeaware, basic or neighbor", type);

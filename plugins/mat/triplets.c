@@ -1,5 +1,6 @@
 #include "mat/triplets_private.h"
 
+#include "base/arguments.h"
 #include "base/collective.h"
 
 #include <nodeaware.h>
@@ -189,6 +190,7 @@ PetscErrorCode MatCreateDistDiagFromTriplets(MPI_Comm comm, PetscInt m, PetscInt
 
   PetscFunctionBegin;
   PetscCall(NodeAwareInitializePackage());
+  PetscCall(CheckCommunicator(comm));
   PetscCall(CheckArguments(comm, &input, matrix));
   PetscCall(PartitionRequestResolve(comm, &row_request));
   PetscCall(PartitionRequestResolve(comm, &column_request));

@@ -1,6 +1,7 @@
 /* Partitions of rows or columns, and delivery to their owners. */
 #include "mat/triplets_private.h"
 
+#include "base/arguments.h"
 #include "base/collective.h"
 
 #include <petscsf.h>
@@ -105,6 +106,8 @@ PetscErrorCode PartitionRequestResolve(MPI_Comm comm, PartitionRequest *request)
       comm, (request->size >= 0 || request->size == PETSC_DETERMINE) && (share >= 0 || share == PETSC_DECIDE),
       PETSC_ERR_ARG_OUTOFRANGE, "Negative number of %ss: local %" PetscInt_FMT ", global %" PetscInt_FMT, name, share,
       request->size));
+  PetscCall(NodeAwareCheckAll(comm, !request->owners || HasClass(request->owners, IS_CLASSID), PETSC_ERR_ARG_WRONG,
+                              "The %s map is an object of another class than IS", name));
   PetscCall(CheckAgreement(comm, request));
   if (request->owners) PetscCall(CheckOwners(comm, request, &share));
   if (share == PETSC_DECIDE) {

@@ -2,6 +2,7 @@
 #include <nodeaware/pencilsolvers.h>
 #include <petsc/private/pcimpl.h>
 
+#include "base/arguments.h"
 #include "base/compat.h"
 #include "pc/gridoperator.h"
 #include "pencil/pipeline.h"
@@ -351,7 +352,8 @@ PetscErrorCode PCPencilPoissonIsExact(PC pc, PetscBool *exact)
   PetscBool fits;
 
   PetscFunctionBegin;
-  PetscCheck(pc && exact, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The PC and the output argument must not be NULL");
+  PetscCall(CheckClass(pc, PC_CLASSID, "PC"));
+  PetscCheck(exact, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
   PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCPENCILPOISSON, &fits));
   PetscCheck(fits, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_WRONG, "The PC's type is not %s", PCPENCILPOISSON);
   PetscCheck(pc->setupcalled, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_WRONGSTATE, "Call PCSetUp() first");

@@ -13,7 +13,8 @@ static PetscErrorCode IndexArray(DM dm, Vec v, Access3d *points, Access4d *compo
 
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
-  PetscCheck(v && array, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The vector and the array's address must not be NULL");
+  PetscCall(VecCheckUsable(v));
+  PetscCheck(array, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The array's address must not be NULL");
   PetscCall(VecGetLocalSize(v, &size));
   const PetscInt dof     = pencil->settings.decomposition.dof;
   const bool     ghosted = size != pencil->family->layouts[pencil->alignment].points * dof;

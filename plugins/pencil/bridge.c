@@ -1,4 +1,5 @@
 /* Moves fields to and from a DMDA. */
+#include "base/collective.h"
 #include "pencil/pencilimpl.h"
 
 PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to)
@@ -70,14 +71,14 @@ static PetscErrorCode CrossBridge(DM dm, Vec field, Vec other, bool to_pencils)
 
   PetscFunctionBegin;
   PetscCall(DMPencilGetVecAlignment(dm, field, &alignment));
-  PetscCheck(other, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The vector must not be NULL");
+  PetscCall(VecCheckUsable(other));
   Family *family = ((DM_Pencil *)dm->data)->family;
   PetscCall(VecGetDM(other, &da));
   PetscCall(FamilyGetBridge(family, alignment, da, to_pencils, &move));
   PetscCall(VecGetLocalSize(other, &size));
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)other), &ranks));
-  PetscCheck(ranks == family->size && size == (to_pencils ? &move->from : &move->to)->points * move->dof, family->comm,
-             PETSC_ERR_ARG_WRONG, "Expected a global vector of the DMDA");
+  const bool fits = ranks == family->size && size == (to_pencils ? &move->from : &move->to)->points * move->dof;
+  PetscCall(NodeAwareCheckAll(family->comm, fits, PETSC_ERR_ARG_WRONG, "Expected a global vector of the DMDA"));
   PetscCall(FamilyMoveVector(family, move, to_pencils ? other : field, to_pencils ? field : other));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -18,6 +18,9 @@ PetscErrorCode DMPencilSetUniformCoordinates(DM dm, const PetscReal lower[3], co
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
   PetscCheck(lower && upper, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The bounds must not be NULL");
+  for (int axis = 0; axis < 3; axis++)
+    PetscCheck(!PetscIsInfOrNanReal(upper[axis] - lower[axis]), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+               "The bounds along %c must be finite", "xyz"[axis]);
   const Decomposition *shape  = &pencil->settings.decomposition;
   const Layout        *layout = &pencil->family->layouts[pencil->alignment];
   PetscCall(DMGetCoordinateDM(dm, &coordinate_dm));

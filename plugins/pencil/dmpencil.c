@@ -1,6 +1,7 @@
 /* The life of a pencil DM and of its siblings. */
 #include <nodeaware.h>
 
+#include "base/arguments.h"
 #include "executor.h"
 #include "pencil/pencilimpl.h"
 #include "register.h"
@@ -10,7 +11,7 @@ PetscErrorCode DMPencilGetData(DM dm, DM_Pencil **pencil)
   PetscBool is_pencil;
 
   PetscFunctionBegin;
-  PetscCheck(dm, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The DM must not be NULL");
+  PetscCall(CheckClass(dm, DM_CLASSID, "DM"));
   PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMPENCIL, &is_pencil));
   PetscCheck(is_pencil, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONG, "The DM's type is not %s", DMPENCIL);
   *pencil = dm->data;
@@ -242,6 +243,7 @@ PetscErrorCode DMPencilCreate(MPI_Comm comm, const PetscInt size[3], PetscInt do
   PetscFunctionBegin;
   PetscCheck(size && dm, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The sizes and the output argument must not be NULL");
   PetscCall(NodeAwareInitializePackage());
+  PetscCall(CheckCommunicator(comm));
   PetscCall(DMCreate(comm, dm));
   PetscCall(DMSetType(*dm, DMPENCIL));
   PetscCall(DMPencilSetSizes(*dm, size, dof));

@@ -80,6 +80,7 @@ PetscErrorCode FamilyRelease(Family **address)
   }
   if (family->point != MPIU_SCALAR) PetscCallMPI(MPI_Type_free(&family->point));
   PetscCall(PetscCommDestroy(&family->comm));
+  for (int alignment = 0; alignment < 3; alignment++) PetscCall(PetscFree(family->lengths[alignment]));
   PetscCall(PetscFree(family));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -29,6 +29,7 @@ typedef struct {
   bool          on_device; /* transposes and halos run there */
   Heap         *heap;
   Layout        layouts[3], ghosted[3];
+  PetscInt     *lengths[3]; /* of each rank's part of a global vector, once a check has needed them */
   Move         *transposes[3][3];
   Bridge        bridges[3];
   Pending      *pending;

@@ -1,6 +1,7 @@
 /* The distributed transform, as a shell matrix. */
 #include <nodeaware/pencilsolvers.h>
 
+#include "base/arguments.h"
 #include "base/collective.h"
 #include "pencil/pencilimpl.h"
 #include "pencil/pipeline.h"
@@ -24,7 +25,7 @@ typedef struct {
 static PetscErrorCode GetTransform(Mat F, Transform **transform)
 {
   PetscFunctionBegin;
-  PetscCheck(F, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The matrix must not be NULL");
+  PetscCall(CheckClass(F, MAT_CLASSID, "matrix"));
   PetscCall(PetscObjectContainerQuery((PetscObject)F, CONTEXT_KEY, (void **)transform));
   PetscCheck(*transform, PetscObjectComm((PetscObject)F), PETSC_ERR_ARG_WRONG,
              "The matrix does not come from DMPencilCreateFFT()");

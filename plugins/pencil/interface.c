@@ -1,4 +1,5 @@
 /* The settings of a pencil DM, and its geometry. A getter skips any output that is NULL. */
+#include "base/arguments.h"
 #include "pencil/pencilimpl.h"
 
 _Static_assert((int)DM_PENCIL_BACKEND_NCCL == (int)BACKEND_NCCL && (int)DM_PENCIL_AUTOTUNE_HALOS == (int)TUNE_HALOS,
@@ -12,7 +13,7 @@ static PetscErrorCode Edit(DM dm, PencilSettings **settings)
 
   PetscFunctionBegin;
   *settings = &ignored;
-  PetscCheck(dm, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The DM must not be NULL");
+  PetscCall(CheckClass(dm, DM_CLASSID, "DM"));
   PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMPENCIL, &is_pencil));
   PetscCheck(!is_pencil || !dm->setupcalled, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE,
              "A pencil DM cannot change after DMSetUp()");
@@ -181,6 +182,8 @@ PetscErrorCode DMPencilSetHalo(DM dm, const PetscInt width[3], const PetscBool p
   PencilSettings *settings;
 
   PetscCall(Edit(dm, &settings));
+  PetscCheck(stencil == DMDA_STENCIL_BOX || stencil == DMDA_STENCIL_STAR, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "%d is no DMDAStencilType", (int)stencil);
   CopyTriple(settings->decomposition.halo_width, width);
   for (int axis = 0; axis < 3; axis++) settings->decomposition.periodic[axis] = periodic && periodic[axis];
   settings->decomposition.corners = stencil == DMDA_STENCIL_BOX;
@@ -242,6 +245,8 @@ PetscErrorCode DMPencilSetAutotune(DM dm, DMPencilAutotune target, const char ca
   PetscCall(Edit(dm, &settings));
   PetscCheck((unsigned)target <= TUNE_HALOS, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "%d is no DMPencilAutotune",
              (int)target);
+  PetscCheck(!cache || strlen(cache) < sizeof(settings->tuning.cache), PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The path of the tuning cache is too long");
   settings->tuning.target = (TuneTarget)target;
   PetscCall(PetscStrncpy(settings->tuning.cache, cache ? cache : "", sizeof(settings->tuning.cache)));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -42,7 +42,9 @@ static inline Access TargetAccess(const DM_Pencil *pencil, int alignment)
 
   return layout->points == BoxPoints(layout->box) ? ACCESS_WRITE : ACCESS_UPDATE;
 }
-/* The vector need not come from a DM. */
+/* Gives an error unless this is a vector with a type. */
+PetscErrorCode VecCheckUsable(Vec v);
+/* The vector need not come from a DM. A global one that fits only some ranks gives an error on all. */
 PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local);
 
 /* options.c, autotune.c */

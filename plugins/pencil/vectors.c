@@ -1,6 +1,7 @@
 /* Makes and checks the vectors of a pencil DM. */
 #include <petsc/private/vecimpl.h>
 
+#include "base/arguments.h"
 #include "pencil/pencilimpl.h"
 
 static PetscInt LocalSize(const DM_Pencil *pencil, bool local)
@@ -95,6 +96,13 @@ PetscErrorCode DMPencilCreateInPlaceVectors(DM dm, Vec vectors[3])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode VecCheckUsable(Vec v)
+{
+  PetscCall(CheckClass(v, VEC_CLASSID, "vector"));
+  PetscCheck(v->map->range, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The vector has no type or no size yet");
+  return PETSC_SUCCESS;
+}
+
 /* NULL for a vector that no pencil DM made. */
 static PetscErrorCode GetMaker(Vec v, DM_Pencil **maker)
 {
@@ -102,7 +110,6 @@ static PetscErrorCode GetMaker(Vec v, DM_Pencil **maker)
   DM        dm;
 
   PetscFunctionBegin;
-  PetscCheck(v, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The vector must not be NULL");
   PetscCall(VecGetDM(v, &dm));
   PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMPENCIL, &is_pencil));
   *maker = is_pencil ? dm->data : NULL;
@@ -119,14 +126,36 @@ PetscErrorCode VecRecoverGlobalOps_Pencil(Vec v)
   return PETSC_SUCCESS;
 }
 
+/* Every rank knows every rank's length, so all refuse together without a message. */
+static PetscErrorCode CheckRanges(const DM_Pencil *pencil, Vec v)
+{
+  Family         *family  = pencil->family;
+  PetscInt      **lengths = &family->lengths[pencil->alignment];
+  const PetscInt *ranges  = v->map->range;
+
+  PetscFunctionBegin;
+  if (!*lengths) {
+    PetscCall(PetscMalloc1(family->size, lengths));
+    for (PetscMPIInt rank = 0; rank < family->size; rank++)
+      (*lengths)[rank] =
+          (PetscInt)PencilLayout(&family->decomposition, pencil->alignment, rank).points * family->decomposition.dof;
+  }
+  for (PetscMPIInt rank = 0; rank < family->size; rank++)
+    PetscCheck(ranges[rank + 1] - ranges[rank] == (*lengths)[rank], family->comm, PETSC_ERR_ARG_SIZ,
+               "The vector has %" PetscInt_FMT " entries on rank %d, but a global vector of the DM has %" PetscInt_FMT,
+               ranges[rank + 1] - ranges[rank], rank, (*lengths)[rank]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local)
 {
-  const MPI_Comm comm = PetscObjectComm((PetscObject)dm);
-  DM_Pencil     *pencil, *maker;
+  DM_Pencil *pencil, *maker;
 
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCall(VecCheckUsable(v));
   PetscCall(GetMaker(v, &maker));
+  const MPI_Comm comm = PetscObjectComm((PetscObject)dm);
   PetscCheck(!maker || maker->alignment == pencil->alignment, comm, PETSC_ERR_ARG_WRONG,
              "The vector holds %c pencils, but the DM has %c pencils", "XYZ"[maker->alignment],
              "XYZ"[pencil->alignment]);
@@ -136,9 +165,10 @@ PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local)
                  !memcmp(&maker->settings.decomposition, &pencil->settings.decomposition,
                          local ? sizeof(Decomposition) : offsetof(Decomposition, halo_width)),
              comm, PETSC_ERR_ARG_WRONG, "The vector belongs to a pencil DM of another shape");
-  PetscCheck(v->map->n == LocalSize(pencil, local), PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "The vector has %" PetscInt_FMT " entries on this rank, but a %s vector of the DM has %" PetscInt_FMT,
-             v->map->n, local ? "local" : "global", LocalSize(pencil, local));
+  if (!local) PetscCall(CheckRanges(pencil, v));
+  PetscCheck(!local || v->map->n == LocalSize(pencil, true), PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The vector has %" PetscInt_FMT " entries on this rank, but a local vector of the DM has %" PetscInt_FMT,
+             v->map->n, LocalSize(pencil, true));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -149,6 +179,7 @@ PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment)
 
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCall(VecCheckUsable(v));
   PetscCall(GetMaker(v, &maker));
   PetscCheck(maker && maker->family == pencil->family, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONG,
              "The vector comes from neither this pencil DM nor one of its siblings; see DMPencilGetAligned()");

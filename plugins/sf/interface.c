@@ -1,5 +1,4 @@
-#include <petsc/private/petscimpl.h>
-
+#include "base/arguments.h"
 #include "sf/sfnodeawareimpl.h"
 
 _Static_assert((int)PETSCSF_NODEAWARE_THREESTEP == (int)STRATEGY_THREESTEP,
@@ -10,7 +9,8 @@ static PetscErrorCode GetSettings(PetscSF sf, const void *output, const Exchange
   SFEngine *engine;
 
   PetscFunctionBegin;
-  PetscCheck(sf && output, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The SF and the output argument must not be NULL");
+  PetscCall(CheckClass(sf, PETSCSF_CLASSID, "SF"));
+  PetscCheck(output, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   PetscCheck(engine, PetscObjectComm((PetscObject)sf), PETSC_ERR_ARG_WRONG, "The SF's type is not %s",
              PETSCSFNODEAWARE);
@@ -24,7 +24,7 @@ static PetscErrorCode Change(PetscSF sf, const Strategy *strategy, const PetscBo
   SFEngine *engine;
 
   PetscFunctionBegin;
-  PetscCheck(sf, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The SF must not be NULL");
+  PetscCall(CheckClass(sf, PETSCSF_CLASSID, "SF"));
   PetscCheck(!strategy || (unsigned)*strategy < STRATEGY_COUNT, PetscObjectComm((PetscObject)sf),
              PETSC_ERR_ARG_OUTOFRANGE, "%d is no PetscSFNodeAwareStrategy", (int)*strategy);
   PetscCheck(!split_bytes || *split_bytes > 0, PetscObjectComm((PetscObject)sf), PETSC_ERR_ARG_OUTOFRANGE,

@@ -1,3 +1,4 @@
+#include "base/arguments.h"
 #include "base/options.h"
 #include "pc/schwarz/schwarzimpl.h"
 #include "register.h"
@@ -18,7 +19,7 @@ PetscErrorCode PCSchwarzGetData(PC pc, PC_Schwarz **schwarz)
 {
   PetscBool fits;
 
-  PetscCheck(pc, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The PC must not be NULL");
+  PetscCall(CheckClass(pc, PC_CLASSID, "PC"));
   PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCNODEAWARESCHWARZ, &fits));
   *schwarz = fits ? pc->data : NULL;
   return PETSC_SUCCESS;
