@@ -1,0 +1,40 @@
+# `make fuzz`, `make soak`, and the programs that need clang's sanitizers. Without those, their tests skip.
+CLANG        ?= clang
+FUZZ_SECONDS ?= 600
+FUZZERS      ?= matrix cache
+SOAK_LAYOUT  ?= 2+2
+EXCHANGES    ?= 1000000
+
+STANDALONE := tests/hardening/standalone
+HARDENING  := $(BUILD)/tests/hardening
+has_runtime = $(wildcard $(shell $(CLANG) -print-runtime-dir 2>/dev/null)/libclang_rt.$(1)*.a)
+
+# clang does not go through the MPI wrapper, so it takes the wrapper's paths and libraries.
+MPI_PATHS = $(shell $(PETSC_CC) -show 2>/dev/null)
+SANITIZED = $(CLANG) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(patsubst -I%,-isystem %,$(filter -I%,$(MPI_PATHS))) -O1 -g
+SANITIZED_INPUTS := $(wildcard src/*/*.h $(STANDALONE)/*.h) config/hardening.mk $(BUILD)/config.mk
+
+.PHONY: fuzz soak
+programs: $(if $(call has_runtime,fuzzer),$(HARDENING)/fuzz_matrix $(HARDENING)/fuzz_cache)
+programs: $(if $(call has_runtime,tsan),$(HARDENING)/protocols)
+
+$(HARDENING)/fuzz_matrix: $(addprefix src/io/,matrix_market.c petsc_binary.c source.c words.c)
+# Of the object file only the back ends' names are kept.
+$(HARDENING)/fuzz_cache: src/pencil/cache.c $(call objects,src/pencil/move.c)
+$(HARDENING)/fuzz_matrix $(HARDENING)/fuzz_cache: $(HARDENING)/%: $(STANDALONE)/%.c $(STANDALONE)/fuzz.c $(SANITIZED_INPUTS)
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(SANITIZED) -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(filter %.c %.o,$^) \
+	  -Wl,--gc-sections $(PETSC_LIBS) $(filter -L% -l%,$(MPI_PATHS)) -lz -lm -o $@
+
+# The folder's own base/compat.h stands in for PETSc and MPI.
+THREADS_FLAGS := -I$(STANDALONE)/threads
+$(BUILD)/lint/$(STANDALONE)/threads/%.checked: INCLUDES := $(THREADS_FLAGS) -Isrc
+$(HARDENING)/protocols: $(wildcard $(STANDALONE)/threads/*.[ch] $(STANDALONE)/threads/base/* src/node/board*.c src/node/*.h) src/node/reduce.c config/hardening.mk
+	@mkdir -p $(@D)
+	$(call quietly,LD) $(CLANG) $(LANGUAGE) $(WARNINGS) $(THREADS_FLAGS) -Isrc -O1 -g -fsanitize=thread $(filter %.c,$^) -o $@
+
+fuzz: $(FUZZERS:%=$(HARDENING)/fuzz_%)
+	@$(RUN_SETTINGS) PYTHONPATH=tests $(PYTHON) tests/hardening/fuzzing.py $(FUZZ_SECONDS) $(FUZZERS)
+
+soak: $(HARDENING)/soak $(BUILD)/tests/shims/nodes.so
+	@$(RUN_SETTINGS) LAUNCH_TIMEOUT=7200 tests/launch $(SOAK_LAYOUT) $< -exchanges $(EXCHANGES) -malloc_debug

@@ -1,0 +1,133 @@
+/* Drives boards and sums with nothing but their own flags between the ranks. ThreadSanitizer follows the C11 orders,
+   not the processor's, so it reports a missing one on any machine. Usage: protocols board|sum [FILE LINE to weaken] */
+#include <sched.h>
+
+#include "node/board.h"
+#include "ranks.h"
+
+enum {
+  READERS  = 2,
+  BOARDS   = 12,
+  POSTINGS = 60, /* on each board */
+  SPAN     = 3,  /* items for each reader */
+  HELD     = BOARD_SLOTS + 2,
+  ROUNDS   = 100
+};
+
+static const char *weak_file = "";
+static long        weak_line;
+
+memory_order OrderAt(memory_order order, const char file[], int line)
+{
+  return line == weak_line && !strcmp(file, weak_file) ? memory_order_relaxed : order;
+}
+
+/* Items grow, so that slots move. */
+static Item ItemOf(int number)
+{
+  const size_t bytes = sizeof(int64_t) * (size_t)(1 + number / 20);
+
+  return (Item){bytes, bytes};
+}
+
+static char ByteOf(int series, int number, size_t place)
+{
+  return (char)(series * 101 + number * 7 + (int)place);
+}
+
+static void Dawdle(void)
+{
+  if (!RandomBelow(4)) sched_yield();
+}
+
+/* How many each reader has finished. */
+static _Atomic int boards_read[1 + READERS];
+
+static void Write(Channel channel, int series)
+{
+  const Span readers[READERS] = {{1, 0, SPAN}, {2, 1, SPAN}};
+  Board     *board;
+
+  pool_is_full = series == BOARDS / 2;
+  PetscCall(BoardCreate(channel, SPAN + 1, READERS, readers, &board));
+  for (int number = 1; number <= POSTINGS; number++) {
+    const Item item = ItemOf(number);
+    Posting    posting;
+
+    pool_is_full = !RandomBelow(8);
+    PetscCall(BoardReserve(board, item, RandomBelow(8), &posting));
+    for (size_t place = 0; place < (SPAN + 1) * item.bytes; place++)
+      posting.data[place] = ByteOf(series, number, place);
+    PetscCall(BoardPublish(board, item, &posting));
+    Dawdle();
+  }
+  /* Some boards are reclaimed at once, and others later. A relaxed load orders nothing. */
+  for (int reader = 1; series % 2 && reader <= READERS; reader++)
+    while (atomic_load_explicit(&boards_read[reader], memory_order_relaxed) <= series) sched_yield();
+  PetscCall(BoardRetire(&board));
+}
+
+/* Holds several postings, at times more than there are slots, and releases the last first. */
+static void Read(Channel channel, int series)
+{
+  BoardReader reader;
+  Reading     readings[HELD] = {{0}};
+
+  PetscCall(BoardReaderCreate(channel, 0, &reader));
+  if (series % 3) PetscCall(BoardReaderAccept(&reader));
+  for (int first = 1, count; first <= POSTINGS; first += count) {
+    count = RandomBelow(4) ? 1 : 1 + (int)RandomBelow(HELD);
+    if (count > POSTINGS + 1 - first) count = POSTINGS + 1 - first;
+    for (int i = 0; i < count; i++)
+      for (; !readings[i].data; Dawdle()) PetscCall(BoardPoll(&reader, first + i, ItemOf(first + i), &readings[i]));
+    for (int i = count - 1; i >= 0; i--) {
+      const size_t bytes = ItemOf(first + i).bytes, start = (size_t)reader.invitation.start * bytes;
+
+      for (size_t place = 0; place < SPAN * bytes; place++)
+        Require(readings[i].data && readings[i].data[place] == ByteOf(series, first + i, start + place));
+      BoardRelease(&reader, first + i, &readings[i]);
+    }
+  }
+  for (int i = 0; i < HELD; i++) free(readings[i].buffer);
+  atomic_store_explicit(&boards_read[channel.topology->rank], series + 1, memory_order_relaxed);
+}
+
+static void UseBoards(Topology *topology)
+{
+  for (int series = 0; series < BOARDS; series++)
+    (topology->rank ? Read : Write)((Channel){.topology = topology}, series);
+}
+
+static void Sum(Topology *topology)
+{
+  const int size = topology->size, rank_sum = size * (size - 1) / 2;
+
+  for (int round = 0; round < ROUNDS; round++) {
+    const int count = 1 + round % 5;
+    PetscReal values[5];
+
+    for (int i = 0; i < count; i++) values[i] = round * (i + 1) + topology->rank;
+    PetscCall(NodeAwareSum(MPI_COMM_NULL, count, values));
+    for (int i = 0; i < count; i++) Require(values[i] == round * (i + 1) * size + rank_sum);
+    Dawdle();
+  }
+  PetscCall(ReducerDestroy(&topology->reducer));
+}
+
+int main(int argc, char **argv)
+{
+  Require(argc == 2 || argc == 4);
+  if (argc == 4) {
+    weak_file = argv[2];
+    weak_line = strtol(argv[3], NULL, 10);
+  }
+  if (!strcmp(argv[1], "board")) RunRanks(1 + READERS, 1 + READERS, UseBoards);
+  else {
+    /* All read all; one rank sums for a large node; and two nodes. */
+    RunRanks(3, 3, Sum);
+    RunRanks(MAX_RANKS, MAX_RANKS, Sum);
+    RunRanks(5, 3, Sum);
+  }
+  puts("all checks passed");
+  return 0;
+}
