@@ -7,6 +7,27 @@
 
   #include "pencil/precision.h"
 
+/* FFTW aborts on a plan whose first three numbers overflow its fields of 20, 20 and 9 bits. It refuses other damage. */
+static bool FlagsFit(const char path[])
+{
+  const unsigned long largest[] = {0xfffff, 0xfffff, 0x1ff};
+  FILE               *file      = fopen(path, "r");
+  bool                fits      = file != NULL;
+  char                word[16], *end;
+
+  /* The first bracket opens the header. */
+  for (int character, brackets = 0, place = 0; fits && (character = getc(file)) != EOF;) {
+    if (character == '(') {
+      brackets = PetscMin(brackets + 1, 2);
+      place    = 0;
+    } else if (character == '#' && brackets > 1 && place < 3) {
+      fits = fscanf(file, "x%15[^ \n)]", word) == 1 && strtoul(word, &end, 16) <= largest[place++] && !*end;
+    }
+  }
+  if (file) (void)fclose(file);
+  return fits;
+}
+
 PetscErrorCode WisdomLoad(MPI_Comm comm, const char path[], bool *may_store)
 {
   struct stat status;
@@ -19,7 +40,8 @@ PetscErrorCode WisdomLoad(MPI_Comm comm, const char path[], bool *may_store)
   if (!path[0]) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   if (rank == 0 && !stat(path, &status) && (status.st_size || !S_ISREG(status.st_mode))) {
-    if (S_ISREG(status.st_mode) && FFTW(import_wisdom_from_filename)(path)) text = FFTW(export_wisdom_to_string)();
+    if (S_ISREG(status.st_mode) && FlagsFit(path) && FFTW(import_wisdom_from_filename)(path))
+      text = FFTW(export_wisdom_to_string)();
     length = text ? (int)strlen(text) + 1 : -1;
     if (!text)
       (void)fprintf(stderr, "nodeaware: warning: %s is no wisdom of this FFTW; it is ignored and left as it is.\n",
