@@ -4,6 +4,8 @@
 #include <petsc/private/petscimpl.h>
 #include <stdbool.h>
 
+#include "base/compat.h"
+
 static inline bool HasClass(const void *argument, PetscClassId expected)
 {
   return ((PetscObject)argument)->classid == expected;

@@ -1,7 +1,7 @@
 /* Keeps the first message of an error, and the traceback off the screen. */
 #pragma once
 
-#include <petscsys.h>
+#include "base/compat.h"
 
 typedef struct {
   char message[512];

@@ -1,9 +1,10 @@
 /* What the libFuzzer harnesses share. Each reads its input from a file in the current folder. */
 #pragma once
 
-#include <petscsys.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "base/compat.h"
 
 #define INPUT_PATH "input"
 
