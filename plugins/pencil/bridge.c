@@ -63,7 +63,7 @@ static PetscErrorCode FamilyGetBridge(Family *family, int alignment, DM da, bool
 
 static PetscErrorCode CrossBridge(DM dm, Vec field, Vec other, bool to_pencils)
 {
-  Move       *move;
+  Move       *move = NULL;
   DM          da;
   PetscInt    size;
   PetscMPIInt ranks;
