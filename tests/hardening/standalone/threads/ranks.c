@@ -59,9 +59,9 @@ int MPI_Irecv(void *data, int count, MPI_Datatype type, int rank, int tag, MPI_C
 
 int MPI_Test(MPI_Request *request, int *done, void *status)
 {
-  void *message = atomic_load(&self->messages[(*request)->number]);
+  void *message = *request ? atomic_load(&self->messages[(*request)->number]) : NULL;
 
-  *done = message != NULL;
+  *done = message || !*request;
   if (!message) return MPI_SUCCESS;
   memcpy((*request)->data, message, (*request)->bytes);
   free(message);
@@ -100,6 +100,13 @@ int MPI_Allreduce(const void *in_place, void *values, int count, MPI_Datatype ty
   }
   pthread_barrier_wait(&group->barrier);
   return MPI_SUCCESS;
+}
+
+int MPI_Iallreduce(const void *in_place, void *values, int count, MPI_Datatype type, int operation, MPI_Comm comm,
+                   MPI_Request *request)
+{
+  *request = MPI_REQUEST_NULL;
+  return MPI_Allreduce(in_place, values, count, type, operation, comm);
 }
 
 int MPI_Comm_split(MPI_Comm comm, int colour, int key, MPI_Comm *result)

@@ -69,4 +69,6 @@ int MPI_Irecv(void *data, int count, MPI_Datatype type, int rank, int tag, MPI_C
 int MPI_Test(MPI_Request *request, int *done, void *status);
 int MPI_Wait(MPI_Request *request, void *status);
 int MPI_Allreduce(const void *in_place, void *values, int count, MPI_Datatype type, int operation, MPI_Comm comm);
+int MPI_Iallreduce(const void *in_place, void *values, int count, MPI_Datatype type, int operation, MPI_Comm comm,
+                   MPI_Request *request);
 int MPI_Comm_split(MPI_Comm comm, int colour, int key, MPI_Comm *result);
