@@ -1,0 +1,8 @@
+! The pencil DM for Fortran. Each subroutine is the C function of that name, with the error code last.
+module nodeaware
+  use nodeaware_settings
+  use nodeaware_arrays
+  use nodeaware_moves
+  use nodeaware_solvers
+  implicit none
+end module
