@@ -1,6 +1,5 @@
-# Targets: all (default), demo, test, test-gpu, bench, lint, format, install, clean. See README.md.
+# Targets: all (default), demo, test, test-gpu, bench, lint, format, install, uninstall, dist, clean. See README.md.
 BUILD    ?= build
-PREFIX   ?= /usr/local
 CFLAGS   ?= -O2 -g
 NP       ?= 2
 MATRICES ?= $(wildcard ../shared/matrices)
@@ -8,12 +7,12 @@ PYTHON   ?= python3
 VERSION  := 0.1.0
 
 .DEFAULT_GOAL := all
-.PHONY: all programs demo test bench install clean FORCE
+.PHONY: all programs demo test bench clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-# The device's own checks need no PETSc.
-ifneq ($(filter-out clean test-gpu-kernels,$(or $(MAKECMDGOALS),all)),)
+# These goals need no PETSc.
+ifneq ($(filter-out clean dist uninstall test-gpu-kernels,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/config.mk
 endif
 
@@ -26,12 +25,17 @@ $(BUILD)/config.mk: FORCE
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
+# PETSc derives the entry point from the plain name. Linked programs ask for the soname, whose number changes only if
+# a public function does.
 LIBRARY          := $(BUILD)/lib/libnodeaware.so
+SONAME           := libnodeaware.so.0
+LIBRARY_FILE     := libnodeaware.so.$(VERSION)
 SOLVER           := $(BUILD)/bin/nodeaware-solve
 LIBRARY_SOURCES  := $(filter-out src/io/% src/executor/cuda/%,$(call sources,src plugins))
 SOLVER_SOURCES   := $(call sources,src/io tools) src/base/collective.c
 SUPPORT_SOURCES  := $(call sources,tests/support)
-PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES) tests/device/checking/% tests/device/kernels/% tests/shims/% tests/hardening/standalone/%,$(call sources,tests tutorials))
+PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES) tests/device/checking/% tests/device/kernels/% tests/shims/% \
+  tests/languages/% tests/hardening/standalone/%,$(call sources,tests tutorials))
 PROGRAMS         := $(patsubst %.c,$(BUILD)/%,$(PROGRAM_SOURCES))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Werror=implicit-function-declaration $(if $(WERROR),-Werror)
@@ -55,9 +59,14 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk makefile
 	@mkdir -p $(@D)
 	$(call quietly,CC) $(COMPILE) $(INSTRUCTION_SET) -MMD -MP -c $< -o $@
 
-$(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+$(BUILD)/lib/$(LIBRARY_FILE): $(call objects,$(LIBRARY_SOURCES)) config/exports.map
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) -shared -Wl,-soname,$(@F) -Wl,-z,nodelete $^ $(PETSC_LIBS) $(FFTW_LIBS) $(OPENMP) -ldl -lm -o $@
+	$(call quietly,LD) $(LINK) -shared -Wl,-soname,$(SONAME) -Wl,--version-script,config/exports.map -Wl,-z,nodelete \
+	  $(filter %.o,$^) $(PETSC_LIBS) $(FFTW_LIBS) $(OPENMP) -ldl -lm -o $@
+
+$(LIBRARY): $(BUILD)/lib/$(LIBRARY_FILE)
+	@ln -sf $(LIBRARY_FILE) $(@D)/$(SONAME)
+	@ln -sf $(SONAME) $@
 
 $(SOLVER): $(call objects,$(SOLVER_SOURCES)) $(LIBRARY)
 	@mkdir -p $(@D)
@@ -87,19 +96,12 @@ test: programs
 bench: programs
 	@$(RUN_SETTINGS) PYTHONPATH=tests:tests/upstream $(PYTHON) tests/bench/run.py $(BENCHMARKS)
 
-install: all
-	install -d '$(DESTDIR)$(PREFIX)'/bin '$(DESTDIR)$(PREFIX)'/lib/pkgconfig '$(DESTDIR)$(PREFIX)'/include/nodeaware
-	install $(LIBRARY) $(CUDA_LIBRARY) '$(DESTDIR)$(PREFIX)'/lib
-	install $(SOLVER) '$(DESTDIR)$(PREFIX)'/bin
-	install -m 644 include/nodeaware.h '$(DESTDIR)$(PREFIX)'/include
-	install -m 644 include/nodeaware/*.h '$(DESTDIR)$(PREFIX)'/include/nodeaware
-	sed -e 's|@PREFIX@|$(abspath $(PREFIX))|' -e 's|@VERSION@|$(VERSION)|' -e 's|@PETSC_INCLUDES@|$(PETSC_INCLUDES)|' \
-	  -e 's|@PETSC_LIBS@|$(PETSC_LIBS)|' config/nodeaware.pc.in >'$(DESTDIR)$(PREFIX)'/lib/pkgconfig/nodeaware.pc
-
 clean:
 	rm -rf $(BUILD)
 
 include config/device.mk
 include config/hardening.mk
+include config/languages.mk
+include config/install.mk
 -include config/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

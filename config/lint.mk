@@ -9,7 +9,7 @@ LINT_ENVIRONMENT := .cache/lint
 RUFF             := $(LINT_ENVIRONMENT)/bin/ruff
 MYPY             := $(LINT_ENVIRONMENT)/bin/mypy
 
-LINT_FILES   = $(sort $(shell find $(wildcard .ci config docs include plugins src tests tools tutorials) \
+LINT_FILES   = $(sort $(shell find $(wildcard .ci bindings config docs include plugins src tests tools tutorials) \
   -name __pycache__ -prune -o -type f -print))
 scripts_for  = $(shell awk 'FNR == 1 { if (/^.!.*[\/ ]$(1)( |$$)/) print FILENAME; nextfile }' $(LINT_FILES))
 C_FILES      = $(filter %.c %.h %.cu,$(LINT_FILES))
@@ -18,8 +18,10 @@ PYTHON_FILES = $(sort $(filter %.py,$(LINT_FILES)) $(call scripts_for,python3?))
 
 # clang-tidy does not go through the MPI wrapper, which may be all that knows where mpi.h is.
 MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PETSC_CC) -show 2>/dev/null)))
-LINT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.checked,$(filter-out $(if $(NVCC),,src/executor/cuda/%),$(filter %.c,$(LINT_FILES))))
-LINT_CHECKS := lint-layout lint-includes lint-shell lint-python lint-types lint-c
+# CUDA's and SLEPc's users are compiled only where those are.
+NOT_COMPILED := $(if $(NVCC),,src/executor/cuda/%) $(if $(wildcard $(PETSC_PREFIX)/include/slepceps.h),,tests/languages/%)
+LINT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.checked,$(filter-out $(NOT_COMPILED),$(filter %.c,$(LINT_FILES))))
+LINT_CHECKS := lint-layout lint-includes lint-shell lint-python lint-types lint-c lint-fortran
 
 .PHONY: lint format lint-tools $(LINT_CHECKS)
 
@@ -50,9 +52,15 @@ lint-python: lint-tools
 	$(call quietly,CHECK) $(RUFF) check --quiet $(PYTHON_FILES) && $(RUFF) format --quiet --diff $(PYTHON_FILES)
 
 lint-types: lint-tools
-	$(call quietly,CHECK) $(MYPY) --strict --scripts-are-modules --no-error-summary $(filter-out tests/%,$(PYTHON_FILES))
+	$(call quietly,CHECK) $(MYPY) --config-file config/mypy.ini $(filter-out tests/%,$(PYTHON_FILES))
 
 lint-c: $(LINT_STAMPS)
+
+# The compiler's warnings, in a build of their own.
+lint-fortran:
+ifneq ($(PETSC_FC),)
+	@$(MAKE) --no-print-directory --silent BUILD=$(BUILD)/lint/fortran WERROR=1 fortran-objects
+endif
 
 ifneq ($(filter x86_64%,$(TARGET_MACHINE)),)
 $(BUILD)/lint/%_avx2.checked: INSTRUCTION_SET := -mavx2 -mfma
