@@ -1,4 +1,4 @@
-# Targets: all (default), demo, test, test-gpu, bench, lint, format, install, uninstall, dist, clean. See README.md.
+# Targets: all (default), demo, test, bench, install and clean. docs/contributing.md has the others.
 BUILD    ?= build
 CFLAGS   ?= -O2 -g
 NP       ?= 2
@@ -7,12 +7,12 @@ PYTHON   ?= python3
 VERSION  := 0.1.0
 
 .DEFAULT_GOAL := all
-.PHONY: all programs demo test bench clean FORCE
+.PHONY: all programs demo test test-matrix bench clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 # These goals need no PETSc.
-ifneq ($(filter-out clean dist uninstall test-gpu-kernels,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out clean dist uninstall test-matrix test-gpu-kernels,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/config.mk
 endif
 
@@ -92,6 +92,9 @@ demo: all
 
 test: programs
 	@$(RUN_SETTINGS) $(PYTHON) tests/run.py $(TESTS)
+
+test-matrix:
+	@tests/matrix $(PETSCS)
 
 bench: programs
 	@$(RUN_SETTINGS) PYTHONPATH=tests:tests/upstream $(PYTHON) tests/bench/run.py $(BENCHMARKS)

@@ -1,4 +1,4 @@
-# `make fuzz`, `make soak`, and the programs that need clang's sanitizers. Without those, their tests skip.
+# `make fuzz`, `make soak`, `make test-sanitized`, and the programs that need clang's sanitizers. Without those, their tests skip.
 CLANG        ?= clang
 FUZZ_SECONDS ?= 600
 FUZZERS      ?= matrix cache
@@ -11,10 +11,12 @@ has_runtime = $(wildcard $(shell $(CLANG) -print-runtime-dir 2>/dev/null)/libcla
 
 # clang does not go through the MPI wrapper, so it takes the wrapper's paths and libraries.
 MPI_PATHS = $(shell $(PETSC_CC) -show 2>/dev/null)
-SANITIZED = $(CLANG) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(patsubst -I%,-isystem %,$(filter -I%,$(MPI_PATHS))) -O1 -g
+# Nor does it have the quadruple precision of gcc.
+SANITIZED = $(CLANG) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(patsubst -I%,-isystem %,$(filter -I%,$(MPI_PATHS))) -O1 -g \
+  -DPETSC_SKIP_REAL___FLOAT128
 SANITIZED_INPUTS := $(wildcard src/*/*.h $(STANDALONE)/*.h) config/hardening.mk $(BUILD)/config.mk
 
-.PHONY: fuzz soak
+.PHONY: fuzz soak test-sanitized
 programs: $(if $(call has_runtime,fuzzer),$(HARDENING)/fuzz_matrix $(HARDENING)/fuzz_cache)
 programs: $(if $(call has_runtime,tsan),$(HARDENING)/protocols)
 
@@ -38,3 +40,13 @@ fuzz: $(FUZZERS:%=$(HARDENING)/fuzz_%)
 
 soak: $(HARDENING)/soak $(BUILD)/tests/shims/nodes.so
 	@$(RUN_SETTINGS) LAUNCH_TIMEOUT=7200 tests/launch $(SOAK_LAYOUT) $< -exchanges $(EXCHANGES) -malloc_debug
+
+# Through the compiler's name, so that the programs which the tests compile can load the library too. MPI does not free
+# all its memory, so leaks are left to -malloc_dump. The checking executor catches its own faults.
+ifdef SANITIZE
+PETSC_CC += -fsanitize=address,undefined -fno-sanitize-recover=all
+RUN_SETTINGS += SANITIZE=1 ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:allocator_may_return_null=1:handle_segv=0
+endif
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)-sanitized SANITIZE=1 CFLAGS='-O1 -g' CUDA=no FORTRAN=no CLANG=none

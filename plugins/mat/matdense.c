@@ -124,7 +124,7 @@ static PetscErrorCode MultiplyByColumns(Mat A, Mat B, Mat C)
 
 static PetscErrorCode MatProductNumeric_DistDiag_Dense(Mat C)
 {
-  const Mat_Product *product    = C->product;
+  const Mat_Product *product = C->product;
   PetscBool          ours;
 
   PetscFunctionBegin;

@@ -154,8 +154,8 @@ static void AddEntries(const ResultMap *map, PetscInt first, PetscInt count, con
 
 PetscErrorCode ResultNumeric(Mat C, const Rows *partial, ResultMap *map)
 {
-  Mat             blocks[2];
-  PetscScalar    *values[2], *received;
+  Mat          blocks[2];
+  PetscScalar *values[2], *received;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(map->received_entries + 1, &received));

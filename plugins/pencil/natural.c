@@ -91,8 +91,9 @@ PetscErrorCode VecLoad_Pencil(Vec v, PetscViewer viewer)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* For each row of this rank in one order, its number in the other. */
-static PetscErrorCode CreateOrdering(Mat A, bool to_natural, IS *ordering)
+/* The natural number of each row of this rank. MatPermute() takes it, since some versions of MatCreateSubMatrix() leave
+   rows unsorted when their indices are. */
+static PetscErrorCode CreateOrdering(Mat A, IS *ordering)
 {
   DM         dm;
   DM_Pencil *pencil;
@@ -101,20 +102,19 @@ static PetscErrorCode CreateOrdering(Mat A, bool to_natural, IS *ordering)
   PetscFunctionBegin;
   PetscCall(MatGetDM(A, &dm));
   PetscCall(DMPencilGetReady(dm, &pencil));
-  const Family        *family = pencil->family;
-  const Decomposition *shape  = &family->decomposition;
-  const Layout         all    = LayoutOf(NaturalBox(shape->size, 1, 0), natural_order, NULL);
-  const Layout mine = to_natural ? LayoutOf(NaturalBox(shape->size, family->size, family->rank), natural_order, NULL)
-                                 : family->layouts[pencil->alignment];
-  if (to_natural) PetscCall(GhostsNumber(shape, pencil->alignment, &mine, &numbers));
-  else PetscCall(PetscMalloc1(mine.points, &numbers));
-  for (int64_t row = 0; !to_natural && row < mine.points; row++) {
+  const Family  *family = pencil->family;
+  const Layout   all    = LayoutOf(NaturalBox(family->decomposition.size, 1, 0), natural_order, NULL);
+  const Layout  *mine   = &family->layouts[pencil->alignment];
+  const PetscInt dof = family->decomposition.dof, rows = (PetscInt)mine->points * dof;
+  PetscCall(PetscMalloc1(rows, &numbers));
+  for (PetscInt row = 0; row < rows; row++) {
     PetscInt point[3];
 
-    LayoutPoint(&mine, row, point);
-    numbers[row] = (PetscInt)LayoutOffset(&all, point);
+    LayoutPoint(mine, row / dof, point);
+    numbers[row] = (PetscInt)LayoutOffset(&all, point) * dof + row % dof;
   }
-  PetscCall(ISCreateBlock(family->comm, shape->dof, (PetscInt)mine.points, numbers, PETSC_OWN_POINTER, ordering));
+  PetscCall(ISCreateGeneral(family->comm, rows, numbers, PETSC_OWN_POINTER, ordering));
+  PetscCall(ISSetPermutation(*ordering));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -122,14 +122,20 @@ static PetscErrorCode CreateOrdering(Mat A, bool to_natural, IS *ordering)
 static PetscErrorCode MatView_Pencil(Mat A, PetscViewer viewer)
 {
   PetscViewerFormat format;
-  IS                ordering;
+  IS                ordering, inverse;
+  PetscInt          rows, block_size;
   Mat               natural;
 
   PetscFunctionBegin;
   PetscCall(PetscViewerGetFormat(viewer, &format));
   if (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CreateOrdering(A, true, &ordering));
-  PetscCall(MatCreateSubMatrix(A, ordering, ordering, MAT_INITIAL_MATRIX, &natural));
+  PetscCall(CreateOrdering(A, &ordering));
+  PetscCall(ISGetLocalSize(ordering, &rows));
+  PetscCall(ISInvertPermutation(ordering, rows, &inverse));
+  PetscCall(MatPermute(A, inverse, inverse, &natural));
+  PetscCall(ISDestroy(&inverse));
+  PetscCall(MatGetBlockSize(A, &block_size));
+  PetscCall(MatSetBlockSize(natural, block_size));
   PetscCall(CopyNames((PetscObject)A, (PetscObject)natural));
   ((PetscObject)natural)->donotPetscObjectPrintClassNamePrefixType = PETSC_TRUE;
   PetscCall(MatView(natural, viewer));
@@ -142,16 +148,17 @@ static PetscErrorCode MatLoad_Pencil(Mat A, PetscViewer viewer)
 {
   IS       ordering;
   Mat      natural, ordered;
-  PetscInt size;
+  PetscInt size, rows;
 
   PetscFunctionBegin;
   PetscCall(MatGetSize(A, &size, NULL));
+  PetscCall(MatGetLocalSize(A, &rows, NULL));
   PetscCall(MatCreate(PetscObjectComm((PetscObject)A), &natural));
-  PetscCall(MatSetSizes(natural, PETSC_DECIDE, PETSC_DECIDE, size, size));
+  PetscCall(MatSetSizes(natural, rows, rows, size, size));
   PetscCall(MatSetType(natural, MATAIJ));
   PetscCall(MatLoad(natural, viewer));
-  PetscCall(CreateOrdering(A, false, &ordering));
-  PetscCall(MatCreateSubMatrix(natural, ordering, ordering, MAT_INITIAL_MATRIX, &ordered));
+  PetscCall(CreateOrdering(A, &ordering));
+  PetscCall(MatPermute(natural, ordering, ordering, &ordered));
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_FALSE));
   PetscCall(MatCopy(ordered, A, DIFFERENT_NONZERO_PATTERN));
   PetscCall(MatDestroy(&ordered));

@@ -130,8 +130,8 @@ static PetscErrorCode Try(const char name[], const char options[])
   PetscCall(PetscOptionsSetValue(NULL, "-case", name));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "@ %s\n", name));
   PetscCall(PetscPushErrorHandler(KeepRefusal, &refusal));
-  PetscErrorCode code = Start();
-  if (!code) code = RunNamedCase(parts);
+  PetscErrorCode code = Attempt(Start());
+  if (!code) code = Attempt(RunNamedCase(parts));
   PetscCall(PetscPopErrorHandler());
 
   Refusal first = refusal;

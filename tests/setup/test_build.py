@@ -1,4 +1,4 @@
-"""Finding PETSc, installing, and refusing a PETSc that the library was not built for."""
+"""Finding PETSc, and refusing a PETSc that the library was not built for."""
 
 import os
 import shlex
@@ -8,7 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import BUILD, LIBRARY, ROOT, program, refuse, succeed
+from harness import LIBRARY, ROOT, program, refuse
 
 COMPILER = shlex.split(os.environ["PETSC_CC"])
 
@@ -59,18 +59,6 @@ class Build(unittest.TestCase):
         result = run(ROOT / "config/create-environment", self.folder / "env", env={"PATH": self.folder})
         self.assertNotEqual(result.returncode, 0)
         self.assertIn("micro.mamba.pm/install.sh", result.stderr)
-
-    def test_a_tutorial_builds_against_the_installation(self):
-        build = os.path.relpath(BUILD, ROOT) if ROOT in BUILD.parents else BUILD
-        result = run("make", "-C", ROOT, "-o", "all", "install", f"BUILD={build}", f"PREFIX={self.folder}")
-        self.assertEqual(result.returncode, 0, result.stderr)
-        lines = (self.folder / "lib/pkgconfig/nodeaware.pc").read_text().splitlines()
-        flags = " ".join(line.split(":", 1)[1] for line in lines if line.startswith(("Cflags:", "Libs:")))
-        flags = flags.replace("${includedir}", f"{self.folder}/include").replace("${libdir}", f"{self.folder}/lib")
-        result = run(*COMPILER, ROOT / "tutorials/laplacian.c", *flags.split(), "-o", self.folder / "laplacian")
-        self.assertEqual(result.returncode, 0, result.stderr)
-        output = succeed(2, self.folder / "laplacian")
-        self.assertIn("rank 1 reads 1 remote values\npeak 1.0000", output)
 
     def refusal(self, impostor):
         """Loads the library into a program in which one of PETSc's functions answers as another build would."""

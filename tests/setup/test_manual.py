@@ -9,7 +9,11 @@ import unittest
 from harness import BUILD, LIBRARY, ROOT, describe, program, succeed
 
 README = (ROOT / "README.md").read_text()
-COMMANDS = [line.partition(" #")[0].strip() for block in re.findall(r"```sh\n(.*?)```", README, re.DOTALL) for line in block.splitlines()]
+COMMANDS = [
+    line.partition(" #")[0].strip()
+    for block in re.findall(r"```sh\n(.*?)```", README, re.DOTALL)
+    for line in block.splitlines()
+]
 
 
 def anchors(page):
@@ -20,7 +24,15 @@ def anchors(page):
 class Readme(unittest.TestCase):
     def make(self, command):
         """The settings of the make that runs these tests reach this one through the environment."""
-        result = subprocess.run(shlex.split(command), cwd=ROOT, env={**os.environ, "DEMO_GRID": "12"}, capture_output=True, text=True, timeout=300, check=False)
+        result = subprocess.run(
+            shlex.split(command),
+            cwd=ROOT,
+            env={**os.environ, "DEMO_GRID": "12"},
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
         self.assertEqual(result.returncode, 0, describe(result))
         return result.stdout
 

@@ -7,11 +7,24 @@
 
 #define Expect(condition, ...) PetscCheck(condition, PETSC_COMM_SELF, PETSC_ERR_PLIB, __VA_ARGS__)
 
+/* An error empties the stack that a debugging PETSc checks, so a test that goes on after one puts it back. */
+#if PetscDefined(USE_DEBUG)
+  #define Attempt(call)                                                                                                \
+    __extension__({                                                                                                    \
+      const PetscStack     stack_  = petscstack;                                                                       \
+      const PetscErrorCode result_ = (call);                                                                           \
+      petscstack                   = stack_;                                                                           \
+      result_;                                                                                                         \
+    })
+#else
+  #define Attempt(call) (call)
+#endif
+
 /* Runs a call that must fail with the given code, and keeps its traceback off the screen. */
 #define ExpectError(code, call)                                                                                        \
   do {                                                                                                                 \
     PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));                                                   \
-    const PetscErrorCode returned_ = (call);                                                                           \
+    const PetscErrorCode returned_ = Attempt(call);                                                                    \
     PetscCall(PetscPopErrorHandler());                                                                                 \
     Expect(returned_ == (code), "%s returned %d, not %s", #call, (int)returned_, #code);                               \
   } while (0)

@@ -3,9 +3,9 @@
 #if HAVE_X86_KERNELS
 
 enum {
-  MAX_REGISTERS   = 2, /* for the sums of one row */
-  MAX_LANES       = MAX_REGISTERS * VECTOR_LANES,
-  ROW_PAIR        = 2
+  MAX_REGISTERS = 2, /* for the sums of one row */
+  MAX_LANES     = MAX_REGISTERS * VECTOR_LANES,
+  ROW_PAIR      = 2
 };
 
 typedef struct {
