@@ -10,7 +10,7 @@
   do {                                                                                                                 \
     Refusal refusal_ = {""};                                                                                           \
     PetscCall(PetscPushErrorHandler(KeepRefusal, &refusal_));                                                          \
-    PetscCall(Judge(Attempt(call), &refusal_, cause, #call));                                                          \
+    PetscCall(Judge(KeepingStack(call), &refusal_, cause, #call));                                                     \
   } while (0)
 
 /* The call's argument `it` is NULL, and then an object of another class. */

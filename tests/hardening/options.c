@@ -130,8 +130,8 @@ static PetscErrorCode Try(const char name[], const char options[])
   PetscCall(PetscOptionsSetValue(NULL, "-case", name));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "@ %s\n", name));
   PetscCall(PetscPushErrorHandler(KeepRefusal, &refusal));
-  PetscErrorCode code = Attempt(Start());
-  if (!code) code = Attempt(RunNamedCase(parts));
+  PetscErrorCode code = KeepingStack(Start());
+  if (!code) code = KeepingStack(RunNamedCase(parts));
   PetscCall(PetscPopErrorHandler());
 
   Refusal first = refusal;

@@ -159,7 +159,7 @@ static PetscErrorCode CheckZeroDiagonal(PetscReal omega)
     PetscCall(MatSetValue(A[i], 50, 50, 0, INSERT_VALUES));
     PetscCall(Assemble(A[i]));
     PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
-    codes[i] = Attempt(MatSOR(A[i], b, omega, (MatSORType)usual.type, 0, 1, 1, x[i]));
+    codes[i] = KeepingStack(MatSOR(A[i], b, omega, (MatSORType)usual.type, 0, 1, 1, x[i]));
     PetscCall(PetscPopErrorHandler());
     PetscCall(MatFactorGetError(A[i], &failures[i]));
   }

@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import IS_MPICH, LIBRARY, check, program, refuse, succeed
+from harness import LIBRARY, check, petsc_version, program, refuse, succeed
 
 SOLVE = program("mat/solve")
 LOAD = ("-dll_append", LIBRARY)
@@ -40,8 +40,10 @@ class Traffic(unittest.TestCase):
         counts = {name: int(count) for name, count in re.findall(r"(.*): (\d+) messages", output)}
         self.assertEqual(counts["distdiag PtAP, reused"], 2 * 6)
         self.assertEqual(counts["distdiag 8 vectors"], 6)
-        # The rest is the set-up of the result's scatter, in which PETSc sends more under some MPIs.
-        self.assertLess(counts["distdiag PtAP, first"], counts["aij PtAP, first"] * (1 / 3 if IS_MPICH else 0.6))
+        # Before, a matrix does not show its scatter, so ours is set up beside it.
+        self.assertLess(
+            counts["distdiag PtAP, first"], counts["aij PtAP, first"] * (1 / 3 if petsc_version() >= (3, 26) else 1)
+        )
 
 
 class Levels(unittest.TestCase):

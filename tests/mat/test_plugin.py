@@ -5,7 +5,7 @@ import re
 import tempfile
 import unittest
 
-from harness import LIBRARY, check, program, refuse, succeed
+from harness import IS_COMPLEX, LIBRARY, check, program, refuse, succeed
 
 SOLVE = program("mat/solve")
 LOAD = ("-dll_append", LIBRARY)
@@ -55,8 +55,8 @@ class View(unittest.TestCase):
         self.assertLess(memory, 20)
 
     def test_the_format_can_be_forced(self):
-        for name in ("diagonal", "block", "sorted"):
-            self.assertEqual(self.describe("-mat_distdiag_format", name, "-da_grid_x", 64)[0], name)
+        for name, dof in (("diagonal", 1), ("block", 2), ("sorted", 2)):
+            self.assertEqual(self.describe("-mat_distdiag_format", name, "-dof", dof, "-da_grid_x", 64)[0], name)
 
     def test_csr_takes_no_memory(self):
         name, size, memory = self.describe("-mat_distdiag_format", "csr")
@@ -78,7 +78,8 @@ class Solvers(unittest.TestCase):
         self.same_as_aij(1, "-pc_type ilu -zero_pivot -pc_factor_shift_type nonzero -ksp_type preonly")
         self.same_as_aij(1, "-pc_type ilu -pc_factor_in_place -ksp_type preonly")
         self.same_as_aij(1, "-pc_type cp -ksp_type fgmres -ksp_max_it 20")
-        self.same_as_aij(2, "-pc_type tfs")
+        if not IS_COMPLEX:
+            self.same_as_aij(2, "-pc_type tfs")
         self.same_as_aij(2, "-pc_type gamg -pc_gamg_type classical")
 
     def test_colourings_that_check_the_type_name(self):

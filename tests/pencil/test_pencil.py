@@ -2,7 +2,7 @@ import re
 import struct
 import unittest
 
-from harness import LIBRARY, PETSC_CONFIGURATION, InFolder, check, launch, program, refuse, succeed
+from harness import IS_COMPLEX, LIBRARY, PETSC_CONFIGURATION, InFolder, check, launch, program, refuse, succeed
 
 INTERFACE = program("pencil/interface")
 FROM_OPTIONS = ("-case", "Extents", "-dm_type", "pencil")
@@ -149,6 +149,7 @@ class Objects(InFolder):
         self.restart(2, "-save", f"hdf5:{self.folder}/field.h5")
         self.restart(3, "-load", f"hdf5:{self.folder}/field.h5::read")
 
+    @unittest.skipIf(IS_COMPLEX, "PETSc writes no complex values to VTK")
     def test_vtk_output(self):
         self.restart(2, "-save", f"vtk:{self.folder}/field.vts")
         self.assertRegex((self.folder / "field.vts").read_bytes(), rb'(?s)WholeExtent="0 6 0 4 0 2".*Name="field')

@@ -338,7 +338,7 @@ static PetscErrorCode Misuse(void)
 static PetscErrorCode Many(void)
 {
   enum {
-    COUNT = 3000
+    COUNT = PetscDefined(USE_DEBUG) ? 300 : 3000 /* a debugging PETSc searches its list of all objects */
   };
   static PC pcs[COUNT];
   Mat       A;

@@ -68,6 +68,8 @@ static PetscErrorCode RunAhead(void)
   PetscCall(PetscSFSetGraph(sf, 2, PetscGlobalRank == 1, NULL, PETSC_COPY_VALUES, &root, PETSC_COPY_VALUES));
   PetscCall(PetscSFSetUp(sf));
   PetscCall(CreateSFArrays(sf, &roots, &leaves));
+  /* In a debugging PETSc, the basic SF's first operation has a barrier. */
+  if (PetscDefined(USE_DEBUG)) PetscCall(Broadcast(sf, roots, leaves));
   if (PetscGlobalRank == 1) PetscCallMPI(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, PETSC_COMM_WORLD, MPI_STATUS_IGNORE));
   for (int stamp = 0; stamp < 40; stamp++) {
     PetscCall(StampRoots(sf, stamp, roots));

@@ -9,7 +9,7 @@
 
 /* An error empties the stack that a debugging PETSc checks, so a test that goes on after one puts it back. */
 #if PetscDefined(USE_DEBUG)
-  #define Attempt(call)                                                                                                \
+  #define KeepingStack(call)                                                                                           \
     __extension__({                                                                                                    \
       const PetscStack     stack_  = petscstack;                                                                       \
       const PetscErrorCode result_ = (call);                                                                           \
@@ -17,14 +17,14 @@
       result_;                                                                                                         \
     })
 #else
-  #define Attempt(call) (call)
+  #define KeepingStack(call) (call)
 #endif
 
 /* Runs a call that must fail with the given code, and keeps its traceback off the screen. */
 #define ExpectError(code, call)                                                                                        \
   do {                                                                                                                 \
     PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));                                                   \
-    const PetscErrorCode returned_ = Attempt(call);                                                                    \
+    const PetscErrorCode returned_ = KeepingStack(call);                                                               \
     PetscCall(PetscPopErrorHandler());                                                                                 \
     Expect(returned_ == (code), "%s returned %d, not %s", #call, (int)returned_, #code);                               \
   } while (0)

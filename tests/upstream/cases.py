@@ -73,7 +73,7 @@ APPLICATIONS = (
     cavity("colouring_jp", 2, f"{COLOUR_GRAPH} jp"),
     cavity("colouring_greedy", 3, f"{COLOUR_GRAPH} greedy"),
     Case("ts_heat", "ts/tutorials/ex13", 2, f"-da_refine 1 -ts_max_steps 4 -pc_type jacobi -snes_monitor {TS}"),
-    Case("ts_imex", "ts/tutorials/ex25", 1, f"-da_grid_x 40 -ts_max_steps 5 {TS}", format="block"),
+    Case("ts_imex", "ts/tutorials/ex25", 1, f"-da_grid_x 40 -ts_arkimex_type l2 -ts_max_steps 5 {TS}", format="block"),
     Case("plex", "ts/tutorials/ex45", 2, f"{PLEX_HEAT} -pc_type jacobi {KSP} {TS}"),
     Case("stag_schur", "dm/impls/stag/tutorials/ex2", 2, f"-pc_fieldsplit_type schur {KSP}"),
 )
