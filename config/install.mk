@@ -15,8 +15,10 @@ HEADERS  := $(wildcard include/nodeaware/*.h)
 
 # With MPI's own flags in the pkg-config file, a program needs no compiler wrapper.
 MPI_FLAGS  = $(shell $(PETSC_CC) -show 2>/dev/null)
+# CMake refuses a folder that is not there, and some builds of PETSc name one.
+existing   = $(foreach flag,$(1),$(if $(filter -I%,$(flag)),$(if $(wildcard $(flag:-I%=%)),$(flag)),$(flag)))
 pkg_config = sed -e 's|@PREFIX@|$(subst $(space),\\ ,$(subst &,\&,$(call absolute,$(PREFIX))))|' -e 's|@VERSION@|$(VERSION)|' \
-  -e 's|@INCLUDES@|$(PETSC_INCLUDES) $(filter -I%,$(MPI_FLAGS))|' -e 's|@FORTRAN_FLAGS@|$(FORTRAN_FLAGS)|' \
+  -e 's|@INCLUDES@|$(call existing,$(PETSC_INCLUDES) $(filter -I%,$(MPI_FLAGS)))|' -e 's|@FORTRAN_FLAGS@|$(FORTRAN_FLAGS)|' \
   -e 's|@LIBS@|$(PETSC_LIBS) $(filter -L% -l%,$(MPI_FLAGS)) -lm|' config/$(1).pc.in | \
   install -m 644 /dev/stdin $(TO)/lib/pkgconfig/$(1).pc
 
