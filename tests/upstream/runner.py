@@ -4,12 +4,13 @@ import functools
 import re
 import shlex
 import tempfile
+import unittest
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from comparison import NOISE, differences
-from harness import LIBRARY, succeed
+from harness import LIBRARY, PETSC_CONFIGURATION, succeed
 from programs import executable
 
 # Runs take a second, but a hundred times that when ranks outnumber cores on a busy machine.
@@ -95,6 +96,9 @@ def require_useful(case, stock):
 
 
 def check(case, mode):
+    for package in ("hypre", "mumps"):
+        if package in case.options and f"PETSC_HAVE_{package.upper()} " not in PETSC_CONFIGURATION:
+            raise unittest.SkipTest(f"this PETSc has no {package}")
     stock = run_stock(case)
     require_useful(case, stock)
     plugin = run_plugin(case, mode)
