@@ -60,6 +60,15 @@ class Build(unittest.TestCase):
         self.assertNotEqual(result.returncode, 0)
         self.assertIn("micro.mamba.pm/install.sh", result.stderr)
 
+    def test_the_installer_gets_a_path_that_it_cannot_take_for_a_name(self):
+        installer = self.folder / "micromamba"
+        installer.write_text('#!/bin/sh\nwhile [ "$1" != --prefix ]; do shift; done\nmkdir "$2" && echo "prefix $2"\n')
+        installer.chmod(0o755)
+        settings = {"PATH": f"{self.folder}:{os.environ['PATH']}"}
+        result = run(ROOT / "config/create-environment", "env", env=settings, cwd=self.folder)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn(f"prefix {self.folder.resolve()}/env", result.stdout)
+
     def refusal(self, impostor):
         """Loads the library into a program in which one of PETSc's functions answers as another build would."""
         source = self.folder / "impostor.c"
