@@ -134,7 +134,7 @@ static PetscErrorCode CheckLife(uint64_t seed, const char options[], KernelSet k
 static PetscErrorCode CheckOptions(void)
 {
   const char *const packing[] = {
-      "-pc_type ilu", "-pc_type icc", "-pc_type ilu -pc_factor_levels 1 -pc_factor_reuse_fill" REUSE_ORDERING,
+      "-pc_type ilu", "-pc_type icc", ("-pc_type ilu -pc_factor_levels 1 -pc_factor_reuse_fill" REUSE_ORDERING),
       "-pc_type icc -pc_factor_levels 2", "-pc_type ilu -pc_factor_levels 3 -pc_factor_diagonal_fill"};
   const char *const others[] = {"-pc_type ilu -pc_factor_mat_ordering_type rcm",
                                 "-pc_type icc -pc_factor_mat_ordering_type nd", "-pc_type ilu -pc_factor_in_place",

@@ -62,9 +62,7 @@ static bool IsWorthSharing(WorkFn *work, const void *list, size_t count)
 }
 
 /* Part p goes to thread p each time, which is the one that first touched its memory. */
-#define FOR_EACH_PART(part)                                                                                            \
-  _Pragma("omp parallel for schedule(static, 1) num_threads(thread_count)") for (int part = 0; part < thread_count;    \
-                                                                                 part++)
+#define PART_PER_THREAD _Pragma("omp parallel for schedule(static, 1) num_threads(thread_count)")
 
 typedef struct {
   CsrMatrix matrix;
@@ -95,8 +93,8 @@ void ThreadsMultiplyCsr(const Executor *executor, const CsrMatrix *matrix, RowLi
     executor->multiply_csr(matrix, rows, product);
     return;
   }
-  FOR_EACH_PART(part)
-  {
+  PART_PER_THREAD
+  for (int part = 0; part < thread_count; part++) {
     CsrRows      own  = {*matrix, rows};
     const size_t skip = TakeRows(&own, part);
 
@@ -112,8 +110,8 @@ void ThreadsMultiplyPanel(const Executor *executor, const CsrMatrix *matrix, Row
     executor->multiply_panel(matrix, rows, product);
     return;
   }
-  FOR_EACH_PART(part)
-  {
+  PART_PER_THREAD
+  for (int part = 0; part < thread_count; part++) {
     CsrRows      own     = {*matrix, rows};
     PanelProduct shifted = product;
 
@@ -156,8 +154,8 @@ void ThreadsMultiplyDiagonal(const Executor *executor, const DiagonalSlices *sli
     executor->multiply_diagonal(slices, product);
     return;
   }
-  FOR_EACH_PART(part)
-  {
+  PART_PER_THREAD
+  for (int part = 0; part < thread_count; part++) {
     const Range    work  = EvenShare(total, part);
     const size_t   first = FirstWithWork(RunWork, slices->runs, slices->run_count, work.first);
     const size_t   end   = FirstWithWork(RunWork, slices->runs, slices->run_count, work.end);
@@ -185,8 +183,8 @@ void ThreadsMultiplySorted(const Executor *executor, const SortedSlices *slices,
     executor->multiply_sorted(slices, product);
     return;
   }
-  FOR_EACH_PART(part)
-  {
+  PART_PER_THREAD
+  for (int part = 0; part < thread_count; part++) {
     const Range  groups = Share(GroupWork, slices->lines_before, group_count, part);
     const size_t first  = groups.first * SLICES_IN_GROUP;
     SortedSlices own    = *slices;
@@ -211,8 +209,8 @@ void ThreadsCopy(void *to, const void *from, size_t bytes)
     if (bytes) CopyOrZero(to, from, (Range){0, bytes});
     return;
   }
-  FOR_EACH_PART(part)
-  {
+  PART_PER_THREAD
+  for (int part = 0; part < thread_count; part++) {
     CopyOrZero(to, from, EvenShare(bytes, part));
   }
 }
