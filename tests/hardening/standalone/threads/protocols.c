@@ -40,8 +40,16 @@ static void Dawdle(void)
   if (!RandomBelow(4)) sched_yield();
 }
 
-/* How many each reader has finished. */
-static _Atomic int boards_read[1 + READERS];
+/* How many each reader has finished, on all boards. */
+static _Atomic int postings_read[1 + READERS];
+
+/* Shapes the schedule and orders nothing, since the load is relaxed. */
+static void AwaitReaders(int series, int number)
+{
+  for (int reader = 1; reader <= READERS; reader++)
+    while (atomic_load_explicit(&postings_read[reader], memory_order_relaxed) < series * POSTINGS + number)
+      sched_yield();
+}
 
 static void Write(Channel channel, int series)
 {
@@ -54,6 +62,8 @@ static void Write(Channel channel, int series)
     const Item item = ItemOf(number);
     Posting    posting;
 
+    /* On a busy machine a writer that ran free might never meet a released slot. */
+    if (series % 4 < 2) AwaitReaders(series, number - HELD);
     pool_is_full = !RandomBelow(8);
     PetscCall(BoardReserve(board, item, RandomBelow(8), &posting));
     for (size_t place = 0; place < (SPAN + 1) * item.bytes; place++)
@@ -61,9 +71,8 @@ static void Write(Channel channel, int series)
     PetscCall(BoardPublish(board, item, &posting));
     Dawdle();
   }
-  /* Some boards are reclaimed at once, and others later. A relaxed load orders nothing. */
-  for (int reader = 1; series % 2 && reader <= READERS; reader++)
-    while (atomic_load_explicit(&boards_read[reader], memory_order_relaxed) <= series) sched_yield();
+  /* Some boards are reclaimed at once, and others later. */
+  if (series % 2) AwaitReaders(series, POSTINGS);
   PetscCall(BoardRetire(&board));
 }
 
@@ -87,9 +96,9 @@ static void Read(Channel channel, int series)
         Require(readings[i].data && readings[i].data[place] == ByteOf(series, first + i, start + place));
       BoardRelease(&reader, first + i, &readings[i]);
     }
+    atomic_fetch_add_explicit(&postings_read[channel.topology->rank], count, memory_order_relaxed);
   }
   for (int i = 0; i < HELD; i++) free(readings[i].buffer);
-  atomic_store_explicit(&boards_read[channel.topology->rank], series + 1, memory_order_relaxed);
 }
 
 static void UseBoards(Topology *topology)
