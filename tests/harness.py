@@ -23,6 +23,7 @@ def petsc_header(name):
 PETSC_CONFIGURATION = petsc_header("petscconf.h")
 IS_MPICH = "PETSC_HAVE_MPICH" in PETSC_CONFIGURATION
 IS_COMPLEX = "#define PETSC_USE_COMPLEX" in PETSC_CONFIGURATION
+HAS_WIDE_INDICES = "#define PETSC_USE_64BIT_INDICES" in PETSC_CONFIGURATION
 
 
 def petsc_version():

@@ -6,7 +6,7 @@ import unittest
 import harness
 from listing import HAS_FFTW, OPTION, listed_options, try_options
 
-INDEX_BITS = 64 if "-DNODEAWARE_INDEX64" in (harness.BUILD / "config.mk").read_text() else 32
+INDEX_BITS = 64 if harness.HAS_WIDE_INDICES else 32
 LARGEST = str(2 ** (INDEX_BITS - 1) - 1)
 # PETSc reads the first as the integer 1 where it has 32 bits, and the second as -1 or as infinity.
 WRAPPING, ENDLESS = str(2**INDEX_BITS + 1), "1" + "0" * 310

@@ -7,12 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import harness
-
 MATRIX_ID = 1211216
 VECTOR_ID = 1211214
-COMPLEX_BUILD = "-DNODEAWARE_COMPLEX" in (harness.BUILD / "config.mk").read_text()
-WIDE_BUILD = "-DNODEAWARE_INDEX64" in (harness.BUILD / "config.mk").read_text()
 
 # Nonsymmetric, with a stored zero. Its product with SOLUTION is RIGHT_SIDE.
 ENTRIES = [(0, 0, 4.0), (0, 2, -1.5), (1, 0, 0.0), (1, 1, 2.5), (2, 1, 1.0), (2, 2, 8.0)]

@@ -33,8 +33,14 @@ class Demo(FileTest):
         output = self.compare(2)
         self.assertIn("1728 x 1728", output)
         self.assertNotIn("converge", output)
-        pasted = re.findall(r"-dll_append (.+) (-\w+) distdiag", output.replace("\\", ""))
-        self.assertEqual(pasted, [(str(harness.LIBRARY), option) for option in ("-mat_type", "-dm_mat_type")])
+        pasted = re.findall(r"-dll_append (.+) (-\w+(?: distdiag)?)", output.replace("\\", ""))
+        self.assertEqual(
+            pasted,
+            [
+                (str(harness.LIBRARY), option)
+                for option in ("-mat_type distdiag", "-dm_mat_type distdiag", "-nodeaware")
+            ],
+        )
 
     def test_more_ranks_than_cores(self):
         cores = len(os.sched_getaffinity(0))

@@ -8,10 +8,8 @@ import tarfile
 import harness
 from fixtures import (
     BANNER,
-    COMPLEX_BUILD,
     ENTRIES,
     MATRIX_ID,
-    WIDE_BUILD,
     FileTest,
     binary_matrix,
     binary_vector,
@@ -137,7 +135,7 @@ FAULTS = {
     patch_integer(9, 3): ": row 1 has the column index 3",
     BINARY[:-8] + pack("d", [float("nan")]): ": row 2 has a value that is not finite",
 }
-if not WIDE_BUILD:
+if not harness.HAS_WIDE_INDICES:
     FAULTS[BANNER + "3000000000 1 0\n"] = ":2: the number of rows, 3000000000, needs a PETSc with 64-bit indices"
     FAULTS[pack("q", [MATRIX_ID, 1, 2**32, 0, 0])] = ": the size 4294967296 is too large"
 
@@ -169,7 +167,7 @@ class Reader(FileTest):
 
     def test_complex_files_need_a_complex_petsc(self):
         for expected, (_, line) in zip(COMPLEX_KINDS.values(), self.read("2", COMPLEX_KINDS)):
-            if COMPLEX_BUILD:
+            if harness.IS_COMPLEX:
                 self.assert_matrix(line, expected)
             else:
                 self.assertIn("the values are complex", line)

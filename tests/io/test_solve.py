@@ -11,7 +11,6 @@ from fixtures import (
     ENTRIES,
     RIGHT_SIDE,
     SOLUTION,
-    WIDE_BUILD,
     FileTest,
     array,
     binary_matrix,
@@ -145,7 +144,7 @@ class Solve(FileTest):
         self.assert_refused("-rhs needs a file name", "-f", matrix, "-rhs")
         self.assert_refused("either -f FILE or -grid N")
         self.assert_refused("too large", "-grid", 3000000)
-        if WIDE_BUILD:
+        if harness.HAS_WIDE_INDICES:
             self.assert_refused("GB on a node", "-f", self.write(f"{BANNER}{10**15} 1 0\n"))
 
     def test_a_bad_solution_path_stops_before_the_solve(self):

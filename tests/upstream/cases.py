@@ -1,5 +1,6 @@
 """The runs of PETSc's own programs. Each program compiles from both PETSc 3.18's sources and the current ones."""
 
+from harness import HAS_WIDE_INDICES
 from runner import Case
 
 KSP = "-ksp_monitor -ksp_converged_reason"
@@ -7,6 +8,8 @@ SNES = "-snes_monitor -snes_converged_reason -ksp_converged_reason"
 TS = "-ts_monitor -snes_converged_reason -ksp_converged_reason"
 # A Jacobian from differences keeps only half the digits, and the next Newton residual inherits its rounding.
 DIFFERENCING_NOISE = 1e-8
+# With Debian's 64-bit PETSc, a stock run that repartitions by PT-Scotch fails.
+PARTITIONER = "-pc_gamg_mat_partitioning_type average" if HAS_WIDE_INDICES else ""
 
 
 def laplace_2d(name, ranks, options, **settings):
@@ -52,7 +55,7 @@ PRECONDITIONERS = (
     laplace_2d("block_jacobi_across_ranks", 4, "-pc_type bjacobi -pc_bjacobi_blocks 2 -sub_pc_type jacobi"),
     laplace_2d("asm", 3, "-pc_type asm -pc_asm_overlap 2 -sub_pc_type icc", format="block"),
     laplace_3d("gamg", 1, "-pc_type gamg"),
-    laplace_3d("gamg_repartitioned", 4, "-pc_type gamg -pc_gamg_repartition"),
+    laplace_3d("gamg_repartitioned", 4, f"-pc_type gamg -pc_gamg_repartition {PARTITIONER}"),
     elasticity("gamg_on_blocks", 1, "-ksp_type cg -pc_type gamg -use_mat_nearnullspace -two_solves", format="block"),
     laplace_2d("gamg_classical", 2, "-pc_type gamg -pc_gamg_type classical"),
     laplace_3d("mg", 2, "-pc_type mg -pc_mg_levels 3", format="diagonal"),
