@@ -37,6 +37,7 @@ SUPPORT_SOURCES  := $(call sources,tests/support)
 PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES) tests/device/checking/% tests/device/kernels/% tests/shims/% \
   tests/languages/% tests/hardening/standalone/%,$(call sources,tests tutorials))
 PROGRAMS         := $(patsubst %.c,$(BUILD)/%,$(PROGRAM_SOURCES))
+SHIMS            := $(patsubst %.c,$(BUILD)/%.so,$(call sources,tests/shims))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Werror=implicit-function-declaration $(if $(WERROR),-Werror)
 INCLUDES := -Iinclude -Isrc -Iplugins -Itests $(patsubst -I%,-isystem %,$(PETSC_INCLUDES))
@@ -53,7 +54,7 @@ $(BUILD)/obj/%_avx512.o: INSTRUCTION_SET := -mavx512f -mfma -falign-loops=64
 endif
 
 all: $(LIBRARY) $(SOLVER)
-programs: all $(PROGRAMS) $(BUILD)/tests/shims/nodes.so
+programs: all $(PROGRAMS) $(SHIMS)
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk makefile
 	@mkdir -p $(@D)

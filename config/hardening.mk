@@ -38,7 +38,7 @@ $(HARDENING)/protocols: $(wildcard $(STANDALONE)/threads/*.[ch] $(STANDALONE)/th
 fuzz: $(FUZZERS:%=$(HARDENING)/fuzz_%)
 	@$(RUN_SETTINGS) PYTHONPATH=tests $(PYTHON) tests/hardening/fuzzing.py $(FUZZ_SECONDS) $(FUZZERS)
 
-soak: $(HARDENING)/soak $(BUILD)/tests/shims/nodes.so
+soak: $(HARDENING)/soak $(SHIMS)
 	@$(RUN_SETTINGS) LAUNCH_TIMEOUT=7200 tests/launch $(SOAK_LAYOUT) $< -exchanges $(EXCHANGES) -malloc_debug
 
 # Through the compiler's name, so that the programs which the tests compile can load the library too. MPI does not free

@@ -50,6 +50,14 @@ static PetscErrorCode WriteOnHost(Vec v[], PetscInt kind, PetscScalar a, PetscSc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static NormType RandomNorm(Random *random)
+{
+  const NormType type = (NormType)RandomBelow(random, NORM_1_AND_2 + 1);
+
+  /* PETSc 3.22.3 gives a wrong Frobenius norm of a parallel vector. */
+  return PETSC_VERSION_LT(3, 22, 5) && type == NORM_FROBENIUS ? NORM_2 : type;
+}
+
 /* Both sets get a copy of the same random state. */
 static PetscErrorCode Step(Random random, Vec all[], PetscScalar *result)
 {
@@ -83,7 +91,7 @@ static PetscErrorCode Step(Random random, Vec all[], PetscScalar *result)
   if (kind == 14) PetscCall((a[0] == 1 ? VecMTDot : VecMDot)(v[0], VECTORS, v, a));
   if (kind == 14) *result = a[1] + a[VECTORS - 1];
   if (kind == 15) PetscCall(VecDotNorm2(v[0], v[1], result, norms));
-  if (kind == 16) PetscCall(VecNorm(v[0], (NormType)RandomBelow(&random, NORM_1_AND_2 + 1), norms));
+  if (kind == 16) PetscCall(VecNorm(v[0], RandomNorm(&random), norms));
   if (kind == 17) PetscCall(VecSum(v[0], result));
   if (kind == 18) PetscCall(VecSwap(v[0], v[1]));
   if (kind == 19) {
