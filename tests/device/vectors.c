@@ -50,14 +50,6 @@ static PetscErrorCode WriteOnHost(Vec v[], PetscInt kind, PetscScalar a, PetscSc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static NormType RandomNorm(Random *random)
-{
-  const NormType type = (NormType)RandomBelow(random, NORM_1_AND_2 + 1);
-
-  /* PETSc 3.22.3 gives a wrong Frobenius norm of a parallel vector. */
-  return PETSC_VERSION_LT(3, 22, 5) && type == NORM_FROBENIUS ? NORM_2 : type;
-}
-
 /* Both sets get a copy of the same random state. */
 static PetscErrorCode Step(Random random, Vec all[], PetscScalar *result)
 {

@@ -37,6 +37,7 @@ typedef struct {
 uint64_t RandomBits(Random *random);
 PetscInt RandomBelow(Random *random, PetscInt limit);
 double   RandomSigned(Random *random); /* in [-1, 1) */
+NormType RandomNorm(Random *random);
 
 typedef struct {
   const char *name;

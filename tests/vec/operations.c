@@ -74,7 +74,7 @@ static PetscErrorCode Reduce(Random *random, Operation operation, PetscInt count
     PetscCall((conjugates ? VecMDot : VecMTDot)(v[0], dots, many, results));
   }
   if (operation == DOT_NORM) PetscCall(VecDotNorm2(v[0], other, results, norms));
-  if (operation == NORM) PetscCall(VecNorm(v[0], (NormType)RandomBelow(random, NORM_1_AND_2 + 1), norms));
+  if (operation == NORM) PetscCall(VecNorm(v[0], RandomNorm(random), norms));
   if (operation == SPLIT) {
     PetscCall(VecMDotBegin(v[0], count, many, results));
     PetscCall(VecNormBegin(v[1], NORM_2, norms));
