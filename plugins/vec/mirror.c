@@ -73,7 +73,8 @@ static PetscErrorCode StartMirror(Vec v, Mirror *mirror)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode GetMirror(Vec v, Mirror **result)
+/* Leaves the vector's array where it is. */
+static PetscErrorCode FindMirror(Vec v, Mirror **result)
 {
   const PetscObjectId id = ((PetscObject)v)->id;
   Mirror             *mirror;
@@ -90,6 +91,14 @@ static PetscErrorCode GetMirror(Vec v, Mirror **result)
     PetscCall(AttachMirror(v, mirror));
   }
   *result = mirror;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GetMirror(Vec v, Mirror **result)
+{
+  PetscFunctionBegin;
+  PetscCall(FindMirror(v, result));
+  Mirror *mirror = *result;
   if (HasOurOps(v) && !mirror->host_is_current && !mirror->device_is_current && !((NativeData *)v->data)->unplacedarray)
     PetscCall(StartMirror(v, mirror));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -179,7 +188,13 @@ static PetscErrorCode VecRestoreSubVector_Device(Vec v, IS indices, Vec *part)
 
 static PetscErrorCode VecReplaceArray_Device(Vec v, const PetscScalar array[])
 {
+  Mirror *mirror;
+
+  PetscCall(FindMirror(v, &mirror));
+  const bool is_off = mirror->is_off;
   PetscCall(PetscObjectCompose((PetscObject)v, MIRROR_KEY, NULL));
+  PetscCall(FindMirror(v, &mirror));
+  mirror->is_off = is_off;
   return replace_array(v, array);
 }
 
@@ -227,9 +242,9 @@ PetscErrorCode VecUseDevice(Vec v, bool uses)
 
   PetscFunctionBegin;
   if (HasOurOps(v)) {
-    if (!uses) PetscCall(UseOnHost(v, true, 0, NULL));
-    PetscCall(GetMirror(v, &mirror));
+    PetscCall(FindMirror(v, &mirror));
     mirror->is_off = !uses;
+    if (!uses) PetscCall(UseOnHost(v, true, 0, NULL));
   } else if (uses && v->petscnative && !v->ops->getarray) {
     /* One may be left from an earlier type. */
     PetscCall(PetscObjectCompose((PetscObject)v, MIRROR_KEY, NULL));

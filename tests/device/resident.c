@@ -131,6 +131,53 @@ static PetscErrorCode Aliases(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode ExpectOneZeroedArray(DM dm)
+{
+  Vec                vectors[3];
+  const PetscScalar *arrays[3];
+  PetscReal          norm;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilCreateInPlaceVectors(dm, vectors));
+  for (int i = 0; i < 3; i++) {
+    PetscCall(VecShift(vectors[i], 1));
+    PetscCall(VecShift(vectors[i], -1));
+    PetscCall(VecNorm(vectors[i], NORM_2, &norm));
+    PetscCall(VecGetArrayRead(vectors[i], &arrays[i]));
+    Expect(norm == 0 && arrays[i] == arrays[0], "In-place vector %d is not zero, or has its own array", i);
+  }
+  for (int i = 0; i < 3; i++) {
+    PetscCall(VecRestoreArrayRead(vectors[i], &arrays[i]));
+    PetscCall(VecDestroy(&vectors[i]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Of a DM that its prefix keeps on the host, and of one on the device. The pencils differ in size. */
+static PetscErrorCode NewPencilVectors(void)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsSetValue(NULL, "-host_nodeaware_executor", "cpu"));
+  for (int on_device = 0; on_device < 2; on_device++) {
+    DM  dm;
+    Vec field, copy;
+
+    PetscCall(DMPencilCreate(PETSC_COMM_WORLD, (PetscInt[]){31, 5, 3}, 1, PETSC_DECIDE, PETSC_DECIDE, &dm));
+    PetscCall(DMSetOptionsPrefix(dm, on_device ? NULL : "host_"));
+    PetscCall(DMSetUp(dm));
+    PetscCall(ExpectOneZeroedArray(dm));
+    PetscCall(DMCreateGlobalVector(dm, &field));
+    PetscCall(VecDuplicate(field, &copy));
+    PetscCall(FillRandomly(copy, 1));
+    PetscCall(VecScale(copy, 2));
+    if (!on_device) PetscCall(ExpectCopied(0, "A DM on the host"));
+    PetscCall(VecDestroy(&copy));
+    PetscCall(VecDestroy(&field));
+    PetscCall(DMDestroy(&dm));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* A transpose, a halo and with FFTW a transform, twice over. */
 static PetscErrorCode Pencils(void)
 {
@@ -180,6 +227,6 @@ int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
-  PetscCall(RunNamedCase((NamedCase[]){NAMED(Solve), NAMED(Pencils), NAMED(Aliases), {0}}));
+  PetscCall(RunNamedCase((NamedCase[]){NAMED(Solve), NAMED(Pencils), NAMED(Aliases), NAMED(NewPencilVectors), {0}}));
   return FinishChecks();
 }

@@ -133,6 +133,10 @@ class Pencils(unittest.TestCase):
             options = f"-dm_pencil_backend {backend} -dm_pencil_halo_backend {backend} -nodeaware_allocator {allocator}"
             run("2+1", "pencil/random", f"-relays_copy -seeds 10 -first_seed 300 {options}")
 
+    def test_new_vectors_are_zero_and_where_their_dm_is(self):
+        for allocator in ("plain", "unified"):
+            run(2, "device/resident", f"-case NewPencilVectors -nodeaware_allocator {allocator}")
+
     def test_pieces_large_enough_to_pin(self):
         shape = "-dm_pencil_size 90,81,83 -dm_pencil_dof 1 -dm_pencil_halo_width 0 -dm_pencil_distributed_size 0"
         for backend in ("shared", "p2p"):

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/compat.h"
+#include <petscvec.h>
 #include <stdbool.h>
 #include <stdint.h>
 
