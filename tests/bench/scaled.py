@@ -42,7 +42,7 @@ def compare(case):
     while (taken := seconds(case, options := template.format(size, size // 4 * 4 + 1))) < 1:
         size = round(size * (1.3 / taken) ** (1 / dimensions)) + 1
     contenders = (options, f"{options} -dll_append {LIBRARY} -nodeaware")
-    rounds = [[seconds(case, words) for words in contenders] for _ in range(int(os.environ.get("ROUNDS") or 3))]
+    rounds = [[seconds(case, words) for words in contenders] for _ in range(int(os.environ.get("ROUNDS") or 2))]
     row = Row(case.name, "stock", *map(statistics.median, zip(*rounds)))
     print(f"{row.case}, {options}: {row.peer_seconds:.2f} s, speed {row.speed:.2f}", file=sys.stderr)
     return row
