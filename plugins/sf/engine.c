@@ -12,12 +12,15 @@ enum {
 
 PetscErrorCode SFGetGraph(PetscSF sf, SFDirection direction, Graph *graph)
 {
-  Edges *roots  = direction == SF_BROADCAST ? &graph->sends : &graph->receives;
-  Edges *leaves = direction == SF_BROADCAST ? &graph->receives : &graph->sends;
+  RankCount counts[2];
+  Edges    *roots  = direction == SF_BROADCAST ? &graph->sends : &graph->receives;
+  Edges    *leaves = direction == SF_BROADCAST ? &graph->receives : &graph->sends;
 
   PetscFunctionBegin;
-  PetscCall(PetscSFGetLeafRanks(sf, &roots->count, &roots->ranks, &roots->offsets, &roots->indices));
-  PetscCall(PetscSFGetRootRanks(sf, &leaves->count, &leaves->ranks, &leaves->offsets, &leaves->indices, NULL));
+  PetscCall(PetscSFGetLeafRanks(sf, &counts[0], &roots->ranks, &roots->offsets, &roots->indices));
+  PetscCall(PetscSFGetRootRanks(sf, &counts[1], &leaves->ranks, &leaves->offsets, &leaves->indices, NULL));
+  roots->count  = (PetscMPIInt)counts[0];
+  leaves->count = (PetscMPIInt)counts[1];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -73,6 +73,13 @@ typedef PetscOptionItems OptionItems;
 typedef PetscOptionItems *OptionItems;
 #endif
 
+/* How many ranks an SF talks to. */
+#if PETSC_VERSION_GE(3, 22, 0)
+typedef PetscMPIInt RankCount;
+#else
+typedef PetscInt          RankCount;
+#endif
+
 /* A container's destructor takes the context itself, its address, or its address as a plain pointer. */
 #if PETSC_VERSION_GE(3, 25, 0)
 typedef void *ContainerArgument;
