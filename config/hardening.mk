@@ -45,7 +45,7 @@ soak: $(HARDENING)/soak $(SHIMS)
 # all its memory, so leaks are left to -malloc_dump. The checking executor catches its own faults.
 ifdef SANITIZE
 PETSC_CC += -fsanitize=address,undefined -fno-sanitize-recover=all
-RUN_SETTINGS += SANITIZE=1 ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:allocator_may_return_null=1:handle_segv=0
+RUN_SETTINGS += SANITIZE=1 ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:allocator_may_return_null=1:handle_segv=0:suppressions=$(CURDIR)/tests/hardening/address.supp
 endif
 
 test-sanitized:
