@@ -83,7 +83,7 @@ static PetscErrorCode Step(Random random, Vec all[], PetscScalar *result)
   if (kind == 14) PetscCall((a[0] == 1 ? VecMTDot : VecMDot)(v[0], VECTORS, v, a));
   if (kind == 14) *result = a[1] + a[VECTORS - 1];
   if (kind == 15) PetscCall(VecDotNorm2(v[0], v[1], result, norms));
-  if (kind == 16) PetscCall(VecNorm(v[0], RandomNorm(&random), norms));
+  if (kind == 16) PetscCall(VecNorm(v[0], SoundNorm(RandomBelow(&random, NORM_1_AND_2 + 1)), norms));
   if (kind == 17) PetscCall(VecSum(v[0], result));
   if (kind == 18) PetscCall(VecSwap(v[0], v[1]));
   if (kind == 19) {

@@ -20,12 +20,10 @@ double RandomSigned(Random *random)
   return (double)(RandomBits(random) >> 11) * 0x1p-52 - 1.0;
 }
 
-NormType RandomNorm(Random *random)
+NormType SoundNorm(PetscInt type)
 {
-  const NormType type = (NormType)RandomBelow(random, NORM_1_AND_2 + 1);
-
   /* PETSc 3.22.3 gives a wrong Frobenius norm of a parallel vector. */
-  return PETSC_VERSION_LT(3, 22, 5) && type == NORM_FROBENIUS ? NORM_2 : type;
+  return PETSC_VERSION_LT(3, 22, 5) && type == NORM_FROBENIUS ? NORM_2 : (NormType)type;
 }
 
 PetscErrorCode FinishChecks(void)

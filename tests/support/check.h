@@ -38,7 +38,9 @@ typedef struct {
 uint64_t RandomBits(Random *random);
 PetscInt RandomBelow(Random *random, PetscInt limit);
 double   RandomSigned(Random *random); /* in [-1, 1) */
-NormType RandomNorm(Random *random);
+
+/* The norm of this number, or an equal one where PETSc gets it wrong. */
+NormType SoundNorm(PetscInt type);
 
 typedef struct {
   const char *name;

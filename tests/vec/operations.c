@@ -74,7 +74,7 @@ static PetscErrorCode Reduce(Random *random, Operation operation, PetscInt count
     PetscCall((conjugates ? VecMDot : VecMTDot)(v[0], dots, many, results));
   }
   if (operation == DOT_NORM) PetscCall(VecDotNorm2(v[0], other, results, norms));
-  if (operation == NORM) PetscCall(VecNorm(v[0], RandomNorm(random), norms));
+  if (operation == NORM) PetscCall(VecNorm(v[0], SoundNorm(RandomBelow(random, NORM_1_AND_2 + 1)), norms));
   if (operation == SPLIT) {
     PetscCall(VecMDotBegin(v[0], count, many, results));
     PetscCall(VecNormBegin(v[1], NORM_2, norms));
@@ -186,7 +186,7 @@ static PetscErrorCode CheckExtremeNorms(void)
       for (int set = 0; set < 2; set++) {
         PetscCall(FillRandomly(v[set], i));
         PetscCall(VecScale(v[set], sizes[i]));
-        PetscCall(VecNorm(v[set], (NormType)type, &norms[set]));
+        PetscCall(VecNorm(v[set], SoundNorm(type), &norms[set]));
       }
       Expect(PetscAbsReal(norms[0] - norms[1]) <= 1e-5 * norms[0]
                  ? !PetscIsInfReal(norms[0])
