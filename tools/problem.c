@@ -60,6 +60,12 @@ static PetscErrorCode FillMatrix(Mat matrix, LocalEntries *entries)
   PetscCall(MatSetPreallocationCOO(matrix, entries->count, entries->rows, entries->columns));
   PetscCall(MatSetValuesCOO(matrix, entries->values, ADD_VALUES));
   PetscCall(LocalEntriesDestroy(entries));
+  if (COO_BLOCKS_LOOK_LENT) {
+    Mat packable;
+
+    PetscCall(MatDuplicate(matrix, MAT_COPY_VALUES, &packable));
+    PetscCall(MatHeaderReplace(matrix, &packable));
+  }
   PetscCall(PetscOptionsPopCreateViewerOff());
   PetscCall(MatViewFromOptions(matrix, NULL, "-mat_view"));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -73,6 +73,9 @@ typedef PetscOptionItems OptionItems;
 typedef PetscOptionItems *OptionItems;
 #endif
 
+/* The blocks of a parallel COO matrix count no allocation, as if their arrays were the program's. */
+#define COO_BLOCKS_LOOK_LENT PETSC_VERSION_LT(3, 22, 0)
+
 /* How many ranks an SF talks to. */
 #if PETSC_VERSION_GE(3, 22, 0)
 typedef PetscMPIInt RankCount;
