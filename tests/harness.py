@@ -13,6 +13,8 @@ LIBRARY = BUILD / "lib" / "libnodeaware.so"
 SOLVER = BUILD / "bin" / "nodeaware-solve"
 MATRICES = Path(os.environ["MATRICES"]) if os.environ.get("MATRICES") else None
 TIMED_OUT = (124, 137)
+# What -malloc_dump prints for each block that was not freed, and the checking executor for the device's memory.
+LEAK = re.compile(r"\[ *\d+\] \d+ bytes.*|checking executor: memory was not released")
 
 
 def petsc_header(name):
@@ -66,10 +68,17 @@ def describe(result):
     return f"{' '.join(result.args)}\nexit {result.returncode}\n{result.stdout[-4000:]}\n{result.stderr[:6000]}"
 
 
+def leaks(output):
+    """The lines that report memory which was never freed."""
+    return LEAK.findall(output)
+
+
 def succeed(layout, command, *arguments, **settings):
-    """The standard output of a run that must exit with 0."""
+    """The standard output of a run that must exit with 0 and, if it has -malloc_dump, free all that it allocated."""
     result = launch(layout, command, *arguments, **settings)
     assert result.returncode == 0, describe(result)
+    leaked = leaks(result.stdout + result.stderr)
+    assert not leaked, "\n".join([f"{len(leaked)} leaks", *list(dict.fromkeys(leaked))[:20], describe(result)])
     return result.stdout
 
 
@@ -85,5 +94,4 @@ def check(layout, name, *arguments, **settings):
     """Runs a self-checking C test, which must also free all that it allocated."""
     output = succeed(layout, program(name), "-malloc_dump", *arguments, **settings)
     assert "all checks passed" in output, output[-4000:]
-    assert "Total space allocated" not in output, output[-4000:]
     return output

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import unittest
 
-from harness import BUILD, LIBRARY, PETSC_CONFIGURATION, ROOT, check, describe, launch, program, refuse, succeed
+from harness import BUILD, LIBRARY, PETSC_CONFIGURATION, ROOT, check, program, refuse, succeed
 
 sys.path.append(str(ROOT / "tests" / "upstream"))
 from programs import executable
@@ -26,10 +26,7 @@ ONLY_CHECKING = unittest.skipUnless(NAME == "checking", "it needs to choose how 
 
 def run(layout, name, options="", **settings):
     """A self-checking test on the device, which must also release the device's memory."""
-    result = launch(layout, program(name), "-malloc_dump", *f"{DEVICE} {options}".split(), **settings)
-    assert result.returncode == 0 and "all checks passed" in result.stdout, describe(result)
-    assert "not released" not in result.stderr and "Total space allocated" not in result.stdout, describe(result)
-    return result.stdout
+    return check(layout, name, *f"{DEVICE} {options}".split(), **settings)
 
 
 def number(unit, output):

@@ -22,7 +22,6 @@ def report(layout, *options):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "report.csv"
         output = succeed(layout, SOLVE, *LOAD, "-nodeaware_report", f":{path}:ascii_csv", "-malloc_dump", *options)
-        assert "Total space allocated" not in output, output
         return output, list(csv.DictReader(path.read_text().splitlines()))
 
 
