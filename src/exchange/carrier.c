@@ -4,7 +4,7 @@
 
 #include "base/collective.h"
 #include "base/list.h"
-#include "node/topology.h"
+#include "node/wait.h"
 
 /* Opening one takes seconds, so each group of ranks keeps its own to the end. */
 typedef struct {
@@ -157,7 +157,9 @@ PetscErrorCode ShipmentEnd(const Carrier *carrier, Shipment *shipment)
 {
   PetscFunctionBegin;
   if (carrier->transport == TRANSPORT_NCCL) DeviceCall(order(STREAM_HALO, STREAM_MAIN));
-  else PetscCallMPI(MPI_Waitall(shipment->counts[0] + shipment->counts[1], shipment->requests, MPI_STATUSES_IGNORE));
+  else
+    PetscCall(WaitAll(NULL, "the messages of a device's exchange", shipment->counts[0] + shipment->counts[1],
+                      shipment->requests));
   mpi_shipments -= carrier->transport == TRANSPORT_GPUMPI;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

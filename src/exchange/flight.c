@@ -234,26 +234,24 @@ static bool IsComplete(const Flight *flight)
   return flight->sent && flight->received && flight->published && flight->arrived;
 }
 
-static PetscErrorCode Warn(const Flight *flight, double seconds)
+static PetscErrorCode DescribeWait(const void *context, char awaited[AWAITED_LENGTH], const char **advice)
 {
-  const Plan *plan        = flight->plan;
-  char        awaited[96] = "its messages to be received on other nodes";
+  const Flight *flight = context;
+  const Plan   *plan   = flight->plan;
 
   PetscFunctionBegin;
   for (PetscInt i = plan->reader_count - 1; i >= (flight->forwarded ? plan->feed_reader_count : 0); i--)
     if (!flight->readings[i].data)
-      PetscCall(PetscSNPrintf(awaited, sizeof(awaited), "rank %d on its node", plan->readers[i]->writer));
+      PetscCall(PetscSNPrintf(awaited, AWAITED_LENGTH, "rank %d on its node", plan->readers[i]->writer));
   for (PetscInt i = 0; flight->forwarded && !flight->received && i < plan->receive_count; i++) {
     int done;
 
     PetscCallMPI(MPI_Request_get_status(flight->receives[i], &done, MPI_STATUS_IGNORE));
-    if (!done) PetscCall(PetscSNPrintf(awaited, sizeof(awaited), "a message from rank %d", plan->receives[i].rank));
+    if (!done) PetscCall(PetscSNPrintf(awaited, AWAITED_LENGTH, "a message from rank %d", plan->receives[i].rank));
   }
-  (void)fprintf(stderr, "nodeaware: rank %d has waited %.0f s for %s, and goes on waiting.%s\n",
-                plan->port.topology->rank, seconds, awaited,
-                plan->relays ? " This exchange uses relays, which stall while the program blocks between Begin and "
-                               "End; try -sf_nodeaware_strategy standard."
-                             : "");
+  if (plan->relays)
+    *advice = " This exchange uses relays, which stall while the program blocks between Begin and End; try "
+              "-sf_nodeaware_strategy standard.";
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -265,14 +263,13 @@ PetscErrorCode PlanServeAll(void)
 
 static PetscErrorCode Await(Flight *flight)
 {
-  Wait wait = {0};
+  Wait wait = {.awaited = "its messages to be received", .describe = DescribeWait, .context = flight};
 
   PetscFunctionBegin;
   while (true) {
     PetscCall(PlanServeAll());
     if (IsComplete(flight)) PetscFunctionReturn(PETSC_SUCCESS);
     PetscCall(WaitPause(&wait, flight->plan->port.topology, !flight->received || (flight->forwarded && !flight->sent)));
-    if (WaitNeedsWarning(&wait)) PetscCall(Warn(flight, wait.seconds));
   }
 }
 

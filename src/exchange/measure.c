@@ -1,6 +1,7 @@
 /* Measures the model's parameters in a few dozen rounds, in which every node sends to the next. */
 #include "exchange/model.h"
 #include "exchange/plan.h"
+#include "node/wait.h"
 
 enum {
   FAN         = 8,         /* messages of a rank in one round, at most */
@@ -45,7 +46,7 @@ static PetscErrorCode SendMessages(const Probe *probe, PetscMPIInt senders, int 
       PetscCallMPI(MPI_Isend(probe->sent, bytes, MPI_BYTE, NodeMember(topology, probe->next, place), tag,
                              probe->port.comm, &requests[count++]));
   }
-  PetscCallMPI(MPI_Waitall(count, requests, MPI_STATUSES_IGNORE));
+  PetscCall(WaitAll(topology, "other nodes to measure the network", count, requests));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

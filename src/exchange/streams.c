@@ -1,6 +1,7 @@
 #include "exchange/streams.h"
 
 #include "base/list.h"
+#include "node/wait.h"
 
 enum {
   /* For balance, a message counts as this many items besides those that it carries. */
@@ -191,7 +192,7 @@ PetscErrorCode StreamsIntroduce(const Port *port, Strategy strategy, Streams *ou
           MPI_Isend(&stream->relay, 1, MPI_INT, contacts[!side], tags[side], port->comm, &requests[request_count++]));
     }
   }
-  PetscCallMPI(MPI_Waitall(request_count, requests, MPI_STATUSES_IGNORE));
+  PetscCall(WaitAll(topology, "other nodes to plan an exchange", request_count, requests));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, relays, count, MPI_INT, MPI_MAX, topology->node_comm));
   for (int side = 0, place = 0; side < 2; side++)
     for (PetscInt i = 0; i < sides[side]->count; i++) sides[side]->streams[i].other_relay = relays[place++];

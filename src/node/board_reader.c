@@ -1,4 +1,5 @@
 #include "node/board_layout.h"
+#include "node/wait.h"
 
 PetscErrorCode BoardReaderCreate(Channel channel, PetscMPIInt writer, BoardReader *reader)
 {
@@ -15,7 +16,7 @@ PetscErrorCode BoardReaderCreate(Channel channel, PetscMPIInt writer, BoardReade
 PetscErrorCode BoardReaderAccept(BoardReader *reader)
 {
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Wait(&reader->invited, MPI_STATUS_IGNORE));
+  PetscCall(WaitAll(reader->channel.topology, "a rank of its node to plan an exchange", 1, &reader->invited));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -86,7 +86,7 @@ static PetscErrorCode DestroyBoard(Board *board)
     Parcel *parcel = board->parcels;
 
     board->parcels = parcel->next;
-    PetscCallMPI(MPI_Waitall(board->reader_count, parcel->requests, MPI_STATUSES_IGNORE));
+    PetscCall(WaitAll(board->channel.topology, "its messages to be received", board->reader_count, parcel->requests));
     PetscCall(PetscFree(parcel->data));
     PetscCall(PetscFree(parcel->requests));
     PetscCall(PetscFree(parcel));

@@ -35,30 +35,19 @@ PetscErrorCode ReducerDestroy(Reducer **reducer)
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode Pause(Wait *wait, const Topology *topology, bool polls_mpi)
-{
-  if (topology->serve_relays) PetscCall(topology->serve_relays());
-  return WaitPause(wait, topology, polls_mpi);
-}
-
 /* The brackets keep PETSc from counting these: NodeAwareSum() does, once. */
 static PetscErrorCode SumByMessages(MPI_Comm comm, const Topology *topology, PetscMPIInt count, PetscReal values[])
 {
   MPI_Request request;
-  Wait        wait = {0};
-  int         done;
 
   PetscFunctionBegin;
-  if (!topology || !topology->serve_relays) {
+  if (!topology || topology->size == 1) {
     PetscCallMPI((MPI_Allreduce)(MPI_IN_PLACE, values, count, MPIU_REAL, MPIU_SUM, comm));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCallMPI((MPI_Iallreduce)(MPI_IN_PLACE, values, count, MPIU_REAL, MPIU_SUM, comm, &request));
-  while (true) {
-    PetscCallMPI(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
-    if (done) PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(Pause(&wait, topology, true));
-  }
+  PetscCall(WaitAll(topology, "the other ranks to join a sum", 1, &request));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Fails softly where MPI is out of communicators. */
@@ -88,8 +77,8 @@ static PetscErrorCode ReducerCreate(MPI_Comm comm, Topology *topology)
   PetscCheck(reducer, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for a node's sums");
   reducer->leaders = MPI_COMM_NULL;
   if (topology->node_count == topology->size) PetscFunctionReturn(PETSC_SUCCESS);
-  /* What follows blocks, so first all ranks must be past their need of relays. */
-  if (topology->serve_relays) PetscCall(SumByMessages(comm, topology, 1, &(PetscReal){0}));
+  /* What follows blocks, so first all ranks must be here, and past their need of relays. */
+  PetscCall(SumByMessages(comm, topology, 1, &(PetscReal){0}));
 
   const int64_t offset = PoolAllocate(topology->pool, 2 * sizeof(Slot));
   if (offset != NO_OFFSET) memset(PoolSegment(topology->pool, topology->node_rank) + offset, 0, 2 * sizeof(Slot));
@@ -120,10 +109,12 @@ static PetscErrorCode Collect(const Topology *topology, PetscMPIInt peer, bool a
 {
   const Reducer *reducer = topology->reducer;
   Slot          *slot    = reducer->slots[peer] + reducer->round % 2;
-  Wait           wait    = {0};
+  Wait           wait    = {.awaited = "a rank of its node to join a sum"};
 
-  while (atomic_load_explicit(&slot->round, memory_order_acquire) != reducer->round)
-    PetscCall(Pause(&wait, topology, false));
+  while (atomic_load_explicit(&slot->round, memory_order_acquire) != reducer->round) {
+    if (topology->serve_relays) PetscCall(topology->serve_relays());
+    PetscCall(WaitPause(&wait, topology, false));
+  }
   for (int i = 0; i < count; i++) values[i] = adds ? values[i] + slot->values[i] : slot->values[i];
   return PETSC_SUCCESS;
 }

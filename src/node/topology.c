@@ -153,7 +153,6 @@ static PetscErrorCode CreateTopology(MPI_Comm comm, Topology **result)
   PetscMPIInt size;
 
   PetscFunctionBegin;
-  PetscCall(WaitSetFromOptions(comm));
   PetscCallMPI(MPI_Comm_size(comm, &size));
   /* It outlives PETSc's allocator. */
   Topology *topology = *result = calloc(1, sizeof(Topology) + (4 * (size_t)size + 1) * sizeof(PetscMPIInt));
@@ -192,7 +191,11 @@ PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology)
   }
   PetscCallMPI(MPI_Group_free(&group));
   if (!*link) {
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_MAX, comm));
+    MPI_Request request;
+
+    PetscCall(WaitSetFromOptions(comm));
+    PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_MAX, comm, &request));
+    PetscCall(WaitAll(NULL, "the other ranks to find their nodes", 1, &request));
     if (count < MAX_TOPOLOGIES) PetscCall(CreateTopology(comm, &created));
     else PetscCall(PetscInfo(NULL, "A rank is in %d groups already, so this one falls back to messages\n", count));
     *link = created;

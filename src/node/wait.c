@@ -11,7 +11,7 @@ enum {
 #define BUSY_YIELD_SECONDS 5e-6
 
 static PetscReal warning_seconds = 60;
-static bool      warned, oversubscribed;
+static bool      options_are_read, warned, oversubscribed;
 
 PetscErrorCode WaitSetFromOptions(MPI_Comm comm)
 {
@@ -24,7 +24,8 @@ PetscErrorCode WaitSetFromOptions(MPI_Comm comm)
   PetscOptionsEnd();
   PetscCheck(seconds > 0, comm, PETSC_ERR_ARG_OUTOFRANGE, "-nodeaware_wait_warning %g must be positive",
              (double)seconds);
-  warning_seconds = seconds;
+  warning_seconds  = seconds;
+  options_are_read = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -35,6 +36,24 @@ static void Relax(void)
 #elif defined(__aarch64__)
   __asm__ volatile("yield");
 #endif
+}
+
+static PetscErrorCode WarnIfLong(const Wait *wait, const Topology *topology)
+{
+  char        awaited[AWAITED_LENGTH];
+  const char *advice = "";
+
+  PetscFunctionBegin;
+  /* Finding the nodes reads the option, but plain messages need no nodes. */
+  if (!options_are_read) PetscCall(PetscOptionsGetReal(NULL, NULL, "-nodeaware_wait_warning", &warning_seconds, NULL));
+  options_are_read = true;
+  if (warned || wait->seconds < warning_seconds) PetscFunctionReturn(PETSC_SUCCESS);
+  warned = true;
+  PetscCall(PetscStrncpy(awaited, wait->awaited ? wait->awaited : "another rank", sizeof(awaited)));
+  if (wait->describe) PetscCall(wait->describe(wait->context, awaited, &advice));
+  (void)fprintf(stderr, "nodeaware: rank %d has waited %.0f s for %s, and goes on waiting.%s\n",
+                topology ? topology->rank : PetscGlobalRank, wait->seconds, awaited, advice);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode WaitPause(Wait *wait, const Topology *topology, bool caller_polls_mpi)
@@ -57,12 +76,34 @@ PetscErrorCode WaitPause(Wait *wait, const Topology *topology, bool caller_polls
   oversubscribed = after - before > BUSY_YIELD_SECONDS;
   if (wait->started == 0) wait->started = before;
   wait->seconds = after - wait->started;
+  PetscCall(WarnIfLong(wait, topology));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-bool WaitNeedsWarning(const Wait *wait)
+/* For all requests, or with `which` for any. */
+static PetscErrorCode WaitForRequests(const Topology *topology, const char awaited[], PetscMPIInt count,
+                                      MPI_Request requests[], PetscMPIInt *which)
 {
-  if (warned || wait->seconds < warning_seconds) return false;
-  warned = true;
-  return true;
+  Wait wait = {.awaited = awaited};
+  int  done;
+
+  PetscFunctionBegin;
+  while (true) {
+    if (which) PetscCallMPI(MPI_Testany(count, requests, which, &done, MPI_STATUS_IGNORE));
+    else PetscCallMPI(MPI_Testall(count, requests, &done, MPI_STATUSES_IGNORE));
+    if (done) PetscFunctionReturn(PETSC_SUCCESS);
+    if (topology && topology->serve_relays) PetscCall(topology->serve_relays());
+    PetscCall(WaitPause(&wait, topology, true));
+  }
+}
+
+PetscErrorCode WaitAll(const Topology *topology, const char awaited[], PetscMPIInt count, MPI_Request requests[])
+{
+  return WaitForRequests(topology, awaited, count, requests, NULL);
+}
+
+PetscErrorCode WaitAny(const Topology *topology, const char awaited[], PetscMPIInt count, MPI_Request requests[],
+                       PetscMPIInt *which)
+{
+  return WaitForRequests(topology, awaited, count, requests, which);
 }

@@ -1,18 +1,30 @@
-/* The pause between two looks at a flag or a request. */
+/* Waiting for other ranks. Every wait goes through WaitPause(), which gives the warning of -nodeaware_wait_warning. */
 #pragma once
 
 #include "node/topology.h"
 
-/* Starts as zero, once for each wait. */
+enum {
+  AWAITED_LENGTH = 256
+};
+
+/* One for each wait. The caller sets what it knows of the first three, and zeroes the rest. */
 typedef struct {
+  const char *awaited; /* ends the sentence "rank 0 has waited 60 s for" */
+  /* Replaces those words by better ones, and may give advice. Called only for the warning. */
+  PetscErrorCode (*describe)(const void *context, char awaited[AWAITED_LENGTH], const char **advice);
+  const void *context;
+
   unsigned pauses;
   double   started, seconds; /* the clock starts after the first spins */
 } Wait;
 
 PetscErrorCode WaitSetFromOptions(MPI_Comm comm);
 
-/* Spins at first. Later it keeps MPI progressing, unless the caller does, and offers the core to other processes. */
+/* Spins at first. Later it keeps MPI progressing, unless the caller does, and offers the core to other processes.
+   A caller that polls MPI may have no topology. */
 PetscErrorCode WaitPause(Wait *wait, const Topology *topology, bool caller_polls_mpi);
 
-/* True once in a run, for the first wait that passes -nodeaware_wait_warning. */
-bool WaitNeedsWarning(const Wait *wait);
+/* MPI_Waitall() and MPI_Waitany(), with the warning. They serve the relays of the topology, which may be NULL. */
+PetscErrorCode WaitAll(const Topology *topology, const char awaited[], PetscMPIInt count, MPI_Request requests[]);
+PetscErrorCode WaitAny(const Topology *topology, const char awaited[], PetscMPIInt count, MPI_Request requests[],
+                       PetscMPIInt *which);

@@ -5,6 +5,7 @@
 #include "pencil/convoy.h"
 
 #include "base/log.h"
+#include "node/wait.h"
 #include "pencil/transit.h"
 
 /* One direction of a running move. */
@@ -135,7 +136,8 @@ static PetscErrorCode MoveSpareLoads(const Side *side)
       PetscCall(Post(side, !side->incoming, work->load_values[i], load->points, side->transit->unit.type, load->owner,
                      &work->requests[i]));
   }
-  PetscCallMPI(MPI_Waitall((PetscMPIInt)side->convoys->load_count, work->requests, MPI_STATUSES_IGNORE));
+  PetscCall(WaitAll(side->transit->move->topology, "the messages of a transpose",
+                    (PetscMPIInt)side->convoys->load_count, work->requests));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -166,11 +168,13 @@ static PetscErrorCode Finish(const Side *side)
   ConvoyWork *work = side->work;
 
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Waitall((PetscMPIInt)side->convoys->count, work->requests, MPI_STATUSES_IGNORE));
+  PetscCall(WaitAll(side->transit->move->topology, "the messages of a transpose", (PetscMPIInt)side->convoys->count,
+                    work->requests));
   if (side->incoming) PetscCall(MoveSpareLoads(side));
   /* A receipt is any one byte. */
   PetscCall(PlanCopy(side->convoys->receipts.plan, MPI_BYTE, work->load_offsets, work->piece_offsets));
-  PetscCallMPI(MPI_Waitall((PetscMPIInt)side->pieces->message_count, work->piece_requests, MPI_STATUSES_IGNORE));
+  PetscCall(WaitAll(side->transit->move->topology, "the messages of a transpose",
+                    (PetscMPIInt)side->pieces->message_count, work->piece_requests));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -4,6 +4,7 @@
   A source outside the heap is packed into it first, and if the heap is short it goes as a message.
 */
 #include "base/log.h"
+#include "node/wait.h"
 #include "pencil/transit.h"
 
 bool SharedReadsInPlace(const Transit *transit)
@@ -52,13 +53,15 @@ PetscErrorCode SharedBegin(Transit *transit)
 static PetscErrorCode Fetch(Transit *transit, const Piece *piece, const Note notes[])
 {
   const Move *move = transit->move;
+  MPI_Request request;
 
   PetscFunctionBegin;
   if (notes[0].offset == NO_OFFSET) {
     PetscCall(StoreReserve(&transit->late, NULL, (size_t)(piece->packed.points * transit->field_count * move->dof)));
     PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-    PetscCallMPI(MPI_Recv(transit->late.values, (PetscMPIInt)piece->packed.points, transit->unit.type, piece->rank,
-                          transit->tag, move->comm, MPI_STATUS_IGNORE));
+    PetscCallMPI(MPI_Irecv(transit->late.values, (PetscMPIInt)piece->packed.points, transit->unit.type, piece->rank,
+                           transit->tag, move->comm, &request));
+    PetscCall(WaitAll(move->topology, "the messages of a transpose", 1, &request));
     PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
     PetscCall(TransitUnpack(transit, &piece->packed, transit->late.values));
     PetscFunctionReturn(PETSC_SUCCESS);

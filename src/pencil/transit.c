@@ -2,6 +2,7 @@
 #include "pencil/transit.h"
 
 #include "base/log.h"
+#include "node/wait.h"
 #include "pencil/convoy.h"
 
 static PetscErrorCode Copy(RegionCopy copy, bool streaming)
@@ -180,7 +181,7 @@ static PetscErrorCode EndPointToPoint(Transit *transit)
   PetscFunctionBegin;
   for (PetscMPIInt done = 0, i; done < count; done++) {
     PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-    PetscCallMPI(MPI_Waitany(count, transit->receives, &i, MPI_STATUS_IGNORE));
+    PetscCall(WaitAny(move->topology, "the messages of a transpose", count, transit->receives, &i));
     PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
     if (i == MPI_UNDEFINED) break;
     const Piece *piece = &move->receives.pieces[i];
@@ -188,7 +189,7 @@ static PetscErrorCode EndPointToPoint(Transit *transit)
       PetscCall(TransitUnpack(transit, &piece->packed, PieceIn(transit, &transit->received, piece->start)));
   }
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-  PetscCallMPI(MPI_Waitall((PetscMPIInt)move->sends.count, transit->sends, MPI_STATUSES_IGNORE));
+  PetscCall(WaitAll(move->topology, "the messages of a transpose", (PetscMPIInt)move->sends.count, transit->sends));
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -216,7 +217,7 @@ static PetscErrorCode EndAlltoallv(Transit *transit)
 
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-  PetscCallMPI(MPI_Wait(transit->sends, MPI_STATUS_IGNORE));
+  PetscCall(WaitAll(move->topology, "the messages of a transpose", 1, transit->sends));
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
   for (const Piece *piece = move->receives.pieces; piece < move->receives.pieces + move->receives.count; piece++)
     PetscCall(TransitUnpack(transit, &piece->packed, PieceIn(transit, &transit->received, piece->start)));

@@ -200,6 +200,21 @@ static PetscErrorCode Late(void)
   return PetscSFDestroy(&sf);
 }
 
+static PetscErrorCode LateSum(void)
+{
+  PetscScalar dot;
+  Vec         x;
+
+  PetscCall(VecCreate(PETSC_COMM_WORLD, &x));
+  PetscCall(VecSetSizes(x, 4, PETSC_DETERMINE));
+  PetscCall(VecSetFromOptions(x));
+  for (int i = 0; i < 2; i++) {
+    if (i && PetscGlobalRank == 1) usleep(600000);
+    PetscCall(VecDot(x, x, &dot));
+  }
+  return VecDestroy(&x);
+}
+
 /* On rank 2 all arrays are NULL, and the two units have one size. The first goes to the basic SF, the second to ours. */
 static PetscErrorCode NullArrays(void)
 {
@@ -274,20 +289,11 @@ static PetscErrorCode LateProducts(void)
 
 int main(int argc, char **argv)
 {
-  const NamedCase cases[] = {NAMED(BlockBetween),
-                             NAMED(PeerIsSending),
-                             NAMED(RunAhead),
-                             NAMED(DestroyInAnyOrder),
-                             NAMED(Many),
-                             NAMED(ManyGroups),
-                             NAMED(NoCommunicators),
-                             NAMED(Large),
-                             NAMED(Late),
-                             NAMED(NullArrays),
-                             NAMED(InFinalizer),
-                             NAMED(BackToBasic),
-                             NAMED(LateProducts),
-                             {0}};
+  const NamedCase cases[] = {NAMED(BlockBetween),      NAMED(PeerIsSending), NAMED(RunAhead),
+                             NAMED(DestroyInAnyOrder), NAMED(Many),          NAMED(ManyGroups),
+                             NAMED(NoCommunicators),   NAMED(Large),         NAMED(Late),
+                             NAMED(LateSum),           NAMED(NullArrays),    NAMED(InFinalizer),
+                             NAMED(BackToBasic),       NAMED(LateProducts),  {0}};
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());

@@ -193,3 +193,10 @@ class NoHangs(unittest.TestCase):
             result = launch(layout, program("sf/hangs"), "-case", "Late", "-nodeaware_wait_warning", 0.3)
             self.assertEqual(result.returncode, 0)
             self.assertEqual(len(re.findall(f"rank 0 has waited .* for {awaited}", result.stderr)), 1, result.stderr)
+
+    def test_a_long_wait_in_a_sum_says_so(self):
+        for layout in (2, "1+1"):
+            options = ("-case", "LateSum", "-nodeaware", "-nodeaware_wait_warning", 0.3)
+            result = launch(layout, program("sf/hangs"), *options)
+            self.assertEqual(result.returncode, 0)
+            self.assertRegex(result.stderr, "rank 0 has waited .* to join a sum")

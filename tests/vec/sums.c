@@ -12,8 +12,9 @@ enum {
   MAX_RANKS   = 16
 };
 
-/* PETSc wraps it in a macro, for its log. */
+/* PETSc wraps them in macros, for its log. */
 #undef MPI_Allreduce
+#undef MPI_Iallreduce
 
 static int mpi_sums, splits;
 
@@ -23,6 +24,13 @@ PETSC_EXTERN int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MP
   /* PETSc's debugging builds take maxima to check arguments. */
   mpi_sums += op == MPIU_SUM;
   return PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
+}
+
+PETSC_EXTERN int MPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                                MPI_Comm comm, MPI_Request *request)
+{
+  mpi_sums += op == MPIU_SUM;
+  return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
 }
 
 PETSC_EXTERN int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)

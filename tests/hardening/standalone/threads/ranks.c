@@ -68,10 +68,11 @@ int MPI_Test(MPI_Request *request, int *done, void *status)
   return PetscFree(*request);
 }
 
-int MPI_Wait(MPI_Request *request, void *status)
+PetscErrorCode WaitAll(const Topology *topology, const char awaited[], PetscMPIInt count, MPI_Request requests[])
 {
-  for (int done; *request; sched_yield()) PetscCall(MPI_Test(request, &done, status));
-  return MPI_SUCCESS;
+  for (int i = 0, done; i < count; i++)
+    for (; requests[i]; sched_yield()) PetscCall(MPI_Test(&requests[i], &done, MPI_STATUS_IGNORE));
+  return PETSC_SUCCESS;
 }
 
 /* The parts can be read until the group's next barrier. */

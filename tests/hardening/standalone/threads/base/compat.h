@@ -58,7 +58,6 @@ enum {
 
 /* Sends are copied at once, and rank 0 is the only sender. */
 #define MPI_Testall(count, requests, done, statuses) (*(done) = 1, 0)
-#define MPI_Waitall(count, requests, statuses)       0
 #define MPI_Comm_get_errhandler(comm, handler)       (*(handler) = 0)
 #define MPI_Comm_set_errhandler(comm, handler)       ((void)(handler), 0)
 #define MPI_Errhandler_free(handler)                 0
@@ -67,7 +66,6 @@ enum {
 int MPI_Isend(const void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request *request);
 int MPI_Irecv(void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request *request);
 int MPI_Test(MPI_Request *request, int *done, void *status);
-int MPI_Wait(MPI_Request *request, void *status);
 int MPI_Allreduce(const void *in_place, void *values, int count, MPI_Datatype type, int operation, MPI_Comm comm);
 int MPI_Iallreduce(const void *in_place, void *values, int count, MPI_Datatype type, int operation, MPI_Comm comm,
                    MPI_Request *request);
