@@ -67,6 +67,23 @@ static PetscErrorCode PlanRelays(PetscSF sf, SFEngine *engine)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The basic SF needs no buffers for contiguous items, so ours could take memory that the program counts on. */
+static PetscErrorCode StandAsideIfShort(PetscSF sf, SFEngine *engine)
+{
+  const Topology *topology = engine->exchanges[0].port.topology;
+  Graph           graph;
+  bool            has_room;
+
+  PetscFunctionBegin;
+  if (!engine->ready) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SFGetGraph(sf, SF_BROADCAST, &graph));
+  const size_t items = SF_DIRECTIONS * ((size_t)EdgeTotal(&graph.sends) + (size_t)EdgeTotal(&graph.receives));
+  PetscCall(TopologyFindRoom(topology, PetscObjectComm((PetscObject)sf), items * UsualItemBytes(sf), &has_room));
+  if (!has_room) PetscCall(PetscInfo(NULL, "Memory is short, so the basic SF serves this graph\n"));
+  engine->ready = (PetscBool)has_room;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode SetUpEngine(PetscSF sf)
 {
   SFEngine *engine;
@@ -77,6 +94,7 @@ static PetscErrorCode SetUpEngine(PetscSF sf)
   if (sf->vscat.from_n >= 0) PetscCall(PetscObjectChangeTypeName((PetscObject)sf, PETSCSFBASIC));
   sf->setupcalled = PETSC_TRUE;
   PetscCall(SFEngineSetUp(engine, sf));
+  PetscCall(StandAsideIfShort(sf, engine));
   PetscCall(PlanRelays(sf, engine));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -164,7 +164,7 @@ static PetscErrorCode TryForwarding(Flight *flight)
            flight->readings[forward->reader].data + (size_t)forward->run.from * bytes,
            (size_t)forward->run.count * bytes);
   for (PetscInt i = 0; i < plan->feed_reader_count; i++)
-    BoardRelease(plan->readers[i], flight->number, &flight->readings[i]);
+    PetscCall(BoardRelease(plan->readers[i], flight->number, &flight->readings[i]));
   PetscCall(PostSends(flight, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -311,7 +311,7 @@ PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *
         step->buffer == BUFFER_RECEIVED ? flight->receive_buffer : flight->readings[step->buffer].data, target));
   }
   for (PetscInt i = plan->feed_reader_count; i < plan->reader_count; i++)
-    BoardRelease(plan->readers[i], flight->number, &flight->readings[i]);
+    PetscCall(BoardRelease(plan->readers[i], flight->number, &flight->readings[i]));
 
   while (*link != flight) link = &(*link)->next;
   *link              = flight->next;

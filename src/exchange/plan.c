@@ -163,7 +163,7 @@ PetscErrorCode PlanDestroy(Plan **address)
   PetscCheck(!plan->in_flight, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "An exchange has begun and not ended");
   PetscCall(PlanFreeFlights(plan));
   for (PetscInt i = 0; i < plan->reader_count; i++) {
-    PetscCall(BoardReaderAccept(plan->readers[i]));
+    PetscCall(BoardReaderDestroy(plan->readers[i]));
     PetscCall(PetscFree(plan->readers[i]));
   }
   PetscCall(BoardRetire(&plan->outbox));

@@ -42,7 +42,7 @@ typedef struct {
 /* Does not wait for the readers, each of which creates a BoardReader. The writer may be one of them. */
 PetscErrorCode BoardCreate(Channel channel, PetscInt item_count, PetscInt reader_count, const Span readers[],
                            Board **result);
-/* Does not wait either: the memory is reclaimed once the readers have finished. */
+/* Waits a moment at most: the memory is reclaimed once the readers have finished. */
 PetscErrorCode BoardRetire(Board **board);
 
 /* Postings are numbered from 1 as they are published. `patient` allows a short wait for a slot. */
@@ -55,12 +55,13 @@ typedef struct {
 } Invitation;
 
 typedef struct {
-  Channel     channel;
-  PetscMPIInt writer;
-  const char *segment;
-  Invitation  invitation;
-  MPI_Request invited;
-  uint64_t    located, finished; /* counts of postings */
+  Channel         channel;
+  PetscMPIInt     writer;
+  View            view;
+  struct Control *control; /* once it is mapped */
+  Invitation      invitation;
+  MPI_Request     invited;
+  uint64_t        located, finished; /* counts of postings */
 } BoardReader;
 
 /* One posting on its way to one reader. Starts as zero, and can be used again after BoardRelease(). */
@@ -69,17 +70,17 @@ typedef struct {
   int         slot;
   bool        receiving;
   MPI_Request request;
-  char       *buffer; /* for a posting that travels as a message; the owner frees it with PetscFree() */
+  char       *buffer; /* for a posting that cannot be read in place; the owner frees it with PetscFree() */
   size_t      capacity;
 } Reading;
 
 /* The reader must not move in memory afterwards. */
 PetscErrorCode BoardReaderCreate(Channel channel, PetscMPIInt writer, BoardReader *reader);
 /* Waits for the writer's BoardCreate(). */
-PetscErrorCode BoardReaderAccept(BoardReader *reader);
+PetscErrorCode BoardReaderDestroy(BoardReader *reader);
 /* Never waits. A posting is found only after those before it have been polled. */
 PetscErrorCode BoardPoll(BoardReader *reader, uint64_t number, Item item, Reading *reading);
-void           BoardRelease(BoardReader *reader, uint64_t number, Reading *reading);
+PetscErrorCode BoardRelease(BoardReader *reader, uint64_t number, Reading *reading);
 
 /* Makes a private buffer at least this large, and forgets its content. */
 static inline PetscErrorCode ReserveBytes(char **buffer, size_t *capacity, size_t bytes)

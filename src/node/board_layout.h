@@ -10,7 +10,7 @@ typedef struct {
   _Atomic uint64_t numbers[BOARD_SLOTS];                /* the last that it read from each slot */
 } Acknowledgement;
 
-typedef struct {
+typedef struct Control {
   _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t published;
   _Atomic uint64_t numbers[BOARD_SLOTS]; /* the posting in each slot; one that is in none went as messages */
   _Alignas(CACHE_LINE_BYTES) int64_t offsets[BOARD_SLOTS];

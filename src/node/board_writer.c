@@ -16,6 +16,7 @@ typedef struct Parcel {
 } Parcel;
 
 typedef struct {
+  char    *data;
   size_t   capacity;
   uint64_t number;
   bool     reserved;
@@ -26,7 +27,7 @@ struct Board {
   PetscInt    item_count;
   PetscMPIInt reader_count;
   Span       *readers;
-  char       *segment;
+  int64_t     control_offset;
   Control    *control;
   uint64_t    published;
   Slot        slots[BOARD_SLOTS];
@@ -93,7 +94,7 @@ static PetscErrorCode DestroyBoard(Board *board)
   }
   for (int slot = 0; board->control && slot < BOARD_SLOTS; slot++)
     if (board->slots[slot].capacity) PoolFree(pool, board->control->offsets[slot], board->slots[slot].capacity);
-  if (board->control) PoolFree(pool, (char *)board->control - board->segment, ControlBytes(board));
+  if (board->control) PoolFree(pool, board->control_offset, ControlBytes(board));
   PetscCall(PetscFree(board->readers));
   PetscCall(PetscFree(board));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -126,8 +127,7 @@ static PetscErrorCode ReclaimRetired(void)
 
 static PetscErrorCode Invite(Board *board)
 {
-  const int64_t control = board->control ? (char *)board->control - board->segment : NO_OFFSET;
-  Parcel       *parcel;
+  Parcel *parcel;
 
   PetscFunctionBegin;
   PetscCall(ReserveParcel(board, NULL, (size_t)board->reader_count * sizeof(Invitation), &parcel));
@@ -135,7 +135,7 @@ static PetscErrorCode Invite(Board *board)
     Invitation *invitation = (Invitation *)parcel->data + i;
     const Span  reader     = board->readers[i];
 
-    *invitation = (Invitation){control, i, reader.start, reader.count};
+    *invitation = (Invitation){board->control_offset, i, reader.start, reader.count};
     PetscCallMPI(MPI_Isend(invitation, sizeof(*invitation), MPI_BYTE, reader.rank, board->channel.tag,
                            board->channel.comm, &parcel->requests[i]));
   }
@@ -155,13 +155,12 @@ PetscErrorCode BoardCreate(Channel channel, PetscInt item_count, PetscInt reader
   board->channel      = channel;
   board->item_count   = item_count;
   board->reader_count = (PetscMPIInt)reader_count;
-  board->segment      = PoolSegment(topology->pool, topology->node_rank);
   PetscCall(PetscMalloc1(reader_count, &board->readers));
   PetscCall(PetscArraycpy(board->readers, readers, reader_count));
 
-  const int64_t offset = PoolAllocate(topology->pool, ControlBytes(board));
-  if (offset != NO_OFFSET) {
-    board->control = (Control *)(board->segment + offset);
+  board->control_offset = PoolAllocate(topology->pool, ControlBytes(board));
+  if (board->control_offset != NO_OFFSET) {
+    board->control = (Control *)PoolAddress(topology->pool, board->control_offset);
     memset((void *)board->control, 0, ControlBytes(board));
     atomic_thread_fence(memory_order_release);
   }
@@ -178,10 +177,25 @@ static PetscErrorCode DestroyRetired(void)
     Board *board = retired;
 
     retired = board->next_retired;
-    /* Readers may still be at work, so its shared memory stays taken. */
-    board->control = NULL;
+    /* Readers may still be at work, and then its shared memory stays taken. */
+    if (!ReadersHaveFinished(board)) board->control = NULL;
     PetscCall(DestroyBoard(board));
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The next chance to give large slots back may be far off, and their readers are usually just finishing. */
+static PetscErrorCode AwaitLargeSlots(const Board *board)
+{
+  Wait   wait  = {.awaited = "the readers of its last exchange"};
+  size_t bytes = 0;
+
+  PetscFunctionBegin;
+  for (int slot = 0; slot < BOARD_SLOTS; slot++)
+    bytes = bytes > board->slots[slot].capacity ? bytes : board->slots[slot].capacity;
+  while (bytes > POOL_SMALL_BYTES && !ReadersHaveFinished(board) &&
+         wait.seconds < PATIENCE_SECONDS_PER_BYTE * (double)bytes)
+    PetscCall(WaitPause(&wait, board->channel.topology, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -189,6 +203,7 @@ PetscErrorCode BoardRetire(Board **board)
 {
   PetscFunctionBegin;
   if (!*board) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(AwaitLargeSlots(*board));
   if (!will_finalize) PetscCall(PetscRegisterFinalize(DestroyRetired));
   will_finalize          = true;
   (*board)->next_retired = retired;
@@ -226,6 +241,7 @@ static int FindSlot(Board *board, size_t bytes, bool *may_free_up)
     if (offset == NO_OFFSET) continue;
     if (*capacity) PoolFree(pool, board->control->offsets[slot], *capacity);
     board->control->offsets[slot] = offset;
+    board->slots[slot].data       = PoolAddress(pool, offset);
     *capacity                     = bytes;
     return slot;
   }
@@ -255,7 +271,7 @@ PetscErrorCode BoardReserve(Board *board, Item item, bool patient, Posting *post
     PetscCall(WaitPause(&wait, board->channel.topology, false));
   }
   board->slots[posting->slot].reserved = true;
-  posting->data                        = board->segment + board->control->offsets[posting->slot];
+  posting->data                        = board->slots[posting->slot].data;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,18 +1,26 @@
-/* Whole pages of memory that the node's other ranks can read, for fields. Freed pages go back to the system. */
+/* Blocks of a rank's own segment of a window, which the node's other ranks can read. Freed pages go back to the system. */
 #pragma once
 
-#include "node/pool.h"
+#include "node/window.h"
 
 typedef struct Heap Heap;
 
-/* Collective on the node. Gives NULL on all of its ranks if it has one rank, or cannot share memory. */
-PetscErrorCode HeapCreate(MPI_Comm node, Heap **result);
-PetscErrorCode HeapDestroy(Heap **heap);
+/* The option that bounds a rank's blocks, and its default. */
+typedef struct {
+  const char *option, *text;
+  int         mebibytes;
+} HeapLimit;
 
-/* Not collective. Zeroed memory, or NULL when the heap is NULL or short. */
-void *HeapAllocate(Heap *heap, size_t bytes);
-void  HeapFree(Heap *heap, void *memory);
+/* Collective on the node. Gives NULL on all of its ranks if it cannot share memory. A lone rank's heap is private. */
+PetscErrorCode HeapCreate(MPI_Comm node, const HeapLimit *limit, Heap **result);
+/* Not collective, like all that follows. */
+void    HeapDestroy(Heap **heap);
+Window *HeapWindow(const Heap *heap);
+
+/* An offset, or NO_OFFSET when memory is short. The bytes are whole cache lines.
+   Where all of a heap's blocks are whole pages, they come zeroed. */
+int64_t HeapAllocate(Heap *heap, size_t bytes);
+void    HeapFree(Heap *heap, int64_t offset, size_t bytes);
 
 /* Where an address lies in this rank's segment; NO_OFFSET if it does not, or the heap is NULL. */
 int64_t HeapOffset(const Heap *heap, const void *address);
-void   *HeapAddress(const Heap *heap, PetscMPIInt node_rank, int64_t offset);

@@ -81,16 +81,20 @@ static PetscErrorCode ReducerCreate(MPI_Comm comm, Topology *topology)
   PetscCall(SumByMessages(comm, topology, 1, &(PetscReal){0}));
 
   const int64_t offset = PoolAllocate(topology->pool, 2 * sizeof(Slot));
-  if (offset != NO_OFFSET) memset(PoolSegment(topology->pool, topology->node_rank) + offset, 0, 2 * sizeof(Slot));
+  if (offset != NO_OFFSET) memset(PoolAddress(topology->pool, offset), 0, 2 * sizeof(Slot));
   atomic_thread_fence(memory_order_release);
   PetscCall(NodeGather(topology, &offset, 1, sizeof(offset), &offsets, &count));
   atomic_thread_fence(memory_order_acquire);
   if (topology->node_count > 1) PetscCall(JoinLeaders(comm, topology, reducer, &joined));
-  int works = joined && offset != NO_OFFSET;
+  int works = joined;
+  for (PetscMPIInt peer = 0; works && peer < count; peer++) {
+    View view = PoolView(topology->pool, peer); /* open for good */
+
+    if (offsets[peer] != NO_OFFSET) reducer->slots[peer] = (Slot *)ViewAddress(&view, offsets[peer]);
+    works = reducer->slots[peer] != NULL;
+  }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &works, 1, MPI_INT, MPI_MIN, comm));
   reducer->works = works;
-  for (PetscMPIInt peer = 0; works && peer < count; peer++)
-    reducer->slots[peer] = (Slot *)(PoolSegment(topology->pool, peer) + offsets[peer]);
   PetscCall(PetscFree(offsets));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

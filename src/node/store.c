@@ -1,6 +1,7 @@
 #include "node/store.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "device/device.h"
 
@@ -20,6 +21,13 @@ static void *AllocatePrivately(size_t bytes)
   return memory;
 }
 
+static size_t WholePages(size_t bytes)
+{
+  const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+
+  return (bytes + page - 1) / page * page;
+}
+
 PetscErrorCode StoreReserve(Store *store, Heap *heap, size_t count)
 {
   const size_t bytes = count * sizeof(PetscScalar);
@@ -27,9 +35,13 @@ PetscErrorCode StoreReserve(Store *store, Heap *heap, size_t count)
   PetscFunctionBegin;
   if (count <= store->count) PetscFunctionReturn(PETSC_SUCCESS);
   StoreFree(store);
-  store->values = HeapAllocate(heap, bytes);
-  if (store->values) store->heap = heap;
-  else {
+  PetscCheck(count <= PTRDIFF_MAX / sizeof(PetscScalar), PETSC_COMM_SELF, PETSC_ERR_MEM,
+             "No memory for a field of %zu values", count);
+  const int64_t offset = heap ? HeapAllocate(heap, WholePages(bytes)) : NO_OFFSET;
+  if (offset != NO_OFFSET) {
+    store->values = (PetscScalar *)WindowAddress(HeapWindow(heap), offset);
+    store->heap   = heap;
+  } else {
     if (heap) PetscCall(PetscInfo(NULL, "Shared memory is short, so a field of %zu bytes is private\n", bytes));
     store->values = AllocatePrivately(bytes);
   }
@@ -50,7 +62,7 @@ void StoreFree(Store *store)
   const size_t bytes = store->count * sizeof(PetscScalar);
 
   if (store->is_pinned && device.calls) device.calls->unpin(store->values);
-  if (store->heap) HeapFree(store->heap, store->values);
+  if (store->heap) HeapFree(store->heap, HeapOffset(store->heap, store->values), WholePages(bytes));
   else if (bytes < MAPPED_BYTES) free(store->values);
   else (void)munmap(store->values, bytes);
   *store = (Store){0};

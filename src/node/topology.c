@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/options.h"
+#include "base/spare.h"
 #include "node/wait.h"
 
 enum {
@@ -19,8 +20,8 @@ typedef enum {
 
 static const char *const groupings[] = {"node", "socket", "numa", "Grouping", "GROUP_BY_", NULL};
 
-/* A window cannot grow without all of its ranks, so it starts large. Pages cost nothing until they are used. */
-static const PoolLimit pool_limit = {"-nodeaware_shared_memory", "Most MiB that a rank shares with its node", 128};
+static const HeapLimit field_limit = {"-vec_pencil_shared_memory",
+                                      "Most MiB of fields that a rank shares with its node", 16384};
 
 static Topology   *topologies; /* oldest first, which is an order in which all ranks can free them */
 static PetscMPIInt topology_key = MPI_KEYVAL_INVALID;
@@ -33,16 +34,17 @@ static PetscErrorCode FreeNodeComm(Topology *topology)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Runs as MPI_Finalize() starts, since PETSc's own finalizers may still use and destroy objects. */
+/* Runs as MPI_Finalize() starts, since PETSc's own finalizers may still use and destroy objects. The node's communicator
+   is left to MPI: if an object on it was never destroyed, freeing it would call PETSc, which has ended. */
 static int DestroyTopologies(MPI_Comm self, int key, void *value, void *state)
 {
   while (topologies) {
     Topology *topology = topologies;
 
     topologies = topology->next;
-    if (ReducerDestroy(&topology->reducer) || HeapDestroy(&topology->heap) || PoolDestroy(&topology->pool) ||
-        FreeNodeComm(topology) || MPI_Group_free(&topology->group))
-      return MPI_ERR_OTHER;
+    HeapDestroy(&topology->heap);
+    PoolDestroy(&topology->pool);
+    if (ReducerDestroy(&topology->reducer) || MPI_Group_free(&topology->group)) return MPI_ERR_OTHER;
     free(topology);
   }
   return MPI_Comm_free_keyval(&topology_key);
@@ -160,13 +162,17 @@ static PetscErrorCode CreateTopology(MPI_Comm comm, Topology **result)
   topology->size = size;
   PetscCallMPI(MPI_Comm_rank(comm, &topology->rank));
   PetscCall(FindNode(comm, topology));
-  PetscCall(PoolCreate(topology->node_comm, &pool_limit, &topology->pool));
+  PetscCall(PoolCreate(topology->node_comm, &topology->pool));
   if (!topology->pool) {
     /* Ranks that cannot share memory are nodes of their own. */
     PetscCall(FreeNodeComm(topology));
-    PetscCall(PoolCreate(MPI_COMM_SELF, &pool_limit, &topology->pool));
+    PetscCall(PoolCreate(MPI_COMM_SELF, &topology->pool));
+    PetscCheck(topology->pool, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for a pool");
   }
   PetscCall(NumberNodes(comm, topology));
+  int is_limited = SpareMemoryLeft() != SIZE_MAX;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_limited, 1, MPI_INT, MPI_MAX, comm));
+  topology->memory_is_limited = is_limited;
   PetscCallMPI(MPI_Comm_group(comm, &topology->group));
   PetscCall(PetscInfo(NULL, "%d ranks on %d nodes; this one has %d\n", topology->size, topology->node_count,
                       topology->node_size));
@@ -180,6 +186,9 @@ PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology)
   PetscMPIInt found, count = 0, likeness = MPI_UNEQUAL;
 
   PetscFunctionBegin;
+  /* Threads with communicators of their own would meet in one topology, and in the engine's lists of exchanges. */
+  *topology = NULL;
+  if (PetscDefined(HAVE_THREADSAFETY)) PetscFunctionReturn(PETSC_SUCCESS);
   if (topology_key == MPI_KEYVAL_INVALID) PetscCall(CreateKeys());
   PetscCallMPI(MPI_Comm_get_attr(comm, topology_key, topology, &found));
   if (found) PetscFunctionReturn(PETSC_SUCCESS);
@@ -208,9 +217,20 @@ PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology)
 PetscErrorCode TopologyGetHeap(Topology *topology, Heap **heap)
 {
   PetscFunctionBegin;
-  if (!topology->heap_was_asked_for) PetscCall(HeapCreate(topology->node_comm, &topology->heap));
+  if (!topology->heap_was_asked_for) PetscCall(HeapCreate(topology->node_comm, &field_limit, &topology->heap));
+  if (topology->node_size == 1) HeapDestroy(&topology->heap);
   topology->heap_was_asked_for = true;
   *heap                        = topology->heap;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TopologyFindRoom(const Topology *topology, MPI_Comm comm, size_t bytes, bool *found)
+{
+  int fits = !topology->memory_is_limited || bytes <= SpareMemoryLeft();
+
+  PetscFunctionBegin;
+  if (topology->memory_is_limited) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_MIN, comm));
+  *found = fits;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -98,6 +98,17 @@ PetscErrorCode ConvoysBegin(Transit *transit)
   return BeginSide(&incoming);
 }
 
+/* NULL for one that lies outside the heap, or where this rank cannot map it. */
+static PetscScalar *LoadInPlace(const Side *side, PetscInt i)
+{
+  const Move       *move   = side->transit->move;
+  const int64_t     offset = side->work->load_offsets[i];
+  const PetscMPIInt owner  = side->convoys->loads[i].owner;
+
+  if (owner == move->topology->rank) return PieceIn(side->transit, side->store, offset);
+  return offset == NO_OFFSET ? NULL : (PetscScalar *)ViewAddress(MoveView(move, owner), offset);
+}
+
 static PetscErrorCode LocateLoads(const Side *side)
 {
   const Move *move  = side->transit->move;
@@ -106,22 +117,29 @@ static PetscErrorCode LocateLoads(const Side *side)
 
   PetscFunctionBegin;
   for (PetscInt i = 0; i < side->convoys->load_count; i++)
-    if (work->load_offsets[i] == NO_OFFSET) spare += side->convoys->loads[i].points;
+    if (!(work->load_values[i] = LoadInPlace(side, i))) spare += side->convoys->loads[i].points;
   PetscCall(StoreReserve(&work->spare, NULL, (size_t)(spare * side->transit->field_count * move->dof)));
   for (PetscInt i = 0; i < side->convoys->load_count; i++) {
-    const Load   *load   = &side->convoys->loads[i];
-    const int64_t offset = work->load_offsets[i];
+    const Load *load = &side->convoys->loads[i];
 
-    if (load->owner == move->topology->rank) work->load_values[i] = PieceIn(side->transit, side->store, offset);
-    else if (offset == NO_OFFSET) work->load_values[i] = PieceIn(side->transit, &work->spare, spare -= load->points);
-    else work->load_values[i] = HeapAddress(move->heap, move->topology->node_rank_of[load->owner], offset);
+    if (!work->load_values[i]) work->load_values[i] = PieceIn(side->transit, &work->spare, spare -= load->points);
     work->load_lengths[i] = load->points;
     PetscCallMPI(MPI_Get_address(work->load_values[i], &work->load_addresses[i]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Fetches or delivers the pieces that lie outside the heap. */
+static PetscErrorCode CopyUnmappedLoad(const Side *side, PetscInt i)
+{
+  const Load  *load  = &side->convoys->loads[i];
+  const View  *view  = MoveView(side->transit->move, load->owner);
+  const size_t bytes = (size_t)(load->points * side->transit->unit.count) * sizeof(PetscScalar);
+
+  if (side->incoming) return ViewWrite(view, side->work->load_offsets[i], bytes, side->work->load_values[i]);
+  return ViewRead(view, side->work->load_offsets[i], bytes, side->work->load_values[i]);
+}
+
+/* Fetches or delivers the pieces that are not in place. */
 static PetscErrorCode MoveSpareLoads(const Side *side)
 {
   const Edges *edges = &side->convoys->to_owners;
@@ -135,6 +153,7 @@ static PetscErrorCode MoveSpareLoads(const Side *side)
     if (work->load_offsets[i] == NO_OFFSET)
       PetscCall(Post(side, !side->incoming, work->load_values[i], load->points, side->transit->unit.type, load->owner,
                      &work->requests[i]));
+    else if (!LoadInPlace(side, i)) PetscCall(CopyUnmappedLoad(side, i));
   }
   PetscCall(WaitAll(side->transit->move->topology, "the messages of a transpose",
                     (PetscMPIInt)side->convoys->load_count, work->requests));

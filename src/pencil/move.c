@@ -93,6 +93,16 @@ static PetscErrorCode PlanShared(Move *move)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode OpenHeap(Move *move, Topology *topology)
+{
+  PetscFunctionBegin;
+  PetscCall(TopologyGetHeap(topology, &move->heap));
+  if (move->heap) PetscCall(PetscMalloc1(topology->node_size, &move->views));
+  for (PetscMPIInt peer = 0; move->heap && peer < topology->node_size; peer++)
+    move->views[peer] = (View){.window = HeapWindow(move->heap), .node_rank = peer};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode PlanAlltoallv(Move *move, PetscMPIInt size)
 {
   PetscFunctionBegin;
@@ -132,7 +142,7 @@ PetscErrorCode MoveCreate(MPI_Comm comm, Backend backend, PetscInt dof, const La
   *result           = move;
   move->own         = LayoutOf(BoxIntersection(move->from.box, move->to.box), move->from.order, NULL);
   const bool shares = backend == BACKEND_SHARED || backend == BACKEND_AGGREGATED;
-  if (shares) PetscCall(TopologyGetHeap(topology, &move->heap));
+  if (shares) PetscCall(OpenHeap(move, topology));
   PetscCall(AddPieces(move, rank, size, from, to, false));
   PetscCall(AddPieces(move, rank, size, from, to, true));
 
@@ -153,6 +163,8 @@ PetscErrorCode MoveDestroy(Move **address)
   PetscCall(PlanDestroy(&move->notes.plan));
   PetscCall(PlanDestroy(&move->receipts.plan));
   for (int incoming = 0; incoming < 2; incoming++) PetscCall(ConvoysDestroy(&move->convoys[incoming]));
+  for (PetscMPIInt peer = 0; move->views && peer < move->topology->node_size; peer++) ViewClose(&move->views[peer]);
+  PetscCall(PetscFree(move->views));
   PetscCall(PetscFree(move->sends.pieces));
   PetscCall(PetscFree(move->receives.pieces));
   PetscCall(PetscFree(move->counts));

@@ -62,6 +62,7 @@ typedef struct {
   MPI_Comm        comm;
   const Topology *topology;
   Heap           *heap;
+  View           *views; /* of the heap, for each rank of the node */
   Backend         backend;
   PetscInt        dof;
   Layout          from, to, own; /* `own` stays on this rank */
@@ -71,6 +72,11 @@ typedef struct {
   Convoys         convoys[2];      /* outgoing, then incoming */
   Carrier         carrier;
 } Move;
+
+static inline View *MoveView(const Move *move, PetscMPIInt rank)
+{
+  return &move->views[move->topology->node_rank_of[rank]];
+}
 
 /* Collective on a PETSc communicator. Each array has a layout for every rank.
    The sources do not overlap, and have one memory order. */

@@ -50,6 +50,27 @@ PetscErrorCode SharedBegin(Transit *transit)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* For a source that this rank cannot map. It comes a plane at a time, since addresses are short. */
+static PetscErrorCode CopyPlanes(Transit *transit, PetscInt field, Box region, const Layout *layout, const View *view,
+                                 int64_t offset)
+{
+  const PetscInt axis = layout->order[2], end = region.start[axis] + region.count[axis];
+  const size_t   count = (size_t)(layout->stride[axis] * transit->move->dof), bytes = count * sizeof(PetscScalar);
+  Layout         plane = *layout;
+
+  PetscFunctionBegin;
+  PetscCall(StoreReserve(&transit->late, NULL, count));
+  plane.points       = layout->stride[axis];
+  plane.extent[axis] = plane.box.count[axis] = region.count[axis] = 1;
+  for (; region.start[axis] < end; region.start[axis]++) {
+    plane.box.start[axis] = region.start[axis];
+    PetscCall(ViewRead(view, offset + (region.start[axis] - layout->box.start[axis]) * (int64_t)bytes, bytes,
+                       transit->late.values));
+    PetscCall(TransitCopy(transit, field, region, &plane, transit->late.values));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Fetch(Transit *transit, const Piece *piece, const Note notes[])
 {
   const Move *move = transit->move;
@@ -66,9 +87,14 @@ static PetscErrorCode Fetch(Transit *transit, const Piece *piece, const Note not
     PetscCall(TransitUnpack(transit, &piece->packed, transit->late.values));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  for (PetscInt field = 0; field < transit->field_count; field++)
-    PetscCall(TransitCopy(transit, field, piece->packed.box, notes[field].packed ? &piece->packed : &piece->source,
-                          HeapAddress(move->heap, move->topology->node_rank_of[piece->rank], notes[field].offset)));
+  for (PetscInt field = 0; field < transit->field_count; field++) {
+    const Layout *layout = notes[field].packed ? &piece->packed : &piece->source;
+    View         *view   = MoveView(move, piece->rank);
+    const void   *source = ViewAddress(view, notes[field].offset);
+
+    if (source) PetscCall(TransitCopy(transit, field, piece->packed.box, layout, source));
+    else PetscCall(CopyPlanes(transit, field, piece->packed.box, layout, view, notes[field].offset));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

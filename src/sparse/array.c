@@ -1,5 +1,7 @@
 #include "sparse/array.h"
 
+#include "base/spare.h"
+
 PetscErrorCode ArraySetCapacity(Array *array, size_t capacity)
 {
   const Executor *executor = array->executor;
@@ -15,6 +17,8 @@ PetscErrorCode ArraySetCapacity(Array *array, size_t capacity)
     executor->copy(items, array->items, array->count * array->item_bytes);
   }
   executor->release(array->items);
+  SpareMemoryReturn(ArrayBytes(array));
+  SpareMemoryTake(bytes);
   array->items    = items;
   array->capacity = capacity;
   PetscFunctionReturn(PETSC_SUCCESS);

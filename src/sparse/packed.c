@@ -1,3 +1,4 @@
+#include "base/spare.h"
 #include "sparse/slices.h"
 
 static void FindFollowers(const CsrMatrix *csr, uint8_t states[])
@@ -31,6 +32,15 @@ static PetscErrorCode MeasureGroups(PackedMatrix *packed)
     lines += (uint32_t)slices[i].lengths[0] * slices[i].height;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* No copy outgrows AIJ. */
+PetscErrorCode PackedFindRoom(size_t rows, size_t entries, size_t held_bytes, bool *found)
+{
+  const size_t bytes = AijBytes(rows, entries);
+
+  *found = bytes <= held_bytes || SpareMemoryAllows(bytes - held_bytes);
+  return *found ? PETSC_SUCCESS : PetscInfo(NULL, "Memory is short, so %zu entries get no packed copy\n", entries);
 }
 
 PackedMatrix PackedEmpty(const Executor *executor)

@@ -33,6 +33,9 @@ PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed);
 PetscErrorCode PackedFree(PackedMatrix *packed);
 void           PackedMultiply(const PackedMatrix *packed, const CsrMatrix *csr, Product product);
 
+/* Whether spare memory allows a copy of this matrix, of which some bytes may be held already. */
+PetscErrorCode PackedFindRoom(size_t rows, size_t entries, size_t held_bytes, bool *found);
+
 /* The first step of PackedAnalyse(), which places no row yet. */
 PackedMatrix   PackedEmpty(const Executor *executor);
 DiagonalSlices PackedDiagonalSlices(const PackedMatrix *packed);

@@ -73,6 +73,8 @@ PetscErrorCode TrianglesFromLU(const CsrMatrix *factors, PetscInt entry_count, c
 {
   Rows upper;
 
+  PetscCall(PackedFindRoom((size_t)factors->row_count, (size_t)entry_count, 0, made));
+  if (!*made) return PETSC_SUCCESS;
   PetscCall(UpperOfLU(factors, entry_count, true, &upper));
   PetscCall(PackRows(upper, true, true, executor, triangles, made));
   return *made ? Pack(factors, false, false, executor, &triangles->lower) : PETSC_SUCCESS;
@@ -83,7 +85,8 @@ PetscErrorCode TrianglesFromCholesky(const CsrMatrix *factor, const Executor *ex
 {
   Rows rows;
 
-  for (int upper = 0; upper < 2; upper++) {
+  PetscCall(PackedFindRoom((size_t)factor->row_count, 2 * (size_t)CsrEntryCount(factor), 0, made));
+  for (int upper = 0; *made && upper < 2; upper++) {
     PetscCall(TriangleOfCholesky(factor, upper, &rows));
     PetscCall(PackRows(rows, upper, upper, executor, triangles, made));
   }
@@ -95,7 +98,8 @@ PetscErrorCode TrianglesFromMatrix(const CsrMatrix *matrix, PetscReal omega, con
 {
   Rows rows;
 
-  for (int upper = 0; upper < 2; upper++) {
+  PetscCall(PackedFindRoom(2 * (size_t)matrix->row_count, (size_t)CsrEntryCount(matrix), 0, made));
+  for (int upper = 0; *made && upper < 2; upper++) {
     PetscCall(TriangleOfMatrix(matrix, omega, upper, &rows));
     PetscCall(PackRows(rows, upper, true, executor, triangles, made));
   }

@@ -23,7 +23,7 @@ enum {
 /* Whether a matrix lies on diagonals well enough for this executor to gain by packing its triangles. */
 bool TrianglesAreWorthPacking(const CsrMatrix *matrix, const Executor *executor);
 
-/* These leave *made false, and nothing to destroy, if the entries are not as expected or a pivot is zero.
+/* These leave *made false, and nothing to destroy, if memory is short, the entries are not as expected or a pivot is zero.
    The first two take PETSc's sequential factors: LU as AIJ has them, and Cholesky as SBAIJ has them. */
 PetscErrorCode TrianglesFromLU(const CsrMatrix *factors, PetscInt entry_count, const Executor *executor,
                                Triangles *triangles, bool *made);

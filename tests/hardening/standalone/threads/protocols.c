@@ -83,7 +83,6 @@ static void Read(Channel channel, int series)
   Reading     readings[HELD] = {{0}};
 
   PetscCall(BoardReaderCreate(channel, 0, &reader));
-  if (series % 3) PetscCall(BoardReaderAccept(&reader));
   for (int first = 1, count; first <= POSTINGS; first += count) {
     count = RandomBelow(4) ? 1 : 1 + (int)RandomBelow(HELD);
     if (count > POSTINGS + 1 - first) count = POSTINGS + 1 - first;
@@ -94,10 +93,11 @@ static void Read(Channel channel, int series)
 
       for (size_t place = 0; place < SPAN * bytes; place++)
         Require(readings[i].data && readings[i].data[place] == ByteOf(series, first + i, start + place));
-      BoardRelease(&reader, first + i, &readings[i]);
+      PetscCall(BoardRelease(&reader, first + i, &readings[i]));
     }
     atomic_fetch_add_explicit(&postings_read[channel.topology->rank], count, memory_order_relaxed);
   }
+  PetscCall(BoardReaderDestroy(&reader));
   for (int i = 0; i < HELD; i++) free(readings[i].buffer);
 }
 

@@ -139,9 +139,34 @@ PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology)
 }
 
 /* All segments start at one address, and blocks come from malloc(), so that the sanitizer sees each being freed. */
-char *PoolSegment(const Pool *pool, PetscMPIInt node_rank)
+char *PoolAddress(const Pool *pool, int64_t offset)
 {
-  return (char *)ranks;
+  return (char *)ranks + offset;
+}
+
+View PoolView(const Pool *pool, PetscMPIInt node_rank)
+{
+  return (View){0};
+}
+
+char *ViewAddress(View *view, int64_t offset)
+{
+  return PoolAddress(NULL, offset);
+}
+
+void ViewClose(View *view)
+{
+}
+
+/* These two fail, since a view here maps all that it is asked for. */
+PetscErrorCode ViewBorrow(const View *view, int64_t offset, void *address)
+{
+  return 1;
+}
+
+PetscErrorCode ViewRead(const View *view, int64_t offset, size_t bytes, void *to)
+{
+  return 1;
 }
 
 int64_t PoolAllocate(Pool *pool, size_t bytes)
