@@ -19,19 +19,14 @@ endif
 # Rewritten only when PETSc changes, which then rebuilds everything.
 $(BUILD)/config.mk: FORCE
 	@mkdir -p $(@D)
-	@PETSC_DIR='$(PETSC_DIR)' PETSC_ARCH='$(PETSC_ARCH)' FFTW='$(FFTW)' FFTW_DIR='$(FFTW_DIR)' config/configure >$@.new
+	@PETSC_DIR='$(PETSC_DIR)' PETSC_ARCH='$(PETSC_ARCH)' FFTW='$(FFTW)' FFTW_DIR='$(FFTW_DIR)' ZLIB='$(ZLIB)' \
+	  config/configure >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-# PETSc derives the entry point from the plain name. Linked programs ask for the soname, whose number changes only if
-# a public function does.
-LIBRARY          := $(BUILD)/lib/libnodeaware.so
-SONAME           := libnodeaware.so.0
-LIBRARY_FILE     := libnodeaware.so.$(VERSION)
 SOLVER           := $(BUILD)/bin/nodeaware-solve
-LIBRARY_SOURCES  := $(filter-out src/io/% src/executor/cuda/%,$(call sources,src plugins))
 SOLVER_SOURCES   := $(call sources,src/io tools) src/base/collective.c
 SUPPORT_SOURCES  := $(call sources,tests/support)
 PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES) tests/device/checking/% tests/device/kernels/% tests/shims/% \
@@ -41,7 +36,7 @@ SHIMS            := $(patsubst %.c,$(BUILD)/%.so,$(call sources,tests/shims))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unused-parameter -Werror=implicit-function-declaration $(if $(WERROR),-Werror)
 INCLUDES := -Iinclude -Isrc -Iplugins -Itests $(patsubst -I%,-isystem %,$(PETSC_INCLUDES))
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE $(NUMBER_TYPES) $(FFTW_FLAGS)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE $(NUMBER_TYPES) $(FFTW_FLAGS) $(ZLIB_FLAGS)
 # The kernels choose where to fuse a multiply and an add, so that every format rounds alike.
 COMPILE   = $(PETSC_CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(OPENMP) -fPIC -fvisibility=hidden -ffp-contract=off $(CPPFLAGS) $(CFLAGS)
 LINK      = $(PETSC_CC) $(CFLAGS) $(LDFLAGS)
@@ -53,25 +48,25 @@ $(BUILD)/obj/%_avx2.o: INSTRUCTION_SET := -mavx2 -mfma -falign-loops=64
 $(BUILD)/obj/%_avx512.o: INSTRUCTION_SET := -mavx512f -mfma -falign-loops=64
 endif
 
+include config/library.mk
+
+# left_out PART, REASON
+left_out = $(if $(2),$(info Leaving out $(1): $(2).))
+
 all: $(LIBRARY) $(SOLVER)
+	@: $(call left_out,transforms and pencilpoisson,$(NO_FFTW)) $(call left_out,threads,$(NO_OPENMP))
+	@: $(call left_out,gzip input for nodeaware-solve,$(NO_ZLIB)) $(call left_out,the CUDA executor,$(NO_CUDA))
+	@: $(call left_out,the Fortran module,$(NO_FORTRAN))
+
 programs: all $(PROGRAMS) $(SHIMS)
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk makefile
 	@mkdir -p $(@D)
 	$(call quietly,CC) $(COMPILE) $(INSTRUCTION_SET) -MMD -MP -c $< -o $@
 
-$(BUILD)/lib/$(LIBRARY_FILE): $(call objects,$(LIBRARY_SOURCES)) config/exports.map
-	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) -shared -Wl,-soname,$(SONAME) -Wl,--version-script,config/exports.map -Wl,-z,nodelete \
-	  $(filter %.o,$^) $(PETSC_LIBS) $(FFTW_LIBS) $(OPENMP) -ldl -lm -o $@
-
-$(LIBRARY): $(BUILD)/lib/$(LIBRARY_FILE)
-	@ln -sf $(LIBRARY_FILE) $(@D)/$(SONAME)
-	@ln -sf $(SONAME) $@
-
 $(SOLVER): $(call objects,$(SOLVER_SOURCES)) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) $^ -Wl,-rpath,'$$ORIGIN/../lib' $(PETSC_LIBS) -lz -lm -o $@
+	$(call quietly,LD) $(LINK) $^ -Wl,-rpath,'$$ORIGIN/../lib' $(PETSC_LIBS) $(ZLIB_LIBS) -lm -o $@
 
 $(BUILD)/obj/libsupport.a: $(call objects,$(SUPPORT_SOURCES) $(call sources,src/io) src/base/collective.c)
 	$(call quietly,AR) rm -f $@ && $(AR) rcs $@ $^
@@ -79,7 +74,7 @@ $(BUILD)/obj/libsupport.a: $(call objects,$(SUPPORT_SOURCES) $(call sources,src/
 # As needed, so that a program which calls nothing of ours meets the library only through -dll_append.
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/libsupport.a $(LIBRARY)
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) -Wl,--as-needed $^ -Wl,-rpath,$(abspath $(BUILD)/lib) $(PETSC_LIBS) $(FFTW_MPI_LIBS) -lz -lm -o $@
+	$(call quietly,LD) $(LINK) -Wl,--as-needed $^ -Wl,-rpath,$(abspath $(BUILD)/lib) $(PETSC_LIBS) $(or $(FFTW_MPI_LIBS),$(FFTW_LIBS)) $(ZLIB_LIBS) -lm -o $@
 
 $(BUILD)/tests/shims/%.so: $(BUILD)/obj/tests/shims/%.o
 	@mkdir -p $(@D)

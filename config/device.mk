@@ -12,27 +12,39 @@ DEVICE_INPUTS  := $(DEVICE_HEADERS) config/device.mk $(if $(PETSC_PREFIX),$(BUIL
 # Without PETSc the number types may be others, so those files are kept apart.
 DEVICE_BUILD   := $(BUILD)$(if $(PETSC_PREFIX),,/standalone)
 CUDA_FLAGS     := -isystem $(CUDA_DIR)/include $(if $(NCCL_DIR),-DNODEAWARE_NCCL -idirafter $(NCCL_DIR)/include)
-CUDA_LIBRARY   := $(if $(NVCC),$(DEVICE_BUILD)/lib/libnodeaware_cuda.so)
 CUDA_PATHS     := $(sort $(wildcard $(foreach dir,$(CUDA_DIR) $(filter-out /usr,$(NCCL_DIR)),$(dir)/lib64 $(dir)/lib)))
 KERNEL_CHECKS  := $(DEVICE_BUILD)/tests/device/kernels
 CHECKING       := $(BUILD)/lib/libnodeaware_checking.so
+
+# Machine code for each architecture, and the last one's PTX for newer cards.
+NVCC_FLAGS := -O3 -Xcompiler -fPIC,-fvisibility=hidden,-Wall $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+  -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
+CUDA_LIBS  := -shared -Wl,--no-undefined $(foreach path,$(CUDA_PATHS),-L$(path) -Wl,-rpath,$(path)) -lcudart -lcublas -lcusparse \
+  -lcufft $(if $(NCCL_DIR),-l:libnccl.so.2) -lstdc++
+
+ifeq ($(NVCC),)
+NO_CUDA := $(if $(filter no,$(CUDA)),CUDA=no was given,nvcc is not on the path)
+else ifneq ($(filter %config.mk,$(MAKEFILE_LIST))$(filter test-gpu-kernels,$(MAKECMDGOALS)),)
+include $(BUILD)/cuda.mk
+endif
+CUDA_LIBRARY := $(if $(NO_CUDA),,$(DEVICE_BUILD)/lib/libnodeaware_cuda.so)
+
+$(BUILD)/cuda.mk: FORCE
+	@mkdir -p $(@D)
+	@config/configure-cuda $@ '$(NVCC) $(NVCC_FLAGS)' '$(CC) $(CUDA_FLAGS)' '$(LDFLAGS) $(CUDA_LIBS)' >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 .PHONY: test-gpu test-gpu-kernels
 all: $(CUDA_LIBRARY)
 programs: $(CHECKING) $(KERNEL_CHECKS)
 
-# Machine code for each architecture, and the last one's PTX for newer cards.
 $(DEVICE_BUILD)/obj/cuda_kernels.o: src/executor/cuda/kernels.cu $(DEVICE_INPUTS)
 	@mkdir -p $(@D)
-	$(call quietly,NVCC) $(NVCC) -O3 -Isrc $(NUMBER_TYPES) -Xcompiler -fPIC,-fvisibility=hidden,-Wall \
-	  $(if $(WERROR),-Werror all-warnings) $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-	  -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) -c $< -o $@
+	$(call quietly,NVCC) $(NVCC) $(NVCC_FLAGS) -Isrc $(NUMBER_TYPES) $(if $(WERROR),-Werror all-warnings) -c $< -o $@
 
 $(DEVICE_BUILD)/lib/libnodeaware_cuda.so: $(wildcard src/executor/cuda/*.c) $(DEVICE_BUILD)/obj/cuda_kernels.o $(DEVICE_INPUTS)
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(DEVICE_COMPILE) $(CUDA_FLAGS) $(LDFLAGS) -shared -Wl,--no-undefined $(filter %.c %.o,$^) \
-	  $(foreach path,$(CUDA_PATHS),-L$(path) -Wl,-rpath,$(path)) -lcudart -lcublas -lcusparse -lcufft \
-	  $(if $(NCCL_DIR),-l:libnccl.so.2) -lstdc++ -o $@
+	$(call quietly,LD) $(DEVICE_COMPILE) $(CUDA_FLAGS) $(LDFLAGS) $(filter %.c %.o,$^) $(CUDA_LIBS) -o $@
 
 $(CHECKING): $(call objects,$(wildcard tests/device/checking/*.c))
 	@mkdir -p $(@D)
@@ -46,7 +58,7 @@ $(KERNEL_CHECKS): $(wildcard tests/device/kernels/*.c) src/executor/reference/re
 test-gpu test-gpu-kernels: export NCCL_SOCKET_IFNAME ?= lo
 
 test-gpu-kernels: $(CUDA_LIBRARY) $(KERNEL_CHECKS)
-	@test -n '$(NVCC)' || { echo 'These checks need nvcc on PATH, or NVCC=file.' >&2; exit 1; }
+	@: $(if $(NO_CUDA),$(error These checks need CUDA, but $(NO_CUDA)))
 	timeout 600 $(KERNEL_CHECKS) $(CUDA_LIBRARY) time
 
 test-gpu: test-gpu-kernels programs

@@ -26,7 +26,7 @@ $(HARDENING)/fuzz_cache: src/pencil/cache.c $(call objects,src/pencil/move.c)
 $(HARDENING)/fuzz_matrix $(HARDENING)/fuzz_cache: $(HARDENING)/%: $(STANDALONE)/%.c $(STANDALONE)/fuzz.c $(SANITIZED_INPUTS)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(SANITIZED) -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(filter %.c %.o,$^) \
-	  -Wl,--gc-sections $(PETSC_LIBS) $(filter -L% -l%,$(MPI_PATHS)) -lz -lm -o $@
+	  -Wl,--gc-sections $(PETSC_LIBS) $(filter -L% -l%,$(MPI_PATHS)) $(ZLIB_LIBS) -lm -o $@
 
 # The folder's own base/compat.h stands in for PETSc and MPI.
 THREADS_FLAGS := -I$(STANDALONE)/threads

@@ -24,7 +24,7 @@ pkg_config = sed -e 's|@PREFIX@|$(subst $(space),\\ ,$(subst &,\&,$(call absolut
 
 install: all
 	install -d $(TO)/bin $(TO)/lib/pkgconfig $(TO)/include/nodeaware $(TO_PYTHON)
-	install $(BUILD)/lib/$(LIBRARY_FILE) $(CUDA_LIBRARY) $(TO)/lib
+	install $(BUILD)/lib/$(LIBRARY_FILE) $(MODULES) $(CUDA_LIBRARY) $(TO)/lib
 	ln -sf $(LIBRARY_FILE) $(TO)/lib/$(SONAME)
 	ln -sf $(SONAME) $(TO)/lib/libnodeaware.so
 	install $(SOLVER) $(TO)/bin
@@ -37,8 +37,6 @@ ifneq ($(PETSC_FC),)
 	install -m 644 $(FORTRAN_LIBRARY) $(TO)/lib
 	install -m 644 $(FORTRAN_MODULES) $(TO)/include/nodeaware
 	@$(call pkg_config,nodeaware-fortran)
-else
-	@echo 'The Fortran module is left out: $(NO_FORTRAN).'
 endif
 
 # By name, whatever this build holds. Folders that other software may share stay.
@@ -46,6 +44,7 @@ uninstall:
 	rm -f $(TO)/bin/$(notdir $(SOLVER)) $(TO)/include/nodeaware.h
 	rm -f $(addprefix $(TO)/include/nodeaware/,$(notdir $(HEADERS) $(FORTRAN_MODULES)))
 	rm -f $(addprefix $(TO)/lib/,libnodeaware.so $(SONAME) $(LIBRARY_FILE) libnodeaware_cuda.so $(notdir $(FORTRAN_LIBRARY)))
+	rm -f $(addprefix $(TO)/lib/,$(notdir $(CORE) $(FFTW_MODULE) $(OPENMP_MODULE)))
 	rm -f $(TO)/lib/pkgconfig/nodeaware.pc $(TO)/lib/pkgconfig/nodeaware-fortran.pc
 	rm -f $(addprefix $(TO_PYTHON)/,$(notdir $(PYTHON_SOURCES)) $(SONAME) __pycache__/*.pyc)
 	@for folder in $(TO_PYTHON)/__pycache__ $(TO_PYTHON) $(TO)/include/nodeaware; do \

@@ -3,6 +3,7 @@
 #include <nodeaware.h>
 
 #include "base/log.h"
+#include "base/module.h"
 #include "executor.h"
 
 _Static_assert(sizeof(KernelScalar) == sizeof(PetscScalar) && sizeof(KernelIndex) == sizeof(PetscInt),
@@ -53,17 +54,33 @@ static PetscErrorCode CheckRunningPetsc(void)
   const PetscBuild compiled = {PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PetscDefined(USE_COMPLEX), sizeof(PetscReal),
                                sizeof(PetscInt)};
   PetscBuild       running;
-  char             compiled_name[128], running_name[128];
+  char             compiled_name[128], running_name[128] = "another PETSc";
 
-  PetscCall(DescribeRunningPetsc(&running));
   NameBuild(compiled, compiled_name, sizeof(compiled_name));
-  NameBuild(running, running_name, sizeof(running_name));
+  /* Where the program's PETSc is not global, as in Python, the core has brought its own along, which nothing started. */
+  if (PetscGlobalRank >= 0) {
+    PetscCall(DescribeRunningPetsc(&running));
+    NameBuild(running, running_name, sizeof(running_name));
+  }
   if (!strcmp(compiled_name, running_name)) return PETSC_SUCCESS;
   /* Not SETERRQ: it takes a communicator, and the other PETSc may use another MPI. */
-  PetscCall((*PetscErrorPrintf)("nodeaware was built for %s, but this program runs %s. Rebuild it with PETSC_DIR and "
-                                "PETSC_ARCH set to the program's PETSc.\n",
-                                compiled_name, running_name));
+  (void)fprintf(stderr,
+                "nodeaware was built for %s, but this program runs %s. Rebuild it with PETSC_DIR and "
+                "PETSC_ARCH set to the program's PETSc.\n",
+                compiled_name, running_name);
   return PETSC_ERR_LIB;
+}
+
+static PetscErrorCode OpenThreads(void)
+{
+  ParallelForFn *parallel_for;
+
+  PetscFunctionBegin;
+  const char *failure =
+      ModuleFind("libnodeaware-openmp.so", MODULE_LOCAL, "NodeAwareParallelFor", (void **)&parallel_for);
+  PetscCheck(!failure, PETSC_COMM_SELF, PETSC_ERR_LIB, "-nodeaware_threads cannot open OpenMP: %s", failure);
+  ExecutorSetParallelFor(parallel_for);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode FinalizePackage(void)
@@ -90,6 +107,7 @@ static PetscErrorCode InitializePackage(void)
                              NULL));
   PetscOptionsEnd();
   PetscCall(NodeAwareRegisterThreads());
+  if (ExecutorThreads() > 1) PetscCall(OpenThreads());
   PetscCall(NodeAwareRegisterVec(everywhere));
   PetscCall(NodeAwareRegisterSF(everywhere));
   PetscCall(NodeAwareRegisterMat(everywhere));

@@ -1,6 +1,5 @@
-#include <dlfcn.h>
-
 #include "base/collective.h"
+#include "base/module.h"
 #include "device/device.h"
 
 OpenDevice device;
@@ -28,20 +27,16 @@ static int FindNodeRank(void)
   return PetscGlobalRank;
 }
 
-/* The library lies beside this one, and stays loaded. */
 static Failure Load(const char name[], const Device **calls)
 {
-  char    path[PETSC_MAX_PATH_LEN];
-  Dl_info self;
+  char           file[sizeof(device.name) + sizeof("libnodeaware_.so")];
+  DeviceTableFn *table;
 
   if (!name[0] || name[strspn(name, "abcdefghijklmnopqrstuvwxyz")] || strlen(name) >= sizeof(device.name))
     return "there is no such executor";
-  const char *slash = dladdr(&device, &self) ? strrchr(self.dli_fname, '/') : NULL;
-  (void)snprintf(path, sizeof(path), "%.*slibnodeaware_%s.so", slash ? (int)(slash + 1 - self.dli_fname) : 0,
-                 slash ? self.dli_fname : "", name);
-  void          *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  DeviceTableFn *table   = library ? (DeviceTableFn *)dlsym(library, "NodeAwareDeviceTable") : NULL;
-  if (!table) return dlerror();
+  (void)snprintf(file, sizeof(file), "libnodeaware_%s.so", name);
+  Failure failure = ModuleFind(file, MODULE_LOCAL, "NodeAwareDeviceTable", (void **)&table);
+  if (failure) return failure;
   *calls = table();
   return (*calls)->fingerprint == DEVICE_FINGERPRINT ? NULL : "its library comes from another build of nodeaware";
 }

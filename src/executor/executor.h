@@ -85,8 +85,15 @@ const Executor *ExecutorReference(void);
 const Executor *ExecutorCpu(Instructions most);
 
 /* One count for the process. It starts as 1. */
+/* Runs the parts of a task, each on the same thread every time, which is the one that first touched its memory. */
+typedef void PartFn(const void *task, int part);
+typedef void ParallelForFn(int thread_count, int part_count, PartFn *run, const void *task);
+
+/* More than one thread needs the function. */
 void ExecutorSetThreads(int count);
+void ExecutorSetParallelFor(ParallelForFn *parallel_for);
 int  ExecutorThreads(void);
+void ThreadsRun(int part_count, PartFn *run, const void *task);
 
 /* These call the executor's kernels, on all threads if it has them and the work is worth it. */
 void ThreadsMultiplyCsr(const Executor *executor, const CsrMatrix *matrix, RowList rows, Product product);

@@ -5,8 +5,7 @@
 
 enum {
   BUFFER_BYTES       = 1 << 20, /* also the longest line */
-  ZLIB_BUFFER_BYTES  = 1 << 16,
-  GZIP_MAX_EXPANSION = 1032 /* the most that deflate's format allows */
+  GZIP_MAX_EXPANSION = 1032     /* the most that deflate's format allows */
 };
 
 /* Drops the high byte of each UTF-16 unit. Anything beyond ASCII can be valid only in a comment. */
@@ -20,13 +19,9 @@ static size_t Narrow(char *bytes, size_t count, int low)
 
 static PetscErrorCode CheckStream(const Source *source)
 {
-  const char *fault = source->status == Z_ERRNO       ? "the file cannot be read"
-                      : source->status == Z_BUF_ERROR ? "the gzip data is truncated"
-                                                      : "the gzip data is corrupt";
-
   PetscFunctionBegin;
-  CheckFile(source, source->status == Z_OK || source->line > 0, "%s", fault);
-  CheckLine(source, source->status == Z_OK, "%s after this line", fault);
+  CheckFile(source, !source->fault || source->line > 0, "%s", source->fault);
+  CheckLine(source, !source->fault, "%s after this line", source->fault);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -43,8 +38,7 @@ static PetscErrorCode Refill(Source *source)
   source->start = 0;
   source->end   = kept;
 
-  const int count = gzread(source->stream, source->buffer + kept, (unsigned)room);
-  (void)gzerror(source->stream, &source->status);
+  const int count = StreamRead(source->stream, source->buffer + kept, (unsigned)room, &source->fault);
   if (count <= 0) {
     PetscCall(CheckStream(source));
     source->exhausted = PETSC_TRUE;
@@ -64,21 +58,25 @@ PetscErrorCode SourceOpen(Source *source, const char *path)
   source->path = path;
   CheckFile(source, stat(path, &facts) == 0, "%s", strerror(errno));
   CheckFile(source, !S_ISDIR(facts.st_mode), "this is a directory, not a file");
-  source->stream = gzopen(path, "rb");
+  source->stream = StreamOpen(path);
   CheckFile(source, source->stream, "%s", strerror(errno));
-  (void)gzbuffer(source->stream, ZLIB_BUFFER_BYTES);
   PetscCall(PetscMalloc1(BUFFER_BYTES, &source->buffer));
 
-  const PetscInt64 expansion = gzdirect(source->stream) ? 1 : GZIP_MAX_EXPANSION;
+  const PetscInt64 expansion = StreamIsCompressed(source->stream) ? GZIP_MAX_EXPANSION : 1;
   source->seekable           = S_ISREG(facts.st_mode) ? PETSC_TRUE : PETSC_FALSE;
   source->capacity           = source->seekable ? expansion * facts.st_size : PETSC_INT64_MAX;
+#ifndef NODEAWARE_ZLIB
+  PetscCall(Refill(source));
+  CheckFile(source, source->end < 2 || memcmp(source->buffer, "\x1F\x8B", 2) != 0,
+            "this is a gzip file, and nodeaware was built without zlib. Unpack it with gunzip");
+#endif
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SourceClose(Source *source)
 {
   PetscFunctionBegin;
-  if (source->stream) (void)gzclose(source->stream);
+  if (source->stream) StreamClose(source->stream);
   PetscCall(PetscFree(source->buffer));
   *source = (Source){0};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -88,8 +86,7 @@ PetscErrorCode SourceSeek(Source *source, PetscInt64 offset)
 {
   PetscFunctionBegin;
   PetscCall(CheckStream(source));
-  CheckFile(source, gzseek(source->stream, (z_off_t)offset, SEEK_SET) == offset, "cannot move to byte %" PetscInt64_FMT,
-            offset);
+  CheckFile(source, StreamSeek(source->stream, offset), "cannot move to byte %" PetscInt64_FMT, offset);
   source->start     = 0;
   source->end       = 0;
   source->exhausted = PETSC_FALSE;

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "base/compat.h"
-#include <zlib.h>
+#include "io/stream.h"
 
 typedef struct {
   const char *path;     /* borrowed */
   PetscInt64  capacity; /* no more bytes than this can come out of the file */
   PetscInt64  line;     /* the number of the line last returned, from 1 */
   PetscBool   seekable;
-  gzFile      stream;
+  Stream      stream;
   char       *buffer;
   size_t      start, end; /* the unread part of the buffer */
   PetscBool   exhausted;
-  int         status;     /* zlib's, kept until the bytes before the fault have been used */
+  const char *fault;      /* kept until the bytes before it have been used */
   int         wide_order; /* 0, or for UTF-16 text 1 + the position of the low byte */
 } Source;
 

@@ -1,7 +1,9 @@
 #include "pencil/lines.h"
 
 #ifdef NODEAWARE_FFTW
-  #include "pencil/precision.h"
+  #include "base/collective.h"
+  #include "base/module.h"
+  #include "pencil/fftw.h"
 
 enum {
   /* Lines that lie end to end stream from memory, so their block need only fill the L1 cache. */
@@ -20,9 +22,14 @@ static const FFTW(r2r_kind) real_kinds[LINE_KINDS][2] = {[LINE_COSINE]          
                                                          [LINE_SINE_COSINE_VERTEX] = {FFTW_RODFT01, FFTW_RODFT10},
                                                          [LINE_PERIODIC]           = {FFTW_R2HC, FFTW_HC2R}};
 
+const Fftw *fftw;
+
 PetscErrorCode LinesCheckAvailable(MPI_Comm comm)
 {
-  return PETSC_SUCCESS;
+  const char *failure =
+      fftw ? NULL : ModuleFind("libnodeaware-fftw.so", MODULE_ISOLATED, "NodeAwareFftw", (void **)&fftw);
+
+  return NodeAwareCheckAll(comm, !failure, PETSC_ERR_LIB, "nodeaware cannot open FFTW: %s", failure);
 }
 
 static void *PlanFrom(const Lines *lines, int side, PetscInt effort)
@@ -41,11 +48,11 @@ static void *PlanFrom(const Lines *lines, int side, PetscInt effort)
   void *in = lines->buffers[side].values, *out = lines->buffers[!side].values;
 
   if (lines->kind != LINE_FOURIER)
-    return FFTW(plan_guru64_r2r)(1, &line, 2, many, in, out, &real_kinds[lines->kind][side], flags);
+    return fftw->plan_guru64_r2r(1, &line, 2, many, in, out, &real_kinds[lines->kind][side], flags);
   if (!lines->halves)
-    return FFTW(plan_guru64_dft)(1, &line, 2, many, in, out, side ? FFTW_BACKWARD : FFTW_FORWARD, flags);
-  return side ? FFTW(plan_guru64_dft_c2r)(1, &line, 2, many, in, out, flags)
-              : FFTW(plan_guru64_dft_r2c)(1, &line, 2, many, in, out, flags);
+    return fftw->plan_guru64_dft(1, &line, 2, many, in, out, side ? FFTW_BACKWARD : FFTW_FORWARD, flags);
+  return side ? fftw->plan_guru64_dft_c2r(1, &line, 2, many, in, out, flags)
+              : fftw->plan_guru64_dft_r2c(1, &line, 2, many, in, out, flags);
 }
 
 PetscErrorCode LinesCreate(int axis, LineKind kind, bool halves, PetscInt dof, const Layout *layout, PetscInt effort,
@@ -79,12 +86,12 @@ PetscErrorCode LinesCreate(int axis, LineKind kind, bool halves, PetscInt dof, c
 
 static void Execute(void *plan)
 {
-  FFTW(execute)(plan);
+  fftw->execute(plan);
 }
 
 static void DestroyPlan(void *plan)
 {
-  FFTW(destroy_plan)(plan);
+  fftw->destroy_plan(plan);
 }
 #else
 PetscErrorCode LinesCheckAvailable(MPI_Comm comm)

@@ -49,7 +49,7 @@ typedef struct {
   DeviceFourier *device_plans[2];
 } Lines;
 
-/* Gives an error if the library was built without FFTW. */
+/* Collective, and before all else here. Opens FFTW, or gives an error if the library was built without it. */
 PetscErrorCode LinesCheckAvailable(MPI_Comm comm);
 /* Not collective. The layout is that of the points. */
 PetscErrorCode LinesCreate(int axis, LineKind kind, bool halves, PetscInt dof, const Layout *layout, PetscInt effort,

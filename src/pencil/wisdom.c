@@ -5,7 +5,7 @@
   #include <sys/stat.h>
   #include <unistd.h>
 
-  #include "pencil/precision.h"
+  #include "pencil/fftw.h"
 
 /* FFTW aborts on a plan whose first three numbers overflow its fields of 20, 20 and 9 bits. It refuses other damage. */
 static bool FlagsFit(const char path[])
@@ -40,8 +40,8 @@ PetscErrorCode WisdomLoad(MPI_Comm comm, const char path[], bool *may_store)
   if (!path[0]) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   if (rank == 0 && !stat(path, &status) && (status.st_size || !S_ISREG(status.st_mode))) {
-    if (S_ISREG(status.st_mode) && FlagsFit(path) && FFTW(import_wisdom_from_filename)(path))
-      text = FFTW(export_wisdom_to_string)();
+    if (S_ISREG(status.st_mode) && FlagsFit(path) && fftw->import_wisdom_from_filename(path))
+      text = fftw->export_wisdom_to_string();
     length = text ? (int)strlen(text) + 1 : -1;
     if (!text)
       (void)fprintf(stderr, "nodeaware: warning: %s is no wisdom of this FFTW; it is ignored and left as it is.\n",
@@ -51,8 +51,8 @@ PetscErrorCode WisdomLoad(MPI_Comm comm, const char path[], bool *may_store)
   *may_store = length >= 0;
   if (rank && length > 0) text = malloc((size_t)length);
   const int outcome = length > 0 ? MPI_Bcast(text, length, MPI_CHAR, 0, comm) : MPI_SUCCESS;
-  if (rank && text) (void)FFTW(import_wisdom_from_string)(text);
-  free(text);
+  if (rank && text) (void)fftw->import_wisdom_from_string(text);
+  (rank ? free : fftw->free_string)(text);
   PetscCallMPI(outcome);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -62,7 +62,7 @@ static void Write(const char path[])
   char temporary[PETSC_MAX_PATH_LEN + 32];
 
   (void)snprintf(temporary, sizeof(temporary), "%s.%ld", path, (long)getpid());
-  if (FFTW(export_wisdom_to_filename)(temporary) && !rename(temporary, path)) return;
+  if (fftw->export_wisdom_to_filename(temporary) && !rename(temporary, path)) return;
   (void)unlink(temporary);
   (void)fprintf(stderr, "nodeaware: warning: the wisdom file %s cannot be written.\n", path);
 }
@@ -87,16 +87,16 @@ PetscErrorCode WisdomStore(MPI_Comm comm, const char path[])
     PetscCallMPI(MPI_Get_count(&status, MPI_CHAR, &length));
     PetscCall(PetscCalloc1(length + 1, &text));
     PetscCallMPI(MPI_Recv(text, length, MPI_CHAR, (int)(rank + step), tag, comm, MPI_STATUS_IGNORE));
-    (void)FFTW(import_wisdom_from_string)(text);
+    (void)fftw->import_wisdom_from_string(text);
     PetscCall(PetscFree(text));
   }
   if (rank == 0) Write(path);
   else {
-    char     *text   = FFTW(export_wisdom_to_string)();
+    char     *text   = fftw->export_wisdom_to_string();
     const int length = text ? (int)strlen(text) : 0,
               status = MPI_Send(text, length, MPI_CHAR, (int)(rank - step), tag, comm);
 
-    free(text);
+    fftw->free_string(text);
     PetscCallMPI(status);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -183,6 +183,7 @@ class Refusals(unittest.TestCase):
         self.assertIn("needs -nodeaware_executor cuda", output)
 
     def test_the_core_needs_no_cuda(self):
-        needed = subprocess.run(["readelf", "-d", LIBRARY], capture_output=True, text=True, check=True).stdout
+        core = LIBRARY.with_name("libnodeaware-core.so")
+        needed = subprocess.run(["readelf", "-d", core], capture_output=True, text=True, check=True).stdout
         self.assertIn("libpetsc", needed)
         self.assertNotRegex(needed, r"libcu|libnccl")

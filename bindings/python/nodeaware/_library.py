@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from petsc4py import PETSc
 
-# The link leads to the folder that also holds the devices' libraries. -dll_append needs the plain name.
+# The link leads to the folder that holds all the libraries. -dll_append needs the plain name.
 _FILE = Path(__file__).with_name("libnodeaware.so.0").resolve()
 LIBRARY = _FILE.with_name("libnodeaware.so")
 
 # PyDLL keeps the interpreter's lock, as petsc4py's own calls do.
-_library = ctypes.PyDLL(str(_FILE))
+_library = ctypes.PyDLL(str(_FILE.with_name("libnodeaware-core.so")))
 
 Int: Any = np.ctypeslib.as_ctypes_type(PETSc.IntType)
 Real: Any = np.ctypeslib.as_ctypes_type(PETSc.RealType)

@@ -16,16 +16,29 @@ static size_t CountSegments(size_t length)
   return count < 1 ? 1 : count > MAX_SEGMENTS ? MAX_SEGMENTS : count;
 }
 
+typedef struct {
+  const Executor *executor;
+  SegmentFn      *run;
+  const void     *task;
+  size_t          length, count, step;
+} Segments;
+
+static void RunSegment(const void *context, int segment)
+{
+  const Segments *all   = context;
+  const size_t    index = (size_t)segment, first = index * all->step;
+
+  all->run(all->executor, all->task, index, first, index + 1 < all->count ? all->step : all->length - first);
+}
+
 static void Sweep(const Executor *executor, SegmentFn *run, const void *task, size_t length)
 {
-  const size_t count = CountSegments(length), step = length / count / SLICE_LANES * SLICE_LANES, last = count - 1;
+  const size_t   count = CountSegments(length);
+  const Segments all   = {executor, run, task, length, count, length / count / SLICE_LANES * SLICE_LANES};
 
-  if (count == 1 || ExecutorThreads() == 1) {
-    for (size_t i = 0; i < count; i++) run(executor, task, i, i * step, i < last ? step : length - i * step);
-    return;
-  }
-#pragma omp parallel for schedule(static) num_threads(ExecutorThreads())
-  for (size_t i = 0; i < count; i++) run(executor, task, i, i * step, i < last ? step : length - i * step);
+  if (count > 1 && ExecutorThreads() > 1) ThreadsRun((int)count, RunSegment, &all);
+  else
+    for (int segment = 0; segment < (int)count; segment++) RunSegment(&all, segment);
 }
 
 static void SumSegment(const Executor *executor, const void *task, size_t segment, size_t first, size_t count)

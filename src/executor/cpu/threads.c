@@ -16,16 +16,27 @@ typedef struct {
 /* The work that comes before an item of a list. It never falls. */
 typedef size_t WorkFn(const void *list, size_t item);
 
-static int thread_count = 1;
+static int            thread_count = 1;
+static ParallelForFn *run_in_parallel;
 
 void ExecutorSetThreads(int count)
 {
   thread_count = count;
 }
 
+void ExecutorSetParallelFor(ParallelForFn *parallel_for)
+{
+  run_in_parallel = parallel_for;
+}
+
 int ExecutorThreads(void)
 {
   return thread_count;
+}
+
+void ThreadsRun(int part_count, PartFn *run, const void *task)
+{
+  run_in_parallel(thread_count, part_count, run, task);
 }
 
 static size_t FirstWithWork(WorkFn *work, const void *list, size_t count, size_t wanted)
@@ -61,8 +72,16 @@ static bool IsWorthSharing(WorkFn *work, const void *list, size_t count)
   return thread_count > 1 && count && work(list, count - 1) - work(list, 0) >= ENTRIES_FOR_THREADS;
 }
 
-/* Part p goes to thread p each time, which is the one that first touched its memory. */
-#define PART_PER_THREAD _Pragma("omp parallel for schedule(static, 1) num_threads(thread_count)")
+/* What the threads share of a product. Only the members of its format are set. */
+typedef struct {
+  const Executor       *executor;
+  const CsrMatrix      *matrix;
+  RowList               rows;
+  const DiagonalSlices *diagonal;
+  const SortedSlices   *sorted;
+  Product               product;
+  PanelProduct          panel;
+} Task;
 
 typedef struct {
   CsrMatrix matrix;
@@ -87,37 +106,40 @@ static size_t TakeRows(CsrRows *csr, int part)
   return csr->rows.rows ? 0 : range.first;
 }
 
+static void MultiplyCsrPart(const void *context, int part)
+{
+  const Task  *task    = context;
+  CsrRows      own     = {*task->matrix, task->rows};
+  Product      shifted = task->product;
+  const size_t skip    = TakeRows(&own, part);
+
+  shifted.y += skip;
+  if (shifted.addend) shifted.addend += skip;
+  task->executor->multiply_csr(&own.matrix, own.rows, shifted);
+}
+
 void ThreadsMultiplyCsr(const Executor *executor, const CsrMatrix *matrix, RowList rows, Product product)
 {
-  if (!executor->threads || !IsWorthSharing(CsrWork, &(CsrRows){*matrix, rows}, (size_t)rows.count)) {
-    executor->multiply_csr(matrix, rows, product);
-    return;
-  }
-  PART_PER_THREAD
-  for (int part = 0; part < thread_count; part++) {
-    CsrRows      own  = {*matrix, rows};
-    const size_t skip = TakeRows(&own, part);
+  if (executor->threads && IsWorthSharing(CsrWork, &(CsrRows){*matrix, rows}, (size_t)rows.count))
+    ThreadsRun(thread_count, MultiplyCsrPart, &(Task){executor, matrix, rows, .product = product});
+  else executor->multiply_csr(matrix, rows, product);
+}
 
-    executor->multiply_csr(
-        &own.matrix, own.rows,
-        (Product){product.x, product.addend ? product.addend + skip : NULL, product.y + skip, product.subtracts});
-  }
+static void MultiplyPanelPart(const void *context, int part)
+{
+  const Task  *task    = context;
+  CsrRows      own     = {*task->matrix, task->rows};
+  PanelProduct shifted = task->panel;
+
+  shifted.y += TakeRows(&own, part);
+  task->executor->multiply_panel(&own.matrix, own.rows, shifted);
 }
 
 void ThreadsMultiplyPanel(const Executor *executor, const CsrMatrix *matrix, RowList rows, PanelProduct product)
 {
-  if (!executor->threads || !IsWorthSharing(CsrWork, &(CsrRows){*matrix, rows}, (size_t)rows.count)) {
-    executor->multiply_panel(matrix, rows, product);
-    return;
-  }
-  PART_PER_THREAD
-  for (int part = 0; part < thread_count; part++) {
-    CsrRows      own     = {*matrix, rows};
-    PanelProduct shifted = product;
-
-    shifted.y += TakeRows(&own, part);
-    executor->multiply_panel(&own.matrix, own.rows, shifted);
-  }
+  if (executor->threads && IsWorthSharing(CsrWork, &(CsrRows){*matrix, rows}, (size_t)rows.count))
+    ThreadsRun(thread_count, MultiplyPanelPart, &(Task){executor, matrix, rows, .panel = product});
+  else executor->multiply_panel(matrix, rows, product);
 }
 
 static size_t RunWork(const void *list, size_t item)
@@ -144,30 +166,36 @@ static void MultiplyPartOfRun(const Executor *executor, DiagonalSlices slices, s
   executor->multiply_diagonal(&slices, product);
 }
 
+static size_t DiagonalWork(const DiagonalSlices *slices)
+{
+  const DiagonalRun *last = &slices->runs[slices->run_count - 1];
+
+  return RunWork(last, 0) + (size_t)last->slice_count * last->diagonal_count * SLICE_LANES;
+}
+
 /* A band matrix is one long run, so the parts may begin and end inside runs. */
+static void MultiplyDiagonalPart(const void *context, int part)
+{
+  const Task           *task   = context;
+  const DiagonalSlices *slices = task->diagonal;
+  const Range           work   = EvenShare(DiagonalWork(slices), part);
+  const size_t          first  = FirstWithWork(RunWork, slices->runs, slices->run_count, work.first);
+  const size_t          end    = FirstWithWork(RunWork, slices->runs, slices->run_count, work.end);
+  DiagonalSlices        whole  = *slices;
+
+  if (first) MultiplyPartOfRun(task->executor, *slices, first - 1, work, task->product);
+  if (end == first) return;
+  whole.runs += first;
+  whole.run_count = end - first - 1;
+  task->executor->multiply_diagonal(&whole, task->product);
+  MultiplyPartOfRun(task->executor, *slices, end - 1, work, task->product);
+}
+
 void ThreadsMultiplyDiagonal(const Executor *executor, const DiagonalSlices *slices, Product product)
 {
-  const DiagonalRun *last  = &slices->runs[slices->run_count - 1];
-  const size_t       total = RunWork(last, 0) + (size_t)last->slice_count * last->diagonal_count * SLICE_LANES;
-
-  if (!executor->threads || thread_count == 1 || total < ENTRIES_FOR_THREADS) {
-    executor->multiply_diagonal(slices, product);
-    return;
-  }
-  PART_PER_THREAD
-  for (int part = 0; part < thread_count; part++) {
-    const Range    work  = EvenShare(total, part);
-    const size_t   first = FirstWithWork(RunWork, slices->runs, slices->run_count, work.first);
-    const size_t   end   = FirstWithWork(RunWork, slices->runs, slices->run_count, work.end);
-    DiagonalSlices whole = *slices;
-
-    if (first) MultiplyPartOfRun(executor, *slices, first - 1, work, product);
-    if (end == first) continue;
-    whole.runs += first;
-    whole.run_count = end - first - 1;
-    executor->multiply_diagonal(&whole, product);
-    MultiplyPartOfRun(executor, *slices, end - 1, work, product);
-  }
+  if (executor->threads && thread_count > 1 && DiagonalWork(slices) >= ENTRIES_FOR_THREADS)
+    ThreadsRun(thread_count, MultiplyDiagonalPart, &(Task){executor, .diagonal = slices, .product = product});
+  else executor->multiply_diagonal(slices, product);
 }
 
 static size_t GroupWork(const void *list, size_t item)
@@ -175,44 +203,58 @@ static size_t GroupWork(const void *list, size_t item)
   return (size_t)((const uint32_t *)list)[item] * SLICE_LANES;
 }
 
-void ThreadsMultiplySorted(const Executor *executor, const SortedSlices *slices, Product product)
+static size_t CountGroups(const SortedSlices *slices)
 {
-  const size_t group_count = (slices->slice_count + SLICES_IN_GROUP - 1) / SLICES_IN_GROUP;
-
-  if (!slices->lines_before || !IsWorthSharing(GroupWork, slices->lines_before, group_count)) {
-    executor->multiply_sorted(slices, product);
-    return;
-  }
-  PART_PER_THREAD
-  for (int part = 0; part < thread_count; part++) {
-    const Range  groups = Share(GroupWork, slices->lines_before, group_count, part);
-    const size_t first  = groups.first * SLICES_IN_GROUP;
-    SortedSlices own    = *slices;
-
-    if (groups.first == groups.end) continue;
-    own.slice_count = (groups.end < group_count ? groups.end * SLICES_IN_GROUP : slices->slice_count) - first;
-    own.slices += first;
-    own.first_lines += first;
-    executor->multiply_sorted(&own, product);
-  }
+  return (slices->slice_count + SLICES_IN_GROUP - 1) / SLICES_IN_GROUP;
 }
 
-static void CopyOrZero(char to[], const char from[], Range range)
+static void MultiplySortedPart(const void *context, int part)
 {
-  if (from) memcpy(to + range.first, from + range.first, range.end - range.first);
-  else memset(to + range.first, 0, range.end - range.first);
+  const Task  *task        = context;
+  SortedSlices own         = *task->sorted;
+  const size_t group_count = CountGroups(&own);
+  const Range  groups      = Share(GroupWork, own.lines_before, group_count, part);
+  const size_t first       = groups.first * SLICES_IN_GROUP;
+
+  if (groups.first == groups.end) return;
+  own.slice_count = (groups.end < group_count ? groups.end * SLICES_IN_GROUP : own.slice_count) - first;
+  own.slices += first;
+  own.first_lines += first;
+  task->executor->multiply_sorted(&own, task->product);
+}
+
+void ThreadsMultiplySorted(const Executor *executor, const SortedSlices *slices, Product product)
+{
+  if (slices->lines_before && IsWorthSharing(GroupWork, slices->lines_before, CountGroups(slices)))
+    ThreadsRun(thread_count, MultiplySortedPart, &(Task){executor, .sorted = slices, .product = product});
+  else executor->multiply_sorted(slices, product);
+}
+
+typedef struct {
+  char       *to;
+  const char *from; /* NULL for zeros */
+  size_t      bytes;
+} Copy;
+
+static void CopyOrZero(const Copy *copy, Range range)
+{
+  if (copy->from) memcpy(copy->to + range.first, copy->from + range.first, range.end - range.first);
+  else memset(copy->to + range.first, 0, range.end - range.first);
+}
+
+static void CopyPart(const void *context, int part)
+{
+  const Copy *copy = context;
+
+  CopyOrZero(copy, EvenShare(copy->bytes, part));
 }
 
 void ThreadsCopy(void *to, const void *from, size_t bytes)
 {
-  if (thread_count == 1 || bytes < BYTES_FOR_THREADS) {
-    if (bytes) CopyOrZero(to, from, (Range){0, bytes});
-    return;
-  }
-  PART_PER_THREAD
-  for (int part = 0; part < thread_count; part++) {
-    CopyOrZero(to, from, EvenShare(bytes, part));
-  }
+  const Copy copy = {to, from, bytes};
+
+  if (thread_count > 1 && bytes >= BYTES_FOR_THREADS) ThreadsRun(thread_count, CopyPart, &copy);
+  else if (bytes) CopyOrZero(&copy, (Range){0, bytes});
 }
 
 void ThreadsZero(void *memory, size_t bytes)
