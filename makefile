@@ -102,5 +102,6 @@ include config/device.mk
 include config/hardening.mk
 include config/languages.mk
 include config/install.mk
+include config/sweep.mk
 -include config/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

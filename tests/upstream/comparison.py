@@ -14,17 +14,17 @@ WHOLE_NUMBER = re.compile(r"[-+]?\d+")
 OUR_TYPE_NAME = re.compile(r"\b(seqaij|mpiaij)distdiag\b")
 
 
-def tokens_agree(expected, actual, noise):
+def tokens_agree(expected, actual, noise, tolerance):
     if not (expected["number"] and actual["number"]):
         return expected[0] == actual[0]
     if WHOLE_NUMBER.fullmatch(expected[0]) and WHOLE_NUMBER.fullmatch(actual[0]):
         return int(expected[0]) == int(actual[0])
-    return math.isclose(float(expected[0]), float(actual[0]), rel_tol=RELATIVE_TOLERANCE, abs_tol=noise)
+    return math.isclose(float(expected[0]), float(actual[0]), rel_tol=tolerance, abs_tol=noise)
 
 
-def lines_agree(expected, actual, noise):
+def lines_agree(expected, actual, noise, tolerance=RELATIVE_TOLERANCE):
     pairs = zip_longest(TOKEN.finditer(expected), TOKEN.finditer(OUR_TYPE_NAME.sub(r"\1", actual)))
-    return all(left and right and tokens_agree(left, right, noise) for left, right in pairs)
+    return all(left and right and tokens_agree(left, right, noise, tolerance) for left, right in pairs)
 
 
 def differences(stock, plugin, noise=NOISE):
