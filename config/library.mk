@@ -35,7 +35,7 @@ $(LIBRARY): $(BUILD)/lib/$(LIBRARY_FILE)
 # Its own calls of public functions need not pass through the loader.
 $(CORE): $(call objects,$(CORE_SOURCES)) config/exports.map config/library.mk
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) $(SHARED) -Wl,-Bsymbolic-functions $(filter %.o,$^) $(PETSC_LIBS) -ldl -lm -o $@
+	$(call quietly,LD) $(LINK) $(SHARED) -Wl,-Bsymbolic-functions $(filter %.o,$^) $(PETSC_LIBS) -pthread -lrt -ldl -lm -o $@
 
 $(OPENMP_MODULE): $(call objects,src/executor/cpu/openmp_module.c) config/exports.map config/library.mk
 	@mkdir -p $(@D)

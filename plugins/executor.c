@@ -65,16 +65,20 @@ PetscErrorCode ExecutorNamesDevice(MPI_Comm comm, PetscOptions options, const ch
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ExecutorOfVectors(PetscOptions options, const Executor **executor)
+PetscErrorCode ExecutorTunesVectors(PetscOptions options, const char prefix[], bool *tuned)
 {
-  char      name[NAME_BYTES] = "";
-  PetscBool portable         = PETSC_FALSE;
+  const char *prefixes[]       = {NULL, prefix};
+  char        name[NAME_BYTES] = "";
+  PetscBool   portable = PETSC_FALSE, is_reference = PETSC_FALSE, set;
 
-  PetscCall(PetscOptionsGetString(options, NULL, "-nodeaware_executor", name, sizeof(name), NULL));
-  PetscCall(PetscOptionsGetBool(options, NULL, "-nodeaware_cpu_portable", &portable, NULL));
-  *executor = !strcmp(name, "reference") ? ExecutorReference()
-                                         : ExecutorCpu(portable ? INSTRUCTIONS_PORTABLE : INSTRUCTIONS_AVX2);
-  return PETSC_SUCCESS;
+  PetscFunctionBegin;
+  for (int i = 0; i < (prefix ? 2 : 1); i++) {
+    PetscCall(PetscOptionsGetString(options, prefixes[i], "-nodeaware_executor", name, sizeof(name), &set));
+    if (set) PetscCall(PetscStrcmp(name, "reference", &is_reference));
+    PetscCall(PetscOptionsGetBool(options, prefixes[i], "-nodeaware_cpu_portable", &portable, NULL));
+  }
+  *tuned = !is_reference && !portable;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode NodeAwareRegisterThreads(void)

@@ -9,5 +9,5 @@
 PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const Executor **executor);
 /* Collective. Whether the options under the prefix name a device, which is then open. Leaves the flag if they name none. */
 PetscErrorCode ExecutorNamesDevice(MPI_Comm comm, PetscOptions options, const char prefix[], bool *on_device);
-/* The one whose kernels vectors use on the host. It follows the options without a prefix. */
-PetscErrorCode ExecutorOfVectors(PetscOptions options, const Executor **executor);
+/* Whether vectors on the host may use the tuned kernels. Options with the prefix override those without. */
+PetscErrorCode ExecutorTunesVectors(PetscOptions options, const char prefix[], bool *tuned);

@@ -45,6 +45,7 @@ static PetscErrorCode CreateVector(DM dm, bool local, VecType type, Vec *v)
   PetscCall(VecSetSizes(*v, LocalSize(pencil, local), PETSC_DETERMINE));
   PetscCall(VecSetBlockSize(*v, pencil->settings.decomposition.dof));
   PetscCall(VecSetType(*v, type));
+  PetscCall(VecChooseHostKernels(*v, ((PetscObject)dm)->options, ((PetscObject)dm)->prefix));
   PetscCall(VecSetDM(*v, dm));
   if (!local) PetscCall(VecSetGlobalOps_Pencil(*v));
   PetscFunctionReturn(PETSC_SUCCESS);

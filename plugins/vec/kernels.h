@@ -13,16 +13,27 @@ typedef enum {
   PLACE_DEVICE /* only when all operands are resident */
 } Place;
 
-extern struct _VecOps  petsc_ops; /* of a sequential vector */
-extern const Executor *vector_executor;
+extern struct _VecOps  petsc_ops, petsc_mpi_ops; /* of a sequential vector, and of a parallel one */
+extern const Executor *vector_executor;          /* the best for this processor */
+
+PetscErrorCode VecLearnPetscOps(void);
+/* False where the processor or the vector's options rule out the tuned kernels. */
+PetscErrorCode VecIsTuned(Vec v, bool *tuned);
+
+/* Only those have a stash to assemble. A VECMPI may lie on one rank, and a subtype may have any name. */
+static inline bool VecIsBuiltOnMPI(Vec v)
+{
+  return v->ops->assemblybegin;
+}
 
 static inline PetscErrorCode FindPlace(Vec first, PetscInt count, const Vec others[], Place *place)
 {
-  bool resident = device.calls;
+  bool resident = device.calls, tuned = false;
 
   if (resident) PetscCall(VecIsResident(first, &resident));
   for (PetscInt i = 0; resident && i < count; i++) PetscCall(VecIsResident(others[i], &resident));
-  *place = resident ? PLACE_DEVICE : vector_executor->sum ? PLACE_HOST : PLACE_PETSC;
+  if (!resident) PetscCall(VecIsTuned(first, &tuned));
+  *place = resident ? PLACE_DEVICE : tuned ? PLACE_HOST : PLACE_PETSC;
   return PETSC_SUCCESS;
 }
 
@@ -46,3 +57,5 @@ static inline PetscErrorCode RestoreOperand(Vec v, Place place, const PetscScala
 /* Without `on_device`, these leave out what PETSc does as well on the host. */
 void VecSetUpdateOps(struct _VecOps *ops, bool on_device);
 void VecSetReductionOps(struct _VecOps *ops, bool on_device);
+/* Only the reductions that span the ranks. */
+void VecSetSumOps(struct _VecOps *ops);

@@ -31,12 +31,6 @@ static PetscErrorCode (*replace_array)(Vec, const PetscScalar[]), (*place_array[
     (*reset_array[2])(Vec);
 static PetscErrorCode VecGetArray_Device(Vec v, PetscScalar **array);
 
-/* By its type, since a VECMPI on one rank has data of its own kind. */
-static bool IsParallel(Vec v)
-{
-  return v->map->size > 1 || !strcmp(((PetscObject)v)->type_name, VECMPI);
-}
-
 static bool HasOurOps(Vec v)
 {
   return v->ops->getarray == VecGetArray_Device;
@@ -203,7 +197,7 @@ static PetscErrorCode VecPlaceArray_Device(Vec v, const PetscScalar array[])
 {
   const bool is_part = last_lent && (uintptr_t)array - (uintptr_t)last_lent->host < last_lent->length * sizeof(*array);
 
-  PetscCall(place_array[IsParallel(v)](v, array));
+  PetscCall(place_array[VecIsBuiltOnMPI(v)](v, array));
   if (is_part) last_lent->loans++;
   return PetscObjectCompose((PetscObject)v, LENDER_KEY, is_part ? last_lent->container : NULL);
 }
@@ -215,7 +209,7 @@ static PetscErrorCode VecResetArray_Device(Vec v)
   PetscCall(PetscObjectContainerQuery((PetscObject)v, LENDER_KEY, (void **)&lender));
   if (lender && lender->loans) lender->loans--;
   PetscCall(PetscObjectCompose((PetscObject)v, LENDER_KEY, NULL));
-  return reset_array[IsParallel(v)](v);
+  return reset_array[VecIsBuiltOnMPI(v)](v);
 }
 
 /* Not every version of PETSc passes a sequential vector's operations on. */
@@ -249,18 +243,18 @@ PetscErrorCode VecUseDevice(Vec v, bool uses)
     /* One may be left from an earlier type. */
     PetscCall(PetscObjectCompose((PetscObject)v, MIRROR_KEY, NULL));
     PetscCall(VecUseKernels(v, true));
-    replace_array              = v->ops->replacearray;
-    place_array[IsParallel(v)] = v->ops->placearray;
-    reset_array[IsParallel(v)] = v->ops->resetarray;
-    v->ops->placearray         = VecPlaceArray_Device;
-    v->ops->resetarray         = VecResetArray_Device;
-    v->ops->getarray           = VecGetArray_Device;
-    v->ops->restorearray       = VecRestoreArray_Device;
-    v->ops->getarrayread       = VecGetArrayRead_Device;
-    v->ops->getsubvector       = VecGetSubVector_Device;
-    v->ops->restoresubvector   = VecRestoreSubVector_Device;
-    v->ops->replacearray       = VecReplaceArray_Device;
-    v->ops->duplicatevecs      = VecDuplicateVecs_Device;
+    replace_array                   = v->ops->replacearray;
+    place_array[VecIsBuiltOnMPI(v)] = v->ops->placearray;
+    reset_array[VecIsBuiltOnMPI(v)] = v->ops->resetarray;
+    v->ops->placearray              = VecPlaceArray_Device;
+    v->ops->resetarray              = VecResetArray_Device;
+    v->ops->getarray                = VecGetArray_Device;
+    v->ops->restorearray            = VecRestoreArray_Device;
+    v->ops->getarrayread            = VecGetArrayRead_Device;
+    v->ops->getsubvector            = VecGetSubVector_Device;
+    v->ops->restoresubvector        = VecRestoreSubVector_Device;
+    v->ops->replacearray            = VecReplaceArray_Device;
+    v->ops->duplicatevecs           = VecDuplicateVecs_Device;
     if (v->ops->duplicate == petsc_ops.duplicate) v->ops->duplicate = VecDuplicate_Device;
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,38 +1,82 @@
 /* Which vectors use our kernels or the device: a VECPENCIL, and under -nodeaware the standard ones too. */
-#include "base/compat.h"
+#include "base/lock.h"
 #include "executor.h"
 #include "register.h"
 #include "vec/kernels.h"
+#include "vec/sums.h"
 
-static PetscErrorCode (*create_seq)(Vec), (*create_mpi)(Vec), (*set_mpi_from_options)(Vec, OptionItems);
+/* Whether the vector is tuned. None has it until some vector is not, and a duplicate inherits it. */
+#define TUNED_KEY "VecIsTuned"
 
-struct _VecOps  petsc_ops;
+static PetscErrorCode (*create_seq)(Vec), (*create_mpi)(Vec);
+static _Atomic bool some_are_untuned;
+
+struct _VecOps  petsc_ops, petsc_mpi_ops;
 const Executor *vector_executor;
 
-PetscErrorCode VecUseKernels(Vec v, bool on_device)
+/* This way of making them passes by the constructors that -nodeaware replaces. */
+static PetscErrorCode ReadFreshOps(void)
 {
-  Vec fresh;
+  Vec sequential, parallel;
 
   PetscFunctionBegin;
-  if (!petsc_ops.set) {
-    /* This way of making one passes by the constructors that -nodeaware replaces. */
-    PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, 0, NULL, &fresh));
-    petsc_ops = *fresh->ops;
-    PetscCall(VecDestroy(&fresh));
-  }
-  PetscCall(ExecutorOfVectors(((PetscObject)v)->options, &vector_executor));
-  VecSetUpdateOps(v->ops, on_device);
-  VecSetReductionOps(v->ops, on_device);
+  if (petsc_ops.set) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, 0, NULL, &sequential));
+  PetscCall(VecCreateMPIWithArray(PETSC_COMM_SELF, 1, 0, 0, NULL, &parallel));
+  petsc_ops       = *sequential->ops;
+  petsc_mpi_ops   = *parallel->ops;
+  vector_executor = ExecutorCpu(INSTRUCTIONS_AVX2);
+  PetscCall(VecDestroy(&parallel));
+  PetscCall(VecDestroy(&sequential));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode VecSetFromOptions_Device(Vec v, OptionItems PetscOptionsObject)
+PetscErrorCode VecLearnPetscOps(void)
+{
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+  PetscCallLocked(&lock, ReadFreshOps());
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecUseKernels(Vec v, bool on_device)
+{
+  PetscCall(VecLearnPetscOps());
+  VecSetUpdateOps(v->ops, on_device);
+  VecSetReductionOps(v->ops, on_device);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecIsTuned(Vec v, bool *tuned)
+{
+  const bool *choice = NULL;
+
+  if (some_are_untuned) PetscCall(PetscObjectContainerQuery((PetscObject)v, TUNED_KEY, (void **)&choice));
+  *tuned = vector_executor->sum && (!choice || *choice);
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode VecChooseHostKernels(Vec v, PetscOptions options, const char prefix[])
+{
+  static bool choices[] = {false, true};
+  bool        tuned;
+
+  PetscFunctionBegin;
+  PetscCall(ExecutorTunesVectors(options, prefix, &tuned));
+  if (!tuned) some_are_untuned = true;
+  if (some_are_untuned) PetscCall(ComposeLocally((PetscObject)v, TUNED_KEY, &choices[tuned], NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecSetFromOptions_NodeAware(Vec v, OptionItems PetscOptionsObject)
 {
   const PetscObject object = (PetscObject)v;
   bool              uses;
 
   PetscFunctionBegin;
-  if (v->map->size > 1 && set_mpi_from_options) PetscCall(set_mpi_from_options(v, PetscOptionsObject));
+  if (VecIsBuiltOnMPI(v) && petsc_mpi_ops.setfromoptions)
+    PetscCall(petsc_mpi_ops.setfromoptions(v, PetscOptionsObject));
+  PetscCall(VecChooseHostKernels(v, object->options, object->prefix));
   PetscCall(VecIsResident(v, &uses));
   const bool used = uses;
   PetscCall(ExecutorNamesDevice(object->comm, object->options, object->prefix, &uses));
@@ -42,13 +86,14 @@ static PetscErrorCode VecSetFromOptions_Device(Vec v, OptionItems PetscOptionsOb
 
 PetscErrorCode VecFollowExecutor(Vec v)
 {
-  bool uses = false;
+  const PetscOptions options = ((PetscObject)v)->options;
+  bool               uses    = false;
 
   PetscFunctionBegin;
-  if (v->ops->setfromoptions == VecSetFromOptions_Device) PetscFunctionReturn(PETSC_SUCCESS);
-  if (v->map->size > 1) set_mpi_from_options = v->ops->setfromoptions;
-  v->ops->setfromoptions = VecSetFromOptions_Device;
-  PetscCall(ExecutorNamesDevice(PETSC_COMM_SELF, ((PetscObject)v)->options, NULL, &uses));
+  if (v->ops->setfromoptions == VecSetFromOptions_NodeAware) PetscFunctionReturn(PETSC_SUCCESS);
+  v->ops->setfromoptions = VecSetFromOptions_NodeAware;
+  PetscCall(VecChooseHostKernels(v, options, NULL));
+  PetscCall(ExecutorNamesDevice(PETSC_COMM_SELF, options, NULL, &uses));
   PetscCall(uses ? VecUseDevice(v, true) : VecUseKernels(v, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -75,6 +120,7 @@ PetscErrorCode NodeAwareRegisterVec(PetscBool everywhere)
   PetscCall(PetscOptionsBool("-nodeaware_vectors", "Speed up every standard vector, as -nodeaware does", NULL, wanted,
                              &wanted, NULL));
   PetscOptionsEnd();
+  PetscCall(VecAllowNodeSums(wanted));
   if (!wanted) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecInitializePackage());
   PetscCall(PetscFunctionListFind(VecList, VECSEQ, &create_seq));

@@ -16,6 +16,8 @@ typedef enum {
 PetscErrorCode VecUseDevice(Vec v, bool uses);
 /* For a constructor: follows -nodeaware_executor now, and under the vector's prefix in VecSetFromOptions(). */
 PetscErrorCode VecFollowExecutor(Vec v);
+/* Follows the executor's options without a prefix, and then those with this one. */
+PetscErrorCode VecChooseHostKernels(Vec v, PetscOptions options, const char prefix[]);
 /* The vectors are new, use the device, and lie on one array of this length. */
 PetscErrorCode VecShareMirror(PetscInt count, Vec vectors[], size_t length);
 

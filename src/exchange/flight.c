@@ -261,6 +261,20 @@ PetscErrorCode PlanServeAll(void)
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode PlanFinishRelaying(void)
+{
+  PetscFunctionBegin;
+  for (Flight *flight = active_flights; flight; flight = flight->next) {
+    Wait wait = {.awaited = "items to relay", .describe = DescribeWait, .context = flight};
+
+    while (flight->plan->relays && !(flight->forwarded && flight->published)) {
+      PetscCall(PlanServeAll());
+      PetscCall(WaitPause(&wait, flight->plan->port.topology, false));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Await(Flight *flight)
 {
   Wait wait = {.awaited = "its messages to be received", .describe = DescribeWait, .context = flight};

@@ -73,6 +73,8 @@ PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *sou
 PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *target, bool *found);
 /* Does what it can for every exchange in flight, without waiting. */
 PetscErrorCode PlanServeAll(void);
+/* Before a call that blocks: passes on all that other ranks await from this one as their relay. */
+PetscErrorCode PlanFinishRelaying(void);
 /* A whole exchange that replaces the target's items. */
 PetscErrorCode PlanCopy(Plan *plan, MPI_Datatype unit, const void *source, void *target);
 

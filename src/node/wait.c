@@ -1,6 +1,7 @@
 #include "node/wait.h"
 
 #include <sched.h>
+#include <stdatomic.h>
 
 enum {
   /* A few microseconds, in which a peer that has a core of its own usually answers. */
@@ -10,8 +11,9 @@ enum {
 /* A yield that takes longer than this let another process run. */
 #define BUSY_YIELD_SECONDS 5e-6
 
-static PetscReal warning_seconds = 60;
-static bool      options_are_read, warned, oversubscribed;
+static PetscReal    warning_seconds = 60;
+static bool         options_are_read, oversubscribed;
+static _Atomic bool warned;
 
 PetscErrorCode WaitSetFromOptions(MPI_Comm comm)
 {
@@ -38,6 +40,13 @@ static void Relax(void)
 #endif
 }
 
+void WaitWarn(PetscMPIInt rank, double seconds, const char awaited[], const char advice[])
+{
+  if (atomic_exchange(&warned, true)) return;
+  (void)fprintf(stderr, "nodeaware: rank %d has waited %.0f s for %s, and goes on waiting.%s\n", rank, seconds, awaited,
+                advice);
+}
+
 static PetscErrorCode WarnIfLong(const Wait *wait, const Topology *topology)
 {
   char        awaited[AWAITED_LENGTH];
@@ -48,11 +57,9 @@ static PetscErrorCode WarnIfLong(const Wait *wait, const Topology *topology)
   if (!options_are_read) PetscCall(PetscOptionsGetReal(NULL, NULL, "-nodeaware_wait_warning", &warning_seconds, NULL));
   options_are_read = true;
   if (warned || wait->seconds < warning_seconds) PetscFunctionReturn(PETSC_SUCCESS);
-  warned = true;
   PetscCall(PetscStrncpy(awaited, wait->awaited ? wait->awaited : "another rank", sizeof(awaited)));
   if (wait->describe) PetscCall(wait->describe(wait->context, awaited, &advice));
-  (void)fprintf(stderr, "nodeaware: rank %d has waited %.0f s for %s, and goes on waiting.%s\n",
-                topology ? topology->rank : PetscGlobalRank, wait->seconds, awaited, advice);
+  WaitWarn(topology ? topology->rank : PetscGlobalRank, wait->seconds, awaited, advice);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -24,6 +24,9 @@ PetscErrorCode WaitSetFromOptions(MPI_Comm comm);
    A caller that polls MPI may have no topology. */
 PetscErrorCode WaitPause(Wait *wait, const Topology *topology, bool caller_polls_mpi);
 
+/* Prints the warning, once in a run. Any thread may call it. */
+void WaitWarn(PetscMPIInt rank, double seconds, const char awaited[], const char advice[]);
+
 /* MPI_Waitall() and MPI_Waitany(), with the warning. They serve the relays of the topology, which may be NULL. */
 PetscErrorCode WaitAll(const Topology *topology, const char awaited[], PetscMPIInt count, MPI_Request requests[]);
 PetscErrorCode WaitAny(const Topology *topology, const char awaited[], PetscMPIInt count, MPI_Request requests[],

@@ -350,11 +350,74 @@ static PetscErrorCode Untouched(void)
   return VecDestroy(&v);
 }
 
+/* The tuned kernel adds in another order than PETSc's, which shows in the last bits of some of these. */
+static PetscErrorCode ExpectDotsOf(Vec v, Vec model, const char what[])
+{
+  Vec copy;
+
+  PetscFunctionBegin;
+  PetscCall(VecDuplicate(v, &copy));
+  for (uint64_t seed = 0; seed < 8; seed++) {
+    const Vec   vectors[] = {model, v, copy};
+    PetscScalar dots[3];
+
+    for (int i = 0; i < 3; i++) {
+      PetscCall(FillRandomly(vectors[i], seed));
+      PetscCall(VecDot(vectors[i], vectors[i], &dots[i]));
+    }
+    Expect(dots[1] == dots[0] && dots[2] == dots[0], "%s has the wrong kernels", what);
+  }
+  PetscCall(VecDestroy(&copy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ExpectPrefix(const char prefix[], PetscInt length, Vec model)
+{
+  DM  grid;
+  Vec v;
+
+  PetscFunctionBegin;
+  PetscCall(VecCreate(PETSC_COMM_WORLD, &v));
+  PetscCall(VecSetSizes(v, length, length));
+  PetscCall(VecSetOptionsPrefix(v, prefix));
+  PetscCall(VecSetFromOptions(v));
+  PetscCall(ExpectDotsOf(v, model, prefix));
+  PetscCall(VecDestroy(&v));
+  PetscCall(DMPencilCreate(PETSC_COMM_WORLD, (PetscInt[]){length, 1, 1}, 1, 1, 1, &grid));
+  PetscCall(DMSetOptionsPrefix(grid, prefix));
+  PetscCall(DMSetUp(grid));
+  PetscCall(DMCreateGlobalVector(grid, &v));
+  PetscCall(ExpectDotsOf(v, model, prefix));
+  PetscCall(VecDestroy(&v));
+  PetscCall(DMDestroy(&grid));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Prefixes(void)
+{
+  const PetscInt length = 5000;
+  Vec            stock, tuned;
+
+  PetscFunctionBegin;
+  PetscCall(CreateStock(length, &stock));
+  PetscCall(CreateOurs(length, &tuned));
+  PetscCall(PetscOptionsInsertString(NULL, "-a_nodeaware_executor reference -b_nodeaware_cpu_portable"));
+  PetscCall(ExpectPrefix("a_", length, stock));
+  PetscCall(ExpectPrefix("b_", length, stock));
+  PetscCall(ExpectPrefix("c_", length, tuned));
+  PetscCall(PetscOptionsInsertString(NULL, "-nodeaware_executor reference -c_nodeaware_executor cpu"));
+  PetscCall(ExpectPrefix("c_", length, tuned));
+  PetscCall(ExpectPrefix("d_", length, stock));
+  PetscCall(VecDestroy(&tuned));
+  PetscCall(VecDestroy(&stock));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
-  PetscCall(
-      RunNamedCase((NamedCase[]){NAMED(Short), NAMED(Segments), NAMED(Long), NAMED(Mixed), NAMED(Untouched), {0}}));
+  PetscCall(RunNamedCase(
+      (NamedCase[]){NAMED(Short), NAMED(Segments), NAMED(Long), NAMED(Mixed), NAMED(Untouched), NAMED(Prefixes), {0}}));
   return FinishChecks();
 }

@@ -47,9 +47,23 @@ typedef struct {
   Vec         ones, *terms;
 } Sums;
 
+/* A product is where the ranks agree to sum a vector through shared memory. */
+static PetscErrorCode Agree(const Sums *sums)
+{
+  Mat A;
+
+  PetscFunctionBegin;
+  PetscCall(MatCreateAIJ(sums->comm, 1, 1, sums->size, sums->size, 0, NULL, 0, NULL, &A));
+  PetscCall(Assemble(A));
+  PetscCall(MatConvert(A, MATDISTDIAG, MAT_INPLACE_MATRIX, &A));
+  PetscCall(MatMult(A, sums->ones, sums->terms[0]));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CreateSums(MPI_Comm comm, Sums *sums)
 {
-  PetscBool   messages = PETSC_FALSE;
+  PetscBool   messages = PETSC_FALSE, without_product;
   PetscMPIInt node_rank, node_size, largest;
   MPI_Comm    node;
 
@@ -72,6 +86,8 @@ static PetscErrorCode CreateSums(MPI_Comm comm, Sums *sums)
   PetscCall(VecSetType(sums->ones, VECPENCIL));
   PetscCall(VecSet(sums->ones, 1));
   PetscCall(VecDuplicateVecs(sums->ones, MOST_DOTS, &sums->terms));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-without_product", &without_product));
+  if (!without_product) PetscCall(Agree(sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -206,10 +222,23 @@ static PetscErrorCode Relays(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode Late(void)
+{
+  PetscScalar result;
+  Sums        sums;
+
+  PetscFunctionBegin;
+  PetscCall(CreateSums(PETSC_COMM_WORLD, &sums));
+  if (PetscGlobalRank == 1) PetscCall(PetscSleep(1));
+  PetscCall(CheckRound(&sums, 0, 1, false, &result));
+  PetscCall(DestroySums(&sums));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
-  PetscCall(RunNamedCase((NamedCase[]){NAMED(World), NAMED(Groups), NAMED(Relays), {0}}));
+  PetscCall(RunNamedCase((NamedCase[]){NAMED(World), NAMED(Groups), NAMED(Relays), NAMED(Late), {0}}));
   return FinishChecks();
 }
