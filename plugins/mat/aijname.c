@@ -8,40 +8,6 @@
 #include "mat/distdiagimpl.h"
 #include "register.h"
 
-typedef struct {
-  const char *name;
-  PetscErrorCode (*create)(MatColoring);
-  PetscErrorCode (*apply)(MatColoring, ISColoring *);
-} Coloring;
-
-typedef struct {
-  const char *name;
-  PetscErrorCode (*create)(PC);
-  PetscErrorCode (*set_up)(PC);
-} Preconditioner;
-
-static Coloring colorings[] = {{.name = MATCOLORINGJP}, {.name = MATCOLORINGGREEDY}};
-/* ILU shifts a zero pivot in another way for other names, and so changes the iterations. */
-static Preconditioner preconditioners[] = {
-    {.name = PCILU}, {.name = PCTFS}, {.name = PCCP}, {.name = PCGAMG}, {.name = PCMG}};
-
-/* PETSc names an object before it calls the constructor, so the name is always in the list. */
-static Coloring *FindColoring(const char name[])
-{
-  Coloring *entry = colorings;
-
-  while (strcmp(entry->name, name) != 0) entry++;
-  return entry;
-}
-
-static Preconditioner *FindPreconditioner(const char name[])
-{
-  Preconditioner *entry = preconditioners;
-
-  while (strcmp(entry->name, name) != 0) entry++;
-  return entry;
-}
-
 PetscErrorCode MatDistDiagBorrowAijName(Mat A, PetscBool *borrowed)
 {
   PetscFunctionBegin;
@@ -58,74 +24,105 @@ PetscErrorCode MatDistDiagReturnAijName(Mat A, PetscBool borrowed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MatColoringApply_AijName(MatColoring coloring, ISColoring *result)
+static PetscErrorCode ColorAsAij(MatColoring coloring, PetscErrorCode (*apply)(MatColoring, ISColoring *),
+                                 ISColoring *result)
 {
   PetscBool borrowed;
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagBorrowAijName(coloring->mat, &borrowed));
-  const PetscErrorCode status = FindColoring(((PetscObject)coloring)->type_name)->apply(coloring, result);
+  const PetscErrorCode status = apply(coloring, result);
   PetscCall(MatDistDiagReturnAijName(coloring->mat, borrowed));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MatColoringCreate_AijName(MatColoring coloring)
+static PetscErrorCode SetUpAsAij(PC pc, PetscErrorCode (*set_up)(PC))
 {
-  Coloring *entry = FindColoring(((PetscObject)coloring)->type_name);
+  PetscBool borrowed;
 
   PetscFunctionBegin;
-  PetscCall(entry->create(coloring));
-  entry->apply         = coloring->ops->apply;
-  coloring->ops->apply = MatColoringApply_AijName;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode PCSetUp_AijName(PC pc)
-{
-  const Preconditioner *entry      = FindPreconditioner(((PetscObject)pc)->type_name);
-  const bool            has_levels = !strcmp(entry->name, PCGAMG) || !strcmp(entry->name, PCMG);
-  PetscBool             needs_name = (PetscBool)!has_levels, borrowed = PETSC_FALSE;
-
-  PetscFunctionBegin;
-  /* The other kinds of GAMG take any AIJ, and pass our name on to their coarse levels. */
-  if (!strcmp(entry->name, PCGAMG)) {
-    PCGAMGType kind;
-
-    PetscCall(PCGAMGGetType(pc, &kind));
-    PetscCall(PetscStrcmp(kind, PCGAMGCLASSICAL, &needs_name));
-  }
-  if (needs_name) PetscCall(MatDistDiagBorrowAijName(pc->pmat, &borrowed));
-  const PetscErrorCode status = entry->set_up(pc);
+  PetscCall(MatDistDiagBorrowAijName(pc->pmat, &borrowed));
+  const PetscErrorCode status = set_up(pc);
   PetscCall(MatDistDiagReturnAijName(pc->pmat, borrowed));
   PetscCall(status);
-  if (has_levels) PetscCall(PCMGAdoptLevels(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PCCreate_AijName(PC pc)
+static PetscErrorCode SetUpMultigrid(PC pc, PetscErrorCode (*set_up)(PC))
 {
-  Preconditioner *entry = FindPreconditioner(((PetscObject)pc)->type_name);
+  PetscCall(set_up(pc));
+  return PCMGAdoptLevels(pc);
+}
+
+/* The other kinds of GAMG take any AIJ, and pass our name on to their coarse levels. */
+static PetscErrorCode SetUpGamg(PC pc, PetscErrorCode (*set_up)(PC))
+{
+  PCGAMGType kind;
+  PetscBool  is_classical;
 
   PetscFunctionBegin;
-  PetscCall(entry->create(pc));
-  entry->set_up  = pc->ops->setup;
-  pc->ops->setup = PCSetUp_AijName;
+  PetscCall(PCGAMGGetType(pc, &kind));
+  PetscCall(PetscStrcmp(kind, PCGAMGCLASSICAL, &is_classical));
+  PetscCall(is_classical ? SetUpAsAij(pc, set_up) : set_up(pc));
+  PetscCall(PCMGAdoptLevels(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+/* Each type has wrappers of its own, because a subtype inherits them under any name. */
+#define WRAP_COLORING(type)                                                                                            \
+  static PetscErrorCode (*create_##type)(MatColoring), (*apply_##type)(MatColoring, ISColoring *);                     \
+  static PetscErrorCode Apply_##type(MatColoring coloring, ISColoring *result)                                         \
+  {                                                                                                                    \
+    return ColorAsAij(coloring, apply_##type, result);                                                                 \
+  }                                                                                                                    \
+  static PetscErrorCode Create_##type(MatColoring coloring)                                                            \
+  {                                                                                                                    \
+    PetscCall(create_##type(coloring));                                                                                \
+    apply_##type         = coloring->ops->apply;                                                                       \
+    coloring->ops->apply = Apply_##type;                                                                               \
+    return PETSC_SUCCESS;                                                                                              \
+  }
+
+#define WRAP_PRECONDITIONER(type, around)                                                                              \
+  static PetscErrorCode (*create_##type)(PC), (*set_up_##type)(PC);                                                    \
+  static PetscErrorCode SetUp_##type(PC pc)                                                                            \
+  {                                                                                                                    \
+    return around(pc, set_up_##type);                                                                                  \
+  }                                                                                                                    \
+  static PetscErrorCode Create_##type(PC pc)                                                                           \
+  {                                                                                                                    \
+    PetscCall(create_##type(pc));                                                                                      \
+    set_up_##type  = pc->ops->setup;                                                                                   \
+    pc->ops->setup = SetUp_##type;                                                                                     \
+    return PETSC_SUCCESS;                                                                                              \
+  }
+
+WRAP_COLORING(MATCOLORINGJP)
+WRAP_COLORING(MATCOLORINGGREEDY)
+/* ILU shifts a zero pivot in another way for other names, and so changes the iterations. */
+WRAP_PRECONDITIONER(PCILU, SetUpAsAij)
+WRAP_PRECONDITIONER(PCTFS, SetUpAsAij)
+WRAP_PRECONDITIONER(PCCP, SetUpAsAij)
+WRAP_PRECONDITIONER(PCGAMG, SetUpGamg)
+WRAP_PRECONDITIONER(PCMG, SetUpMultigrid)
+
+#define REGISTER_WRAPPER(list, add, type)                                                                              \
+  do {                                                                                                                 \
+    PetscCall(PetscFunctionListFind(list, type, &create_##type));                                                      \
+    if (create_##type) PetscCall(add(type, Create_##type));                                                            \
+  } while (0)
 
 PetscErrorCode NodeAwareRegisterAijNameUsers(void)
 {
   PetscFunctionBegin;
   PetscCall(PCInitializePackage());
-  for (Coloring *entry = colorings; entry < colorings + PETSC_STATIC_ARRAY_LENGTH(colorings); entry++) {
-    PetscCall(PetscFunctionListFind(MatColoringList, entry->name, &entry->create));
-    if (entry->create) PetscCall(MatColoringRegister(entry->name, MatColoringCreate_AijName));
-  }
-  for (Preconditioner *entry = preconditioners; entry < preconditioners + PETSC_STATIC_ARRAY_LENGTH(preconditioners);
-       entry++) {
-    PetscCall(PetscFunctionListFind(PCList, entry->name, &entry->create));
-    if (entry->create) PetscCall(PCRegister(entry->name, PCCreate_AijName));
-  }
+  REGISTER_WRAPPER(MatColoringList, MatColoringRegister, MATCOLORINGJP);
+  REGISTER_WRAPPER(MatColoringList, MatColoringRegister, MATCOLORINGGREEDY);
+  REGISTER_WRAPPER(PCList, PCRegister, PCILU);
+  REGISTER_WRAPPER(PCList, PCRegister, PCTFS);
+  REGISTER_WRAPPER(PCList, PCRegister, PCCP);
+  REGISTER_WRAPPER(PCList, PCRegister, PCGAMG);
+  REGISTER_WRAPPER(PCList, PCRegister, PCMG);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -50,7 +50,7 @@ PetscErrorCode MatConvert_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *res
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
-  if (!context || !MatDistDiagParent(A)) {
+  if (!context) {
     PetscCall(MatConvert(A, type, reuse, result));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
@@ -111,7 +111,8 @@ static PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C)
   const Mat operands[] = {C->product->A, C->product->B, C->product->C};
   const int count      = C->product->type == MATPRODUCT_ABC ? 3 : 2;
   char      query[256];
-  PetscBool is_transposed, all_aij = PETSC_TRUE;
+  PetscBool is_transposed;
+  bool      all_aij = true;
 
   PetscFunctionBegin;
   PetscCall(PetscSNPrintf(query, sizeof(query), "MatProductSetFromOptions_%s_%s%s%s_C", AijName(operands[0]),
@@ -119,8 +120,9 @@ static PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C)
   /* PETSc may ask twice. */
   C->ops->productsymbolic = NULL;
   /* PETSc takes the products of parallel AIJ from the operands' tables only if those agree. */
-  for (int i = 0; i < count && all_aij; i++)
-    PetscCall(PetscObjectBaseTypeCompare((PetscObject)operands[i], MATMPIAIJ, &all_aij));
+  for (int i = 0; i < count; i++)
+    all_aij &= operands[i]->ops->productsetfromoptions == MatProductSetFromOptions_MPIDistDiag ||
+               operands[i]->ops->productsetfromoptions == mpiaij_parent.ops.productsetfromoptions;
   if (all_aij) PetscCall(MatProductSetFromOptions_MPIDistDiag(C));
   if (!C->ops->productsymbolic) PetscCall(TryProduct(C, operands, count, query));
   PetscCall(PetscObjectTypeCompare((PetscObject)operands[0], MATTRANSPOSEVIRTUAL, &is_transposed));

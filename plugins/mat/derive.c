@@ -1,4 +1,5 @@
 /* Derives the types from AIJ at run time, since an installed PETSc does not have AIJ's structs. */
+#include "base/rebind.h"
 #include "mat/distdiagimpl.h"
 #include "register.h"
 
@@ -17,34 +18,23 @@ const AijParent *MatDistDiagParent(Mat A)
   return NULL;
 }
 
-const AijParent *MatDistDiagFamily(Mat A)
+const AijParent *MatDistDiagBase(Mat A)
 {
-  return strncmp(((PetscObject)A)->type_name, "mpi", 3) ? &seqaij_parent : &mpiaij_parent;
+  void (*preallocate)(void) = NULL;
+
+  (void)PetscObjectQueryFunction((PetscObject)A, "MatMPIAIJSetPreallocation_C", &preallocate);
+  return preallocate ? &mpiaij_parent : &seqaij_parent;
 }
 
-/* Reads the operations off a fresh matrix, since the program may have replaced some on its own. */
-static PetscErrorCode LearnParent(AijParent *parent)
+PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context)
 {
-  Mat          fresh;
-  PetscOptions no_options;
-
-  PetscFunctionBegin;
-  if (parent->ops.destroy) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatCreate(PETSC_COMM_SELF, &fresh));
-  /* So that no option turns the matrix into another subtype. */
-  PetscCall(PetscOptionsCreate(&no_options));
-  PetscCall(PetscObjectSetOptions((PetscObject)fresh, no_options));
-  PetscCall(parent->create(fresh));
-  parent->ops = *fresh->ops;
-  PetscCall(PetscObjectQueryFunction((PetscObject)fresh, "MatRetrieveValues_C", &parent->retrieve_values));
-  PetscCall(MatDestroy(&fresh));
-  PetscCall(PetscOptionsDestroy(&no_options));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return PetscObjectContainerQuery((PetscObject)A, CONTEXT_KEY, (void **)context);
 }
 
 PetscErrorCode MatDistDiagGetContext(Mat A, Mat_DistDiag **context)
 {
-  return PetscObjectContainerQuery((PetscObject)A, CONTEXT_KEY, (void **)context);
+  *context = NULL;
+  return MatDistDiagParent(A) ? MatDistDiagGetInheritedContext(A, context) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode DestroyContext(ContainerArgument argument)
@@ -83,35 +73,71 @@ static PetscErrorCode MatDestroy_MPIDistDiag(Mat A)
 
 static PetscErrorCode MatDuplicate_DistDiag(Mat A, MatDuplicateOption option, Mat *copy)
 {
-  Mat_DistDiag *context, *copy_context;
+  const AijParent *base = MatDistDiagBase(A);
+  Mat_DistDiag    *context, *copy_context;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagFamily(A)->ops.duplicate(A, option, copy));
-  PetscCall(MatDistDiagGetContext(A, &context));
+  PetscCall(base->ops.duplicate(A, option, copy));
+  PetscCall(MatDistDiagGetInheritedContext(A, &context));
   if (context && MatDistDiagParent(*copy)) PetscCall(MatDistDiagAttach(*copy, &context->settings));
-  PetscCall(MatDistDiagGetContext(*copy, &copy_context));
-  if (context && copy_context && context->outer_view != MatDistDiagFamily(A)->ops.view) {
+  PetscCall(MatDistDiagGetInheritedContext(*copy, &copy_context));
+  if (context && copy_context && context->outer_view != base->ops.view) {
     /* MatDuplicate() goes on to give the copy the original's view, and with it the outer one. MatConvert() does not. */
     copy_context->outer_view = context->outer_view;
-    (*copy)->ops->view       = MatDistDiagFamily(A)->ops.view;
+    (*copy)->ops->view       = base->ops.view;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SetOps(Mat A, const AijParent *parent)
+static void ListReplacements(AijParent *parent)
 {
+  struct _MatOps *ops = &parent->replacements;
+
+  (parent == &seqaij_parent ? MatSetOps_SeqDistDiag : MatSetOps_MPIDistDiag)(ops);
+  ops->destroy        = parent == &seqaij_parent ? MatDestroy_SeqDistDiag : MatDestroy_MPIDistDiag;
+  ops->duplicate      = MatDuplicate_DistDiag;
+  ops->setfromoptions = MatSetFromOptions_DistDiag;
+}
+
+/* Reads the operations off a fresh matrix, since the program may have replaced some on its own. */
+static PetscErrorCode LearnParent(AijParent *parent)
+{
+  Mat          fresh;
+  PetscOptions no_options;
+
   PetscFunctionBegin;
-  A->ops->duplicate      = MatDuplicate_DistDiag;
-  A->ops->setfromoptions = MatSetFromOptions_DistDiag;
-  PetscCall(MatDistDiagRecoverView(A));
-  if (parent == &seqaij_parent) {
-    MatSetOps_SeqDistDiag(A);
-    A->ops->destroy = MatDestroy_SeqDistDiag;
-  } else {
-    MatSetOps_MPIDistDiag(A);
-    A->ops->destroy = MatDestroy_MPIDistDiag;
-  }
+  if (parent->ops.destroy) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatCreate(PETSC_COMM_SELF, &fresh));
+  /* So that no option turns the matrix into another subtype. */
+  PetscCall(PetscOptionsCreate(&no_options));
+  PetscCall(PetscObjectSetOptions((PetscObject)fresh, no_options));
+  PetscCall(parent->create(fresh));
+  parent->ops = *fresh->ops;
+  ListReplacements(parent);
+  PetscCall(PetscObjectQueryFunction((PetscObject)fresh, "MatRetrieveValues_C", &parent->retrieve_values));
+  PetscCall(MatDestroy(&fresh));
+  PetscCall(PetscOptionsDestroy(&no_options));
+  PetscCall(MatDistDiagLearnDenseProduct(parent));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode LearnParents(void)
+{
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+  PetscCallLocked(&lock, LearnParent(&seqaij_parent));
+  PetscCallLocked(&lock, LearnParent(&mpiaij_parent));
+  return PETSC_SUCCESS;
+}
+
+/* Takes the tables as arrays, as MatSetOperation() does. */
+static void SwapOperations(Mat A, const AijParent *parent, bool to_ours)
+{
+  const AnyFunction *ours = (const AnyFunction *)&parent->replacements, *aijs = (const AnyFunction *)&parent->ops;
+  AnyFunction       *current = (AnyFunction *)A->ops;
+
+  for (size_t i = 0; i < sizeof(struct _MatOps) / sizeof(AnyFunction); i++)
+    if (ours[i] && current[i] == (to_ours ? aijs : ours)[i]) current[i] = (to_ours ? ours : aijs)[i];
 }
 
 /* Turns an AIJ matrix into ours in place, or gives one of ours new settings. */
@@ -123,13 +149,14 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
   PetscFunctionBegin;
   PetscCheck(parent, PETSC_COMM_SELF, PETSC_ERR_SUP, "MATDISTDIAG cannot build on %s; remove -mat_seqaij_type",
              ((PetscObject)A)->type_name);
-  PetscCall(LearnParent(&seqaij_parent));
-  PetscCall(LearnParent(&mpiaij_parent));
+  PetscCall(LearnParents());
   PetscCall(MatDistDiagGetContext(A, &context));
   if (!context) {
     PetscCall(PetscNew(&context));
+    context->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     PetscCall(ComposeLocally((PetscObject)A, CONTEXT_KEY, context, DestroyContext));
-    PetscCall(SetOps(A, parent));
+    SwapOperations(A, parent, true);
+    PetscCall(MatDistDiagRecoverView(A));
     PetscCall(MatDistDiagAnswerProductQueries(A, PETSC_TRUE));
     PetscCall(MatDistDiagAnswerDenseQueries(A, parent, PETSC_TRUE));
   }
@@ -140,6 +167,7 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
     A->ops->getvecs = settings->executor->on_device ? MatCreateVecs_Device : parent->ops.getvecs;
   PetscCall(PetscArrayzero(context->usages, PRODUCT_KINDS));
 
+  if (!settings->keeps_aij_name) PetscCall(MatDistDiagRedirectCalls());
   const char *name = settings->keeps_aij_name ? parent->name : parent->derived_name;
   if (strcmp(name, ((PetscObject)A)->type_name) != 0) {
     PetscCall(PetscObjectChangeTypeName((PetscObject)A, name));
@@ -162,7 +190,7 @@ PetscErrorCode MatDistDiagDetach(Mat A)
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
-  if (!context || !parent) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!context) PetscFunctionReturn(PETSC_SUCCESS);
   if (parent == &mpiaij_parent) {
     Mat blocks[2];
 
@@ -172,19 +200,9 @@ PetscErrorCode MatDistDiagDetach(Mat A)
   }
   if (A->ops->view == MatView_DistDiag) A->ops->view = context->outer_view ? context->outer_view : parent->ops.view;
   if (A->ops->getvecs == MatCreateVecs_Device) A->ops->getvecs = parent->ops.getvecs;
-  A->ops->mult                  = parent->ops.mult;
-  A->ops->multadd               = parent->ops.multadd;
-  A->ops->multtranspose         = parent->ops.multtranspose;
-  A->ops->multtransposeadd      = parent->ops.multtransposeadd;
-  A->ops->residual              = parent->ops.residual;
-  A->ops->sor                   = parent->ops.sor;
-  A->ops->assemblyend           = parent->ops.assemblyend;
-  A->ops->duplicate             = parent->ops.duplicate;
-  A->ops->setfromoptions        = parent->ops.setfromoptions;
-  A->ops->productsetfromoptions = parent->ops.productsetfromoptions;
-  A->ops->convert               = parent->ops.convert;
-  A->ops->convertfrom           = parent->ops.convertfrom;
-  A->ops->destroy               = parent->ops.destroy;
+  if (A->ops->convert == MatConvert_DistDiag) A->ops->convert = parent->ops.convert;
+  if (A->ops->convertfrom == MatConvertFrom_DistDiag) A->ops->convertfrom = parent->ops.convertfrom;
+  SwapOperations(A, parent, false);
   PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", parent->retrieve_values));
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, parent->name));
   PetscCall(RemoveContext(A, parent));

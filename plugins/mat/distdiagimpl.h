@@ -6,7 +6,7 @@
 #include <petsc/private/vecimpl.h>
 #include <petscpctypes.h>
 
-#include "base/compat.h"
+#include "base/lock.h"
 #include "mat/halo.h"
 #include "sparse/block.h"
 #include "sparse/triangles.h"
@@ -54,18 +54,19 @@ typedef struct {
   PetscBool in_outer_view;
 
   /* Sequential matrices */
-  SparseBlock *block;
-  CsrMatrix    csr;
-  Relaxation   relaxation;
-  PetscBool    pattern_rebuilt, is_block;
-  PetscBool    announces_writes; /* to arrays that it was lent */
+  pthread_mutex_t lock; /* for bringing the block up to date */
+  SparseBlock    *block;
+  CsrMatrix       csr;
+  Relaxation      relaxation;
+  PetscBool       pattern_rebuilt, is_block;
+  PetscBool       announces_writes; /* to arrays that it was lent */
 
   /* Parallel matrices */
   Halo halo;
 } Mat_DistDiag;
 
 typedef struct {
-  SparseBlock *diagonal, *off_diagonal;
+  SparseBlock *diagonal, *off_diagonal; /* NULL for a block of another type */
   Halo        *halo;
   bool         on_device;
 } MatParts;
@@ -75,7 +76,9 @@ typedef struct {
   const char *name, *derived_name;
   PetscErrorCode (*create)(Mat);
   PetscErrorCode (*retrieve_values)(Mat);
+  PetscErrorCode (*dense_product)(Mat);
   struct _MatOps ops;
+  struct _MatOps replacements; /* ours, and NULL for the rest */
 } AijParent;
 
 static inline PetscBool MatVersionIsCurrent(MatVersion version, Mat A)
@@ -91,13 +94,24 @@ static inline MatVersion MatVersionOf(Mat A)
   return (MatVersion){((PetscObject)A)->id, ((PetscObject)A)->state, A->nonzerostate};
 }
 
-/* derive.c. The context is NULL for a matrix of another type. */
+/* derive.c */
 extern AijParent seqaij_parent, mpiaij_parent;
-PetscErrorCode   MatDistDiagGetContext(Mat A, Mat_DistDiag **context);
+/* NULL for another type, also for a subtype that has inherited our operations. Those then pass on to AIJ's. */
+PetscErrorCode MatDistDiagGetContext(Mat A, Mat_DistDiag **context);
+PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context);
+/* Both leave alone the operations that the program has replaced. */
 PetscErrorCode   MatDistDiagAttach(Mat A, const DistDiagSettings *settings);
 PetscErrorCode   MatDistDiagDetach(Mat A);
 const AijParent *MatDistDiagParent(Mat A); /* NULL unless the type is AIJ itself or ours */
-const AijParent *MatDistDiagFamily(Mat A); /* also for PETSc's subtypes, which may inherit our operations */
+const AijParent *MatDistDiagBase(Mat A);   /* of AIJ or a subtype, whatever its name */
+
+static inline bool MatDistDiagGivesWay(Mat A)
+{
+  Mat_DistDiag *context = NULL;
+
+  (void)MatDistDiagGetContext(A, &context);
+  return !context;
+}
 
 /* For a matrix whose ranks have set only their own rows, which spares an exchange. */
 static inline PetscErrorCode MatAssembleLocally(Mat A)
@@ -111,14 +125,16 @@ static inline PetscErrorCode MatAssembleLocally(Mat A)
   return PETSC_SUCCESS;
 }
 
-/* seqdistdiag.c and mpidistdiag.c */
-void           MatSetOps_SeqDistDiag(Mat A);
-void           MatSetOps_MPIDistDiag(Mat A);
-PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block);
-PetscErrorCode MatSeqAIJGetCsr(Mat A, CsrMatrix *csr);
+/* seqdistdiag.c, mpidistdiag.c and byblocks.c */
+void           MatSetOps_SeqDistDiag(struct _MatOps *ops);
+void           MatSetOps_MPIDistDiag(struct _MatOps *ops);
+PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block);  /* NULL for another type */
+PetscErrorCode MatSeqAIJGetCsr(Mat A, CsrMatrix *csr);              /* on the host, for any subtype */
+PetscErrorCode MatSeqAIJCreateCsrBlock(Mat A, SparseBlock **block); /* a passing stand-in for that, which never packs */
 PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A);
 PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts);
-PetscBool      MatMPIDistDiagGivesWay(Mat A);
+PetscErrorCode MatPartsMultiply(const MatParts *parts, Product product);
+PetscErrorCode MatMPIDistDiagMultiplyByBlocks(Mat A, ProductKind kind, Vec x, Vec addend, Vec y);
 PetscErrorCode MatSeqDistDiagDistrustValues(Mat A);
 PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A);
 
@@ -134,11 +150,14 @@ PetscErrorCode         MatDistDiagMultiply(Mat A, ProductKind kind, ArrayProduct
 PetscErrorCode MatDistDiagResidual(Mat A, bool is_own, ArrayProductFn *multiply, Vec b, Vec x, Vec r);
 PetscErrorCode MatCreateVecs_Device(Mat A, Vec *right, Vec *left);
 PetscErrorCode MatDistDiagRunsKernels(Mat A, PetscBool *runs);
+/* Collective. Whether on all ranks the blocks are AIJ's or ours, and are transposed and multiplied as AIJ's are. */
+PetscErrorCode MatProductHasPlainBlocks(Mat C, bool is_plain_here, bool *is_plain);
 /* PETSc's triple products call the old numeric operations, with other factors than the product records. */
 PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*numeric)(Mat));
 
 /* matmat.c and matdense.c */
 PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C);
+PetscErrorCode MatDistDiagLearnDenseProduct(AijParent *parent);
 PetscErrorCode MatDistDiagAnswerDenseQueries(Mat A, const AijParent *parent, PetscBool answer);
 
 /* usage.c. The first two are collective. The usage is NULL unless a report is wanted. */
@@ -160,6 +179,9 @@ PetscErrorCode MatDistDiagRecoverView(Mat A);
 /* aijname.c. One of our matrices carries AIJ's name between these two; *borrowed is false for any other. */
 PetscErrorCode MatDistDiagBorrowAijName(Mat A, PetscBool *borrowed);
 PetscErrorCode MatDistDiagReturnAijName(Mat A, PetscBool borrowed);
+
+/* aijcalls.c. Call it again to reach libraries that were loaded since. */
+PetscErrorCode MatDistDiagRedirectCalls(void);
 
 /* convert.c */
 PetscErrorCode MatConvertFrom_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result);

@@ -17,6 +17,7 @@ typedef struct {
   int64_t          solves, previous_solves; /* with these values, and with the values before them */
   PetscObjectState state;                   /* when it was packed */
   Triangles        triangles;
+  pthread_mutex_t  lock; /* for counting and packing */
 } Factor;
 
 static GetFactorFn *get_ilu, *get_icc;
@@ -40,17 +41,23 @@ static PetscErrorCode DestroyContext(ContainerArgument argument)
   return PetscFree(factor);
 }
 
+static void SolveArrays(const Factor *factor, const PetscScalar b[], PetscScalar x[])
+{
+  TriangleSolve(&factor->triangles.lower, (Substitution){b, x, 1});
+  TriangleSolve(&factor->triangles.upper, (Substitution){x, x, 0});
+}
+
 static PetscErrorCode SolvePacked(const Factor *factor, Vec b, Vec x)
 {
-  Substitution task = {.scale = 1};
+  const PetscScalar *right_side;
+  PetscScalar       *solution;
 
   PetscFunctionBegin;
-  PetscCall(VecGetArrayRead(b, &task.b));
-  PetscCall(VecGetArrayWrite(x, &task.x));
-  TriangleSolve(&factor->triangles.lower, task);
-  TriangleSolve(&factor->triangles.upper, (Substitution){task.x, task.x, 0});
-  PetscCall(VecRestoreArrayWrite(x, &task.x));
-  PetscCall(VecRestoreArrayRead(b, &task.b));
+  PetscCall(VecGetArrayRead(b, &right_side));
+  PetscCall(VecGetArrayWrite(x, &solution));
+  SolveArrays(factor, right_side, solution);
+  PetscCall(VecRestoreArrayWrite(x, &solution));
+  PetscCall(VecRestoreArrayRead(b, &right_side));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,20 +91,20 @@ static PetscErrorCode PackLU(Mat F, Factor *factor)
 /* Factors that magnify rounding this much keep PETSc's own. So would a layout that a later PETSc had changed. */
 static PetscErrorCode SolvesAlike(const Factor *factor, Vec b, Vec expected, PetscReal size, bool *alike)
 {
-  const PetscScalar *ours, *theirs;
+  const PetscScalar *right_side, *theirs;
+  PetscScalar       *ours;
   PetscReal          error = 0;
-  Vec                x;
 
   PetscFunctionBegin;
-  PetscCall(VecCreateSeq(PETSC_COMM_SELF, b->map->n, &x));
-  PetscCall(SolvePacked(factor, b, x));
-  PetscCall(VecGetArrayRead(x, &ours));
+  PetscCall(PetscMalloc1(b->map->n, &ours));
+  PetscCall(VecGetArrayRead(b, &right_side));
+  SolveArrays(factor, right_side, ours);
+  PetscCall(VecRestoreArrayRead(b, &right_side));
   PetscCall(VecGetArrayRead(expected, &theirs));
   for (PetscInt row = 0; row < b->map->n; row++) error += PetscAbsScalar(ours[row] - theirs[row]);
   *alike = error <= MAX_ROUNDING * size;
   PetscCall(VecRestoreArrayRead(expected, &theirs));
-  PetscCall(VecRestoreArrayRead(x, &ours));
-  PetscCall(VecDestroy(&x));
+  PetscCall(PetscFree(ours));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -112,12 +119,15 @@ static PetscErrorCode LocalSize(Vec x, PetscReal *size)
   return VecRestoreArrayRead(x, &values);
 }
 
-static PetscErrorCode Pack(Mat F, Factor *factor, Vec b, Vec solution)
+static PetscErrorCode PackIfItPays(Mat F, Factor *factor, Vec b, Vec solution)
 {
   bool      alike = false;
   PetscReal size  = 0;
 
   PetscFunctionBegin;
+  if (factor->is_packed || !factor->may_pack ||
+      PetscMax(factor->solves, factor->previous_solves) < SWEEPS_BEFORE_PACKING)
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(LocalSize(solution, &size));
   /* Such a solution says nothing about the copy, so packing waits for another. */
   if (size == 0 || PetscIsInfOrNanReal(size)) PetscFunctionReturn(PETSC_SUCCESS);
@@ -131,21 +141,28 @@ static PetscErrorCode Pack(Mat F, Factor *factor, Vec b, Vec solution)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CountSolve(Mat F, Factor *factor, bool *is_packed)
+{
+  factor->solves++;
+  if (factor->is_packed && factor->state != ((PetscObject)F)->state) PetscCall(DropCopy(factor));
+  *is_packed = factor->is_packed;
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode MatSolve_DistDiag(Mat F, Vec b, Vec x)
 {
   Factor *factor;
+  bool    is_packed = false;
 
   PetscFunctionBegin;
   PetscCall(GetContext(F, &factor));
-  factor->solves++;
-  if (factor->is_packed && factor->state != ((PetscObject)F)->state) PetscCall(DropCopy(factor));
-  if (factor->is_packed) {
+  PetscCallLocked(&factor->lock, CountSolve(F, factor, &is_packed));
+  if (is_packed) {
     PetscCall(SolvePacked(factor, b, x));
     PetscCall(PetscLogFlops(2.0 * (double)(TrianglesEntryCount(&factor->triangles)) - F->rmap->n));
   } else {
     PetscCall(factor->petsc.solve(F, b, x));
-    if (factor->may_pack && PetscMax(factor->solves, factor->previous_solves) >= SWEEPS_BEFORE_PACKING)
-      PetscCall(Pack(F, factor, b, x));
+    PetscCallLocked(&factor->lock, PackIfItPays(F, factor, b, x));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -213,9 +230,10 @@ static PetscErrorCode MatGetFactor_DistDiag(Mat A, MatFactorType type, Mat *F)
   PetscFunctionBegin;
   PetscCall((type == MAT_FACTOR_ILU ? get_ilu : get_icc)(A, type, F));
   PetscCall(MatDistDiagGetContext(A, &context));
-  if (!*F || !context || !MatDistDiagParent(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!*F || !context) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscNew(&factor));
   PetscCall(ComposeLocally((PetscObject)*F, CONTEXT_KEY, factor, DestroyContext));
+  factor->lock        = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   factor->petsc       = *(*F)->ops;
   factor->is_cholesky = type == MAT_FACTOR_ICC;
   if (type == MAT_FACTOR_ILU) (*F)->ops->ilufactorsymbolic = MatILUFactorSymbolic_DistDiag;

@@ -16,6 +16,7 @@ PetscErrorCode HaloReset(Halo *halo)
   PetscCall(PetscSFDestroy(&halo->sf));
   PetscCall(PetscFree(halo->columns));
   PetscCall(PetscFree(halo->ghosts));
+  PetscCall(VecDestroy(&halo->ghost_vector));
   *halo = (Halo){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -54,13 +55,14 @@ static PetscErrorCode IndexMapIsUnchanged(Halo *halo, Mat A, PetscInt count, con
 {
   PetscFunctionBegin;
   *unchanged = PETSC_TRUE;
-  if (halo->matrix_id == ((PetscObject)A)->id) PetscFunctionReturn(PETSC_SUCCESS);
+  if (halo->matrix_id == ((PetscObject)A)->id && halo->assemblies == A->num_ass) PetscFunctionReturn(PETSC_SUCCESS);
   *unchanged = (PetscBool)(count == halo->ghost_count && (!count || halo->columns));
   if (*unchanged) PetscCall(PetscArraycmp(columns, halo->columns, count, unchanged));
   int everywhere = *unchanged;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)A)));
-  *unchanged      = (PetscBool)everywhere;
-  halo->matrix_id = ((PetscObject)A)->id;
+  *unchanged       = (PetscBool)everywhere;
+  halo->matrix_id  = ((PetscObject)A)->id;
+  halo->assemblies = A->num_ass;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,6 +86,7 @@ PetscErrorCode HaloUpdate(Halo *halo, Mat A, const HaloSettings *settings)
   *halo = (Halo){.settings        = *settings,
                  .sf              = own,
                  .matrix_id       = ((PetscObject)A)->id,
+                 .assemblies      = A->num_ass,
                  .engine.settings = settings->exchange,
                  .ghost_count     = off_diagonal->cmap->n};
   PetscCall(PetscMalloc1(halo->ghost_count, &halo->ghosts));
@@ -160,18 +163,18 @@ PetscErrorCode HaloEnd(Halo *halo, SFCall call)
 
 PetscErrorCode HaloGetGhosts(Halo *halo, bool on_device, PetscScalar **ghosts)
 {
-  if (on_device && !halo->on_device.sf) {
-    halo->on_device = (DeviceScatter){
-        halo->sf, 1, device.transport, halo->settings.kind == HALO_NODEAWARE ? &halo->settings.exchange : NULL, {0}};
-    PetscCall(BufferReserve(&halo->device_ghosts, (size_t)halo->ghost_count * sizeof(PetscScalar)));
-  }
+  if (on_device) PetscCall(BufferReserve(&halo->device_ghosts, (size_t)halo->ghost_count * sizeof(PetscScalar)));
   *ghosts = on_device ? halo->device_ghosts.memory : halo->ghosts;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode HaloBeginOn(Halo *halo, bool on_device, SFCall call)
 {
-  return on_device ? DeviceScatterBegin(&halo->on_device, call) : HaloBegin(halo, call);
+  if (!on_device) return HaloBegin(halo, call);
+  if (!halo->on_device.sf)
+    halo->on_device = (DeviceScatter){
+        halo->sf, 1, device.transport, halo->settings.kind == HALO_NODEAWARE ? &halo->settings.exchange : NULL, {0}};
+  return DeviceScatterBegin(&halo->on_device, call);
 }
 
 PetscErrorCode HaloEndOn(Halo *halo, bool on_device, SFCall call)

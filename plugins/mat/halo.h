@@ -20,12 +20,14 @@ typedef struct {
 
 typedef struct {
   HaloSettings  settings;
-  PetscSF       sf;        /* AIJ's own scatter where that will do, and otherwise one made from the index map */
-  PetscInt     *columns;   /* the index map that it was made from */
-  PetscObjectId matrix_id; /* of the matrix when that was last compared; 0 after an assembly */
+  PetscSF       sf;         /* AIJ's own scatter where that will do, and otherwise one made from the index map */
+  PetscInt     *columns;    /* the index map that it was made from */
+  PetscObjectId matrix_id;  /* of the matrix when that was last compared */
+  PetscInt      assemblies; /* that it had then */
   SFEngine      engine;
   PetscInt      ghost_count;
   PetscScalar  *ghosts;
+  Vec           ghost_vector; /* made for a block that multiplies by its own operations */
   DeviceScatter on_device;
   Buffer        device_ghosts;
   Usage        *usage; /* of the product that is running */

@@ -7,9 +7,8 @@ static PetscErrorCode RequireContext(Mat A, const void *output, Mat_DistDiag **c
   PetscCall(CheckClass(A, MAT_CLASSID, "matrix"));
   PetscCheck(output, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
   PetscCall(MatDistDiagGetContext(A, context));
-  PetscCheck(*context && MatDistDiagParent(A), PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_WRONG,
-             "The matrix has type %s, not %s", ((PetscObject)A)->type_name ? ((PetscObject)A)->type_name : "(none)",
-             MATDISTDIAG);
+  PetscCheck(*context, PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_WRONG, "The matrix has type %s, not %s",
+             ((PetscObject)A)->type_name ? ((PetscObject)A)->type_name : "(none)", MATDISTDIAG);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -49,7 +48,7 @@ PetscErrorCode MatDistDiagSetFormat(Mat A, MatDistDiagFormat format)
   PetscCheck((unsigned)format <= MAT_DISTDIAG_FORMAT_SORTED, PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_OUTOFRANGE,
              "%d is no MatDistDiagFormat", (int)format);
   PetscCall(MatDistDiagGetContext(A, &context));
-  if (!context || !MatDistDiagParent(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!context) PetscFunctionReturn(PETSC_SUCCESS);
 
   DistDiagSettings settings = context->settings;
   settings.format           = format;

@@ -3,12 +3,19 @@
 #include "node/store.h"
 #include "pencil/copy.h"
 
-static PetscErrorCode DestroyPanel(ProductArgument argument)
-{
-  Store *panel = ProductContext(argument);
+typedef struct {
+  Store        panel;
+  HaloSettings settings;
+  Halo         spare_halo; /* for a matrix of another AIJ type that has replaced ours in the product */
+} DenseWork;
 
-  StoreFree(panel);
-  return PetscFree(panel);
+static PetscErrorCode DestroyWork(ProductArgument argument)
+{
+  DenseWork *work = ProductContext(argument);
+
+  StoreFree(&work->panel);
+  PetscCall(HaloReset(&work->spare_halo));
+  return PetscFree(work);
 }
 
 /* The panel has the dense factor's rows, one after the other, then the ghost rows. */
@@ -19,6 +26,11 @@ typedef struct {
   PetscScalar *panel;
   PetscInt     row_count;
 } DenseProduct;
+
+static size_t PanelWidth(size_t count)
+{
+  return (count + PANEL_ALIGNMENT - 1) / PANEL_ALIGNMENT * PANEL_ALIGNMENT;
+}
 
 static PetscErrorCode MultiplyOwnRows(SparseBlock *block, const DenseProduct *product)
 {
@@ -76,56 +88,81 @@ static PetscErrorCode MultiplyInParallel(MatParts parts, DenseProduct product)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Multiply(Mat A, Mat B, Mat C, Store *panel)
+static PetscErrorCode MultiplyColumns(MatParts parts, Product columns, Batch batch, PetscInt row_count, Store *panel)
 {
-  const size_t count = (size_t)B->cmap->N, width = (count + PANEL_ALIGNMENT - 1) / PANEL_ALIGNMENT * PANEL_ALIGNMENT,
-               rows    = (size_t)B->rmap->n;
-  DenseProduct product = {.row_count = B->rmap->n};
-  MatParts     parts   = {0};
-  PetscInt     x_stride, y_stride;
-  Usage       *usage;
+  const size_t rows = (size_t)row_count, width = PanelWidth(batch.count);
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetUsage(A, PRODUCT_DENSE, (PetscInt)width, &usage));
-  const double started = UsageClock(usage);
-  PetscCall(MatDistDiagParent(A) == &mpiaij_parent ? MatMPIDistDiagGetParts(A, &parts)
-                                                   : MatSeqDistDiagGetBlock(A, &parts.diagonal));
   PetscCall(StoreReserve(panel, NULL, (1 + (parts.halo ? 2 * rows + (size_t)parts.halo->ghost_count : rows)) * width));
-  PetscCall(MatDenseGetLDA(B, &x_stride));
-  PetscCall(MatDenseGetLDA(C, &y_stride));
-  PetscCall(MatDenseGetArrayRead(B, &product.columns.x));
-  PetscCall(MatDenseGetArrayWrite(C, &product.columns.y));
-  product.panel = panel->values;
-  product.batch = (Batch){count, (size_t)x_stride, (size_t)y_stride};
-  product.rows  = (PanelProduct){
-       .x = panel->values, .y = product.columns.y, .count = count, .y_stride = (size_t)y_stride, .width = width};
+  const DenseProduct product = {
+      .columns = columns,
+      .batch   = batch,
+      .rows    = {.x = panel->values, .y = columns.y, .count = batch.count, .y_stride = batch.y_stride, .width = width},
+      .panel   = panel->values,
+      .row_count = row_count};
   PetscCall(parts.halo ? MultiplyInParallel(parts, product) : MultiplyOwnRows(parts.diagonal, &product));
-  PetscCall(MatDenseRestoreArrayWrite(C, &product.columns.y));
-  PetscCall(MatDenseRestoreArrayRead(B, &product.columns.x));
-  PetscCall(MatDistDiagRecordCall(A, PRODUCT_DENSE, usage, started));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* For one column, and for a plain AIJ matrix of the same name that has replaced ours in the product. */
-static PetscErrorCode MultiplyByColumns(Mat A, Mat B, Mat C)
+/* A block that has become a subtype gets a stand-in, for the caller to destroy. */
+static PetscErrorCode GetParts(Mat A, DenseWork *work, MatParts *parts, SparseBlock *stand_ins[2])
 {
-  PetscFunctionBegin;
-  for (PetscInt column = 0; column < B->cmap->N; column++) {
-    Vec x, y;
+  SparseBlock **wanted[] = {&parts->diagonal, &parts->off_diagonal};
+  Mat           blocks[] = {A, NULL};
 
-    PetscCall(MatDenseGetColumnVecRead(B, column, &x));
-    PetscCall(MatDenseGetColumnVecWrite(C, column, &y));
-    PetscCall(MatMult(A, x, y));
-    PetscCall(MatDenseRestoreColumnVecWrite(C, column, &y));
-    PetscCall(MatDenseRestoreColumnVecRead(B, column, &x));
+  PetscFunctionBegin;
+  *parts = (MatParts){0};
+  if (MatDistDiagBase(A) == &seqaij_parent) PetscCall(MatSeqDistDiagGetBlock(A, &parts->diagonal));
+  else {
+    PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
+    if (MatDistDiagGivesWay(A)) PetscCall(HaloUpdate(parts->halo = &work->spare_halo, A, &work->settings));
+    else PetscCall(MatMPIDistDiagGetParts(A, parts));
   }
+  for (int side = 0; side < 2; side++) {
+    if (!blocks[side] || *wanted[side]) continue;
+    PetscCall(MatSeqAIJCreateCsrBlock(blocks[side], &stand_ins[side]));
+    *wanted[side] = stand_ins[side];
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* From the entries, as in AIJ, even if the program has replaced MatMult(). */
+static PetscErrorCode Multiply(Mat A, Mat B, Mat C, DenseWork *work)
+{
+  const size_t  count        = (size_t)B->cmap->N;
+  SparseBlock  *stand_ins[2] = {NULL, NULL};
+  Product       columns      = {0};
+  Mat_DistDiag *context;
+  MatParts      parts;
+  PetscInt      x_stride, y_stride;
+  Usage        *usage;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(A, &context));
+  /* One column needs no panel, but a device's product would want it on the device. */
+  const bool        is_vector = count == 1 && context && !context->settings.executor->on_device;
+  const ProductKind kind      = is_vector ? PRODUCT_PLAIN : PRODUCT_DENSE;
+  PetscCall(MatDistDiagGetUsage(A, kind, is_vector ? 1 : (PetscInt)PanelWidth(count), &usage));
+  const double started = UsageClock(usage);
+  PetscCall(GetParts(A, work, &parts, stand_ins));
+  PetscCall(MatDenseGetLDA(B, &x_stride));
+  PetscCall(MatDenseGetLDA(C, &y_stride));
+  PetscCall(MatDenseGetArrayRead(B, &columns.x));
+  PetscCall(MatDenseGetArrayWrite(C, &columns.y));
+  if (!is_vector)
+    PetscCall(
+        MultiplyColumns(parts, columns, (Batch){count, (size_t)x_stride, (size_t)y_stride}, B->rmap->n, &work->panel));
+  else PetscCall(parts.halo ? MatPartsMultiply(&parts, columns) : SparseBlockMultiply(parts.diagonal, columns));
+  PetscCall(MatDenseRestoreArrayWrite(C, &columns.y));
+  PetscCall(MatDenseRestoreArrayRead(B, &columns.x));
+  for (int side = 0; side < 2; side++) PetscCall(SparseBlockDestroy(&stand_ins[side]));
+  PetscCall(MatDistDiagRecordCall(A, kind, usage, started));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode MatProductNumeric_DistDiag_Dense(Mat C)
 {
   const Mat_Product *product = C->product;
-  PetscBool          ours;
 
   PetscFunctionBegin;
   PetscCheck(product->data, PetscObjectComm((PetscObject)C), PETSC_ERR_ARG_WRONGSTATE,
@@ -135,9 +172,9 @@ static PetscErrorCode MatProductNumeric_DistDiag_Dense(Mat C)
   PetscCheck(product->A->cmap->n == product->B->rmap->n && product->A->rmap->n == C->rmap->n &&
                  product->B->cmap->N == C->cmap->N,
              PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ, "The sizes of the factors and of the result do not fit");
-  PetscCall(MatDistDiagRunsKernels(product->A, &ours));
-  if (!ours || C->cmap->N == 1) PetscCall(MultiplyByColumns(product->A, product->B, C));
-  else if (C->cmap->N) PetscCall(Multiply(product->A, product->B, C, product->data));
+  PetscCheck(product->A->assembled && !product->A->factortype, PetscObjectComm((PetscObject)C),
+             PETSC_ERR_ARG_WRONGSTATE, "The sparse factor is unassembled or factored");
+  if (C->cmap->N) PetscCall(Multiply(product->A, product->B, C, product->data));
   if (!C->assembled) PetscCall(MatAssembleLocally(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -147,49 +184,114 @@ static PetscErrorCode MatMatMultNumeric_DistDiag_Dense(Mat A, Mat B, Mat C)
   return MatProductNumericWithFactors(A, B, C, MatProductNumeric_DistDiag_Dense);
 }
 
-static PetscErrorCode MatProductSymbolic_DistDiag_Dense(Mat C)
+static PetscErrorCode SetUpProduct(Mat C)
 {
-  const Mat A = C->product->A, B = C->product->B;
-  Store    *panel;
-  PetscBool is_dense;
+  const Mat     A = C->product->A, B = C->product->B;
+  Mat_DistDiag *context;
+  DenseWork    *work;
+  PetscBool     is_dense;
 
   PetscFunctionBegin;
   if (C->rmap->n < 0 || C->cmap->n < 0 || C->rmap->N < 0 || C->cmap->N < 0)
     PetscCall(MatSetSizes(C, A->rmap->n, B->cmap->n, A->rmap->N, B->cmap->N));
   PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)C, &is_dense, MATSEQDENSE, MATMPIDENSE, ""));
-  if (!is_dense) PetscCall(MatSetType(C, ((PetscObject)B)->type_name));
+  if (!is_dense) {
+    PetscCall(MatSetType(C, ((PetscObject)B)->type_name));
+    PetscCall(MatSetVecType(C, B->defaultvectype));
+  }
   PetscCall(MatSetBlockSizesFromMats(C, A, B));
   PetscCall(MatSetUp(C));
-  PetscCall(PetscNew(&panel));
-  C->product->data        = panel;
-  C->product->destroy     = DestroyPanel;
-  C->ops->productsymbolic = MatProductSymbolic_DistDiag_Dense;
-  C->ops->productnumeric  = MatProductNumeric_DistDiag_Dense;
-  C->ops->matmultnumeric  = MatMatMultNumeric_DistDiag_Dense;
+  PetscCall(MatDistDiagGetContext(A, &context));
+  PetscCall(PetscNew(&work));
+  work->settings         = context->settings.halo;
+  C->product->data       = work;
+  C->product->destroy    = DestroyWork;
+  C->ops->productnumeric = MatProductNumeric_DistDiag_Dense;
+  C->ops->matmultnumeric = MatMatMultNumeric_DistDiag_Dense;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* All else goes to AIJ's routine, which the dense matrix carries. */
-static PetscErrorCode MatProductSetFromOptions_DistDiag_Dense(Mat C)
+/* The dense matrix carries AIJ's routine, or one that the program has put in its place. */
+static PetscErrorCode FindOtherRoutine(Mat dense, const AijParent *parent, PetscErrorCode (**choose)(Mat))
 {
-  const Mat A = C->product->A, B = C->product->B;
-  PetscErrorCode (*choose)(Mat);
-  PetscBool ours;
+  return PetscObjectQueryFunction((PetscObject)dense,
+                                  parent == &mpiaij_parent ? "MatProductSetFromOptions_mpiaij_mpidense_C"
+                                                           : "MatProductSetFromOptions_seqaij_seqdense_C",
+                                  choose);
+}
+
+PetscErrorCode MatDistDiagLearnDenseProduct(AijParent *parent)
+{
+  Mat fresh;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagRunsKernels(A, &ours));
-  if (ours) ours = (PetscBool)(C->product->type == MATPRODUCT_AB && B->cmap->N < PETSC_MPI_INT_MAX - PANEL_ALIGNMENT);
-  if (ours) PetscCall(PetscLayoutCompare(A->cmap, B->rmap, &ours));
-  if (ours) {
+  PetscCall(MatCreate(PETSC_COMM_SELF, &fresh));
+  PetscCall(MatSetType(fresh, parent == &mpiaij_parent ? MATMPIDENSE : MATSEQDENSE));
+  PetscCall(FindOtherRoutine(fresh, parent, &parent->dense_product));
+  PetscCall(MatDestroy(&fresh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode IsOurs(Mat C, PetscBool *ours)
+{
+  const Mat        A = C->product->A, B = C->product->B;
+  const AijParent *parent          = MatDistDiagBase(A);
+  const char      *batch_options[] = {"-matproduct_batch_size", "-matmatmult_Bbn"};
+  PetscErrorCode (*other)(Mat);
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagRunsKernels(A, ours));
+  if (*ours) *ours = (PetscBool)(C->product->type == MATPRODUCT_AB && B->cmap->N < PETSC_MPI_INT_MAX - PANEL_ALIGNMENT);
+  if (*ours) PetscCall(PetscLayoutCompare(A->cmap, B->rmap, ours));
+  PetscCall(FindOtherRoutine(B, parent, &other));
+  if (other != parent->dense_product) *ours = PETSC_FALSE;
+  for (size_t i = 0; *ours && parent == &mpiaij_parent && i < PETSC_STATIC_ARRAY_LENGTH(batch_options); i++) {
+    PetscBool in_batches;
+
+    PetscCall(PetscOptionsHasName(((PetscObject)C)->options, ((PetscObject)C)->prefix, batch_options[i], &in_batches));
+    *ours = (PetscBool)!in_batches;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ChooseOtherRoutine(Mat C)
+{
+  PetscErrorCode (*choose)(Mat);
+
+  PetscFunctionBegin;
+  C->ops->productsymbolic = NULL;
+  PetscCall(FindOtherRoutine(C->product->B, MatDistDiagBase(C->product->A), &choose));
+  if (choose) PetscCall(choose(C));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatProductSymbolic_DistDiag_Dense(Mat C)
+{
+  PetscBool ours;
+  bool      ours_everywhere;
+
+  PetscFunctionBegin;
+  PetscCall(IsOurs(C, &ours));
+  PetscCall(MatProductHasPlainBlocks(C, ours, &ours_everywhere));
+  if (ours_everywhere) {
+    PetscCall(SetUpProduct(C));
+    /* A change of type has cleared it. */
     C->ops->productsymbolic = MatProductSymbolic_DistDiag_Dense;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(PetscObjectQueryFunction((PetscObject)B,
-                                     MatDistDiagFamily(A) == &seqaij_parent
-                                         ? "MatProductSetFromOptions_seqaij_seqdense_C"
-                                         : "MatProductSetFromOptions_mpiaij_mpidense_C",
-                                     &choose));
-  if (choose) PetscCall(choose(C));
+  PetscCall(ChooseOtherRoutine(C));
+  PetscUseTypeMethod(C, productsymbolic);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatProductSetFromOptions_DistDiag_Dense(Mat C)
+{
+  PetscBool ours;
+
+  PetscFunctionBegin;
+  PetscCall(IsOurs(C, &ours));
+  if (ours) C->ops->productsymbolic = MatProductSymbolic_DistDiag_Dense;
+  else PetscCall(ChooseOtherRoutine(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

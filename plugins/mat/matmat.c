@@ -22,15 +22,7 @@ PetscErrorCode MatMPIDistDiagGetBlockPair(Mat A, BlockPair *pair, const PetscInt
 
   PetscFunctionBegin;
   PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], ghost_columns));
-  for (int side = 0; side < 2; side++) {
-    CsrMatrix   *csr = &pair->blocks[side];
-    PetscScalar *values;
-
-    PetscCall(MatSeqAIJGetCSRAndMemType(blocks[side], &csr->row_starts, &csr->columns, &values, NULL));
-    csr->row_count    = blocks[side]->rmap->n;
-    csr->column_count = blocks[side]->cmap->n;
-    csr->values       = values;
-  }
+  for (int side = 0; side < 2; side++) PetscCall(MatSeqAIJGetCsr(blocks[side], &pair->blocks[side]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -243,7 +235,7 @@ static PetscErrorCode MatMatMultNumeric_MPIDistDiag(Mat A, Mat B, Mat C)
   return MatProductNumericWithFactors(A, B, C, MatProductNumeric_MPIDistDiag);
 }
 
-static PetscErrorCode MatProductSymbolic_MPIDistDiag(Mat C)
+static PetscErrorCode SetUpProduct(Mat C)
 {
   Mat_Product        *product       = C->product;
   const PetscLayout   column_layout = product->B->cmap;
@@ -258,8 +250,6 @@ static PetscErrorCode MatProductSymbolic_MPIDistDiag(Mat C)
   product->data    = data;
   product->destroy = DestroyProduct;
   PetscCall(GetSettings(product, &settings));
-  PetscCheck(settings, PetscObjectComm((PetscObject)C), PETSC_ERR_ARG_WRONGSTATE,
-             "The factors have changed their type; call MatProductSetFromOptions() again");
   data->settings = *settings;
   PetscCall(MatSetSizes(C, row_layout->n, column_layout->n, row_layout->N, column_layout->N));
   PetscCall(MatSetBlockSizes(C, PetscAbs(row_layout->bs), PetscAbs(column_layout->bs)));
@@ -274,7 +264,7 @@ static PetscErrorCode MatProductSymbolic_MPIDistDiag(Mat C)
 
 static bool IsPlainParallelAij(Mat A)
 {
-  return MatDistDiagParent(A) == &mpiaij_parent && A->assembled && !A->structure_only && !MatMPIDistDiagGivesWay(A);
+  return MatDistDiagParent(A) == &mpiaij_parent && A->assembled && !A->structure_only;
 }
 
 static PetscErrorCode UsesEngine(const Mat_Product *product, PetscBool *uses)
@@ -291,16 +281,23 @@ static PetscErrorCode UsesEngine(const Mat_Product *product, PetscBool *uses)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AsksForPetscsAlgorithm(Mat C, PetscBool *asks)
+/* An algorithm, of the whole or of one of its steps, or a result other than the plain product. */
+static PetscErrorCode AsksForPetscsRoutine(Mat C, PetscBool *asks)
 {
-  const char *options[] = {"-mat_product_algorithm", C->product->type == MATPRODUCT_AB    ? "-matmatmult_via"
-                                                     : C->product->type == MATPRODUCT_AtB ? "-mattransposematmult_via"
-                                                                                          : "-matptap_via"};
-  const char *algorithm = C->product->alg;
+  const MatProductType type      = C->product->type;
+  const char          *options[] = {type == MATPRODUCT_AB    ? "-matmatmult_via"
+                                    : type == MATPRODUCT_AtB ? "-mattransposematmult_via"
+                                                             : "-matptap_via",
+                           "-mat_product_algorithm",
+                           "-inner_diag_mat_product_algorithm",
+                           "-inner_offdiag_mat_product_algorithm",
+                           "-inner_C_loc_mat_product_algorithm",
+                           "-inner_C_oth_mat_product_algorithm"};
 
   PetscFunctionBegin;
-  *asks = (PetscBool)(strcmp(algorithm, MATPRODUCTALGORITHMDEFAULT) != 0);
-  for (int i = 0; i < 2 && !*asks; i++)
+  *asks =
+      (PetscBool)(C->force_diagonals || C->structure_only || strcmp(C->product->alg, MATPRODUCTALGORITHMDEFAULT) != 0);
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(options) && !*asks; i++)
     PetscCall(PetscOptionsHasName(((PetscObject)C)->options, ((PetscObject)C)->prefix, options[i], asks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -315,11 +312,29 @@ static PetscErrorCode IsOurs(Mat C, PetscBool *ours)
   *ours = (PetscBool)(product->type == MATPRODUCT_AB || product->type == MATPRODUCT_AtB ||
                       product->type == MATPRODUCT_PtAP);
   if (*ours) *ours = (PetscBool)(IsPlainParallelAij(product->A) && IsPlainParallelAij(product->B));
-  if (*ours) PetscCall(AsksForPetscsAlgorithm(C, &asks));
+  if (*ours) PetscCall(AsksForPetscsRoutine(C, &asks));
   if (*ours) *ours = (PetscBool)!asks;
   if (*ours && PlainFactor(product)) PetscCall(PetscLayoutCompare(product->A->cmap, product->B->rmap, ours));
   if (*ours && TransposedFactor(product)) PetscCall(PetscLayoutCompare(product->A->rmap, product->B->rmap, ours));
   if (*ours) PetscCall(UsesEngine(product, ours));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The program may have changed the product since MatProductSetFromOptions(), and its blocks on some ranks only. */
+static PetscErrorCode MatProductSymbolic_MPIDistDiag(Mat C)
+{
+  PetscBool ours;
+  bool      ours_everywhere;
+
+  PetscFunctionBegin;
+  PetscCall(IsOurs(C, &ours));
+  PetscCall(MatProductHasPlainBlocks(C, ours, &ours_everywhere));
+  if (ours_everywhere) {
+    PetscCall(PetscInfo(C, "The product's rows travel through the node-aware engine\n"));
+    PetscFunctionReturn(SetUpProduct(C));
+  }
+  PetscCall(mpiaij_parent.ops.productsetfromoptions(C));
+  PetscUseTypeMethod(C, productsymbolic);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -329,12 +344,8 @@ PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C)
 
   PetscFunctionBegin;
   PetscCall(IsOurs(C, &ours));
-  if (ours) {
-    /* The algorithm keeps the name "default", since PETSc reads it again if the factors are replaced. */
-    PetscCall(PetscInfo(C, "The product's rows travel through the node-aware engine\n"));
-    C->ops->productsymbolic = MatProductSymbolic_MPIDistDiag;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(mpiaij_parent.ops.productsetfromoptions(C));
+  /* The algorithm keeps the name "default", since PETSc reads it again if the factors are replaced. */
+  if (ours) C->ops->productsymbolic = MatProductSymbolic_MPIDistDiag;
+  else PetscCall(mpiaij_parent.ops.productsetfromoptions(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -110,7 +110,7 @@ PetscErrorCode ResultSymbolic(Mat C, const Rows *partial, const PetscInt global_
   Contributions parts = {
       .partial = partial, .received = &received, .global_columns = global_columns, .first_column = C->cmap->rstart};
   const PetscInt *targets = route ? route->graph.receives.indices : NULL;
-  PetscInt        total, longest = 0, kept_entries = 0;
+  PetscInt        total, most_entries, longest = 0, kept_entries = 0;
 
   PetscFunctionBegin;
   *map = (ResultMap){.own_entries = partial->starts[pattern.count]};
@@ -120,7 +120,8 @@ PetscErrorCode ResultSymbolic(Mat C, const Rows *partial, const PetscInt global_
     longest = PetscMax(longest, partial->starts[row + 1] - partial->starts[row]);
   if (C->assembled) PetscCall(MatMPIDistDiagGetBlockPair(C, &parts.kept, &parts.kept_ghosts));
   for (int side = 0; C->assembled && side < 2; side++)
-    kept_entries += parts.kept.blocks[side].row_starts[pattern.count];
+    PetscCall(PetscIntSumError(kept_entries, parts.kept.blocks[side].row_starts[pattern.count], &kept_entries));
+  PetscCall(PetscIntSumError(total, kept_entries, &most_entries));
   longest += map->received_entries + kept_entries;
   PetscCall(PetscMalloc4(pattern.count, &parts.first_received, received.count, &parts.next_received, longest,
                          &parts.columns, longest, &parts.entries));
@@ -131,7 +132,7 @@ PetscErrorCode ResultSymbolic(Mat C, const Rows *partial, const PetscInt global_
   }
   PetscCall(PetscMalloc1(total, &map->places));
   PetscCall(PetscMalloc1(pattern.count + 1, &pattern.starts));
-  PetscCall(PetscMalloc1((size_t)total + (size_t)kept_entries + 1, &pattern.columns));
+  PetscCall(PetscMalloc1((size_t)most_entries + 1, &pattern.columns));
   PetscCall(MergeRows(&parts, C->cmap, map, &pattern));
   PetscCall(PetscFree4(parts.first_received, parts.next_received, parts.columns, parts.entries));
   PetscCall(RowsDestroy(&received));

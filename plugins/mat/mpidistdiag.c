@@ -1,15 +1,6 @@
 /* The parallel type: the diagonal block multiplies while the halo travels. */
 #include "mat/distdiagimpl.h"
-
-/* Under -nodeaware, PETSc's own subtypes of AIJ start from our operations. They keep their kernels and scatter. */
-PetscBool MatMPIDistDiagGivesWay(Mat A)
-{
-  Mat diagonal = NULL;
-
-  if (!MatDistDiagParent(A)) return PETSC_TRUE;
-  if (strcmp(((PetscObject)A)->type_name, MATMPIAIJ) == 0) (void)MatMPIAIJGetSeqAIJ(A, &diagonal, NULL, NULL);
-  return (PetscBool)(diagonal && !MatDistDiagParent(diagonal));
-}
+#include "vec/sums.h"
 
 PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A)
 {
@@ -17,14 +8,14 @@ PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A)
   Mat           blocks[2];
 
   PetscFunctionBegin;
-  if (MatMPIDistDiagGivesWay(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatDistDiagGetContext(A, &context));
+  if (!context) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
   /* During hash assembly a block has saved its operations, and would put them back over ours. */
   for (int i = 0; i < 2; i++) {
     Mat_DistDiag *block_context;
 
-    if (!context || !blocks[i] || MatIsInHashAssembly(blocks[i])) continue;
+    if (!blocks[i] || !MatDistDiagParent(blocks[i]) || MatIsInHashAssembly(blocks[i])) continue;
     PetscCall(MatDistDiagAttach(blocks[i], &context->settings));
     PetscCall(MatDistDiagGetContext(blocks[i], &block_context));
     block_context->is_block = PETSC_TRUE;
@@ -63,20 +54,26 @@ PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Multiply(Mat A, Product product)
+PetscErrorCode MatPartsMultiply(const MatParts *parts, Product product)
 {
-  MatParts     parts;
   PetscScalar *ghosts;
 
   PetscFunctionBegin;
-  PetscCall(MatMPIDistDiagGetParts(A, &parts));
-  PetscCall(HaloGetGhosts(parts.halo, parts.on_device, &ghosts));
+  PetscCall(HaloGetGhosts(parts->halo, parts->on_device, &ghosts));
   const SFCall fetch = {SF_BROADCAST, MPIU_SCALAR, product.x, ghosts, MPI_REPLACE};
-  PetscCall(HaloBeginOn(parts.halo, parts.on_device, fetch));
-  PetscCall(SparseBlockMultiply(parts.diagonal, product));
-  PetscCall(HaloEndOn(parts.halo, parts.on_device, fetch));
-  PetscCall(SparseBlockMultiply(parts.off_diagonal, (Product){ghosts, product.y, product.y, product.subtracts}));
+  PetscCall(HaloBeginOn(parts->halo, parts->on_device, fetch));
+  PetscCall(SparseBlockMultiply(parts->diagonal, product));
+  PetscCall(HaloEndOn(parts->halo, parts->on_device, fetch));
+  PetscCall(SparseBlockMultiply(parts->off_diagonal, (Product){ghosts, product.y, product.y, product.subtracts}));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Multiply(Mat A, Product product)
+{
+  MatParts parts;
+
+  PetscCall(MatMPIDistDiagGetParts(A, &parts));
+  return MatPartsMultiply(&parts, product);
 }
 
 static PetscErrorCode MultiplyTransposed(Mat A, Product product)
@@ -95,33 +92,85 @@ static PetscErrorCode MultiplyTransposed(Mat A, Product product)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Whether the operations that AIJ's product would call on this rank's blocks are all ours. */
+static PetscErrorCode BlocksMultiplyAsOurs(Mat A, Mat_DistDiag *context, ProductKind kind, bool adds, bool *ours)
+{
+  const struct _MatOps *own = &seqaij_parent.replacements;
+  Mat                   diagonal, off_diagonal;
+
+  PetscFunctionBegin;
+  PetscCall(PassOnChanges(A, context));
+  PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, &off_diagonal, NULL));
+  const struct _MatOps *first = diagonal->ops, *second = off_diagonal->ops;
+  if (kind == PRODUCT_PLAIN)
+    *ours = (adds ? first->multadd == own->multadd : first->mult == own->mult) && second->multadd == own->multadd;
+  else
+    *ours = (adds ? first->multtransposeadd == own->multtransposeadd : first->multtranspose == own->multtranspose) &&
+            second->multtranspose == own->multtranspose;
+  *ours = *ours && !MatDistDiagGivesWay(diagonal) && !MatDistDiagGivesWay(off_diagonal);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MultiplyAsAij(Mat A, ProductKind kind, Vec x, Vec addend, Vec y)
+{
+  const struct _MatOps *aij = &mpiaij_parent.ops;
+
+  if (kind == PRODUCT_PLAIN) return addend ? aij->multadd(A, x, addend, y) : aij->mult(A, x, y);
+  return addend ? aij->multtransposeadd(A, x, addend, y) : aij->multtranspose(A, x, y);
+}
+
+static PetscErrorCode MultiplyVectors(Mat A, ProductKind kind, Vec x, Vec addend, Vec y)
+{
+  Mat_DistDiag *context;
+  bool          ours;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (!context) PetscFunctionReturn(MultiplyAsAij(A, kind, x, addend, y));
+  PetscCall(VecAgreeOnNodeSums(x, A->rmap->size));
+  PetscCall(VecAgreeOnNodeSums(y, A->rmap->size));
+  PetscCall(BlocksMultiplyAsOurs(A, context, kind, addend != NULL, &ours));
+  if (ours)
+    PetscCall(MatDistDiagMultiply(A, kind, kind == PRODUCT_PLAIN ? Multiply : MultiplyTransposed, x, addend, y));
+  else PetscCall(MatMPIDistDiagMultiplyByBlocks(A, kind, x, addend, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode MatMultAdd_MPIDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
-  if (MatMPIDistDiagGivesWay(A)) return mpiaij_parent.ops.multadd(A, x, addend, y);
-  return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, addend, y);
+  return MultiplyVectors(A, PRODUCT_PLAIN, x, addend, y);
 }
 
 static PetscErrorCode MatMult_MPIDistDiag(Mat A, Vec x, Vec y)
 {
-  if (MatMPIDistDiagGivesWay(A)) return mpiaij_parent.ops.mult(A, x, y);
-  return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, NULL, y);
-}
-
-static PetscErrorCode MatResidual_MPIDistDiag(Mat A, Vec b, Vec x, Vec r)
-{
-  return MatDistDiagResidual(A, A->ops->mult == MatMult_MPIDistDiag && !MatMPIDistDiagGivesWay(A), Multiply, b, x, r);
+  return MultiplyVectors(A, PRODUCT_PLAIN, x, NULL, y);
 }
 
 static PetscErrorCode MatMultTransposeAdd_MPIDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
-  if (MatMPIDistDiagGivesWay(A)) return mpiaij_parent.ops.multtransposeadd(A, x, addend, y);
-  return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, addend, y);
+  return MultiplyVectors(A, PRODUCT_TRANSPOSED, x, addend, y);
 }
 
 static PetscErrorCode MatMultTranspose_MPIDistDiag(Mat A, Vec x, Vec y)
 {
-  if (MatMPIDistDiagGivesWay(A)) return mpiaij_parent.ops.multtranspose(A, x, y);
-  return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, NULL, y);
+  return MultiplyVectors(A, PRODUCT_TRANSPOSED, x, NULL, y);
+}
+
+/* A rank that takes two passes does the same collective work as one that takes one. */
+static PetscErrorCode MatResidual_MPIDistDiag(Mat A, Vec b, Vec x, Vec r)
+{
+  Mat_DistDiag *context;
+  bool          ours = false;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(A, &context));
+  if (context && A->assembled) {
+    PetscCall(VecAgreeOnNodeSums(x, A->rmap->size));
+    PetscCall(VecAgreeOnNodeSums(r, A->rmap->size));
+    PetscCall(BlocksMultiplyAsOurs(A, context, PRODUCT_PLAIN, false, &ours));
+  }
+  PetscCall(MatDistDiagResidual(A, ours && A->ops->mult == MatMult_MPIDistDiag, Multiply, b, x, r));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* PETSc's goes straight to the blocks. */
@@ -131,7 +180,7 @@ static PetscErrorCode MatSOR_MPIDistDiag(Mat A, Vec b, PetscReal omega, MatSORTy
   Mat_DistDiag *context;
 
   PetscCall(MatDistDiagGetContext(A, &context));
-  if (context && !MatMPIDistDiagGivesWay(A)) PetscCall(PassOnChanges(A, context));
+  if (context) PetscCall(PassOnChanges(A, context));
   return mpiaij_parent.ops.sor(A, b, omega, type, shift, outer, inner, x);
 }
 
@@ -143,7 +192,6 @@ static PetscErrorCode MatAssemblyEnd_MPIDistDiag(Mat A, MatAssemblyType type)
   PetscCall(mpiaij_parent.ops.assemblyend(A, type));
   PetscCall(MatDistDiagGetContext(A, &context));
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
-  context->halo.matrix_id = 0;
   PetscCall(PetscArrayzero(context->usages, PRODUCT_KINDS));
   PetscCall(HaloFindNodes(A, &context->settings.halo));
   PetscCall(MatMPIDistDiagAttachBlocks(A));
@@ -151,14 +199,14 @@ static PetscErrorCode MatAssemblyEnd_MPIDistDiag(Mat A, MatAssemblyType type)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void MatSetOps_MPIDistDiag(Mat A)
+void MatSetOps_MPIDistDiag(struct _MatOps *ops)
 {
-  A->ops->mult                  = MatMult_MPIDistDiag;
-  A->ops->multadd               = MatMultAdd_MPIDistDiag;
-  A->ops->multtranspose         = MatMultTranspose_MPIDistDiag;
-  A->ops->multtransposeadd      = MatMultTransposeAdd_MPIDistDiag;
-  A->ops->residual              = MatResidual_MPIDistDiag;
-  A->ops->sor                   = MatSOR_MPIDistDiag;
-  A->ops->assemblyend           = MatAssemblyEnd_MPIDistDiag;
-  A->ops->productsetfromoptions = MatProductSetFromOptions_MPIDistDiag;
+  ops->mult                  = MatMult_MPIDistDiag;
+  ops->multadd               = MatMultAdd_MPIDistDiag;
+  ops->multtranspose         = MatMultTranspose_MPIDistDiag;
+  ops->multtransposeadd      = MatMultTransposeAdd_MPIDistDiag;
+  ops->residual              = MatResidual_MPIDistDiag;
+  ops->sor                   = MatSOR_MPIDistDiag;
+  ops->assemblyend           = MatAssemblyEnd_MPIDistDiag;
+  ops->productsetfromoptions = MatProductSetFromOptions_MPIDistDiag;
 }

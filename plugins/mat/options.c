@@ -36,13 +36,13 @@ PetscErrorCode MatDistDiagGetDefaultSettings(Mat A, DistDiagSettings *settings)
 
 PetscErrorCode MatSetFromOptions_DistDiag(Mat A, OptionItems PetscOptionsObject)
 {
-  const AijParent *parent = MatDistDiagFamily(A);
+  const AijParent *parent = MatDistDiagBase(A);
   Mat_DistDiag    *context;
 
   PetscFunctionBegin;
   if (parent->ops.setfromoptions) PetscCall(parent->ops.setfromoptions(A, PetscOptionsObject));
   PetscCall(MatDistDiagGetContext(A, &context));
-  if (!context || !MatDistDiagParent(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!context) PetscFunctionReturn(PETSC_SUCCESS);
 
   DistDiagSettings settings = context->settings;
   PetscCall(ReadOptions(A, ((PetscObject)A)->prefix, &settings));

@@ -12,7 +12,7 @@ static PetscErrorCode Multiply(Mat A, ProductKind kind, ArrayProductFn *multiply
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
   PetscCall(MatDistDiagGetUsage(A, kind, 1, &usage));
-  const bool   on_device = context && context->settings.executor->on_device;
+  const bool   on_device = context->settings.executor->on_device;
   const double started   = UsageClock(usage);
   PetscCall(VecGetArrayOn(x, on_device, ACCESS_READ, (PetscScalar **)&product.x));
   if (addend && addend != y) PetscCall(VecGetArrayOn(addend, on_device, ACCESS_READ, (PetscScalar **)&product.addend));
@@ -63,13 +63,34 @@ PetscErrorCode MatCreateVecs_Device(Mat A, Vec *right, Vec *left)
 
 PetscErrorCode MatDistDiagRunsKernels(Mat A, PetscBool *runs)
 {
-  const AijParent *parent = MatDistDiagParent(A);
-  Mat_DistDiag    *context;
-
-  PetscCall(MatDistDiagGetContext(A, &context));
-  *runs = (PetscBool)(context && parent && A->assembled && !A->structure_only && !A->factortype &&
-                      (parent == &seqaij_parent || !MatMPIDistDiagGivesWay(A)));
+  *runs = (PetscBool)(!MatDistDiagGivesWay(A) && A->assembled && !A->structure_only && !A->factortype);
   return PETSC_SUCCESS;
+}
+
+static bool IsPlainBlock(Mat block)
+{
+  const struct _MatOps *aij = &seqaij_parent.ops;
+
+  return MatDistDiagParent(block) && block->ops->transpose == aij->transpose &&
+         block->ops->productsetfromoptions == aij->productsetfromoptions;
+}
+
+PetscErrorCode MatProductHasPlainBlocks(Mat C, bool is_plain_here, bool *is_plain)
+{
+  const Mat factors[]  = {C->product->A, C->product->B};
+  int       everywhere = is_plain_here;
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 2; i++) {
+    Mat blocks[2];
+
+    if (MatDistDiagParent(factors[i]) != &mpiaij_parent) continue;
+    PetscCall(MatMPIAIJGetSeqAIJ(factors[i], &blocks[0], &blocks[1], NULL));
+    everywhere &= IsPlainBlock(blocks[0]) && IsPlainBlock(blocks[1]);
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)C)));
+  *is_plain = everywhere;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*numeric)(Mat))

@@ -6,17 +6,26 @@ _Static_assert((int)MAT_DISTDIAG_FORMAT_SORTED == (int)SPARSE_SORTED,
 
 PetscErrorCode MatSeqAIJGetCsr(Mat A, CsrMatrix *csr)
 {
-  PetscScalar *values;
-  PetscMemType memory;
+  const PetscScalar *values;
+  PetscScalar       *own_values;
+  PetscMemType       memory;
+  PetscBool          done;
 
   PetscFunctionBegin;
-  *csr = (CsrMatrix){.row_count = A->rmap->n, .column_count = A->cmap->n};
-  PetscCall(MatSeqAIJGetCSRAndMemType(A, &csr->row_starts, &csr->columns, &values, &memory));
-  PetscCheck(PetscMemTypeHost(memory), PETSC_COMM_SELF, PETSC_ERR_SUP, "MATDISTDIAG needs its AIJ arrays on the host");
   PetscCheck(!A->structure_only, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The matrix has no values");
+  *csr = (CsrMatrix){.row_count = A->rmap->n, .column_count = A->cmap->n};
+  PetscCall(MatSeqAIJGetCSRAndMemType(A, &csr->row_starts, &csr->columns, &own_values, &memory));
+  /* A device's subtype keeps AIJ's arrays on the host too. Like those, these outlast their Restore. */
+  if (!PetscMemTypeHost(memory))
+    PetscCall(seqaij_parent.ops.getrowij(A, 0, PETSC_FALSE, PETSC_FALSE, &csr->row_count, &csr->row_starts,
+                                         &csr->columns, &done));
+  PetscCall(MatSeqAIJGetArrayRead(A, &values));
   csr->values = values;
+  PetscCall(MatSeqAIJRestoreArrayRead(A, &values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+static PetscErrorCode MatAssemblyEnd_SeqDistDiag(Mat A, MatAssemblyType type);
 
 static PetscErrorCode UpdateBlock(Mat A, Mat_DistDiag *context)
 {
@@ -24,12 +33,15 @@ static PetscErrorCode UpdateBlock(Mat A, Mat_DistDiag *context)
   MatInfo   info;
 
   PetscFunctionBegin;
+  if (context->block && !context->pattern_rebuilt && MatVersionIsCurrent(context->version, A))
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatSeqAIJGetCsr(A, &csr));
   PetscCall(RelaxationReset(&context->relaxation));
+  const bool      sees_assembly = A->ops->assemblyend == MatAssemblyEnd_SeqDistDiag;
   const PetscBool same_pattern =
-      (PetscBool)(context->block && !context->pattern_rebuilt && context->version.id == ((PetscObject)A)->id &&
-                  context->version.nonzero_state == A->nonzerostate && context->csr.columns == csr.columns &&
-                  context->csr.column_count == csr.column_count);
+      (PetscBool)(context->block && sees_assembly && !context->pattern_rebuilt &&
+                  context->version.id == ((PetscObject)A)->id && context->version.nonzero_state == A->nonzerostate &&
+                  context->csr.columns == csr.columns && context->csr.column_count == csr.column_count);
   if (!context->block)
     PetscCall(SparseBlockCreate(context->settings.executor, (SparseFormat)context->settings.format, &context->block));
   /* AIJ counts no allocation for arrays that the program lent it, as in MatCreateSeqAIJWithArrays(). */
@@ -48,11 +60,19 @@ PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block)
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
-  PetscCheck(context, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "A block of a MATDISTDIAG matrix has become %s",
-             ((PetscObject)A)->type_name);
-  if (!context->block || context->pattern_rebuilt || !MatVersionIsCurrent(context->version, A))
-    PetscCall(UpdateBlock(A, context));
-  *block = context->block;
+  if (context) PetscCallLocked(&context->lock, UpdateBlock(A, context));
+  *block = context ? context->block : NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatSeqAIJCreateCsrBlock(Mat A, SparseBlock **block)
+{
+  CsrMatrix csr;
+
+  PetscFunctionBegin;
+  PetscCall(MatSeqAIJGetCsr(A, &csr));
+  PetscCall(SparseBlockCreate(ExecutorCpu(INSTRUCTIONS_AVX2), SPARSE_CSR, block));
+  PetscCall(SparseBlockUpdate(*block, &csr, CHANGED_PATTERN, true));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -89,11 +109,13 @@ static PetscErrorCode MultiplyTransposed(Mat A, Product product)
 
 static PetscErrorCode MatMultAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
+  if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.multadd(A, x, addend, y);
   return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, addend, y);
 }
 
 static PetscErrorCode MatMult_SeqDistDiag(Mat A, Vec x, Vec y)
 {
+  if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.mult(A, x, y);
   return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, NULL, y);
 }
 
@@ -104,18 +126,19 @@ static PetscErrorCode MatResidual_SeqDistDiag(Mat A, Vec b, Vec x, Vec r)
 
 static PetscErrorCode MatMultTransposeAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
+  if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.multtransposeadd(A, x, addend, y);
   return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, addend, y);
 }
 
 static PetscErrorCode MatMultTranspose_SeqDistDiag(Mat A, Vec x, Vec y)
 {
+  if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.multtranspose(A, x, y);
   return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, NULL, y);
 }
 
 static PetscErrorCode MatAssemblyEnd_SeqDistDiag(Mat A, MatAssemblyType type)
 {
-  const struct _MatOps before = *A->ops;
-  Mat_DistDiag        *context;
+  Mat_DistDiag *context;
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
@@ -123,9 +146,6 @@ static PetscErrorCode MatAssemblyEnd_SeqDistDiag(Mat A, MatAssemblyType type)
   if (context && !A->was_assembled) context->pattern_rebuilt = PETSC_TRUE;
   if (context) PetscCall(PetscArrayzero(context->usages, PRODUCT_KINDS));
   PetscCall(seqaij_parent.ops.assemblyend(A, type));
-  /* Some versions of the inode code install their own products here. */
-  A->ops->mult    = before.mult;
-  A->ops->multadd = before.multadd;
   PetscCall(MatDistDiagRecoverView(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -139,13 +159,13 @@ PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void MatSetOps_SeqDistDiag(Mat A)
+void MatSetOps_SeqDistDiag(struct _MatOps *ops)
 {
-  A->ops->mult             = MatMult_SeqDistDiag;
-  A->ops->multadd          = MatMultAdd_SeqDistDiag;
-  A->ops->multtranspose    = MatMultTranspose_SeqDistDiag;
-  A->ops->multtransposeadd = MatMultTransposeAdd_SeqDistDiag;
-  A->ops->residual         = MatResidual_SeqDistDiag;
-  A->ops->sor              = MatSOR_SeqDistDiag;
-  A->ops->assemblyend      = MatAssemblyEnd_SeqDistDiag;
+  ops->mult             = MatMult_SeqDistDiag;
+  ops->multadd          = MatMultAdd_SeqDistDiag;
+  ops->multtranspose    = MatMultTranspose_SeqDistDiag;
+  ops->multtransposeadd = MatMultTransposeAdd_SeqDistDiag;
+  ops->residual         = MatResidual_SeqDistDiag;
+  ops->sor              = MatSOR_SeqDistDiag;
+  ops->assemblyend      = MatAssemblyEnd_SeqDistDiag;
 }

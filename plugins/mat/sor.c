@@ -92,9 +92,8 @@ PetscErrorCode MatSOR_SeqDistDiag(Mat A, Vec b, PetscReal omega, MatSORType type
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
-  const bool is_plain = context && MatDistDiagParent(A) && A->rmap->n == A->cmap->n && shift == 0 && omega > 0 &&
-                        omega < 2 && type & (FORWARD | BACKWARD) &&
-                        !(type & ~(FORWARD | BACKWARD | SOR_ZERO_INITIAL_GUESS));
+  const bool is_plain = context && A->rmap->n == A->cmap->n && shift == 0 && omega > 0 && omega < 2 &&
+                        type & (FORWARD | BACKWARD) && !(type & ~(FORWARD | BACKWARD | SOR_ZERO_INITIAL_GUESS));
   if (is_plain) PetscCall(Prepare(A, context, omega, (int64_t)outer * inner));
   if (!is_plain || !context->relaxation.is_packed)
     PetscFunctionReturn(seqaij_parent.ops.sor(A, b, omega, type, shift, outer, inner, x));

@@ -59,6 +59,7 @@ PetscErrorCode MatDistDiagRecordCall(Mat A, ProductKind kind, Usage *usage, doub
   UsageAddTime(usage, started, true);
   if (MatDistDiagParent(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, NULL, NULL));
   PetscCall(MatSeqDistDiagGetBlock(diagonal, &block));
+  if (!block) PetscFunctionReturn(PETSC_SUCCESS);
   const SparseFormat format = SparseBlockMainFormat(block, &usage->format_entries);
   PetscCall(PetscStrncpy(
       usage->format,

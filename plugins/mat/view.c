@@ -1,6 +1,7 @@
 #include "mat/distdiagimpl.h"
 
-/* A DMDA replaces the view of its matrices with one that prints no information. We go back in front of it. */
+/* A DMDA replaces the view of its matrices with one that prints no information. We go back in front of it, once: a
+   later replacement may call ours, which must still lead to the DMDA's. */
 PetscErrorCode MatDistDiagRecoverView(Mat A)
 {
   Mat_DistDiag *context;
@@ -9,6 +10,11 @@ PetscErrorCode MatDistDiagRecoverView(Mat A)
   if (A->ops->view == MatView_DistDiag) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatDistDiagGetContext(A, &context));
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscErrorCode (*const aij_view)(Mat, PetscViewer) = MatDistDiagParent(A)->ops.view;
+  if (context->outer_view && context->outer_view != aij_view && A->ops->view != aij_view)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  /* The native format passes by any replacement. */
+  if (A->ops->viewnative == MatView_DistDiag) A->ops->viewnative = aij_view;
   context->outer_view = A->ops->view;
   A->ops->view        = MatView_DistDiag;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -26,13 +32,15 @@ static int LargestShare(const SparseStatistics *statistics)
 /* Collective on A, of which this is the rank's block. */
 static PetscErrorCode ViewBlock(Mat A, Mat part, const char title[], PetscViewer viewer)
 {
-  SparseBlock     *block;
+  SparseBlock     *block, *stand_in = NULL;
   SparseStatistics total;
   char             shares[256] = "";
 
   PetscFunctionBegin;
   PetscCall(MatSeqDistDiagGetBlock(part, &block));
-  PetscCall(SparseBlockDescribe(block, &total));
+  if (!block) PetscCall(MatSeqAIJCreateCsrBlock(part, &stand_in));
+  PetscCall(SparseBlockDescribe(block ? block : stand_in, &total));
+  PetscCall(SparseBlockDestroy(&stand_in));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &total, sizeof(total) / sizeof(int64_t), MPI_INT64_T, MPI_SUM,
                              PetscObjectComm((PetscObject)A)));
 
@@ -89,10 +97,10 @@ PetscErrorCode MatView_DistDiag(Mat A, PetscViewer viewer)
   PetscBool         is_ascii;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
+  PetscCall(MatDistDiagGetInheritedContext(A, &context));
   /* The outer view may call the one that it replaced, which was this. */
   if (!context || !context->outer_view || context->in_outer_view) {
-    PetscCall(MatDistDiagFamily(A)->ops.view(A, viewer));
+    PetscCall(MatDistDiagBase(A)->ops.view(A, viewer));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   context->in_outer_view      = PETSC_TRUE;
@@ -105,7 +113,6 @@ PetscErrorCode MatView_DistDiag(Mat A, PetscViewer viewer)
   if (!is_ascii || (format != PETSC_VIEWER_ASCII_INFO && format != PETSC_VIEWER_ASCII_INFO_DETAIL))
     PetscFunctionReturn(PETSC_SUCCESS);
   if (A->factortype || A->structure_only || !MatDistDiagParent(A)) PetscFunctionReturn(PETSC_SUCCESS);
-  if (MatDistDiagParent(A) == &seqaij_parent || !MatMPIDistDiagGivesWay(A))
-    PetscCall(ViewInformation(A, context, viewer));
+  PetscCall(ViewInformation(A, context, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

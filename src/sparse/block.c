@@ -1,5 +1,6 @@
 #include "sparse/block.h"
 
+#include "base/lock.h"
 #include "base/log.h"
 #include "sparse/resident.h"
 
@@ -43,6 +44,7 @@ struct SparseBlock {
   PackedMatrix    packed;
   ResidentBlock   resident;
   KernelScalar    samples[SAMPLE_COUNT][SAMPLE_VALUES];
+  pthread_mutex_t lock; /* for counting and packing */
 };
 
 PetscErrorCode SparseBlockCreate(const Executor *executor, SparseFormat format, SparseBlock **block)
@@ -51,6 +53,7 @@ PetscErrorCode SparseBlockCreate(const Executor *executor, SparseFormat format, 
   PetscCall(PetscNew(block));
   (*block)->executor    = executor;
   (*block)->format      = format;
+  (*block)->lock        = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   (*block)->filled_rows = ArrayOf(KernelIndex, executor);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -220,12 +223,14 @@ static void StartFromAddend(const Executor *executor, KernelIndex length, Produc
   else if (product.addend != product.y) executor->copy(product.y, product.addend, bytes);
 }
 
-static PetscErrorCode CountProducts(SparseBlock *block, int64_t count)
+/* Once a product has found the copy fresh, other threads' products leave it so. */
+static PetscErrorCode CountProduct(SparseBlock *block, bool *packed)
 {
   PetscFunctionBegin;
-  block->products += count;
+  block->products++;
   if (block->copy == COPY_FRESH) PetscCall(CheckSamples(block));
   else if (block->may_pack && PackingPays(block)) PetscCall(Pack(block));
+  *packed = block->copy == COPY_FRESH;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -246,11 +251,11 @@ static PetscErrorCode MultiplyOnDevice(SparseBlock *block, bool transposed, Prod
 
 PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)
 {
+  bool packed = false;
+
   PetscFunctionBegin;
   if (block->executor->on_device) PetscFunctionReturn(MultiplyOnDevice(block, false, product));
-  PetscCall(CountProducts(block, 1));
-
-  const bool packed = block->copy == COPY_FRESH;
+  PetscCallLocked(&block->lock, CountProduct(block, &packed));
   PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
   if (packed ? block->packed.skips_empty_rows : IsMostlyEmpty(block))
     StartFromAddend(block->executor, block->csr.row_count, product);
@@ -265,8 +270,8 @@ PetscErrorCode SparseBlockTryBatch(SparseBlock *block, Product product, Batch ba
 {
   PetscFunctionBegin;
   /* As one product, since a panel on CSR costs little more than packed ones. */
-  PetscCall(CountProducts(block, 1));
-  *done = block->copy == COPY_FRESH && !block->packed.skips_empty_rows &&
+  PetscCallLocked(&block->lock, CountProduct(block, done));
+  *done = *done && !block->packed.skips_empty_rows &&
           (double)block->packed.entries[SPARSE_DIAGONAL] >= BATCH_DIAGONAL_SHARE * (double)block->entry_count;
   if (!*done) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));

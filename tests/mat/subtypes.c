@@ -1,0 +1,206 @@
+static const char help[] = "Types of a program's own under misleading names, and calls that look at a matrix's name\n"
+                           "or at a product's options. The output must be stock PETSc's.\n";
+
+#include <petsc/private/matimpl.h>
+#include <petscksp.h>
+
+#include "support/integers.h"
+
+static const char *base_type, *own_name;
+
+static PetscErrorCode MatCreate_Own(Mat A)
+{
+  PetscCall(MatSetType(A, base_type));
+  return PetscObjectChangeTypeName((PetscObject)A, own_name);
+}
+
+static PetscErrorCode PCCreate_Own(PC pc)
+{
+  PetscCall(PCSetType(pc, base_type));
+  return PetscObjectChangeTypeName((PetscObject)pc, own_name);
+}
+
+static PetscErrorCode PrintProducts(Mat A)
+{
+  Vec x, y;
+
+  PetscFunctionBegin;
+  PetscCall(MatCreateVecs(A, &x, &y));
+  PetscCall(FillWithIntegers(x, 0));
+  PetscCall(MatMult(A, x, y));
+  PetscCall(PrintVectorDigest(y));
+  PetscCall(MatMultTranspose(A, x, y));
+  PetscCall(PrintVectorDigest(y));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\n"));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DeriveMatrix(const char base[], const char name[])
+{
+  Mat A, copy;
+
+  PetscFunctionBegin;
+  base_type = base;
+  own_name  = name;
+  PetscCall(MatRegister(name, MatCreate_Own));
+  PetscCall(MatCreate(PETSC_COMM_WORLD, &A));
+  PetscCall(MatSetType(A, name));
+  PetscCall(FillIntegerMatrix(1, true, A));
+  PetscCall(MatSetOptionsPrefix(A, "own_"));
+  PetscCall(MatSetFromOptions(A));
+  PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &copy));
+  PetscCall(MatShift(copy, 1));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s", name));
+  PetscCall(PrintProducts(A));
+  PetscCall(PrintProducts(copy));
+  PetscCall(MatDestroy(&copy));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DerivePreconditioner(const char base[], const char name[])
+{
+  PetscInt iterations;
+  Mat      A;
+  Vec      x, b;
+  KSP      ksp;
+  PC       pc;
+
+  PetscFunctionBegin;
+  base_type = base;
+  own_name  = name;
+  PetscCall(PCRegister(name, PCCreate_Own));
+  PetscCall(CreateIntegerMatrix(2, true, &A));
+  PetscCall(MatCreateVecs(A, &x, &b));
+  PetscCall(FillWithIntegers(b, 0));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCSetType(pc, name));
+  if (!strcmp(base, PCMG)) PetscCall(PCMGSetLevels(pc, 1, NULL));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscCall(KSPGetIterationNumber(ksp, &iterations));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s: %d iterations\n", name, (int)iterations));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&b));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RenameColoring(MatColoringType type)
+{
+  MatColoring coloring;
+  ISColoring  colors;
+  PetscInt    count;
+  Mat         A, symmetric;
+
+  PetscFunctionBegin;
+  PetscCall(CreateIntegerMatrix(3, true, &A));
+  PetscCall(MatTranspose(A, MAT_INITIAL_MATRIX, &symmetric));
+  PetscCall(MatAXPY(symmetric, 1, A, DIFFERENT_NONZERO_PATTERN));
+  PetscCall(MatColoringCreate(symmetric, &coloring));
+  PetscCall(MatColoringSetType(coloring, type));
+  PetscCall(PetscObjectChangeTypeName((PetscObject)coloring, "own"));
+  PetscCall(MatColoringSetDistance(coloring, 1));
+  PetscCall(MatColoringApply(coloring, &colors));
+  PetscCall(ISColoringGetColors(colors, NULL, &count, NULL));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s: %d colours\n", type, (int)count));
+  PetscCall(ISColoringDestroy(&colors));
+  PetscCall(MatColoringDestroy(&coloring));
+  PetscCall(MatDestroy(&symmetric));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The option may come before or after the choice of a routine. */
+static PetscErrorCode ForceDiagonal(MatProductType type, bool is_late)
+{
+  Mat A, B, C;
+
+  PetscFunctionBegin;
+  PetscCall(CreateIntegerMatrix(4, false, &A));
+  PetscCall(CreateIntegerMatrix(5, false, &B));
+  PetscCall(MatProductCreate(A, B, NULL, &C));
+  PetscCall(MatProductSetType(C, type));
+  if (is_late) PetscCall(MatProductSetFromOptions(C));
+  PetscCall(MatSetOption(C, MAT_FORCE_DIAGONAL_ENTRIES, PETSC_TRUE));
+  if (!is_late) PetscCall(MatProductSetFromOptions(C));
+  PetscCall(MatProductSymbolic(C));
+  PetscCall(MatProductNumeric(C));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s", MatProductTypes[type]));
+  PetscCall(PrintMatrixDigest(C));
+  PetscCall(PrintProducts(C));
+  PetscCall(MatDestroy(&C));
+  PetscCall(MatDestroy(&B));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The program holds a column of the dense factor meanwhile. */
+static PetscErrorCode MultiplyColumns(PetscInt count, const char option[])
+{
+  PetscBool used;
+  Mat       A, B, C;
+  Vec       column;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsSetValue(NULL, option, "2"));
+  PetscCall(CreateIntegerMatrix(6, true, &A));
+  PetscCall(CreateIntegerColumns(A, count, &B));
+  if (count == 1) PetscCall(MatDenseGetColumnVecRead(B, 0, &column));
+  PetscCall(MatMatMult(A, B, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C));
+  if (count == 1) PetscCall(MatDenseRestoreColumnVecRead(B, 0, &column));
+  PetscCall(PetscOptionsUsed(NULL, option + 1, &used));
+  PetscCall(PetscOptionsClearValue(NULL, option));
+  PetscCall(PrintMatrixDigest(C));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, " %s used: %d\n", option, (int)used));
+  PetscCall(MatDestroy(&C));
+  PetscCall(MatDestroy(&B));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode TakeForAij(void)
+{
+  PetscInt rows;
+  Mat      A, local;
+
+  PetscFunctionBegin;
+  PetscCall(CreateIntegerMatrix(7, true, &A));
+  PetscCall(MatAIJGetLocalMat(A, &local));
+  PetscCall(MatGetSize(local, &rows, NULL));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%d local rows", (int)rows));
+  PetscCall(PrintMatrixDigest(local));
+  PetscCall(MatDestroy(&local));
+  PetscCall(MatSetType(A, MATAIJ));
+  PetscCall(PrintProducts(A));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int main(int argc, char **argv)
+{
+  PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(TakeForAij());
+  PetscCall(DeriveMatrix(MATMPIAIJ, "ownaij"));
+  PetscCall(DeriveMatrix(MATMPIAIJ, "mpiaijown"));
+  if (PetscGlobalSize == 1) {
+    PetscCall(DeriveMatrix(MATSEQAIJ, "ownseq"));
+    PetscCall(DerivePreconditioner(PCILU, "ownilu"));
+  }
+  PetscCall(DerivePreconditioner(PCMG, "ownmg"));
+  PetscCall(DerivePreconditioner(PCGAMG, "owngamg"));
+  PetscCall(RenameColoring(MATCOLORINGJP));
+  PetscCall(RenameColoring(MATCOLORINGGREEDY));
+  for (int is_late = 0; is_late < 2; is_late++) {
+    PetscCall(ForceDiagonal(MATPRODUCT_AB, is_late));
+    PetscCall(ForceDiagonal(MATPRODUCT_AtB, is_late));
+    PetscCall(ForceDiagonal(MATPRODUCT_PtAP, is_late));
+  }
+  PetscCall(MultiplyColumns(1, "-no_such_option"));
+  PetscCall(MultiplyColumns(5, PETSC_VERSION_GE(3, 25, 0) ? "-matproduct_batch_size" : "-matmatmult_Bbn"));
+  return FinishChecks();
+}
