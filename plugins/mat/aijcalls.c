@@ -22,7 +22,7 @@ static PetscErrorCode MatSetType_DistDiag(Mat A, MatType type)
   Mat_DistDiag *context = NULL;
 
   if (A && type && ((PetscObject)A)->classid == MAT_CLASSID) PetscCall(MatDistDiagGetContext(A, &context));
-  if (context && !context->settings.keeps_aij_name && A->preallocated &&
+  if (context && MatDistDiagParent(A) && !context->settings.keeps_aij_name && A->preallocated &&
       (!strcmp(type, MATAIJ) || !strcmp(type, MatDistDiagParent(A)->name)))
     return MatDistDiagDetach(A);
   return set_type(A, type);

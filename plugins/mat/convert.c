@@ -50,7 +50,9 @@ PetscErrorCode MatConvert_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *res
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
-  if (!context) {
+  if (!context || !MatDistDiagParent(A)) {
+    /* A subtype has inherited this, and would come straight back. */
+    if (A->ops->convert == MatConvert_DistDiag) A->ops->convert = MatDistDiagBase(A)->ops.convert;
     PetscCall(MatConvert(A, type, reuse, result));
     PetscFunctionReturn(PETSC_SUCCESS);
   }

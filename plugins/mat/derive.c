@@ -31,10 +31,14 @@ PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context)
   return PetscObjectContainerQuery((PetscObject)A, CONTEXT_KEY, (void **)context);
 }
 
+/* A parallel subtype may be one rank's alone, so it keeps our halo wherever its name lets PETSc show its blocks. */
 PetscErrorCode MatDistDiagGetContext(Mat A, Mat_DistDiag **context)
 {
+  const char *name = ((PetscObject)A)->type_name;
+
   *context = NULL;
-  return MatDistDiagParent(A) ? MatDistDiagGetInheritedContext(A, context) : PETSC_SUCCESS;
+  if (!name || (strncmp(name, MATMPIAIJ, strlen(MATMPIAIJ)) != 0 && !MatDistDiagParent(A))) return PETSC_SUCCESS;
+  return MatDistDiagGetInheritedContext(A, context);
 }
 
 static PetscErrorCode DestroyContext(ContainerArgument argument)
@@ -143,14 +147,14 @@ static void SwapOperations(Mat A, const AijParent *parent, bool to_ours)
 /* Turns an AIJ matrix into ours in place, or gives one of ours new settings. */
 PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
 {
-  const AijParent *parent = MatDistDiagParent(A);
+  const AijParent *parent = MatDistDiagBase(A);
   Mat_DistDiag    *context;
 
   PetscFunctionBegin;
-  PetscCheck(parent, PETSC_COMM_SELF, PETSC_ERR_SUP, "MATDISTDIAG cannot build on %s; remove -mat_seqaij_type",
-             ((PetscObject)A)->type_name);
-  PetscCall(LearnParents());
   PetscCall(MatDistDiagGetContext(A, &context));
+  PetscCheck(context || MatDistDiagParent(A), PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "MATDISTDIAG cannot build on %s; remove -mat_seqaij_type", ((PetscObject)A)->type_name);
+  PetscCall(LearnParents());
   if (!context) {
     PetscCall(PetscNew(&context));
     context->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -169,7 +173,7 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
 
   if (!settings->keeps_aij_name) PetscCall(MatDistDiagRedirectCalls());
   const char *name = settings->keeps_aij_name ? parent->name : parent->derived_name;
-  if (strcmp(name, ((PetscObject)A)->type_name) != 0) {
+  if (MatDistDiagParent(A) && strcmp(name, ((PetscObject)A)->type_name) != 0) {
     PetscCall(PetscObjectChangeTypeName((PetscObject)A, name));
     A->ops->convert     = settings->keeps_aij_name ? parent->ops.convert : MatConvert_DistDiag;
     A->ops->convertfrom = settings->keeps_aij_name ? parent->ops.convertfrom : MatConvertFrom_DistDiag;
@@ -190,7 +194,7 @@ PetscErrorCode MatDistDiagDetach(Mat A)
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
-  if (!context) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!context || !parent) PetscFunctionReturn(PETSC_SUCCESS);
   if (parent == &mpiaij_parent) {
     Mat blocks[2];
 
@@ -230,6 +234,8 @@ static PetscErrorCode Create(Mat A, const AijParent *parent, PetscBool keeps_aij
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetDefaultSettings(A, &settings));
   settings.keeps_aij_name = keeps_aij_name;
+  /* An earlier subtype may have destroyed the matrix without us. */
+  PetscCall(PetscObjectCompose((PetscObject)A, CONTEXT_KEY, NULL));
   PetscCall(parent->create(A));
   /* -nodeaware gives way to a subtype that -mat_seqaij_type asks for. */
   if (!keeps_aij_name || MatDistDiagParent(A)) PetscCall(MatDistDiagAttach(A, &settings));

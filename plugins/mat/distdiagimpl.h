@@ -96,7 +96,7 @@ static inline MatVersion MatVersionOf(Mat A)
 
 /* derive.c */
 extern AijParent seqaij_parent, mpiaij_parent;
-/* NULL for another type, also for a subtype that has inherited our operations. Those then pass on to AIJ's. */
+/* NULL for another type, and for most subtypes. The operations that those inherit from us pass on to AIJ's. */
 PetscErrorCode MatDistDiagGetContext(Mat A, Mat_DistDiag **context);
 PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context);
 /* Both leave alone the operations that the program has replaced. */

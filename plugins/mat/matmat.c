@@ -262,9 +262,10 @@ static PetscErrorCode SetUpProduct(Mat C)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool IsPlainParallelAij(Mat A)
+static bool IsParallelAij(Mat A)
 {
-  return MatDistDiagParent(A) == &mpiaij_parent && A->assembled && !A->structure_only;
+  return (MatDistDiagParent(A) || !MatDistDiagGivesWay(A)) && MatDistDiagBase(A) == &mpiaij_parent && A->assembled &&
+         !A->structure_only;
 }
 
 static PetscErrorCode UsesEngine(const Mat_Product *product, PetscBool *uses)
@@ -311,7 +312,7 @@ static PetscErrorCode IsOurs(Mat C, PetscBool *ours)
   PetscFunctionBegin;
   *ours = (PetscBool)(product->type == MATPRODUCT_AB || product->type == MATPRODUCT_AtB ||
                       product->type == MATPRODUCT_PtAP);
-  if (*ours) *ours = (PetscBool)(IsPlainParallelAij(product->A) && IsPlainParallelAij(product->B));
+  if (*ours) *ours = (PetscBool)(IsParallelAij(product->A) && IsParallelAij(product->B));
   if (*ours) PetscCall(AsksForPetscsRoutine(C, &asks));
   if (*ours) *ours = (PetscBool)!asks;
   if (*ours && PlainFactor(product)) PetscCall(PetscLayoutCompare(product->A->cmap, product->B->rmap, ours));

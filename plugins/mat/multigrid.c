@@ -27,7 +27,7 @@ static PetscErrorCode PlanAhead(Mat A, SFDirection direction)
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagRunsKernels(A, &ours));
-  if (!ours || MatDistDiagParent(A) != &mpiaij_parent) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!ours || MatDistDiagBase(A) != &mpiaij_parent) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatDistDiagGetContext(A, &context));
   PetscCall(HaloUpdate(&context->halo, A, &context->settings.halo));
   PetscCall(HaloPlan(&context->halo, direction));

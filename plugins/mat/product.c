@@ -84,9 +84,9 @@ PetscErrorCode MatProductHasPlainBlocks(Mat C, bool is_plain_here, bool *is_plai
   for (int i = 0; i < 2; i++) {
     Mat blocks[2];
 
-    if (MatDistDiagParent(factors[i]) != &mpiaij_parent) continue;
+    if (!everywhere || MatDistDiagBase(factors[i]) != &mpiaij_parent) continue;
     PetscCall(MatMPIAIJGetSeqAIJ(factors[i], &blocks[0], &blocks[1], NULL));
-    everywhere &= IsPlainBlock(blocks[0]) && IsPlainBlock(blocks[1]);
+    everywhere = MatDistDiagParent(factors[i]) && IsPlainBlock(blocks[0]) && IsPlainBlock(blocks[1]);
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)C)));
   *is_plain = everywhere;

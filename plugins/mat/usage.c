@@ -21,7 +21,7 @@ static PetscErrorCode FindUsage(Mat A, Mat_DistDiag *context, ProductKind kind, 
 
   PetscFunctionBegin;
   PetscCall(MatUsageKey(A, operations[kind], &key));
-  if (MatDistDiagParent(A) == &mpiaij_parent) {
+  if (MatDistDiagBase(A) == &mpiaij_parent) {
     PetscCall(HaloUpdate(&context->halo, A, &context->settings.halo));
     PetscCall(HaloDescribe(&context->halo, kind == PRODUCT_TRANSPOSED ? SF_REDUCE : SF_BROADCAST,
                            (size_t)vectors * sizeof(PetscScalar), &key.traffic));
@@ -57,7 +57,7 @@ PetscErrorCode MatDistDiagRecordCall(Mat A, ProductKind kind, Usage *usage, doub
   PetscFunctionBegin;
   if (!usage) PetscFunctionReturn(PETSC_SUCCESS);
   UsageAddTime(usage, started, true);
-  if (MatDistDiagParent(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, NULL, NULL));
+  if (MatDistDiagBase(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, NULL, NULL));
   PetscCall(MatSeqDistDiagGetBlock(diagonal, &block));
   if (!block) PetscFunctionReturn(PETSC_SUCCESS);
   const SparseFormat format = SparseBlockMainFormat(block, &usage->format_entries);

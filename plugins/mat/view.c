@@ -10,7 +10,7 @@ PetscErrorCode MatDistDiagRecoverView(Mat A)
   if (A->ops->view == MatView_DistDiag) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatDistDiagGetContext(A, &context));
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscErrorCode (*const aij_view)(Mat, PetscViewer) = MatDistDiagParent(A)->ops.view;
+  PetscErrorCode (*const aij_view)(Mat, PetscViewer) = MatDistDiagBase(A)->ops.view;
   if (context->outer_view && context->outer_view != aij_view && A->ops->view != aij_view)
     PetscFunctionReturn(PETSC_SUCCESS);
   /* The native format passes by any replacement. */
@@ -71,7 +71,7 @@ static PetscErrorCode ViewInformation(Mat A, Mat_DistDiag *context, PetscViewer 
   PetscCall(PetscViewerASCIIPrintf(viewer, "distdiag: format %s, executor %s (%s)\n",
                                    MatDistDiagFormats[settings->format], settings->executor->name,
                                    settings->executor->instruction_set));
-  if (MatDistDiagParent(A) == &mpiaij_parent) {
+  if (MatDistDiagBase(A) == &mpiaij_parent) {
     PetscCall(MatMPIDistDiagAttachBlocks(A));
     PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, &off_diagonal, NULL));
   }
@@ -112,7 +112,7 @@ PetscErrorCode MatView_DistDiag(Mat A, PetscViewer viewer)
   PetscCall(PetscViewerGetFormat(viewer, &format));
   if (!is_ascii || (format != PETSC_VIEWER_ASCII_INFO && format != PETSC_VIEWER_ASCII_INFO_DETAIL))
     PetscFunctionReturn(PETSC_SUCCESS);
-  if (A->factortype || A->structure_only || !MatDistDiagParent(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (A->factortype || A->structure_only || MatDistDiagGivesWay(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(ViewInformation(A, context, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

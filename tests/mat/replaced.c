@@ -185,8 +185,28 @@ static PetscErrorCode ChangeBlockType(MatType type, int part)
     PetscCall(PrintMatrixDigest(products[i]));
     PetscCall(MatDestroy(&products[i]));
   }
+  PetscCall(MatConvert(block, MATDENSE, MAT_INITIAL_MATRIX, &products[0]));
+  PetscCall(MatDestroy(&products[0]));
   PetscCall(Exercise(A));
   PetscCall(MatDestroy(&dense));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* As when the matrix is put together from blocks, and so takes its type from this rank's. */
+static PetscErrorCode MixParallelTypes(void)
+{
+  Mat A, C;
+
+  PetscFunctionBegin;
+  PetscCall(MatCreate(PETSC_COMM_WORLD, &A));
+  PetscCall(MatSetType(A, PetscGlobalRank == 0 ? MATMPIAIJPERM : MATMPIAIJ));
+  PetscCall(FillIntegerMatrix(10, true, A));
+  PetscCall(MultiplyVectors(A));
+  PetscCall(MatPtAP(A, A, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C));
+  PetscCall(PrintMatrixDigest(C));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "\n"));
+  PetscCall(MatDestroy(&C));
   PetscCall(MatDestroy(&A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -235,6 +255,7 @@ int main(int argc, char **argv)
     PetscCall(ChangeBlockType(MATSEQAIJPERM, part));
     PetscCall(ChangeBlockType(MATSEQAIJSELL, part));
   }
+  PetscCall(MixParallelTypes());
   PetscCall(ReplaceView());
   return FinishChecks();
 }
