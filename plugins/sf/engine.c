@@ -1,26 +1,42 @@
 #include "sf/engine.h"
 
-#include <petsc/private/petscimpl.h>
+#include <petsc/private/sfimpl.h>
 
-#include "base/log.h"
 #include "base/options.h"
 
-enum {
-  /* Many SFs are used once, and the basic SF has done all the set-up that those need. */
-  USES_BEFORE_PLANNING = 1
-};
-
-PetscErrorCode SFGetGraph(PetscSF sf, SFDirection direction, Graph *graph)
+/* Then the basic SF keeps a device's items off the host, which the engine cannot. */
+static bool MpiServesDevices(PetscSF sf)
 {
-  RankCount counts[2];
-  Edges    *roots  = direction == SF_BROADCAST ? &graph->sends : &graph->receives;
-  Edges    *leaves = direction == SF_BROADCAST ? &graph->receives : &graph->sends;
+#if PetscDefined(HAVE_DEVICE)
+  return sf->use_gpu_aware_mpi &&
+         (PetscDeviceInitialized(PETSC_DEVICE_CUDA) || PetscDeviceInitialized(PETSC_DEVICE_HIP) ||
+          PetscDeviceInitialized(PETSC_DEVICE_SYCL));
+#else
+  return false;
+#endif
+}
+
+PetscErrorCode SFEngineAgree(SFEngine *engine, PetscSF sf)
+{
+  const ExchangeSettings *asked = &engine->asked;
+  const MPI_Comm          comm  = PetscObjectComm((PetscObject)sf);
+  PetscMPIInt             size;
+  struct {
+    PetscInt strategy, negated_strategy, relay, split_bytes, on_host;
+  } least = {(PetscInt)asked->strategy, -(PetscInt)asked->strategy, asked->relay, asked->split_bytes,
+             !MpiServesDevices(sf)};
 
   PetscFunctionBegin;
-  PetscCall(PetscSFGetLeafRanks(sf, &counts[0], &roots->ranks, &roots->offsets, &roots->indices));
-  PetscCall(PetscSFGetRootRanks(sf, &counts[1], &leaves->ranks, &leaves->offsets, &leaves->indices, NULL));
-  roots->count  = (PetscMPIInt)counts[0];
-  leaves->count = (PetscMPIInt)counts[1];
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  if (size > 1)
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &least, sizeof(least) / sizeof(PetscInt), MPIU_INT, MPI_MIN, comm));
+  /* Relays need a promise from every rank. */
+  engine->settings = (ExchangeSettings){least.strategy == -least.negated_strategy ? asked->strategy : STRATEGY_STANDARD,
+                                        (PetscBool)least.relay, least.split_bytes};
+  engine->mpi_serves_devices = !least.on_host;
+  if (SFEngineSettingsDiffer(&engine->settings, asked))
+    PetscCall(PetscInfo(NULL, "The ranks ask for different settings, and agree on strategy %s\n",
+                        strategy_names[engine->settings.strategy]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -30,6 +46,7 @@ PetscErrorCode SFEngineSetUp(SFEngine *engine, PetscSF sf)
   PetscCall(SFEngineDropPlans(engine));
   for (int i = 0; i < SF_DIRECTIONS; i++)
     PetscCall(ExchangeInitialize(PetscObjectComm((PetscObject)sf), &engine->exchanges[i]));
+  engine->sf    = sf;
   engine->ready = (PetscBool)(engine->exchanges[0].port.topology != NULL);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -62,12 +79,13 @@ PetscErrorCode SFEngineView(SFEngine *engine, PetscSF sf, SFDirection direction,
                             PetscViewer viewer)
 {
   const Topology *topology = engine->exchanges[direction].port.topology;
+  const bool      serves = engine->ready && (engine->settings.strategy != STRATEGY_AUTO || !engine->mpi_serves_devices);
   Graph           graph;
 
   PetscFunctionBegin;
-  if (direction == SF_BROADCAST && !engine->ready)
+  if (direction == SF_BROADCAST && !serves)
     PetscCall(PetscViewerASCIIPrintf(viewer, "nodeaware: PETSc's basic scatter serves this communicator\n"));
-  if (!engine->ready) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!serves) PetscFunctionReturn(PETSC_SUCCESS);
   if (direction == SF_BROADCAST)
     PetscCall(PetscViewerASCIIPrintf(
         viewer, "nodeaware: %d ranks on %d nodes; strategy %s%s\n", topology->size, topology->node_count,
@@ -87,14 +105,16 @@ PetscErrorCode SFEngineDropPlans(SFEngine *engine)
     PetscCall(PlanDestroy(&engine->exchanges[i].plan));
     engine->unplanned_uses[i] = 0;
   }
-  PetscCall(PetscFree(engine->delegated));
-  engine->delegated_count = engine->delegated_capacity = 0;
+  PetscCall(PetscFree(engine->requests));
+  engine->request_count = engine->request_capacity = 0;
+  PetscCall(StagingReset(&engine->staging));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SFEngineRebind(SFEngine *engine, PetscSF sf)
 {
   PetscFunctionBegin;
+  PetscCall(StagingReset(&engine->staging));
   for (SFDirection direction = 0; direction < SF_DIRECTIONS; direction++) {
     Graph graph;
 
@@ -102,79 +122,6 @@ PetscErrorCode SFEngineRebind(SFEngine *engine, PetscSF sf)
     PetscCall(SFGetGraph(sf, direction, &graph));
     PetscCall(PlanBind(engine->exchanges[direction].plan, &graph));
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Delegate(SFEngine *engine, SFCall call)
-{
-  PetscFunctionBegin;
-  if (engine->delegated_count == engine->delegated_capacity) {
-    engine->delegated_capacity = 2 * engine->delegated_capacity + 1;
-    PetscCall(PetscRealloc((size_t)engine->delegated_capacity * sizeof(call), &engine->delegated));
-  }
-  engine->delegated[engine->delegated_count++] = call;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* On a rank whose arrays are NULL, only the unit and the operation tell two calls apart. */
-static bool ForgetDelegated(SFEngine *engine, SFCall call, bool exactly)
-{
-  for (PetscInt i = 0; i < engine->delegated_count; i++) {
-    SFCall *other = &engine->delegated[i];
-
-    if (other->direction != call.direction || other->source != call.source || other->target != call.target) continue;
-    if (exactly && (other->unit != call.unit || other->op != call.op)) continue;
-    *other = engine->delegated[--engine->delegated_count];
-    return true;
-  }
-  return false;
-}
-
-static PetscErrorCode Takes(SFEngine *engine, SFCall call, Operation *operation, bool *takes)
-{
-  const bool  forced = engine->settings.strategy != STRATEGY_AUTO;
-  const Plan *plan   = engine->exchanges[call.direction].plan;
-
-  PetscFunctionBegin;
-  *takes = false;
-  if (!plan && !forced && engine->unplanned_uses[call.direction] < USES_BEFORE_PLANNING) {
-    engine->unplanned_uses[call.direction]++;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(OperationDescribe(call.unit, call.op, operation));
-  /* PETSc's kernels combine faster than MPI's, which only a saving in messages makes up for. */
-  const bool slow = operation->combination == COMBINE_BY_MPI && !forced && !(plan && plan->relays);
-  *takes          = !slow && operation->combination != COMBINE_UNSUPPORTED;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SFEngineBegin(SFEngine *engine, PetscSF sf, SFCall call, bool *taken)
-{
-  Exchange *exchange = &engine->exchanges[call.direction];
-  Operation operation;
-
-  PetscFunctionBegin;
-  *taken = false;
-  if (!engine->ready) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(Takes(engine, call, &operation, taken));
-  if (*taken && !exchange->plan) PetscCall(SFEnginePlan(engine, sf, call.direction, operation.item.bytes));
-  PetscCall(*taken ? PlanBegin(exchange->plan, &operation, call.source, call.target) : Delegate(engine, call));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SFEngineEnd(SFEngine *engine, SFCall call, bool *taken)
-{
-  Plan *plan = engine->exchanges[call.direction].plan;
-
-  PetscFunctionBegin;
-  *taken = false;
-  if (ForgetDelegated(engine, call, true)) PetscFunctionReturn(PETSC_SUCCESS);
-  if (plan) {
-    PetscCall(PetscLogEventBegin(nodeaware_events.finish, 0, 0, 0, 0));
-    PetscCall(PlanEnd(plan, call.unit, call.source, call.target, taken));
-    PetscCall(PetscLogEventEnd(nodeaware_events.finish, 0, 0, 0, 0));
-  }
-  if (!*taken) (void)ForgetDelegated(engine, call, false);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,36 +1,25 @@
 /* The exchange engine on the graph of a basic SF. PETSCSFNODEAWARE and the matrix's halo both use it. */
 #pragma once
 
-#include <petscsf.h>
-
 #include "exchange/exchange.h"
-
-typedef enum {
-  SF_BROADCAST,
-  SF_REDUCE,
-  SF_DIRECTIONS
-} SFDirection;
+#include "sf/staging.h"
 
 typedef struct {
-  SFDirection  direction;
-  MPI_Datatype unit;
-  const void  *source;
-  void        *target;
-  MPI_Op       op;
-} SFCall;
-
-typedef struct {
-  ExchangeSettings settings;
-  PetscBool        ready; /* after SFEngineSetUp(), if the engine can serve the communicator */
+  ExchangeSettings settings;           /* the same on all ranks */
+  ExchangeSettings asked;              /* of an SF, on this rank */
+  bool             mpi_serves_devices; /* on some rank, so that auto leaves all calls to the basic SF */
+  PetscSF          sf;                 /* borrowed by SFEngineSetUp() */
+  PetscBool        ready;              /* after SFEngineSetUp(), if the engine can serve the communicator */
   Exchange         exchanges[SF_DIRECTIONS];
   PetscInt         unplanned_uses[SF_DIRECTIONS];
-  SFCall          *delegated; /* operations in flight that the basic SF took */
-  PetscInt         delegated_count, delegated_capacity;
+  SFRequest       *requests; /* in flight, oldest first */
+  PetscInt         request_count, request_capacity;
+  Staging          staging;
   Usage           *usages[SF_DIRECTIONS]; /* of an SF, not of a matrix's halo */
 } SFEngine;
 
-/* Borrows the SF's arrays. */
-PetscErrorCode SFGetGraph(PetscSF sf, SFDirection direction, Graph *graph);
+/* Collective, and waits for all ranks. Turns what each rank asked for into settings that suit them all. */
+PetscErrorCode SFEngineAgree(SFEngine *engine, PetscSF sf);
 
 /* Collective. The SF is set up, and its rank lists are the basic SF's. */
 PetscErrorCode SFEngineSetUp(SFEngine *engine, PetscSF sf);
@@ -47,6 +36,8 @@ PetscErrorCode SFEngineRebind(SFEngine *engine, PetscSF sf);
 
 /* Leaves *taken false, alike on all ranks, for an operation that the basic SF should do instead. */
 PetscErrorCode SFEngineBegin(SFEngine *engine, PetscSF sf, SFCall call, bool *taken);
+PetscErrorCode SFEngineBeginWithMemType(SFEngine *engine, SFCall call, PetscMemType source_memory,
+                                        PetscMemType target_memory, bool *taken);
 PetscErrorCode SFEngineEnd(SFEngine *engine, SFCall call, bool *taken);
 
 PetscErrorCode SFEngineReadOptions(PetscObject owner, const char prefix[], ExchangeSettings *settings);

@@ -14,7 +14,7 @@ static PetscErrorCode GetSettings(PetscSF sf, const void *output, const Exchange
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   PetscCheck(engine, PetscObjectComm((PetscObject)sf), PETSC_ERR_ARG_WRONG, "The SF's type is not %s",
              PETSCSFNODEAWARE);
-  *settings = &engine->settings;
+  *settings = &engine->asked;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -32,7 +32,7 @@ static PetscErrorCode Change(PetscSF sf, const Strategy *strategy, const PetscBo
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   if (!engine) PetscFunctionReturn(PETSC_SUCCESS);
 
-  ExchangeSettings settings = engine->settings;
+  ExchangeSettings settings = engine->asked;
   if (strategy) settings.strategy = *strategy;
   if (relay) settings.relay = *relay;
   if (split_bytes) settings.split_bytes = *split_bytes;

@@ -1,4 +1,5 @@
-/* Derives the type from the basic SF in place. The basic SF keeps the set-up, the first use and the rare operations. */
+/* Derives the type from the basic SF in place. The basic SF keeps the set-up, the first use and fetch-and-op. */
+#include <dlfcn.h>
 #include <petsc/private/sfimpl.h>
 
 #include "base/compat.h"
@@ -8,13 +9,39 @@
 #define CONTEXT_KEY "NodeAware"
 
 static PetscErrorCode (*create_basic)(PetscSF);
-static struct _PetscSFOps basic;
+static struct _PetscSFOps basic; /* only the entries that its constructor sets are used */
 
 static PetscErrorCode Attach(PetscSF sf, const ExchangeSettings *settings);
 
 PetscErrorCode PetscSFNodeAwareGetEngine(PetscSF sf, SFEngine **engine)
 {
   return PetscObjectContainerQuery((PetscObject)sf, CONTEXT_KEY, (void **)engine);
+}
+
+/* The lists that the basic SF works from, whatever a subtype tells those who ask. */
+PetscErrorCode SFGetGraph(PetscSF sf, SFDirection direction, Graph *graph)
+{
+  Edges    *roots  = direction == SF_BROADCAST ? &graph->sends : &graph->receives;
+  Edges    *leaves = direction == SF_BROADCAST ? &graph->receives : &graph->sends;
+  RankCount count;
+  SFEngine *engine;
+
+  PetscFunctionBegin;
+  PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
+  PetscCall(
+      (engine ? basic.GetLeafRanks : PetscSFGetLeafRanks)(sf, &count, &roots->ranks, &roots->offsets, &roots->indices));
+  roots->count = (PetscMPIInt)count;
+  *leaves      = (Edges){(PetscMPIInt)sf->nranks, sf->ranks, sf->roffset, sf->rmine};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Gives `to` this name if `from` is named nodeaware. A subtype's name is the program's, and stays. */
+static PetscErrorCode RenameIfOurs(PetscSF from, PetscSF to, PetscSFType name)
+{
+  PetscBool ours;
+
+  PetscCall(PetscObjectTypeCompare((PetscObject)from, PETSCSFNODEAWARE, &ours));
+  return ours ? PetscObjectChangeTypeName((PetscObject)to, name) : PETSC_SUCCESS;
 }
 
 static size_t UsualItemBytes(PetscSF sf)
@@ -91,7 +118,7 @@ static PetscErrorCode SetUpEngine(PetscSF sf)
   PetscFunctionBegin;
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   /* VecScatterRemap(), on which DMLocalToLocal() rests, accepts no other name. */
-  if (sf->vscat.from_n >= 0) PetscCall(PetscObjectChangeTypeName((PetscObject)sf, PETSCSFBASIC));
+  if (sf->vscat.from_n >= 0) PetscCall(RenameIfOurs(sf, sf, PETSCSFBASIC));
   sf->setupcalled = PETSC_TRUE;
   PetscCall(SFEngineSetUp(engine, sf));
   PetscCall(StandAsideIfShort(sf, engine));
@@ -101,7 +128,11 @@ static PetscErrorCode SetUpEngine(PetscSF sf)
 
 static PetscErrorCode PetscSFSetUp_NodeAware(PetscSF sf)
 {
+  SFEngine *engine;
+
   PetscCall(basic.SetUp(sf));
+  PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
+  PetscCall(SFEngineAgree(engine, sf));
   return SetUpEngine(sf);
 }
 
@@ -151,9 +182,11 @@ PetscErrorCode PetscSFNodeAwareConfigure(PetscSF sf, const ExchangeSettings *set
 
   PetscFunctionBegin;
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
-  if (!SFEngineSettingsDiffer(settings, &engine->settings)) PetscFunctionReturn(PETSC_SUCCESS);
+  const ExchangeSettings before = engine->settings;
+  engine->asked                 = *settings;
+  if (sf->setupcalled) PetscCall(SFEngineAgree(engine, sf));
+  if (!SFEngineSettingsDiffer(&before, &engine->settings)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SFEngineDropPlans(engine));
-  engine->settings = *settings;
   PetscCall(PlanRelays(sf, engine));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -164,9 +197,9 @@ static PetscErrorCode PetscSFSetFromOptions_NodeAware(PetscSF sf, OptionItems Pe
 
   PetscFunctionBegin;
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
-  ExchangeSettings settings = engine->settings;
+  ExchangeSettings settings = engine->asked;
   PetscCall(SFEngineReadOptions((PetscObject)sf, ((PetscObject)sf)->prefix, &settings));
-  PetscCall(PetscSFNodeAwareConfigure(sf, &settings));
+  if (SFEngineSettingsDiffer(&settings, &engine->asked)) PetscCall(PetscSFNodeAwareConfigure(sf, &settings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -189,23 +222,42 @@ static PetscErrorCode PetscSFView_NodeAware(PetscSF sf, PetscViewer viewer)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The copy of a scatter comes by name, and so as a plain basic SF. */
-static PetscErrorCode PetscSFDuplicate_NodeAware(PetscSF sf, PetscSFDuplicateOption option, PetscSF copy)
+static bool IsPlainBasic(const struct _PetscSFOps *ops)
 {
-  SFEngine *engine;
-
-  PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
-  return Attach(copy, &engine->settings);
+  return ops->SetUp == basic.SetUp && ops->Reset == basic.Reset && ops->Destroy == basic.Destroy &&
+         ops->View == basic.View && ops->CreateEmbeddedRootSF == basic.CreateEmbeddedRootSF &&
+         ops->BcastBegin == basic.BcastBegin && ops->BcastEnd == basic.BcastEnd &&
+         ops->ReduceBegin == basic.ReduceBegin && ops->ReduceEnd == basic.ReduceEnd;
 }
 
-/* The basic SF builds this one ready for use, without a call of its set-up. */
+/* A copy is made by name, so a scatter's may be a plain basic SF, and a subtype's has its own operations already. */
+static PetscErrorCode PetscSFDuplicate_NodeAware(PetscSF sf, PetscSFDuplicateOption option, PetscSF copy)
+{
+  SFEngine *engine, *copied;
+
+  PetscFunctionBegin;
+  PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
+  PetscCall(PetscSFNodeAwareGetEngine(copy, &copied));
+  if (IsPlainBasic(copy->ops)) PetscCall(Attach(copy, &engine->asked));
+  else if (copied) copied->asked = engine->asked;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The basic SF builds this one ready for use, without a call of its set-up. So it takes over its parent's agreement. */
 static PetscErrorCode PetscSFCreateEmbeddedRootSF_NodeAware(PetscSF sf, PetscInt count, const PetscInt roots[],
                                                             PetscSF *embedded)
 {
+  SFEngine *engine, *derived;
+
   PetscFunctionBegin;
   PetscCall(basic.CreateEmbeddedRootSF(sf, count, roots, embedded));
   PetscCall(PetscSFDuplicate_NodeAware(sf, PETSCSF_DUPLICATE_CONFONLY, *embedded));
-  PetscCall(PetscObjectChangeTypeName((PetscObject)*embedded, ((PetscObject)sf)->type_name));
+  PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
+  PetscCall(PetscSFNodeAwareGetEngine(*embedded, &derived));
+  if (!derived) PetscFunctionReturn(PETSC_SUCCESS);
+  derived->settings           = engine->settings;
+  derived->mpi_serves_devices = engine->mpi_serves_devices;
+  PetscCall(RenameIfOurs(sf, *embedded, PETSCSFNODEAWARE));
   PetscCall(SetUpEngine(*embedded));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -214,15 +266,14 @@ static PetscErrorCode Begin(PetscSF sf, SFDirection direction, MPI_Datatype unit
                             const void *source, PetscMemType target_memory, void *target, MPI_Op op)
 {
   SFEngine *engine;
-  bool      taken = false;
+  bool      taken;
 
   PetscFunctionBegin;
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   const double started = UsageClock(engine->usages[direction]);
-  if (PetscMemTypeHost(source_memory) && PetscMemTypeHost(target_memory)) {
-    PetscCall(FollowRemapping(sf, engine));
-    PetscCall(SFEngineBegin(engine, sf, (SFCall){direction, unit, source, target, op}, &taken));
-  }
+  PetscCall(FollowRemapping(sf, engine));
+  PetscCall(SFEngineBeginWithMemType(engine, (SFCall){direction, unit, source, target, op}, source_memory,
+                                     target_memory, &taken));
   if (!taken)
     PetscCall((direction == SF_BROADCAST ? basic.BcastBegin : basic.ReduceBegin)(sf, unit, source_memory, source,
                                                                                  target_memory, target, op));
@@ -271,7 +322,7 @@ static PetscErrorCode PetscSFReduceEnd_NodeAware(PetscSF sf, MPI_Datatype unit, 
   return End(sf, SF_REDUCE, unit, leaves, roots, op);
 }
 
-/* Turns a basic SF into ours, or gives one of ours new settings before its set-up. */
+/* Turns a basic SF into ours. */
 static PetscErrorCode Attach(PetscSF sf, const ExchangeSettings *settings)
 {
   SFEngine *engine;
@@ -282,18 +333,19 @@ static PetscErrorCode Attach(PetscSF sf, const ExchangeSettings *settings)
     PetscCall(PetscNew(&engine));
     PetscCall(ComposeLocally((PetscObject)sf, CONTEXT_KEY, engine, DestroyEngine));
   }
-  engine->settings              = *settings;
+  engine->asked                 = *settings;
   sf->ops->SetUp                = PetscSFSetUp_NodeAware;
   sf->ops->Reset                = PetscSFReset_NodeAware;
   sf->ops->Destroy              = PetscSFDestroy_NodeAware;
-  sf->ops->SetFromOptions       = PetscSFSetFromOptions_NodeAware;
   sf->ops->View                 = PetscSFView_NodeAware;
-  sf->ops->Duplicate            = PetscSFDuplicate_NodeAware;
   sf->ops->CreateEmbeddedRootSF = PetscSFCreateEmbeddedRootSF_NodeAware;
   sf->ops->BcastBegin           = PetscSFBcastBegin_NodeAware;
   sf->ops->BcastEnd             = PetscSFBcastEnd_NodeAware;
   sf->ops->ReduceBegin          = PetscSFReduceBegin_NodeAware;
   sf->ops->ReduceEnd            = PetscSFReduceEnd_NodeAware;
+  /* The basic SF has neither, so a subtype may have set its own first. */
+  if (!sf->ops->SetFromOptions) sf->ops->SetFromOptions = PetscSFSetFromOptions_NodeAware;
+  if (!sf->ops->Duplicate) sf->ops->Duplicate = PetscSFDuplicate_NodeAware;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -319,7 +371,7 @@ static PetscErrorCode PetscSFCreate_NodeAware(PetscSF sf)
   PetscFunctionBegin;
   PetscCall(ForgetSetUp(sf));
   PetscCall(create_basic(sf));
-  basic = *sf->ops;
+  if (!basic.SetUp) basic = *sf->ops;
   /* Many SFs never see PetscSFSetFromOptions(), so all start from the options that have no prefix. */
   PetscCall(SFEngineReadOptions((PetscObject)sf, NULL, &settings));
   PetscCall(Attach(sf, &settings));
@@ -332,12 +384,22 @@ PetscErrorCode PetscSFSetTypeStockBasic(PetscSF sf)
   return create_basic(sf);
 }
 
+/* A program may have registered a constructor of its own as "basic", and then keeps it. */
+static bool IsPetscs(PetscErrorCode (*constructor)(PetscSF))
+{
+  PetscErrorCode (*stock)(PetscSF) = NULL;
+  Dl_info found, petsc;
+
+  if (PetscFunctionListFind(PetscSFList, PETSCSFALLGATHERV, &stock)) return true;
+  return !dladdr((void *)constructor, &found) || !dladdr((void *)stock, &petsc) || found.dli_fbase == petsc.dli_fbase;
+}
+
 PetscErrorCode NodeAwareRegisterSF(PetscBool everywhere)
 {
   PetscFunctionBegin;
   PetscCall(PetscSFInitializePackage());
   PetscCall(PetscFunctionListFind(PetscSFList, PETSCSFBASIC, &create_basic));
   PetscCall(PetscSFRegister(PETSCSFNODEAWARE, PetscSFCreate_NodeAware));
-  if (everywhere) PetscCall(PetscSFRegister(PETSCSFBASIC, PetscSFCreate_NodeAware));
+  if (everywhere && IsPetscs(create_basic)) PetscCall(PetscSFRegister(PETSCSFBASIC, PetscSFCreate_NodeAware));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

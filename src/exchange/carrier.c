@@ -4,6 +4,7 @@
 
 #include "base/collective.h"
 #include "base/list.h"
+#include "node/message.h"
 #include "node/wait.h"
 
 /* Opening one takes seconds, so each group of ranks keeps its own to the end. */
@@ -93,11 +94,11 @@ PetscErrorCode CarrierOpen(MPI_Comm comm, Transport wanted, Carrier *carrier, co
   PetscCallMPI(MPI_Comm_size(comm, &size));
   if (size > 1 && wanted == TRANSPORT_NCCL) PetscCall(FindLink(comm, &entry));
   if (size > 1 && wanted == TRANSPORT_GPUMPI) {
-    int reads = MpiReadsDevice();
+    int able[] = {MpiReadsDevice(), device.allocator != ALLOCATOR_STREAM};
 
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &reads, 1, MPI_INT, MPI_MIN, comm));
-    if (!reads) entry.obstacle = "this MPI does not say that it can read a device's memory";
-    else if (device.allocator == ALLOCATOR_STREAM) entry.obstacle = "MPI cannot share the stream allocator's memory";
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, able, 2, MPI_INT, MPI_MIN, comm));
+    if (!able[0]) entry.obstacle = "this MPI does not say that it can read a device's memory";
+    else if (!able[1]) entry.obstacle = "MPI cannot share the stream allocator's memory";
   }
   *carrier = (Carrier){comm, size == 1 || entry.obstacle ? TRANSPORT_STAGED : wanted, entry.link};
   if (reason) *reason = entry.obstacle;
@@ -127,7 +128,7 @@ PetscErrorCode ShipmentReset(Shipment *shipment, PetscInt capacity)
 PetscErrorCode ShipmentBegin(const Carrier *carrier, Shipment *shipment)
 {
   MPI_Request *request = shipment->requests;
-  PetscMPIInt  tag, count;
+  PetscMPIInt  tag;
 
   PetscFunctionBegin;
   if (carrier->transport == TRANSPORT_NCCL) {
@@ -144,10 +145,9 @@ PetscErrorCode ShipmentBegin(const Carrier *carrier, Shipment *shipment)
     for (int i = 0; i < shipment->counts[receives]; i++) {
       const LinkMessage *message = &shipment->messages[receives][i];
 
-      PetscCall(PetscMPIIntCast((PetscInt64)(message->bytes / sizeof(PetscScalar)), &count));
       if (receives)
-        PetscCallMPI(MPI_Irecv(message->data, count, MPIU_SCALAR, message->rank, tag, carrier->comm, request++));
-      else PetscCallMPI(MPI_Isend(message->data, count, MPIU_SCALAR, message->rank, tag, carrier->comm, request++));
+        PetscCall(MessageReceive(message->data, message->bytes, message->rank, tag, carrier->comm, request++));
+      else PetscCall(MessageSend(message->data, message->bytes, message->rank, tag, carrier->comm, request++));
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -9,7 +9,9 @@ typedef struct {
 } Packing;
 
 typedef struct {
-  const PetscScalar *target;               /* NULL when idle */
+  bool               busy;
+  const PetscScalar *target; /* may be NULL where nothing arrives */
+  Flight            *on_host;
   Buffer             packed[2], staged[2]; /* sent, then received */
   Shipment           shipment;
 } DeviceFlight;
@@ -18,7 +20,6 @@ struct DeviceExchange {
   Carrier       carrier;
   Exchange      host; /* it has a plan only for staged items */
   size_t        width;
-  MPI_Datatype  item;
   Packing       sides[2];
   Buffer        sources, targets, starts, places; /* the lists of the two routings */
   PetscInt      target_count;
@@ -70,7 +71,7 @@ static PetscErrorCode PlanReceives(DeviceExchange *exchange, const Edges *edges,
 
   PetscFunctionBegin;
   PetscCall(Pack(edges, rank, &exchange->sides[1], &places));
-  PetscCall(PetscMalloc3(total, &targets, total, &order, total + 1, &starts));
+  PetscCall(PetscMalloc3(total, &targets, total, &order, (size_t)total + 1, &starts));
   for (PetscInt edge = 0; edge < total; edge++) {
     targets[edge] = EdgeIndex(edges, edge);
     order[edge]   = edge;
@@ -103,8 +104,6 @@ PetscErrorCode DeviceExchangeCreate(MPI_Comm comm, const Graph *graph, PetscInt 
   DeviceExchange *exchange = *result;
   exchange->width          = (size_t)width;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  PetscCallMPI(MPI_Type_contiguous((PetscMPIInt)width, MPIU_SCALAR, &exchange->item));
-  PetscCallMPI(MPI_Type_commit(&exchange->item));
   PetscCall(PlanSends(exchange, &graph->sends, rank));
   PetscCall(PlanReceives(exchange, &graph->receives, rank));
   PetscCall(CarrierOpen(comm, transport, &exchange->carrier, NULL));
@@ -133,7 +132,6 @@ PetscErrorCode DeviceExchangeDestroy(DeviceExchange **address)
     PetscCall(PetscFree2(exchange->sides[side].remote.ranks, exchange->sides[side].remote.offsets));
   Buffer *lists[] = {&exchange->sources, &exchange->targets, &exchange->starts, &exchange->places};
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(lists); i++) PetscCall(BufferFree(lists[i]));
-  PetscCallMPI(MPI_Type_free(&exchange->item));
   PetscCall(PetscFree(exchange->flights));
   PetscCall(PetscFree(*address));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -155,10 +153,11 @@ static PetscScalar *Messages(const DeviceExchange *exchange, const DeviceFlight 
   return (Stages(exchange) ? flight->staged : flight->packed)[side].memory;
 }
 
-static DeviceFlight *FindFlight(const DeviceExchange *exchange, const PetscScalar target[])
+static DeviceFlight *FindFlight(const DeviceExchange *exchange, bool busy, const PetscScalar target[])
 {
   for (PetscInt i = 0; i < exchange->flight_count; i++)
-    if (exchange->flights[i].target == target) return &exchange->flights[i];
+    if (exchange->flights[i].busy == busy && (!busy || exchange->flights[i].target == target))
+      return &exchange->flights[i];
   return NULL;
 }
 
@@ -186,14 +185,15 @@ static PetscErrorCode AddFlight(DeviceExchange *exchange)
 
 PetscErrorCode DeviceExchangeBegin(DeviceExchange *exchange, const PetscScalar source[], PetscScalar target[])
 {
-  const Packing *sends = &exchange->sides[0], *receives = &exchange->sides[1];
-  Operation      copy;
+  const Packing  *sends = &exchange->sides[0], *receives = &exchange->sides[1];
+  const Operation copy = {.item_bytes = Bytes(exchange, 1), .combination = COMBINE_REPLACE};
 
   PetscFunctionBegin;
-  if (!FindFlight(exchange, NULL)) PetscCall(AddFlight(exchange));
-  DeviceFlight *flight = FindFlight(exchange, NULL);
+  if (!FindFlight(exchange, false, NULL)) PetscCall(AddFlight(exchange));
+  DeviceFlight *flight = FindFlight(exchange, false, NULL);
   char *const sent = flight->packed[0].memory, *const received = flight->packed[1].memory;
 
+  flight->busy   = true;
   flight->target = target;
   if (sends->total || receives->total) DeviceCall(order(STREAM_MAIN, STREAM_HALO));
   if (sends->total)
@@ -207,8 +207,8 @@ PetscErrorCode DeviceExchangeBegin(DeviceExchange *exchange, const PetscScalar s
     PetscCall(DeviceStage(flight->staged[0].memory, sent, Bytes(exchange, sends->remote_total), STREAM_HALO, false));
   if (exchange->host.plan) {
     if (sends->total || receives->total) DeviceCall(wait(STREAM_HALO));
-    PetscCall(OperationDescribe(exchange->item, MPI_REPLACE, &copy));
-    PetscCall(PlanBegin(exchange->host.plan, &copy, Messages(exchange, flight, 0), Messages(exchange, flight, 1)));
+    PetscCall(FlightBegin(exchange->host.plan, &copy, Messages(exchange, flight, 0), Messages(exchange, flight, 1),
+                          &flight->on_host));
   } else PetscCall(ShipmentBegin(&exchange->carrier, &flight->shipment));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -216,15 +216,12 @@ PetscErrorCode DeviceExchangeBegin(DeviceExchange *exchange, const PetscScalar s
 PetscErrorCode DeviceExchangeEnd(DeviceExchange *exchange, PetscScalar target[], bool adds)
 {
   const Packing *receives = &exchange->sides[1];
-  DeviceFlight  *flight   = FindFlight(exchange, target);
-  bool           found;
+  DeviceFlight  *flight   = FindFlight(exchange, true, target);
 
   PetscFunctionBegin;
   PetscCheck(flight, exchange->carrier.comm, PETSC_ERR_ARG_WRONGSTATE, "No exchange into this array has begun");
-  flight->target = NULL;
-  if (exchange->host.plan)
-    PetscCall(PlanEnd(exchange->host.plan, exchange->item, Messages(exchange, flight, 0), Messages(exchange, flight, 1),
-                      &found));
+  flight->busy = false;
+  if (exchange->host.plan) PetscCall(FlightEnd(flight->on_host));
   else PetscCall(ShipmentEnd(&exchange->carrier, &flight->shipment));
   if (!receives->total) PetscFunctionReturn(PETSC_SUCCESS);
   if (Stages(exchange)) {

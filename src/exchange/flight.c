@@ -1,5 +1,6 @@
 /* Runs plans. A flight is one exchange between its Begin and its End; it keeps its buffers for the next. */
 #include "exchange/plan.h"
+#include "node/message.h"
 #include "node/wait.h"
 
 struct Flight {
@@ -13,7 +14,7 @@ struct Flight {
   MPI_Request *receives, *sends;
   Reading     *readings;
   Posting      inbox;
-  bool         receives_in_place;
+  bool         source_by_edge, receives_in_place;
   bool         forwarded, sent, received, published, arrived;
   Flight      *next;
 };
@@ -21,7 +22,8 @@ struct Flight {
 /* Of all plans, oldest first. A rank that waits for one serves them all, since its peers may end them in another order. */
 static Flight *active_flights;
 
-static PetscErrorCode TakeFlight(Plan *plan, Flight **result)
+static PetscErrorCode TakeFlight(Plan *plan, const Operation *operation, const void *source, void *target,
+                                 Flight **result)
 {
   Flight *flight = plan->idle_flights, **link = &active_flights;
 
@@ -34,9 +36,13 @@ static PetscErrorCode TakeFlight(Plan *plan, Flight **result)
     flight->plan = plan;
   }
   while (*link) link = &(*link)->next;
-  *link          = flight;
-  flight->next   = NULL;
-  flight->number = ++plan->begun;
+  *link                  = flight;
+  flight->next           = NULL;
+  flight->number         = ++plan->begun;
+  flight->operation      = *operation;
+  flight->source         = source;
+  flight->target         = target;
+  flight->source_by_edge = flight->receives_in_place = false;
   plan->in_flight++;
   *result = flight;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -61,7 +67,7 @@ PetscErrorCode PlanFreeFlights(Plan *plan)
 /* With more in flight than a board has slots, its readers are likely to hold them all too. */
 static PetscErrorCode Reserve(const Flight *flight, Board *board, Posting *posting)
 {
-  return BoardReserve(board, flight->operation.item, flight->plan->in_flight <= BOARD_SLOTS, posting);
+  return BoardReserve(board, (Item){flight->operation.item_bytes}, flight->plan->in_flight <= BOARD_SLOTS, posting);
 }
 
 /* Where a message lies in the caller's array: its step is the next one with this buffer, and is a single run. */
@@ -73,44 +79,43 @@ static Run NextRun(const Step **step, int buffer)
 
 static PetscErrorCode PostReceives(Flight *flight)
 {
-  const Plan *plan = flight->plan;
-  const Item  item = flight->operation.item;
-  const Step *step = plan->deliveries;
-  char       *base = flight->target;
+  const Plan  *plan  = flight->plan;
+  const size_t bytes = flight->operation.item_bytes;
+  const Step  *step  = plan->deliveries;
+  char        *base  = flight->target;
 
   PetscFunctionBegin;
   if (plan->inbox) {
     PetscCall(Reserve(flight, plan->inbox, &flight->inbox));
     base = flight->inbox.data;
   } else if (!flight->receives_in_place) {
-    PetscCall(
-        ReserveBytes(&flight->receive_buffer, &flight->receive_capacity, (size_t)plan->receive_length * item.bytes));
+    PetscCall(ReserveBytes(&flight->receive_buffer, &flight->receive_capacity, (size_t)plan->receive_length * bytes));
     base = flight->receive_buffer;
   }
   for (PetscInt i = 0; i < plan->receive_count; i++) {
     const Span      message = plan->receives[i];
     const ptrdiff_t start   = flight->receives_in_place ? NextRun(&step, BUFFER_RECEIVED).to : message.start;
 
-    PetscCallMPI(MPI_Irecv(base + start * (ptrdiff_t)item.bytes, (PetscMPIInt)message.count, item.type, message.rank,
-                           plan->port.tags[TAG_DATA], plan->port.comm, &flight->receives[i]));
+    PetscCall(MessageReceive(base + start * (ptrdiff_t)bytes, (size_t)message.count * bytes, message.rank,
+                             plan->port.tags[TAG_DATA], plan->port.comm, &flight->receives[i]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode PostSends(Flight *flight, bool in_place)
 {
-  Plan       *plan = flight->plan;
-  const Item  item = flight->operation.item;
-  const Step *step = plan->packs;
-  const char *base = in_place ? flight->source : flight->send_buffer;
+  Plan        *plan  = flight->plan;
+  const size_t bytes = flight->operation.item_bytes;
+  const Step  *step  = plan->packs;
+  const char  *base  = in_place ? flight->source : flight->send_buffer;
 
   PetscFunctionBegin;
   for (PetscInt i = 0; i < plan->send_count; i++) {
     const Span      message = plan->sends[i];
     const ptrdiff_t start   = in_place ? NextRun(&step, BUFFER_MESSAGES).from : message.start;
 
-    PetscCallMPI(MPI_Isend(base + start * (ptrdiff_t)item.bytes, (PetscMPIInt)message.count, item.type, message.rank,
-                           plan->port.tags[TAG_DATA], plan->port.comm, &flight->sends[i]));
+    PetscCall(MessageSend(base + start * (ptrdiff_t)bytes, (size_t)message.count * bytes, message.rank,
+                          plan->port.tags[TAG_DATA], plan->port.comm, &flight->sends[i]));
   }
   flight->forwarded = true;
   plan->forwarded   = flight->number;
@@ -123,7 +128,8 @@ static void Pack(const Flight *flight, int buffer, char *data)
 
   for (PetscInt i = 0; i < plan->pack_count; i++)
     if (plan->packs[i].buffer == buffer)
-      TransferCopy(&plan->packs[i].transfer, flight->operation.item.bytes, flight->source, data);
+      TransferCopy(flight->source_by_edge ? &plan->packs[i].by_edge : &plan->packs[i].transfer,
+                   flight->operation.item_bytes, flight->source, data);
 }
 
 static PetscErrorCode Post(const Flight *flight, Board *board, int buffer)
@@ -133,7 +139,7 @@ static PetscErrorCode Post(const Flight *flight, Board *board, int buffer)
   PetscFunctionBegin;
   PetscCall(Reserve(flight, board, &posting));
   Pack(flight, buffer, posting.data);
-  PetscCall(BoardPublish(board, flight->operation.item, &posting));
+  PetscCall(BoardPublish(board, (Item){flight->operation.item_bytes}, &posting));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -143,7 +149,8 @@ static PetscErrorCode PollReaders(Flight *flight, PetscInt first, PetscInt end, 
   *arrived = true;
   for (PetscInt i = first; i < end; i++) {
     if (!flight->readings[i].data)
-      PetscCall(BoardPoll(flight->plan->readers[i], flight->number, flight->operation.item, &flight->readings[i]));
+      PetscCall(BoardPoll(flight->plan->readers[i], flight->number, (Item){flight->operation.item_bytes},
+                          &flight->readings[i]));
     if (!flight->readings[i].data) *arrived = false;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -152,7 +159,7 @@ static PetscErrorCode PollReaders(Flight *flight, PetscInt first, PetscInt end, 
 static PetscErrorCode TryForwarding(Flight *flight)
 {
   Plan        *plan  = flight->plan;
-  const size_t bytes = flight->operation.item.bytes;
+  const size_t bytes = flight->operation.item_bytes;
   bool         fed;
 
   PetscFunctionBegin;
@@ -188,7 +195,7 @@ static PetscErrorCode Advance(Flight *flight)
   if (!flight->forwarded) PetscCall(TryForwarding(flight));
   if (!flight->received) PetscCall(TestAll(plan->receive_count, flight->receives, &flight->received));
   if (flight->received && !flight->published && plan->published + 1 == flight->number) {
-    PetscCall(BoardPublish(plan->inbox, flight->operation.item, &flight->inbox));
+    PetscCall(BoardPublish(plan->inbox, (Item){flight->operation.item_bytes}, &flight->inbox));
     flight->published = true;
     plan->published   = flight->number;
   }
@@ -198,17 +205,11 @@ static PetscErrorCode Advance(Flight *flight)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *source, void *target)
+static PetscErrorCode Launch(Flight *flight, bool sends_in_place)
 {
-  const bool sends_in_place = plan->sends_in_place && source != target;
-  Flight    *flight         = NULL;
+  Plan *plan = flight->plan;
 
   PetscFunctionBegin;
-  PetscCall(TakeFlight(plan, &flight));
-  flight->operation         = *operation;
-  flight->source            = source;
-  flight->target            = target;
-  flight->receives_in_place = plan->receives_in_place && source != target && operation->combination == COMBINE_REPLACE;
   flight->forwarded = flight->sent = !plan->send_count;
   flight->received                 = !plan->receive_count;
   flight->published                = !plan->inbox;
@@ -217,15 +218,37 @@ PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *sou
   if (plan->feed) PetscCall(Post(flight, plan->feed, BUFFER_FEED));
   if (plan->receive_count) PetscCall(PostReceives(flight));
   if (!sends_in_place)
-    PetscCall(
-        ReserveBytes(&flight->send_buffer, &flight->send_capacity, (size_t)plan->send_length * operation->item.bytes));
+    PetscCall(ReserveBytes(&flight->send_buffer, &flight->send_capacity,
+                           (size_t)plan->send_length * flight->operation.item_bytes));
   if (plan->forward_count) PetscCall(TryForwarding(flight));
   else if (plan->send_count) {
     if (!sends_in_place) Pack(flight, BUFFER_MESSAGES, flight->send_buffer);
     PetscCall(PostSends(flight, sends_in_place));
   }
   if (plan->outbox) PetscCall(Post(flight, plan->outbox, BUFFER_OUTBOX));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FlightBegin(Plan *plan, const Operation *operation, const void *source, void *target, Flight **result)
+{
+  PetscFunctionBegin;
+  PetscCheck(operation->combination != COMBINE_OTHER, PETSC_COMM_SELF, PETSC_ERR_PLIB,
+             "The engine cannot combine these items");
+  PetscCall(TakeFlight(plan, operation, source, target, result));
+  (*result)->receives_in_place =
+      plan->receives_in_place && source != target && operation->combination == COMBINE_REPLACE;
+  PetscCall(Launch(*result, plan->sends_in_place && source != target));
   if (plan->local.count) PetscCall(TransferCombine(&plan->local, operation, source, target));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FlightSend(Plan *plan, const Operation *operation, const void *source, bool by_edge, Flight **result)
+{
+  PetscFunctionBegin;
+  if (by_edge) PetscCall(PlanBindByEdge(plan->packs, plan->pack_count, plan->own_sends, true));
+  PetscCall(TakeFlight(plan, operation, source, NULL, result));
+  (*result)->source_by_edge = by_edge;
+  PetscCall(Launch(*result, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -287,43 +310,17 @@ static PetscErrorCode Await(Flight *flight)
   }
 }
 
-/* End may name the unit by another handle, so one of the same size will do. */
-static PetscErrorCode FindFlight(const Plan *plan, MPI_Datatype unit, const void *source, const void *target,
-                                 Flight **found)
+static const char *Arrivals(const Flight *flight, const Step *step)
 {
-  PetscFunctionBegin;
-  *found = NULL;
-  for (Flight *flight = active_flights; flight; flight = flight->next) {
-    MPI_Aint lower, extent;
-
-    if (flight->plan != plan || flight->source != source || flight->target != target) continue;
-    if (flight->operation.item.type == unit) {
-      *found = flight;
-      break;
-    }
-    PetscCallMPI(MPI_Type_get_extent(unit, &lower, &extent));
-    if (!*found && (size_t)extent == flight->operation.item.bytes) *found = flight;
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return step->buffer == BUFFER_RECEIVED ? flight->receive_buffer : flight->readings[step->buffer].data;
 }
 
-PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *target, bool *found)
+static PetscErrorCode ReleaseFlight(Flight *flight)
 {
-  Flight *flight, **link = &active_flights;
+  Plan    *plan = flight->plan;
+  Flight **link = &active_flights;
 
   PetscFunctionBegin;
-  PetscCall(FindFlight(plan, unit, source, target, &flight));
-  *found = flight != NULL;
-  if (!flight) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(Await(flight));
-  for (PetscInt i = 0; i < plan->delivery_count; i++) {
-    const Step *step = &plan->deliveries[i];
-
-    if (step->buffer == BUFFER_RECEIVED && flight->receives_in_place) continue;
-    PetscCall(TransferCombine(
-        &step->transfer, &flight->operation,
-        step->buffer == BUFFER_RECEIVED ? flight->receive_buffer : flight->readings[step->buffer].data, target));
-  }
   for (PetscInt i = plan->feed_reader_count; i < plan->reader_count; i++)
     PetscCall(BoardRelease(plan->readers[i], flight->number, &flight->readings[i]));
 
@@ -335,14 +332,60 @@ PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode FlightEnd(Flight *flight)
+{
+  const Plan *plan = flight->plan;
+
+  PetscFunctionBegin;
+  PetscCall(Await(flight));
+  for (PetscInt i = 0; i < plan->delivery_count; i++) {
+    const Step *step = &plan->deliveries[i];
+
+    if (step->buffer == BUFFER_RECEIVED && flight->receives_in_place) continue;
+    PetscCall(TransferCombine(&step->transfer, &flight->operation, Arrivals(flight, step), flight->target));
+  }
+  PetscCall(ReleaseFlight(flight));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FlightReceive(Flight *flight, void *items)
+{
+  const Plan *plan = flight->plan;
+
+  PetscFunctionBegin;
+  PetscCall(PlanBindByEdge(plan->deliveries, plan->delivery_count, plan->own_receives, false));
+  PetscCall(Await(flight));
+  for (PetscInt i = 0; i < plan->delivery_count; i++)
+    TransferCopy(&plan->deliveries[i].by_edge, flight->operation.item_bytes, Arrivals(flight, &plan->deliveries[i]),
+                 items);
+  PetscCall(ReleaseFlight(flight));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *source, void *target)
+{
+  return FlightBegin(plan, operation, source, target, &(Flight *){NULL});
+}
+
+PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *target, bool *found)
+{
+  Flight *flight = active_flights;
+
+  while (flight && (flight->plan != plan || flight->source != source || flight->target != target ||
+                    flight->operation.unit != unit))
+    flight = flight->next;
+  *found = flight != NULL;
+  return flight ? FlightEnd(flight) : PETSC_SUCCESS;
+}
+
 PetscErrorCode PlanCopy(Plan *plan, MPI_Datatype unit, const void *source, void *target)
 {
   Operation copy;
-  bool      found;
+  Flight   *flight;
 
   PetscFunctionBegin;
   PetscCall(OperationDescribe(unit, MPI_REPLACE, &copy));
-  PetscCall(PlanBegin(plan, &copy, source, target));
-  PetscCall(PlanEnd(plan, unit, source, target, &found));
+  PetscCall(FlightBegin(plan, &copy, source, target, &flight));
+  PetscCall(FlightEnd(flight));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -9,17 +9,19 @@ typedef enum {
   COMBINE_SUM_INTEGERS,
   COMBINE_MAX_REALS,
   COMBINE_MIN_REALS,
-  COMBINE_BY_MPI,     /* through MPI_Reduce_local(), which is slow on scattered items */
-  COMBINE_UNSUPPORTED /* only PETSc's own kernels know it, or nothing does */
+  COMBINE_OTHER /* the engine only moves such items; see FlightSend() */
 } Combination;
 
+/* Ranks must agree on item_bytes, as MPI requires. All else is each rank's own business, and never shows on the wire. */
 typedef struct {
-  Item         item;
+  MPI_Datatype unit;       /* only compared, so the program may free it */
+  size_t       item_bytes; /* as it travels, without the unit's gaps */
+  size_t       extent;     /* in an array */
+  bool         is_dense;   /* the unit lies in an array exactly as it travels */
   Combination  combination;
-  MPI_Op       op;
-  MPI_Datatype element; /* the operation applies to `width` of these in each item */
-  PetscMPIInt  width;
+  size_t       width; /* the numbers in an item */
 } Operation;
 
-/* The result depends on the unit and the operation alone, so all ranks get the same. */
 PetscErrorCode OperationDescribe(MPI_Datatype unit, MPI_Op op, Operation *operation);
+/* By MPI or by PETSc, so that no program frees it. */
+PetscErrorCode UnitIsPredefined(MPI_Datatype unit, bool *is_predefined);

@@ -5,7 +5,7 @@
 
 static Step NeighbourStep(int buffer, const Edges *edges, PetscMPIInt neighbour, PetscInt first_place)
 {
-  return (Step){buffer, EdgeCount(edges, neighbour), {NULL, edges->offsets[neighbour]}, {NULL, first_place}, {0}};
+  return (Step){buffer, EdgeCount(edges, neighbour), {NULL, edges->offsets[neighbour]}, {NULL, first_place}, {0}, {0}};
 }
 
 /* A new plan with its outbox. */
@@ -109,6 +109,26 @@ static PetscErrorCode BindStep(Step *step, const Edges *edges, bool packs)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Few plans need these, so they are made at their first use. */
+PetscErrorCode PlanBindByEdge(Step *steps, PetscInt count, Span own_edges, bool packs)
+{
+  PetscFunctionBegin;
+  for (Step *step = steps; count && step < steps + count && !step->by_edge.count; step++) {
+    PetscInt *items;
+
+    PetscCall(PetscMalloc1(step->count, &items));
+    for (PetscInt i = 0; i < step->count; i++) {
+      const PetscInt edge = IndexAt(step->edges, i);
+
+      items[i] = edge < own_edges.start ? edge : edge - own_edges.count;
+    }
+    const Indices list = {items, 0};
+    PetscCall(TransferCreate(step->count, packs ? list : step->places, packs ? step->places : list, &step->by_edge));
+    PetscCall(PetscFree(items));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The edges from a rank to itself. */
 static Span LocalEdges(const Edges *edges, PetscMPIInt rank)
 {
@@ -130,6 +150,8 @@ PetscErrorCode PlanBind(Plan *plan, const Graph *graph)
              to   = LocalEdges(&graph->receives, plan->port.topology->rank);
 
   PetscFunctionBegin;
+  plan->own_sends    = from;
+  plan->own_receives = to;
   PetscCall(TransferDestroy(&plan->local));
   if (from.count)
     PetscCall(TransferCreate(from.count, RangeIndices(&graph->sends, from.start),
@@ -149,6 +171,7 @@ static PetscErrorCode DestroySteps(Step *steps, PetscInt count)
     PetscCall(PetscFree(steps[i].edges.list));
     PetscCall(PetscFree(steps[i].places.list));
     PetscCall(TransferDestroy(&steps[i].transfer));
+    PetscCall(TransferDestroy(&steps[i].by_edge));
   }
   PetscCall(PetscFree(steps));
   PetscFunctionReturn(PETSC_SUCCESS);

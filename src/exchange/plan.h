@@ -25,8 +25,8 @@ enum {
 typedef struct {
   int      buffer;
   PetscInt count;
-  Indices  edges, places; /* owns their lists */
-  Transfer transfer;
+  Indices  edges, places;     /* owns their lists */
+  Transfer transfer, by_edge; /* to or from the caller's array, and the items of FlightSend() and FlightReceive() */
 } Step;
 
 /* A range of a feed board that this rank copies into a message. */
@@ -40,6 +40,7 @@ typedef struct Flight Flight;
 typedef struct {
   Port          port;
   Transfer      local;
+  Span          own_sends, own_receives; /* the edges from this rank to itself */
   Step         *packs, *deliveries;
   Span         *sends, *receives; /* messages, and their ranges in the buffers */
   Forward      *forwards;
@@ -71,6 +72,16 @@ PetscErrorCode PlanDestroy(Plan **address);
 PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *source, void *target);
 /* Ends the exchange that began with these arguments, if there is one. */
 PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *target, bool *found);
+/* The same for a caller that keeps the exchange itself. */
+PetscErrorCode FlightBegin(Plan *plan, const Operation *operation, const void *source, void *target, Flight **result);
+PetscErrorCode FlightEnd(Flight *flight);
+
+/* For a caller that does its own combining. Only other ranks' items move, and the source is free again at once.
+   Items "by edge" lie in the order of the edges, without those from the rank to itself. */
+PetscErrorCode FlightSend(Plan *plan, const Operation *operation, const void *source, bool by_edge, Flight **result);
+/* Ends an exchange with its items by edge. It may have begun in either way, unless it began by replacing items that lie end to end. */
+PetscErrorCode FlightReceive(Flight *flight, void *items);
+
 /* Does what it can for every exchange in flight, without waiting. */
 PetscErrorCode PlanServeAll(void);
 /* Before a call that blocks: passes on all that other ranks await from this one as their relay. */
@@ -82,6 +93,7 @@ PetscErrorCode PlanCopy(Plan *plan, MPI_Datatype unit, const void *source, void 
 PetscErrorCode PlanStart(const Port *port, const Graph *graph, Plan **result);
 PetscErrorCode PlanFindReader(Plan *plan, int tag, PetscMPIInt writer, int *reader);
 PetscErrorCode PlanDeliverFromOutbox(Plan *plan, const Edges *receives, PetscMPIInt neighbour);
+PetscErrorCode PlanBindByEdge(Step *steps, PetscInt count, Span own_edges, bool packs);
 PetscErrorCode PlanFreeFlights(Plan *plan);
 
 static inline Channel PlanChannel(const Plan *plan, int tag)

@@ -59,7 +59,7 @@ static PetscErrorCode PackBundles(Plan *plan, const Bundles *bundles, int buffer
 
     PetscCall(PetscMalloc1(bundle->length, &edges));
     PetscCall(PetscArraycpy(edges, bundle->edges, bundle->length));
-    ListAppend(plan->packs, plan->pack_count, (Step){buffer, bundle->length, {edges, 0}, {NULL, start}, {0}});
+    ListAppend(plan->packs, plan->pack_count, (Step){buffer, bundle->length, {edges, 0}, {NULL, start}, {0}, {0}});
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -167,7 +167,7 @@ static PetscErrorCode DeliverPart(Plan *plan, int reader, Span edges, Indices pl
     chosen[next]   = edges.start + i;
     starts[next++] = part.to + place;
   }
-  ListAppend(plan->deliveries, plan->delivery_count, (Step){reader, count, {chosen, 0}, {starts, 0}, {0}});
+  ListAppend(plan->deliveries, plan->delivery_count, (Step){reader, count, {chosen, 0}, {starts, 0}, {0}, {0}});
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,5 +1,23 @@
 #include "exchange/rows.h"
 
+#include "base/collective.h"
+
+/* The received rows still have their lengths in place of their ends. */
+static PetscErrorCode CheckEntryCounts(const Route *route, const Rows *rows, const Rows *received)
+{
+  const Edges *sends = &route->graph.sends;
+  int64_t      sent = 0, arriving = 0;
+
+  PetscFunctionBegin;
+  for (PetscInt edge = 0; edge < EdgeTotal(sends); edge++)
+    sent += rows->starts[EdgeIndex(sends, edge) + 1] - rows->starts[EdgeIndex(sends, edge)];
+  for (PetscInt row = 0; row < received->count; row++) arriving += received->starts[row + 1];
+  PetscCall(NodeAwareCheckAll(route->comm, PetscMax(sent, arriving) < PETSC_INT_MAX, PETSC_ERR_SUP,
+                              "A rank would exchange %lld entries of rows, which needs a PETSc with 64-bit indices",
+                              (long long)PetscMax(sent, arriving)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode MoveLengths(Exchange *exchange, const Route *route, const Rows *rows, Rows *received)
 {
   PetscInt *lengths;
@@ -13,8 +31,8 @@ static PetscErrorCode MoveLengths(Exchange *exchange, const Route *route, const 
   PetscCall(PlanCopy(route->by_edge ? route->by_edge : exchange->plan, MPIU_INT, lengths, received->starts + 1));
   PetscCall(PlanDestroy(&exchange->plan));
   PetscCall(PetscFree(lengths));
-  for (PetscInt row = 0; row < received->count; row++)
-    PetscCall(PetscIntSumError(received->starts[row], received->starts[row + 1], &received->starts[row + 1]));
+  if (!PetscDefined(USE_64BIT_INDICES)) PetscCall(CheckEntryCounts(route, rows, received));
+  for (PetscInt row = 0; row < received->count; row++) received->starts[row + 1] += received->starts[row];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -26,7 +44,7 @@ static PetscErrorCode Expand(const Edges *edges, const PetscInt starts[], Edges 
 
   PetscFunctionBegin;
   for (PetscInt edge = 0; edge < EdgeTotal(edges); edge++)
-    PetscCall(PetscIntSumError(total, starts[EdgeIndex(edges, edge) + 1] - starts[EdgeIndex(edges, edge)], &total));
+    total += starts[EdgeIndex(edges, edge) + 1] - starts[EdgeIndex(edges, edge)];
   PetscCall(PetscMalloc3(edges->count, &ranks, edges->count + 1, &offsets, total, &indices));
   offsets[0] = total = 0;
   for (PetscMPIInt i = 0; i < edges->count; i++) {

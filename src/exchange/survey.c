@@ -69,6 +69,7 @@ PetscErrorCode SurveyCreate(const Port *port, const Graph *graph, const Bundles 
   enum {
     REPEATED_BYTES = STRATEGY_COUNT,
     NODE_ITEMS,
+    RANK_EDGES,
     VALUE_COUNT
   };
   const Topology *topology            = port->topology;
@@ -91,11 +92,13 @@ PetscErrorCode SurveyCreate(const Port *port, const Graph *graph, const Bundles 
   largest[REPEATED_BYTES] = out[STRATEGY_STANDARD].bytes - out[STRATEGY_TWOSTEP].bytes;
   largest[NODE_ITEMS] = PetscMax(out[STRATEGY_STANDARD].node_bytes, in[STRATEGY_STANDARD].bytes * topology->node_size) /
                         (double)item_bytes;
+  largest[RANK_EDGES] = (double)PetscMax(EdgeTotal(&graph->sends), EdgeTotal(&graph->receives));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, largest, VALUE_COUNT, MPI_DOUBLE, MPI_MAX, port->comm));
   PetscCall(PetscArraycpy(survey->seconds, largest, STRATEGY_COUNT));
   survey->has_repeats = largest[REPEATED_BYTES] > 0;
-  /* One relay may get all of a node's items, in one message. Planning adds up to as many again. */
-  survey->can_relay = largest[NODE_ITEMS] > 0 && 2 * largest[NODE_ITEMS] < PETSC_MPI_INT_MAX;
+  /* One relay may get all of a node's items, in one message. Planning adds up to as many again, and one for each neighbour. */
+  survey->can_relay = largest[NODE_ITEMS] > 0 && 2 * largest[NODE_ITEMS] < PETSC_MPI_INT_MAX &&
+                      largest[RANK_EDGES] + topology->size < (double)PETSC_INT_MAX;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

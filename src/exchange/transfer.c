@@ -89,34 +89,10 @@ void TransferCopy(const Transfer *transfer, size_t item_bytes, const char *from,
   Combine(transfer, COMBINE_REPLACE, (ptrdiff_t)item_bytes, from, to);
 }
 
-static PetscErrorCode CombineByMpi(const Transfer *transfer, const Operation *operation, const char *from, char *to)
-{
-  const ptrdiff_t bytes = (ptrdiff_t)operation->item.bytes;
-  const PetscInt  count = transfer->from ? transfer->count : transfer->run_count;
-  char           *copy  = NULL;
-
-  PetscFunctionBegin;
-  /* MPI refuses an item that is combined with itself. */
-  if (from == to) PetscCall(PetscMalloc1(bytes, &copy));
-  for (PetscInt i = 0; i < count; i++) {
-    const Run run = transfer->from ? (Run){transfer->from[i], transfer->to[i], 1} : transfer->runs[i];
-
-    for (PetscInt item = 0; item < run.count; item++) {
-      const char *source = from + (run.from + item) * bytes;
-
-      if (copy) source = memcpy(copy, source, (size_t)bytes);
-      PetscCallMPI(
-          MPI_Reduce_local(source, to + (run.to + item) * bytes, operation->width, operation->element, operation->op));
-    }
-  }
-  PetscCall(PetscFree(copy));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode TransferCombine(const Transfer *transfer, const Operation *operation, const char *from, char *to)
 {
   const Combination combination = operation->combination;
-  const ptrdiff_t   bytes       = (ptrdiff_t)operation->item.bytes;
+  const ptrdiff_t   bytes       = (ptrdiff_t)operation->item_bytes;
 
   PetscFunctionBegin;
   if (combination == COMBINE_REPLACE) TransferCopy(transfer, (size_t)bytes, from, to);
@@ -124,7 +100,6 @@ PetscErrorCode TransferCombine(const Transfer *transfer, const Operation *operat
   else if (combination == COMBINE_SUM_INTEGERS) Combine(transfer, COMBINE_SUM_INTEGERS, bytes, from, to);
   else if (combination == COMBINE_MAX_REALS) Combine(transfer, COMBINE_MAX_REALS, bytes, from, to);
   else if (combination == COMBINE_MIN_REALS) Combine(transfer, COMBINE_MIN_REALS, bytes, from, to);
-  else PetscCall(CombineByMpi(transfer, operation, from, to));
-  if (combination == COMBINE_SUM_REALS) PetscCall(PetscLogFlops((double)transfer->count * operation->width));
+  if (combination == COMBINE_SUM_REALS) PetscCall(PetscLogFlops((double)transfer->count * (double)operation->width));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

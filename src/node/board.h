@@ -26,8 +26,7 @@ typedef struct {
 } Span;
 
 typedef struct {
-  MPI_Datatype type;
-  size_t       bytes;
+  size_t bytes;
 } Item;
 
 typedef struct Board Board;

@@ -1,4 +1,5 @@
 #include "node/board_layout.h"
+#include "node/message.h"
 #include "node/wait.h"
 
 PetscErrorCode BoardReaderCreate(Channel channel, PetscMPIInt writer, BoardReader *reader)
@@ -64,8 +65,8 @@ static PetscErrorCode Locate(BoardReader *reader, uint64_t number, Item item, Re
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(ReserveBytes(&reading->buffer, &reading->capacity, (size_t)invitation->count * item.bytes));
-  PetscCallMPI(MPI_Irecv(reading->buffer, (PetscMPIInt)invitation->count, item.type, reader->writer,
-                         reader->channel.tag, reader->channel.comm, &reading->request));
+  PetscCall(MessageReceive(reading->buffer, (size_t)invitation->count * item.bytes, reader->writer, reader->channel.tag,
+                           reader->channel.comm, &reading->request));
   reading->slot      = NO_SLOT;
   reading->receiving = true;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,4 +1,5 @@
 #include "node/board_layout.h"
+#include "node/message.h"
 #include "node/wait.h"
 
 /* A writer that has run ahead waits this long for a slot, and longer the more it has queued. That throttles it as
@@ -288,8 +289,8 @@ PetscErrorCode BoardPublish(Board *board, Item item, const Posting *posting)
     for (PetscMPIInt i = 0; i < board->reader_count; i++) {
       const Span reader = board->readers[i];
 
-      PetscCallMPI(MPI_Isend(posting->data + (size_t)reader.start * item.bytes, (PetscMPIInt)reader.count, item.type,
-                             reader.rank, board->channel.tag, board->channel.comm, &posting->parcel->requests[i]));
+      PetscCall(MessageSend(posting->data + (size_t)reader.start * item.bytes, (size_t)reader.count * item.bytes,
+                            reader.rank, board->channel.tag, board->channel.comm, &posting->parcel->requests[i]));
     }
     posting->parcel->reserved = false;
   }

@@ -215,7 +215,7 @@ static PetscErrorCode LateSum(void)
   return VecDestroy(&x);
 }
 
-/* On rank 2 all arrays are NULL, and the two units have one size. The first goes to the basic SF, the second to ours. */
+/* On rank 2 all arrays are NULL, and the two units have one size. The first of all goes to the basic SF. */
 static PetscErrorCode NullArrays(void)
 {
   const bool  empty = PetscGlobalRank == 2;

@@ -151,6 +151,11 @@ static PetscErrorCode CreateJob(PetscSF basic, PetscSF sf, const Unit units[], R
     PetscCall(PetscSFBcastBegin(basic, job->unit->type, job->expected, job->source, MPI_REPLACE));
     PetscCall(PetscSFBcastEnd(basic, job->unit->type, job->expected, job->source, MPI_REPLACE));
     PetscCall(PetscFree(job->expected));
+  } else if (RandomBelow(shared, 2)) {
+    /* The operation is each rank's own business. */
+    const MPI_Op op = job->unit->ops[RandomBelow(own, job->unit->op_count)];
+
+    if (!job->reduces || op != MPI_REPLACE) job->op = op;
   }
   PetscCall(PetscMalloc1(job->target_bytes + 1, &job->expected));
   PetscCall(PetscMemcpy(job->expected, job->target, job->target_bytes));
@@ -216,7 +221,7 @@ static PetscErrorCode CheckSeed(MPI_Comm comm, uint64_t seed, const Unit units[]
 
       PetscCall(CreateJob(basic[graph], ours[graph], units, &shared, &own, &jobs[i]));
     }
-    /* auto leaves some operations to the basic SF, whose tags go astray when ranks overlap them differently. */
+    /* auto leaves the first operations to the basic SF, whose tags go astray when ranks overlap them differently. */
     PetscCall(RunBatch(jobs, BATCH, strategy != PETSCSF_NODEAWARE_AUTO, &own, what));
   }
   for (int i = 0; i < 2; i++) {

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import unittest
@@ -125,6 +126,24 @@ class Scatters(unittest.TestCase):
             check("3+1", "sf/scatters", "-sf_type", "nodeaware", "-sf_nodeaware_strategy", strategy)
         check(2, "sf/scatters", "-nodeaware")
         check("2+2", "sf/scatters", "-nodeaware", "-sf_nodeaware_strategy", "threestep")
+
+
+class OwnBusiness(unittest.TestCase):
+    """Units, operations, memory types, settings and remappings that differ between ranks; and a program's subtypes."""
+
+    def test_one_node(self):
+        check(2, "sf/own_business", timeout=60)
+
+    def test_relays(self):
+        check("2+2", "sf/own_business", "-sf_nodeaware_strategy", "threestep", timeout=60)
+
+    def test_an_unsupported_operation_fails_where_it_does_in_stock(self):
+        self.assertIn("passed", succeed(2, program("sf/own_business"), "-case", "Unsupported", timeout=60))
+
+    def test_an_item_past_two_gibibytes(self):
+        if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < 12 << 30:
+            self.skipTest("needs 12 GiB of memory")
+        check(2, "sf/own_business", "-case", "HugeItem", "-nodeaware_group_size", 1)
 
 
 class NoHangs(unittest.TestCase):
