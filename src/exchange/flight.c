@@ -1,6 +1,5 @@
 /* Runs plans. A flight is one exchange between its Begin and its End; it keeps its buffers for the next. */
 #include "exchange/plan.h"
-#include "node/message.h"
 #include "node/wait.h"
 
 struct Flight {
@@ -13,9 +12,9 @@ struct Flight {
   size_t       send_capacity, receive_capacity;
   MPI_Request *receives, *sends;
   Reading     *readings;
-  Posting      inbox;
+  Posting      outbox, feed, inbox;
   bool         source_by_edge, receives_in_place;
-  bool         forwarded, sent, received, published, arrived;
+  bool         forwarded, sent, received, published, posted, arrived;
   Flight      *next;
 };
 
@@ -55,7 +54,10 @@ PetscErrorCode PlanFreeFlights(Plan *plan)
     Flight *flight = plan->idle_flights;
 
     plan->idle_flights = flight->next;
-    for (PetscInt i = 0; i < plan->reader_count; i++) PetscCall(PetscFree(flight->readings[i].buffer));
+    for (PetscInt i = 0; i < plan->reader_count; i++) PetscCall(ParcelFree(&flight->readings[i].parcel));
+    PetscCall(ParcelFree(&flight->outbox.parcel));
+    PetscCall(ParcelFree(&flight->feed.parcel));
+    PetscCall(ParcelFree(&flight->inbox.parcel));
     PetscCall(PetscFree3(flight->receives, flight->sends, flight->readings));
     PetscCall(PetscFree(flight->send_buffer));
     PetscCall(PetscFree(flight->receive_buffer));
@@ -67,7 +69,7 @@ PetscErrorCode PlanFreeFlights(Plan *plan)
 /* With more in flight than a board has slots, its readers are likely to hold them all too. */
 static PetscErrorCode Reserve(const Flight *flight, Board *board, Posting *posting)
 {
-  return BoardReserve(board, (Item){flight->operation.item_bytes}, flight->plan->in_flight <= BOARD_SLOTS, posting);
+  return BoardReserve(board, flight->operation.item_bytes, flight->plan->in_flight <= BOARD_SLOTS, posting);
 }
 
 /* Where a message lies in the caller's array: its step is the next one with this buffer, and is a single run. */
@@ -132,14 +134,12 @@ static void Pack(const Flight *flight, int buffer, char *data)
                    flight->operation.item_bytes, flight->source, data);
 }
 
-static PetscErrorCode Post(const Flight *flight, Board *board, int buffer)
+static PetscErrorCode Post(const Flight *flight, Board *board, int buffer, Posting *posting)
 {
-  Posting posting;
-
   PetscFunctionBegin;
-  PetscCall(Reserve(flight, board, &posting));
-  Pack(flight, buffer, posting.data);
-  PetscCall(BoardPublish(board, (Item){flight->operation.item_bytes}, &posting));
+  PetscCall(Reserve(flight, board, posting));
+  Pack(flight, buffer, posting->data);
+  PetscCall(BoardPublish(board, flight->operation.item_bytes, posting));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -149,8 +149,8 @@ static PetscErrorCode PollReaders(Flight *flight, PetscInt first, PetscInt end, 
   *arrived = true;
   for (PetscInt i = first; i < end; i++) {
     if (!flight->readings[i].data)
-      PetscCall(BoardPoll(flight->plan->readers[i], flight->number, (Item){flight->operation.item_bytes},
-                          &flight->readings[i]));
+      PetscCall(
+          BoardPoll(flight->plan->readers[i], flight->number, flight->operation.item_bytes, &flight->readings[i]));
     if (!flight->readings[i].data) *arrived = false;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -186,6 +186,17 @@ static PetscErrorCode TestAll(PetscInt count, MPI_Request requests[], bool *done
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode TestPostings(Flight *flight)
+{
+  const Plan *plan = flight->plan;
+
+  flight->posted = true;
+  if (plan->outbox) PetscCall(BoardTestSent(plan->outbox, &flight->outbox, &flight->posted));
+  if (plan->feed && flight->posted) PetscCall(BoardTestSent(plan->feed, &flight->feed, &flight->posted));
+  if (plan->inbox && flight->posted) PetscCall(BoardTestSent(plan->inbox, &flight->inbox, &flight->posted));
+  return PETSC_SUCCESS;
+}
+
 /* Does all that can be done without waiting. */
 static PetscErrorCode Advance(Flight *flight)
 {
@@ -195,14 +206,30 @@ static PetscErrorCode Advance(Flight *flight)
   if (!flight->forwarded) PetscCall(TryForwarding(flight));
   if (!flight->received) PetscCall(TestAll(plan->receive_count, flight->receives, &flight->received));
   if (flight->received && !flight->published && plan->published + 1 == flight->number) {
-    PetscCall(BoardPublish(plan->inbox, (Item){flight->operation.item_bytes}, &flight->inbox));
+    PetscCall(BoardPublish(plan->inbox, flight->operation.item_bytes, &flight->inbox));
     flight->published = true;
     plan->published   = flight->number;
   }
   if (flight->received && flight->forwarded && !flight->sent)
     PetscCall(TestAll(plan->send_count, flight->sends, &flight->sent));
+  if (flight->published && !flight->posted) PetscCall(TestPostings(flight));
   if (!flight->arrived) PetscCall(PollReaders(flight, plan->feed_reader_count, plan->reader_count, &flight->arrived));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ExpectPostings(Flight *flight)
+{
+  const Plan  *plan  = flight->plan;
+  const size_t bytes = flight->operation.item_bytes;
+
+  for (PetscInt i = 0; i < plan->delivery_count; i++) {
+    const Step *step = &plan->deliveries[i];
+
+    if (step->buffer == BUFFER_RECEIVED) continue;
+    char *room = flight->receives_in_place ? flight->target + step->transfer.runs[0].to * (ptrdiff_t)bytes : NULL;
+    PetscCall(BoardExpect(plan->readers[step->buffer], bytes, room, &flight->readings[step->buffer]));
+  }
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode Launch(Flight *flight, bool sends_in_place)
@@ -213,11 +240,12 @@ static PetscErrorCode Launch(Flight *flight, bool sends_in_place)
   flight->forwarded = flight->sent = !plan->send_count;
   flight->received                 = !plan->receive_count;
   flight->published                = !plan->inbox;
-  flight->arrived                  = false;
+  flight->posted = flight->arrived = false;
 
-  if (plan->feed) PetscCall(Post(flight, plan->feed, BUFFER_FEED));
+  PetscCall(ExpectPostings(flight));
+  if (plan->feed) PetscCall(Post(flight, plan->feed, BUFFER_FEED, &flight->feed));
   if (plan->receive_count) PetscCall(PostReceives(flight));
-  if (!sends_in_place)
+  if (!sends_in_place && plan->send_count)
     PetscCall(ReserveBytes(&flight->send_buffer, &flight->send_capacity,
                            (size_t)plan->send_length * flight->operation.item_bytes));
   if (plan->forward_count) PetscCall(TryForwarding(flight));
@@ -225,7 +253,7 @@ static PetscErrorCode Launch(Flight *flight, bool sends_in_place)
     if (!sends_in_place) Pack(flight, BUFFER_MESSAGES, flight->send_buffer);
     PetscCall(PostSends(flight, sends_in_place));
   }
-  if (plan->outbox) PetscCall(Post(flight, plan->outbox, BUFFER_OUTBOX));
+  if (plan->outbox) PetscCall(Post(flight, plan->outbox, BUFFER_OUTBOX, &flight->outbox));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -254,7 +282,7 @@ PetscErrorCode FlightSend(Plan *plan, const Operation *operation, const void *so
 
 static bool IsComplete(const Flight *flight)
 {
-  return flight->sent && flight->received && flight->published && flight->arrived;
+  return flight->sent && flight->received && flight->published && flight->posted && flight->arrived;
 }
 
 static PetscErrorCode DescribeWait(const void *context, char awaited[AWAITED_LENGTH], const char **advice)

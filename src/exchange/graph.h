@@ -28,6 +28,7 @@ enum {
   TAG_OUTBOX,
   TAG_FEED,
   TAG_INBOX,
+  TAG_LONG_OUTBOX,
   TAG_COUNT
 };
 

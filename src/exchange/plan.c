@@ -40,8 +40,7 @@ PetscErrorCode PlanFindReader(Plan *plan, int tag, PetscMPIInt writer, int *read
   for (*reader = 0; *reader < plan->reader_count; ++*reader)
     if (plan->readers[*reader]->writer == writer && plan->readers[*reader]->channel.tag == plan->port.tags[tag])
       PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscNew(&added));
-  PetscCall(BoardReaderCreate(PlanChannel(plan, tag), writer, added));
+  PetscCall(BoardReaderCreate(PlanChannel(plan, tag), writer, &added));
   ListAppend(plan->readers, plan->reader_count, added); // NOLINT(bugprone-sizeof-expression): a list of pointers
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -54,6 +53,7 @@ PetscErrorCode PlanDeliverFromOutbox(Plan *plan, const Edges *receives, PetscMPI
   PetscFunctionBegin;
   if (receives->ranks[neighbour] == plan->port.topology->rank) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PlanFindReader(plan, TAG_OUTBOX, receives->ranks[neighbour], &reader));
+  plan->readers[reader]->count = EdgeCount(receives, neighbour);
   ListAppend(plan->deliveries, plan->delivery_count, NeighbourStep(reader, receives, neighbour, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -185,10 +185,7 @@ PetscErrorCode PlanDestroy(Plan **address)
   if (!plan) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(!plan->in_flight, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "An exchange has begun and not ended");
   PetscCall(PlanFreeFlights(plan));
-  for (PetscInt i = 0; i < plan->reader_count; i++) {
-    PetscCall(BoardReaderDestroy(plan->readers[i]));
-    PetscCall(PetscFree(plan->readers[i]));
-  }
+  for (PetscInt i = 0; i < plan->reader_count; i++) PetscCall(BoardReaderDestroy(&plan->readers[i]));
   PetscCall(BoardRetire(&plan->outbox));
   PetscCall(BoardRetire(&plan->feed));
   PetscCall(BoardRetire(&plan->inbox));

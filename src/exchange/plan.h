@@ -96,7 +96,9 @@ PetscErrorCode PlanDeliverFromOutbox(Plan *plan, const Edges *receives, PetscMPI
 PetscErrorCode PlanBindByEdge(Step *steps, PetscInt count, Span own_edges, bool packs);
 PetscErrorCode PlanFreeFlights(Plan *plan);
 
+/* The readers of feeds and inboxes have promised not to block elsewhere. */
 static inline Channel PlanChannel(const Plan *plan, int tag)
 {
-  return (Channel){plan->port.topology, plan->port.comm, plan->port.tags[tag]};
+  return (Channel){plan->port.topology, plan->port.comm, plan->port.tags[tag],
+                   plan->port.tags[tag == TAG_OUTBOX ? TAG_LONG_OUTBOX : tag]};
 }

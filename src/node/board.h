@@ -4,9 +4,14 @@
   The writer fills a free slot and raises a counter with release order. Each reader sees the counter with acquire
   order, reads in place, and acknowledges the slot. Nothing here waits without bound for a reader: when the slots or
   the memory run out, that posting travels as messages instead.
+
+  The writer must be able to finish those messages while a reader is blocked in some other MPI call, and the reader
+  cannot know beforehand that they will come. So a short span goes in pieces that MPI delivers with no receive posted.
+  A long span always has a message, which the reader expects from the start; it is empty if the posting is in a slot.
 */
 #pragma once
 
+#include "node/parcel.h"
 #include "node/topology.h"
 
 enum {
@@ -16,7 +21,8 @@ enum {
 typedef struct {
   const Topology *topology;
   MPI_Comm        comm;
-  PetscMPIInt     tag; /* for this kind of board in this exchange alone */
+  PetscMPIInt     tag;  /* for this kind of board in this exchange alone */
+  PetscMPIInt long_tag; /* for long spans; the same as `tag` if readers never block elsewhere and so expect nothing */
 } Channel;
 
 /* A rank, and a range of items that goes to it or comes from it. */
@@ -25,17 +31,13 @@ typedef struct {
   PetscInt    start, count;
 } Span;
 
-typedef struct {
-  size_t bytes;
-} Item;
-
 typedef struct Board Board;
 
-/* A posting between BoardReserve() and BoardPublish(). */
+/* A posting from BoardReserve() until it is sent. Starts as zero, and can be used again. The owner frees the parcel. */
 typedef struct {
-  char          *data;
-  int            slot;
-  struct Parcel *parcel;
+  char  *data;
+  int    slot;
+  Parcel parcel;
 } Posting;
 
 /* Does not wait for the readers, each of which creates a BoardReader. The writer may be one of them. */
@@ -45,49 +47,41 @@ PetscErrorCode BoardCreate(Channel channel, PetscInt item_count, PetscInt reader
 PetscErrorCode BoardRetire(Board **board);
 
 /* Postings are numbered from 1 as they are published. `patient` allows a short wait for a slot. */
-PetscErrorCode BoardReserve(Board *board, Item item, bool patient, Posting *posting);
-PetscErrorCode BoardPublish(Board *board, Item item, const Posting *posting);
+PetscErrorCode BoardReserve(Board *board, size_t item_bytes, bool patient, Posting *posting);
+PetscErrorCode BoardPublish(Board *board, size_t item_bytes, Posting *posting);
+/* Never waits. True once the readers need nothing more of this rank for a published posting, not even an MPI call. */
+PetscErrorCode BoardTestSent(Board *board, Posting *posting, bool *sent);
 
 /* What the writer tells each reader, in one message. */
 typedef struct {
   int64_t control, place, start, count;
 } Invitation;
 
-typedef struct {
-  Channel         channel;
-  PetscMPIInt     writer;
-  View            view;
-  struct Control *control; /* once it is mapped */
-  Invitation      invitation;
-  MPI_Request     invited;
-  uint64_t        located, finished; /* counts of postings */
+typedef struct BoardReader {
+  Channel             channel;
+  PetscMPIInt         writer;
+  PetscInt            count; /* of its span; the owner sets it if it calls BoardExpect() */
+  View                view;
+  struct Control     *control; /* once it is mapped */
+  Invitation          invitation;
+  MPI_Request         invited;
+  uint64_t            located, finished; /* counts of postings */
+  struct BoardReader *next_abandoned;
 } BoardReader;
 
 /* One posting on its way to one reader. Starts as zero, and can be used again after BoardRelease(). */
 typedef struct {
-  const char *data; /* the reader's span, once it has arrived */
+  const char *data;  /* the reader's span, once it has arrived */
+  const char *place; /* where it will be */
   int         slot;
-  bool        receiving;
-  MPI_Request request;
-  char       *buffer; /* for a posting that cannot be read in place; the owner frees it with PetscFree() */
-  size_t      capacity;
+  Parcel      parcel; /* for a posting that cannot be read in place; the owner frees it */
 } Reading;
 
-/* The reader must not move in memory afterwards. */
-PetscErrorCode BoardReaderCreate(Channel channel, PetscMPIInt writer, BoardReader *reader);
-/* Waits for the writer's BoardCreate(). */
-PetscErrorCode BoardReaderDestroy(BoardReader *reader);
+/* Neither waits for the writer. */
+PetscErrorCode BoardReaderCreate(Channel channel, PetscMPIInt writer, BoardReader **result);
+PetscErrorCode BoardReaderDestroy(BoardReader **reader);
+/* On a channel with a long_tag of its own, precedes each posting's polls. The span may arrive in `room`, if given. */
+PetscErrorCode BoardExpect(BoardReader *reader, size_t item_bytes, char *room, Reading *reading);
 /* Never waits. A posting is found only after those before it have been polled. */
-PetscErrorCode BoardPoll(BoardReader *reader, uint64_t number, Item item, Reading *reading);
+PetscErrorCode BoardPoll(BoardReader *reader, uint64_t number, size_t item_bytes, Reading *reading);
 PetscErrorCode BoardRelease(BoardReader *reader, uint64_t number, Reading *reading);
-
-/* Makes a private buffer at least this large, and forgets its content. */
-static inline PetscErrorCode ReserveBytes(char **buffer, size_t *capacity, size_t bytes)
-{
-  if (bytes <= *capacity) return PETSC_SUCCESS;
-  *capacity = 0;
-  PetscCall(PetscFree(*buffer));
-  PetscCall(PetscMalloc1(bytes, buffer));
-  *capacity = bytes;
-  return PETSC_SUCCESS;
-}

@@ -18,5 +18,20 @@ typedef struct Control {
 } Control;
 
 enum {
-  NO_SLOT = -1
+  NO_SLOT = -1,
+  /* Well below the size from which MPICH, Open MPI or UCX would wait for a receive. */
+  PIECE_BYTES = 2048,
+  /* From here on, one empty message costs little beside copying the span. */
+  LONG_BYTES = 256 << 10
 };
+
+static inline bool IsExpected(const Channel *channel, size_t span_bytes)
+{
+  return span_bytes >= LONG_BYTES && channel->long_tag != channel->tag;
+}
+
+/* The length of the message that carries a span from this byte on. */
+static inline size_t PieceBytes(size_t span_bytes, size_t start)
+{
+  return span_bytes >= LONG_BYTES || span_bytes - start < PIECE_BYTES ? span_bytes - start : PIECE_BYTES;
+}

@@ -1,25 +1,86 @@
 #include "node/board_layout.h"
-#include "node/message.h"
 #include "node/wait.h"
 
-PetscErrorCode BoardReaderCreate(Channel channel, PetscMPIInt writer, BoardReader *reader)
+/* Readers that were destroyed before their invitation came. MPI will still write it into them. */
+static BoardReader *abandoned;
+static bool         will_finalize;
+
+static PetscErrorCode FreeAbandoned(bool waits)
+{
+  PetscFunctionBegin;
+  for (BoardReader **link = &abandoned, *reader; (reader = *link);) {
+    int done = 1;
+
+    if (waits) PetscCall(WaitAll(NULL, "a rank of its node to plan an exchange", 1, &reader->invited));
+    else PetscCallMPI(MPI_Test(&reader->invited, &done, MPI_STATUS_IGNORE));
+    if (!done) link = &reader->next_abandoned;
+    else {
+      *link = reader->next_abandoned;
+      PetscCall(PetscFree(reader));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FinishAbandoned(void)
+{
+  will_finalize = false;
+  return FreeAbandoned(true);
+}
+
+PetscErrorCode BoardReaderCreate(Channel channel, PetscMPIInt writer, BoardReader **result)
 {
   const Topology *topology = channel.topology;
 
   PetscFunctionBegin;
-  *reader = (BoardReader){
-      .channel = channel, .writer = writer, .view = PoolView(topology->pool, topology->node_rank_of[writer])};
-  PetscCallMPI(MPI_Irecv(&reader->invitation, sizeof(Invitation), MPI_BYTE, writer, channel.tag, channel.comm,
-                         &reader->invited));
+  PetscCall(PetscNew(result));
+  BoardReader *reader = *result;
+  *reader             = (BoardReader){
+                  .channel = channel, .writer = writer, .view = PoolView(topology->pool, topology->node_rank_of[writer])};
+  PetscCall(
+      MessageReceive(&reader->invitation, sizeof(Invitation), writer, channel.tag, channel.comm, &reader->invited));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode BoardReaderDestroy(BoardReader *reader)
+PetscErrorCode BoardReaderDestroy(BoardReader **reader)
 {
   PetscFunctionBegin;
-  PetscCall(WaitAll(reader->channel.topology, "a rank of its node to plan an exchange", 1, &reader->invited));
-  ViewClose(&reader->view);
+  ViewClose(&(*reader)->view);
+  if ((*reader)->invited == MPI_REQUEST_NULL) PetscCall(PetscFree(*reader));
+  else {
+    if (!will_finalize) PetscCall(PetscRegisterFinalize(FinishAbandoned));
+    will_finalize             = true;
+    (*reader)->next_abandoned = abandoned;
+    abandoned                 = *reader;
+    *reader                   = NULL;
+    PetscCall(FreeAbandoned(false));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Receive(const BoardReader *reader, size_t bytes, PetscMPIInt tag, char *room, Reading *reading)
+{
+  Parcel      *parcel  = &reading->parcel;
+  MPI_Request *request = NULL;
+
+  PetscFunctionBegin;
+  if (!room) PetscCall(ReserveBytes(&parcel->buffer, &parcel->capacity, bytes));
+  if (!room) room = parcel->buffer;
+  reading->place = room;
+  for (size_t start = 0; start < bytes; start += PieceBytes(bytes, start)) {
+    PetscCall(ParcelAddRequest(parcel, &request));
+    PetscCall(
+        MessageReceive(room + start, PieceBytes(bytes, start), reader->writer, tag, reader->channel.comm, request));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode BoardExpect(BoardReader *reader, size_t item_bytes, char *room, Reading *reading)
+{
+  const size_t bytes = (size_t)reader->count * item_bytes;
+
+  return IsExpected(&reader->channel, bytes) ? Receive(reader, bytes, reader->channel.long_tag, room, reading)
+                                             : PETSC_SUCCESS;
 }
 
 /* Gives NULL if the writer found no room for it. */
@@ -33,25 +94,25 @@ static inline PetscErrorCode GetControl(BoardReader *reader, Control **control)
 }
 
 /* Copies the reader's span of a slot only where it cannot map it. */
-static PetscErrorCode ReadSlot(BoardReader *reader, int64_t slot_offset, Item item, Reading *reading)
+static PetscErrorCode ReadSlot(BoardReader *reader, int64_t slot_offset, size_t item_bytes, Reading *reading)
 {
-  const size_t start = (size_t)reader->invitation.start * item.bytes,
-               bytes = (size_t)reader->invitation.count * item.bytes;
+  const size_t start = (size_t)reader->invitation.start * item_bytes,
+               bytes = (size_t)reader->invitation.count * item_bytes;
   const char *slot   = ViewAddress(&reader->view, slot_offset);
 
   if (!slot) {
-    PetscCall(ReserveBytes(&reading->buffer, &reading->capacity, bytes + 1));
-    PetscCall(ViewRead(&reader->view, slot_offset + (int64_t)start, bytes, reading->buffer));
+    PetscCall(ReserveBytes(&reading->parcel.buffer, &reading->parcel.capacity, bytes));
+    PetscCall(ViewRead(&reader->view, slot_offset + (int64_t)start, bytes, reading->parcel.buffer));
   }
-  reading->data = slot ? slot + start : reading->buffer;
+  reading->place = slot ? slot + start : reading->parcel.buffer;
   return PETSC_SUCCESS;
 }
 
 /* Finds the posting in a slot or starts to receive it, if it has been published. */
-static PetscErrorCode Locate(BoardReader *reader, uint64_t number, Item item, Reading *reading)
+static PetscErrorCode Locate(BoardReader *reader, uint64_t number, size_t item_bytes, Reading *reading)
 {
-  const Invitation *invitation = &reader->invitation;
-  Control          *control;
+  const size_t bytes = (size_t)reader->invitation.count * item_bytes;
+  Control     *control;
 
   PetscFunctionBegin;
   PetscCall(GetControl(reader, &control));
@@ -61,29 +122,24 @@ static PetscErrorCode Locate(BoardReader *reader, uint64_t number, Item item, Re
   for (int slot = 0; control && slot < BOARD_SLOTS; slot++) {
     if (atomic_load_explicit(&control->numbers[slot], memory_order_relaxed) != number) continue;
     reading->slot = slot;
-    PetscCall(ReadSlot(reader, control->offsets[slot], item, reading));
+    PetscCall(ReadSlot(reader, control->offsets[slot], item_bytes, reading));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(ReserveBytes(&reading->buffer, &reading->capacity, (size_t)invitation->count * item.bytes));
-  PetscCall(MessageReceive(reading->buffer, (size_t)invitation->count * item.bytes, reader->writer, reader->channel.tag,
-                           reader->channel.comm, &reading->request));
-  reading->slot      = NO_SLOT;
-  reading->receiving = true;
+  reading->slot = NO_SLOT;
+  if (!IsExpected(&reader->channel, bytes)) PetscCall(Receive(reader, bytes, reader->channel.tag, NULL, reading));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode BoardPoll(BoardReader *reader, uint64_t number, Item item, Reading *reading)
+PetscErrorCode BoardPoll(BoardReader *reader, uint64_t number, size_t item_bytes, Reading *reading)
 {
   int done = 1;
 
   PetscFunctionBegin;
   if (reader->invited != MPI_REQUEST_NULL) PetscCallMPI(MPI_Test(&reader->invited, &done, MPI_STATUS_IGNORE));
   /* In order, because MPI matches the postings that travel as messages in order. */
-  if (done && reader->located + 1 == number) PetscCall(Locate(reader, number, item, reading));
-  if (!reading->receiving) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCallMPI(MPI_Test(&reading->request, &done, MPI_STATUS_IGNORE));
-  reading->receiving = !done;
-  if (done) reading->data = reading->buffer;
+  if (done && reader->located + 1 == number) PetscCall(Locate(reader, number, item_bytes, reading));
+  PetscCall(ParcelTest(&reading->parcel));
+  if (reader->located >= number && !reading->parcel.request_count) reading->data = reading->place;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,20 +1,11 @@
 #include "node/board_layout.h"
-#include "node/message.h"
 #include "node/wait.h"
 
-/* A writer that has run ahead waits this long for a slot, and longer the more it has queued. That throttles it as
-   MPI's rendezvous would, yet it cannot hang a reader that is waiting for it elsewhere. */
+/* A writer that has run ahead waits this long for a slot, and longer once MPI holds much of its data for the readers.
+   That throttles it, yet it cannot hang a reader that is waiting for it elsewhere. */
 #define PATIENCE_SECONDS          1e-3
 #define PATIENCE_SECONDS_PER_BYTE 1e-8
-
-/* Private memory that is being sent to the readers, or is free for that. */
-typedef struct Parcel {
-  char          *data;
-  size_t         capacity;
-  bool           reserved;
-  MPI_Request   *requests;
-  struct Parcel *next;
-} Parcel;
+#define HARMLESS_BACKLOG_BYTES    16e6
 
 typedef struct {
   char    *data;
@@ -32,8 +23,9 @@ struct Board {
   Control    *control;
   uint64_t    published;
   Slot        slots[BOARD_SLOTS];
-  Parcel     *parcels;
-  bool        reported_shortage;
+  Parcel      invitations;
+  uint64_t    finished_at_giving_up;
+  bool        gave_up, reported_shortage;
   Board      *next_retired;
 };
 
@@ -45,54 +37,14 @@ static size_t ControlBytes(const Board *board)
   return sizeof(Control) + (size_t)board->reader_count * sizeof(Acknowledgement);
 }
 
-/* Counts the bytes that are still being sent, and finds a parcel that is free, if there is one. */
-static PetscErrorCode TestParcels(Board *board, size_t *queued_bytes, Parcel **free_parcel)
-{
-  PetscFunctionBegin;
-  *queued_bytes = 0;
-  *free_parcel  = NULL;
-  for (Parcel *parcel = board->parcels; parcel; parcel = parcel->next) {
-    int sent;
-
-    PetscCallMPI(MPI_Testall(board->reader_count, parcel->requests, &sent, MPI_STATUSES_IGNORE));
-    if (!sent) *queued_bytes += parcel->capacity;
-    else if (!parcel->reserved) *free_parcel = parcel;
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ReserveParcel(Board *board, Parcel *free_parcel, size_t bytes, Parcel **result)
-{
-  Parcel *parcel = free_parcel;
-
-  PetscFunctionBegin;
-  if (!parcel) {
-    PetscCall(PetscNew(&parcel));
-    PetscCall(PetscMalloc1(board->reader_count, &parcel->requests));
-    for (PetscMPIInt i = 0; i < board->reader_count; i++) parcel->requests[i] = MPI_REQUEST_NULL;
-    parcel->next   = board->parcels;
-    board->parcels = parcel;
-  }
-  PetscCall(ReserveBytes(&parcel->data, &parcel->capacity, bytes));
-  parcel->reserved = true;
-  *result          = parcel;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode DestroyBoard(Board *board)
 {
   Pool *pool = board->channel.topology->pool;
 
   PetscFunctionBegin;
-  while (board->parcels) {
-    Parcel *parcel = board->parcels;
-
-    board->parcels = parcel->next;
-    PetscCall(WaitAll(board->channel.topology, "its messages to be received", board->reader_count, parcel->requests));
-    PetscCall(PetscFree(parcel->data));
-    PetscCall(PetscFree(parcel->requests));
-    PetscCall(PetscFree(parcel));
-  }
+  PetscCall(WaitAll(board->channel.topology, "its invitations to be received", board->invitations.request_count,
+                    board->invitations.requests));
+  PetscCall(ParcelFree(&board->invitations));
   for (int slot = 0; board->control && slot < BOARD_SLOTS; slot++)
     if (board->slots[slot].capacity) PoolFree(pool, board->control->offsets[slot], board->slots[slot].capacity);
   if (board->control) PoolFree(pool, board->control_offset, ControlBytes(board));
@@ -101,23 +53,30 @@ static PetscErrorCode DestroyBoard(Board *board)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* How many postings the slowest reader is done with, as far as the writer can tell. */
+static uint64_t CountFinished(const Board *board)
+{
+  uint64_t least = board->published;
+
+  for (PetscMPIInt i = 0; board->control && i < board->reader_count; i++) {
+    const uint64_t finished = atomic_load_explicit(&board->control->readers[i].finished, memory_order_acquire);
+
+    if (finished < least) least = finished;
+  }
+  return least;
+}
+
 static bool ReadersHaveFinished(const Board *board)
 {
-  for (PetscMPIInt i = 0; board->control && i < board->reader_count; i++)
-    if (atomic_load_explicit(&board->control->readers[i].finished, memory_order_acquire) != board->published)
-      return false;
-  return true;
+  return CountFinished(board) == board->published;
 }
 
 static PetscErrorCode ReclaimRetired(void)
 {
   PetscFunctionBegin;
   for (Board **link = &retired, *board; (board = *link);) {
-    size_t  queued_bytes;
-    Parcel *unused;
-
-    PetscCall(TestParcels(board, &queued_bytes, &unused));
-    if (queued_bytes || !ReadersHaveFinished(board)) link = &board->next_retired;
+    PetscCall(ParcelTest(&board->invitations));
+    if (board->invitations.request_count || !ReadersHaveFinished(board)) link = &board->next_retired;
     else {
       *link = board->next_retired;
       PetscCall(DestroyBoard(board));
@@ -126,21 +85,28 @@ static PetscErrorCode ReclaimRetired(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode Send(const Board *board, const void *data, size_t bytes, PetscMPIInt rank, PetscMPIInt tag,
+                           Parcel *parcel)
+{
+  MPI_Request *request = NULL;
+
+  PetscCall(ParcelAddRequest(parcel, &request));
+  return MessageSend(data, bytes, rank, tag, board->channel.comm, request);
+}
+
 static PetscErrorCode Invite(Board *board)
 {
-  Parcel *parcel;
+  Parcel *parcel = &board->invitations;
 
   PetscFunctionBegin;
-  PetscCall(ReserveParcel(board, NULL, (size_t)board->reader_count * sizeof(Invitation), &parcel));
+  PetscCall(ReserveBytes(&parcel->buffer, &parcel->capacity, (size_t)board->reader_count * sizeof(Invitation)));
   for (PetscMPIInt i = 0; i < board->reader_count; i++) {
-    Invitation *invitation = (Invitation *)parcel->data + i;
+    Invitation *invitation = (Invitation *)parcel->buffer + i;
     const Span  reader     = board->readers[i];
 
     *invitation = (Invitation){board->control_offset, i, reader.start, reader.count};
-    PetscCallMPI(MPI_Isend(invitation, sizeof(*invitation), MPI_BYTE, reader.rank, board->channel.tag,
-                           board->channel.comm, &parcel->requests[i]));
+    PetscCall(Send(board, invitation, sizeof(*invitation), reader.rank, board->channel.tag, parcel));
   }
-  parcel->reserved = false;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -249,24 +215,42 @@ static int FindSlot(Board *board, size_t bytes, bool *may_free_up)
   return NO_SLOT;
 }
 
-PetscErrorCode BoardReserve(Board *board, Item item, bool patient, Posting *posting)
+/* Readers that have not moved since the last wait ran out are probably busy elsewhere. Long spans do not count as
+   backlog, since their messages wait for the readers anyway. */
+static double Patience(const Board *board, size_t bytes, bool may_free_up)
 {
-  const size_t bytes = (size_t)board->item_count * item.bytes;
-  Wait         wait  = {0};
-  Parcel      *free_parcel;
-  size_t       queued_bytes;
+  const uint64_t finished = CountFinished(board);
+  const bool     stalled  = board->gave_up && finished == board->finished_at_giving_up;
+  const double   excess   = (double)(board->published - finished) * (double)(bytes < LONG_BYTES ? bytes : LONG_BYTES) -
+                        HARMLESS_BACKLOG_BYTES;
+
+  return (may_free_up && !stalled ? PATIENCE_SECONDS : 0) + (excess > 0 ? PATIENCE_SECONDS_PER_BYTE * excess : 0);
+}
+
+static PetscErrorCode ReserveParcel(Board *board, size_t bytes, bool is_shortage, Posting *posting)
+{
+  PetscFunctionBegin;
+  if (is_shortage && !board->reported_shortage)
+    PetscCall(PetscInfo(NULL, "Shared memory is short, so postings of %zu bytes fall back to messages\n", bytes));
+  board->reported_shortage |= is_shortage;
+  board->gave_up               = true;
+  board->finished_at_giving_up = CountFinished(board);
+  PetscCall(ReserveBytes(&posting->parcel.buffer, &posting->parcel.capacity, bytes));
+  posting->data = posting->parcel.buffer;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode BoardReserve(Board *board, size_t item_bytes, bool patient, Posting *posting)
+{
+  /* Even an empty posting needs an address. */
+  const size_t bytes = item_bytes ? (size_t)board->item_count * item_bytes : 1;
+  Wait         wait  = {.awaited = "the ranks of its node to read its earlier exchanges"};
   bool         may_free_up;
 
   PetscFunctionBegin;
   while ((posting->slot = FindSlot(board, bytes, &may_free_up)) == NO_SLOT) {
-    PetscCall(TestParcels(board, &queued_bytes, &free_parcel));
-    const bool worth_waiting = patient && (may_free_up || queued_bytes >= BOARD_SLOTS * bytes);
-    if (!worth_waiting || wait.seconds > PATIENCE_SECONDS + PATIENCE_SECONDS_PER_BYTE * (double)queued_bytes) {
-      if (!may_free_up && !board->reported_shortage)
-        PetscCall(PetscInfo(NULL, "Shared memory is short, so postings of %zu bytes fall back to messages\n", bytes));
-      board->reported_shortage |= !may_free_up;
-      PetscCall(ReserveParcel(board, free_parcel, bytes, &posting->parcel));
-      posting->data = posting->parcel->data;
+    if (!patient || wait.seconds >= Patience(board, bytes, may_free_up)) {
+      PetscCall(ReserveParcel(board, bytes, !may_free_up, posting));
       PetscFunctionReturn(PETSC_SUCCESS);
     }
     PetscCall(WaitPause(&wait, board->channel.topology, false));
@@ -276,24 +260,40 @@ PetscErrorCode BoardReserve(Board *board, Item item, bool patient, Posting *post
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode BoardPublish(Board *board, Item item, const Posting *posting)
+static PetscErrorCode SendSpan(const Board *board, Span reader, size_t item_bytes, Posting *posting)
+{
+  const size_t bytes   = (size_t)reader.count * item_bytes;
+  const char  *data    = posting->data + (size_t)reader.start * item_bytes;
+  const bool   in_slot = posting->slot != NO_SLOT;
+
+  if (IsExpected(&board->channel, bytes))
+    return Send(board, data, in_slot ? 0 : bytes, reader.rank, board->channel.long_tag, &posting->parcel);
+  for (size_t start = 0; !in_slot && start < bytes; start += PieceBytes(bytes, start))
+    PetscCall(Send(board, data + start, PieceBytes(bytes, start), reader.rank, board->channel.tag, &posting->parcel));
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode BoardPublish(Board *board, size_t item_bytes, Posting *posting)
 {
   const uint64_t number = ++board->published;
+  const bool may_send = posting->slot == NO_SLOT || IsExpected(&board->channel, (size_t)board->item_count * item_bytes);
 
   PetscFunctionBegin;
   if (posting->slot != NO_SLOT) {
     board->slots[posting->slot].number   = number;
     board->slots[posting->slot].reserved = false;
     atomic_store_explicit(&board->control->numbers[posting->slot], number, memory_order_relaxed);
-  } else {
-    for (PetscMPIInt i = 0; i < board->reader_count; i++) {
-      const Span reader = board->readers[i];
-
-      PetscCall(MessageSend(posting->data + (size_t)reader.start * item.bytes, (size_t)reader.count * item.bytes,
-                            reader.rank, board->channel.tag, board->channel.comm, &posting->parcel->requests[i]));
-    }
-    posting->parcel->reserved = false;
   }
   if (board->control) atomic_store_explicit(&board->control->published, number, memory_order_release);
+  for (PetscMPIInt i = 0; may_send && i < board->reader_count; i++)
+    PetscCall(SendSpan(board, board->readers[i], item_bytes, posting));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode BoardTestSent(Board *board, Posting *posting, bool *sent)
+{
+  PetscCall(ParcelTest(&board->invitations));
+  PetscCall(ParcelTest(&posting->parcel));
+  *sent = !board->invitations.request_count && !posting->parcel.request_count;
+  return PETSC_SUCCESS;
 }

@@ -1,6 +1,7 @@
 static const char help[] = "Programs that finish under the basic SF, and must under ours. -case NAME picks one.\n";
 
 #include <nodeaware.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/graphs.h"
@@ -8,6 +9,7 @@ static const char help[] = "Programs that finish under the basic SF, and must un
 
 enum {
   RENDEZVOUS_BYTES = 1 << 20, /* a send of this much waits for its receiver */
+  MOST_OVERLAP     = 9,       /* more than a board has slots */
   MANY             = 3000     /* more than MPICH has communicators */
 };
 
@@ -71,7 +73,7 @@ static PetscErrorCode RunAhead(void)
   /* In a debugging PETSc, the basic SF's first operation has a barrier. */
   if (PetscDefined(USE_DEBUG)) PetscCall(Broadcast(sf, roots, leaves));
   if (PetscGlobalRank == 1) PetscCallMPI(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, PETSC_COMM_WORLD, MPI_STATUS_IGNORE));
-  for (int stamp = 0; stamp < 40; stamp++) {
+  for (int stamp = 0; stamp < 20000; stamp++) {
     PetscCall(StampRoots(sf, stamp, roots));
     PetscCall(Broadcast(sf, roots, leaves));
     PetscCall(ExpectStampedLeaves(sf, stamp, leaves));
@@ -79,6 +81,79 @@ static PetscErrorCode RunAhead(void)
   PetscCall(PetscFree2(roots, leaves));
   PetscCall(PetscSFDestroy(&sf));
   if (PetscGlobalRank == 0) PetscCallMPI(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, PETSC_COMM_WORLD));
+  return PETSC_SUCCESS;
+}
+
+/* Rank 1 reads this many of rank 0's roots. */
+static PetscErrorCode CreateOneWay(PetscInt count, PetscSF *sf)
+{
+  PetscSFNode *roots;
+
+  PetscCall(PetscMalloc1(count, &roots));
+  for (PetscInt i = 0; i < count; i++) roots[i] = (PetscSFNode){0, i};
+  PetscCall(PetscSFCreate(PETSC_COMM_WORLD, sf));
+  PetscCall(PetscSFSetType(*sf, PETSCSFNODEAWARE));
+  PetscCall(PetscSFNodeAwareSetStrategy(*sf, PETSCSF_NODEAWARE_STANDARD));
+  PetscCall(
+      PetscSFSetGraph(*sf, count, PetscGlobalRank ? count : 0, NULL, PETSC_COPY_VALUES, roots, PETSC_OWN_POINTER));
+  return PetscSFSetUp(*sf);
+}
+
+/* Rank 0 waits outside MPI until rank 1 has come this far. */
+static PetscErrorCode AwaitReader(const char directory[], int round)
+{
+  char name[PETSC_MAX_PATH_LEN];
+  int  pauses = 0;
+
+  PetscCall(PetscSNPrintf(name, sizeof(name), "%s/%d", directory, round));
+  if (PetscGlobalRank) Expect(!mkdir(name, S_IRWXU), "Cannot make %s", name);
+  while (!PetscGlobalRank && rmdir(name)) {
+    Expect(pauses++ < 20000, "In round %d, rank 1 cannot end until rank 0 calls MPI", round);
+    usleep(1000);
+  }
+  return PETSC_SUCCESS;
+}
+
+/* The reader begins first, and so cannot know how the items will travel. It then blocks until the writer has ended,
+   or else dawdles while the writer leaves MPI after its End. */
+static PetscErrorCode RunOverlapped(PetscSF sf, int overlap, bool blocks)
+{
+  const PetscMPIInt rank = PetscGlobalRank;
+  PetscScalar      *roots[MOST_OVERLAP], *leaves[MOST_OVERLAP];
+
+  if (!rank) PetscCallMPI(MPI_Recv(NULL, 0, MPI_BYTE, 1, 0, PETSC_COMM_WORLD, MPI_STATUS_IGNORE));
+  for (int i = 0; i < overlap; i++) {
+    PetscCall(CreateSFArrays(sf, &roots[i], &leaves[i]));
+    PetscCall(StampRoots(sf, i, roots[i]));
+    PetscCall(PetscSFBcastBegin(sf, MPIU_SCALAR, roots[i], leaves[i], i % 2 ? MPIU_SUM : MPI_REPLACE));
+  }
+  if (rank) PetscCallMPI(MPI_Send(NULL, 0, MPI_BYTE, 0, 0, PETSC_COMM_WORLD));
+  if (rank && blocks) PetscCallMPI(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, PETSC_COMM_WORLD, MPI_STATUS_IGNORE));
+  if (rank && !blocks) usleep(30000);
+  for (int i = overlap - 1; i >= 0; i--) {
+    PetscCall(PetscSFBcastEnd(sf, MPIU_SCALAR, roots[i], leaves[i], i % 2 ? MPIU_SUM : MPI_REPLACE));
+    PetscCall(ExpectStampedLeaves(sf, i, leaves[i]));
+    PetscCall(PetscFree2(roots[i], leaves[i]));
+  }
+  if (!rank && blocks) PetscCallMPI(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, PETSC_COMM_WORLD));
+  return PETSC_SUCCESS;
+}
+
+/* Short and long postings, with slots and without. -directory names one for the ranks' signals. */
+static PetscErrorCode EndFinishesSends(void)
+{
+  const PetscInt counts[] = {1, 5000, 30000, 200000};
+  char           directory[PETSC_MAX_PATH_LEN];
+
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-directory", directory, sizeof(directory), NULL));
+  for (int round = 0; round < 16; round++) {
+    PetscSF sf;
+
+    PetscCall(CreateOneWay(counts[round / 4], &sf));
+    PetscCall(RunOverlapped(sf, round % 2 ? MOST_OVERLAP : 1, round % 4 > 1));
+    PetscCall(AwaitReader(directory, round));
+    PetscCall(PetscSFDestroy(&sf));
+  }
   return PETSC_SUCCESS;
 }
 
@@ -289,11 +364,22 @@ static PetscErrorCode LateProducts(void)
 
 int main(int argc, char **argv)
 {
-  const NamedCase cases[] = {NAMED(BlockBetween),      NAMED(PeerIsSending), NAMED(RunAhead),
-                             NAMED(DestroyInAnyOrder), NAMED(Many),          NAMED(ManyGroups),
-                             NAMED(NoCommunicators),   NAMED(Large),         NAMED(Late),
-                             NAMED(LateSum),           NAMED(NullArrays),    NAMED(InFinalizer),
-                             NAMED(BackToBasic),       NAMED(LateProducts),  {0}};
+  const NamedCase cases[] = {NAMED(BlockBetween),
+                             NAMED(PeerIsSending),
+                             NAMED(RunAhead),
+                             NAMED(EndFinishesSends),
+                             NAMED(DestroyInAnyOrder),
+                             NAMED(Many),
+                             NAMED(ManyGroups),
+                             NAMED(NoCommunicators),
+                             NAMED(Large),
+                             NAMED(Late),
+                             NAMED(LateSum),
+                             NAMED(NullArrays),
+                             NAMED(InFinalizer),
+                             NAMED(BackToBasic),
+                             NAMED(LateProducts),
+                             {0}};
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());

@@ -1,6 +1,7 @@
 import os
 import re
 import subprocess
+import tempfile
 import unittest
 
 from harness import BUILD, IS_MPICH, ROOT, check, launch, petsc_version, program, refuse, succeed
@@ -155,6 +156,18 @@ class NoHangs(unittest.TestCase):
 
     def test_a_writer_runs_ahead(self):
         check(2, "sf/hangs", "-case", "RunAhead", timeout=60)
+
+    def test_an_end_finishes_its_sends(self):
+        # A reader that can copy from the writer's memory would need nothing more of it.
+        two_copies = {
+            "UCX_TLS": "self,posix",
+            "MPIR_CVAR_CH4_CMA_ENABLE": "0",
+            "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+        }
+        with tempfile.TemporaryDirectory() as directory:
+            options = ("-case", "EndFinishesSends", "-directory", directory, "-nodeaware_shared_memory", 1)
+            check(2, "sf/hangs", *options, environment=two_copies, timeout=60)
+            check(2, "sf/hangs", *options, timeout=60)
 
     def test_objects_go_in_any_order_or_never(self):
         for layout in (2, "3+1"):

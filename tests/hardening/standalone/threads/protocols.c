@@ -23,11 +23,9 @@ memory_order OrderAt(memory_order order, const char file[], int line)
 }
 
 /* Items grow, so that slots move. */
-static Item ItemOf(int number)
+static size_t ItemBytes(int number)
 {
-  const size_t bytes = sizeof(int64_t) * (size_t)(1 + number / 20);
-
-  return (Item){bytes, bytes};
+  return sizeof(int64_t) * (size_t)(1 + number / 20);
 }
 
 static char ByteOf(int series, int number, size_t place)
@@ -59,16 +57,19 @@ static void Write(Channel channel, int series)
   pool_is_full = series == BOARDS / 2;
   PetscCall(BoardCreate(channel, SPAN + 1, READERS, readers, &board));
   for (int number = 1; number <= POSTINGS; number++) {
-    const Item item = ItemOf(number);
-    Posting    posting;
+    const size_t bytes   = ItemBytes(number);
+    Posting      posting = {0};
+    bool         sent;
 
     /* On a busy machine a writer that ran free might never meet a released slot. */
     if (series % 4 < 2) AwaitReaders(series, number - HELD);
     pool_is_full = !RandomBelow(8);
-    PetscCall(BoardReserve(board, item, RandomBelow(8), &posting));
-    for (size_t place = 0; place < (SPAN + 1) * item.bytes; place++)
-      posting.data[place] = ByteOf(series, number, place);
-    PetscCall(BoardPublish(board, item, &posting));
+    PetscCall(BoardReserve(board, bytes, RandomBelow(8), &posting));
+    for (size_t place = 0; place < (SPAN + 1) * bytes; place++) posting.data[place] = ByteOf(series, number, place);
+    PetscCall(BoardPublish(board, bytes, &posting));
+    PetscCall(BoardTestSent(board, &posting, &sent));
+    Require(sent);
+    PetscCall(ParcelFree(&posting.parcel));
     Dawdle();
   }
   /* Some boards are reclaimed at once, and others later. */
@@ -79,26 +80,26 @@ static void Write(Channel channel, int series)
 /* Holds several postings, at times more than there are slots, and releases the last first. */
 static void Read(Channel channel, int series)
 {
-  BoardReader reader;
-  Reading     readings[HELD] = {{0}};
+  BoardReader *reader;
+  Reading      readings[HELD] = {{0}};
 
   PetscCall(BoardReaderCreate(channel, 0, &reader));
   for (int first = 1, count; first <= POSTINGS; first += count) {
     count = RandomBelow(4) ? 1 : 1 + (int)RandomBelow(HELD);
     if (count > POSTINGS + 1 - first) count = POSTINGS + 1 - first;
     for (int i = 0; i < count; i++)
-      for (; !readings[i].data; Dawdle()) PetscCall(BoardPoll(&reader, first + i, ItemOf(first + i), &readings[i]));
+      for (; !readings[i].data; Dawdle()) PetscCall(BoardPoll(reader, first + i, ItemBytes(first + i), &readings[i]));
     for (int i = count - 1; i >= 0; i--) {
-      const size_t bytes = ItemOf(first + i).bytes, start = (size_t)reader.invitation.start * bytes;
+      const size_t bytes = ItemBytes(first + i), start = (size_t)reader->invitation.start * bytes;
 
       for (size_t place = 0; place < SPAN * bytes; place++)
         Require(readings[i].data && readings[i].data[place] == ByteOf(series, first + i, start + place));
-      PetscCall(BoardRelease(&reader, first + i, &readings[i]));
+      PetscCall(BoardRelease(reader, first + i, &readings[i]));
     }
     atomic_fetch_add_explicit(&postings_read[channel.topology->rank], count, memory_order_relaxed);
   }
   PetscCall(BoardReaderDestroy(&reader));
-  for (int i = 0; i < HELD; i++) free(readings[i].buffer);
+  for (int i = 0; i < HELD; i++) PetscCall(ParcelFree(&readings[i].parcel));
 }
 
 static void UseBoards(Topology *topology)

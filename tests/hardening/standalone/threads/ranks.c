@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include "node/message.h"
 #include "node/wait.h"
 
 enum {
@@ -40,20 +41,22 @@ unsigned RandomBelow(unsigned limit)
   return (unsigned)rand_r(&self->seed) % limit;
 }
 
-int MPI_Isend(const void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request *request)
+/* It is copied at once, and rank 0 is the only sender. */
+PetscErrorCode MessageSend(const void *data, size_t bytes, int rank, int tag, MPI_Comm comm, MPI_Request *request)
 {
-  void *copy = malloc((size_t)count * type);
+  void *copy = malloc(bytes);
 
   Require(copy && self == ranks && ranks[rank].sent < MAX_MESSAGES);
-  memcpy(copy, data, (size_t)count * type);
+  memcpy(copy, data, bytes);
+  *request = MPI_REQUEST_NULL;
   atomic_store(&ranks[rank].messages[ranks[rank].sent++], copy);
   return MPI_SUCCESS;
 }
 
-int MPI_Irecv(void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request *request)
+PetscErrorCode MessageReceive(void *data, size_t bytes, int rank, int tag, MPI_Comm comm, MPI_Request *request)
 {
   PetscCall(PetscNew(request));
-  **request = (Receipt){data, (size_t)count * type, self->asked_for++};
+  **request = (Receipt){data, bytes, self->asked_for++};
   return MPI_SUCCESS;
 }
 
@@ -66,6 +69,13 @@ int MPI_Test(MPI_Request *request, int *done, void *status)
   memcpy((*request)->data, message, (*request)->bytes);
   free(message);
   return PetscFree(*request);
+}
+
+int MPI_Testall(int count, MPI_Request requests[], int *done, void *statuses)
+{
+  *done = true;
+  for (int i = 0; *done && i < count; i++) PetscCall(MPI_Test(&requests[i], done, statuses));
+  return MPI_SUCCESS;
 }
 
 PetscErrorCode WaitAll(const Topology *topology, const char awaited[], PetscMPIInt count, MPI_Request requests[])

@@ -31,6 +31,7 @@ typedef double PetscReal;
 #define PetscRegisterFinalize(function) ((void)(function), 0)
 #define PetscNew(result)                (!(*(result) = calloc(1, sizeof(**(result)))))
 #define PetscMalloc1(count, result)     (!(*(result) = malloc((size_t)(count) * sizeof(**(result)))))
+#define PetscRealloc(bytes, pointer)    (!(*(pointer) = realloc(*(pointer), bytes)))
 #define PetscFree(pointer)              (free(pointer), (pointer) = NULL, 0)
 #define PetscArraycpy(to, from, count)  (!memcpy(to, from, (size_t)(count) * sizeof(*(to))))
 
@@ -47,7 +48,6 @@ enum {
   MPI_ERRORS_RETURN
 };
 
-#define MPI_BYTE            1
 #define MPI_INT             sizeof(int)
 #define MPIU_REAL           sizeof(PetscReal)
 #define MPI_COMM_NULL       NULL
@@ -56,15 +56,12 @@ enum {
 #define MPI_STATUS_IGNORE   NULL
 #define MPI_STATUSES_IGNORE NULL
 
-/* Sends are copied at once, and rank 0 is the only sender. */
-#define MPI_Testall(count, requests, done, statuses) (*(done) = 1, 0)
-#define MPI_Comm_get_errhandler(comm, handler)       (*(handler) = 0)
-#define MPI_Comm_set_errhandler(comm, handler)       ((void)(handler), 0)
-#define MPI_Errhandler_free(handler)                 0
-#define MPI_Comm_free(comm)                          0
+#define MPI_Comm_get_errhandler(comm, handler) (*(handler) = 0)
+#define MPI_Comm_set_errhandler(comm, handler) ((void)(handler), 0)
+#define MPI_Errhandler_free(handler)           0
+#define MPI_Comm_free(comm)                    0
 
-int MPI_Isend(const void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request *request);
-int MPI_Irecv(void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request *request);
+int MPI_Testall(int count, MPI_Request requests[], int *done, void *statuses);
 int MPI_Test(MPI_Request *request, int *done, void *status);
 int MPI_Allreduce(const void *in_place, void *values, int count, MPI_Datatype type, int operation, MPI_Comm comm);
 int MPI_Iallreduce(const void *in_place, void *values, int count, MPI_Datatype type, int operation, MPI_Comm comm,
