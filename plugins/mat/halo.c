@@ -140,7 +140,7 @@ PetscErrorCode HaloBegin(Halo *halo, SFCall call)
   const double started = UsageClock(halo->usage);
   bool         taken;
 
-  PetscCall(SFEngineBegin(&halo->engine, halo->sf, call, &taken));
+  PetscCall(SFEngineBegin(&halo->engine, call, &taken));
   if (!taken)
     PetscCall((call.direction == SF_BROADCAST ? PetscSFBcastWithMemTypeBegin : PetscSFReduceWithMemTypeBegin)(
         halo->sf, call.unit, PETSC_MEMTYPE_HOST, call.source, PETSC_MEMTYPE_HOST, call.target, call.op));

@@ -35,7 +35,7 @@ PetscErrorCode SFEngineDropPlans(SFEngine *engine);
 PetscErrorCode SFEngineRebind(SFEngine *engine, PetscSF sf);
 
 /* Leaves *taken false, alike on all ranks, for an operation that the basic SF should do instead. */
-PetscErrorCode SFEngineBegin(SFEngine *engine, PetscSF sf, SFCall call, bool *taken);
+PetscErrorCode SFEngineBegin(SFEngine *engine, SFCall call, bool *taken);
 PetscErrorCode SFEngineBeginWithMemType(SFEngine *engine, SFCall call, PetscMemType source_memory,
                                         PetscMemType target_memory, bool *taken);
 PetscErrorCode SFEngineEnd(SFEngine *engine, SFCall call, bool *taken);

@@ -73,7 +73,7 @@ PetscErrorCode SFEngineBeginWithMemType(SFEngine *engine, SFCall call, PetscMemT
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SFEngineBegin(SFEngine *engine, PetscSF sf, SFCall call, bool *taken)
+PetscErrorCode SFEngineBegin(SFEngine *engine, SFCall call, bool *taken)
 {
   return SFEngineBeginWithMemType(engine, call, PETSC_MEMTYPE_HOST, PETSC_MEMTYPE_HOST, taken);
 }

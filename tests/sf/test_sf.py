@@ -38,7 +38,7 @@ class RandomGraphs(unittest.TestCase):
         check("2+3", "sf/random", "-first_seed", 70, "-seeds", 12, "-delays")
 
     def test_a_pool_that_runs_out(self):
-        output = check("3+2", "sf/random", "-first_seed", 90, "-nodeaware_shared_memory", 0.0625, "-info", ":sys")
+        output = check("3+2", "sf/random", "-first_seed", 110, "-nodeaware_shared_memory", 0.0625, "-info", ":sys")
         self.assertIn("postings of", output)
 
     def test_other_groupings(self):
