@@ -100,7 +100,7 @@ static PetscErrorCode CheckOnly(const Settings *settings)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Solve(const Settings *settings, PetscBool *converged)
+static PetscErrorCode Solve(const Settings *settings, Outcome *outcome)
 {
   const char *origin = settings->right_side[0] ? settings->right_side : settings->matrix;
   Mat         matrix;
@@ -110,6 +110,7 @@ static PetscErrorCode Solve(const Settings *settings, PetscBool *converged)
   if (settings->solution[0]) PetscCall(CheckSolutionPath(settings));
   PetscCall(CreateMatrix(settings, &matrix, settings->right_side[0] ? NULL : &right_side));
   if (settings->right_side[0]) PetscCall(LoadRightSide(settings->right_side, matrix, &right_side));
+  const PetscBool is_consistent = (PetscBool)!right_side;
   if (!right_side) {
     origin = "the matrix times a vector of ones";
     PetscCall(MultiplyByOnes(matrix, &right_side));
@@ -118,7 +119,7 @@ static PetscErrorCode Solve(const Settings *settings, PetscBool *converged)
   PetscCall(PrintMatrixSummary(matrix));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Right-hand side:   %s\n", origin));
   PetscCall(MatCreateVecs(matrix, &solution, NULL));
-  PetscCall(SolveAndReport(matrix, right_side, solution, converged));
+  PetscCall(SolveAndReport(matrix, right_side, is_consistent, solution, outcome));
   if (settings->solution[0]) PetscCall(WriteSolution(settings->solution, solution));
   PetscCall(VecDestroy(&solution));
   PetscCall(VecDestroy(&right_side));
@@ -126,7 +127,7 @@ static PetscErrorCode Solve(const Settings *settings, PetscBool *converged)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Run(PetscBool *converged)
+static PetscErrorCode Run(Outcome *outcome)
 {
   Settings  settings = {0};
   PetscBool wants_help;
@@ -139,7 +140,7 @@ static PetscErrorCode Run(PetscBool *converged)
   if (wants_help && sources == 0) PetscFunctionReturn(PETSC_SUCCESS);
   CheckInput(PETSC_COMM_WORLD, sources == 1, "give either -f FILE or -grid N; -help lists the options");
   if (settings.check_only) PetscCall(CheckOnly(&settings));
-  else PetscCall(Solve(&settings, converged));
+  else PetscCall(Solve(&settings, outcome));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -154,18 +155,19 @@ static PetscErrorCode ReportError(MPI_Comm comm, int line, const char *function,
 
 int main(int argc, char **argv)
 {
-  PetscBool converged = PETSC_TRUE;
+  Outcome outcome = OUTCOME_SOLVED;
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(PetscPushErrorHandler(ReportError, NULL));
-  const PetscErrorCode code = Run(&converged);
+  const PetscErrorCode code = Run(&outcome);
   PetscCall(PetscPopErrorHandler());
   /* Only an input error is known to have reached every rank. */
   if (code != PETSC_SUCCESS && code != INPUT_ERROR) PETSCABORT(PETSC_COMM_WORLD, code);
   if (code == INPUT_ERROR) PetscCall(PetscOptionsSetValue(NULL, "-options_left", "0"));
-  if (!converged)
-    PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "nodeaware-solve: the solve did not converge\n"));
+  if (outcome != OUTCOME_SOLVED)
+    PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "nodeaware-solve: the solve did not converge%s\n",
+                           outcome == OUTCOME_INACCURATE ? ": the true residual is far above the tolerance" : ""));
   PetscCall(PetscFinalize());
   if (code == INPUT_ERROR) return EXIT_BAD_INPUT;
-  return converged ? EXIT_SUCCESS : EXIT_DIVERGED;
+  return outcome == OUTCOME_SOLVED ? EXIT_SUCCESS : EXIT_DIVERGED;
 }

@@ -1,4 +1,5 @@
 #include "solver.h"
+#include "residual.h"
 
 #include <petsctime.h>
 
@@ -59,6 +60,8 @@ static PetscErrorCode CreateSolver(Mat matrix, KSP *solver)
     PetscCall(PCSetType(preconditioner, PCNONE));
   }
   PetscCall(KSPSetFromOptions(*solver));
+  /* The true residual needs the system as it was given. */
+  PetscCall(KSPUndoDiagonalScaleAfterSolve(*solver));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -80,30 +83,14 @@ static PetscErrorCode PrintSolver(KSP solver, Mat matrix)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The solver's own norm may be preconditioned or estimated, so this one comes from a fresh product. */
-static PetscErrorCode PrintTrueResidual(Mat matrix, Vec right_side, Vec solution, PetscReal *norm)
-{
-  Vec       residual;
-  PetscReal scale;
-
-  PetscFunctionBegin;
-  PetscCall(VecDuplicate(right_side, &residual));
-  PetscCall(MatResidual(matrix, right_side, solution, residual));
-  PetscCall(VecNorm(residual, NORM_2, norm));
-  PetscCall(VecDestroy(&residual));
-  PetscCall(VecNorm(right_side, NORM_2, &scale));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "True residual:     %.6e\n", (double)*norm));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Relative residual: %.6e\n", (double)(scale > 0 ? *norm / scale : *norm)));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SolveAndReport(Mat matrix, Vec right_side, Vec solution, PetscBool *converged)
+PetscErrorCode SolveAndReport(Mat matrix, Vec right_side, PetscBool is_consistent, Vec solution, Outcome *outcome)
 {
   KSP                solver;
   KSPConvergedReason reason;
   PetscInt           iterations;
   PetscLogDouble     start, stop;
-  PetscReal          residual_norm;
+  Tolerances         tolerances;
+  PetscBool          is_accurate;
 
   PetscFunctionBegin;
   PetscCall(CreateSolver(matrix, &solver));
@@ -116,11 +103,12 @@ PetscErrorCode SolveAndReport(Mat matrix, Vec right_side, Vec solution, PetscBoo
 
   PetscCall(KSPGetIterationNumber(solver, &iterations));
   PetscCall(KSPGetConvergedReason(solver, &reason));
+  PetscCall(KSPGetTolerances(solver, &tolerances.relative, &tolerances.absolute, NULL, NULL));
   PetscCall(KSPDestroy(&solver));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Iterations:        %" PetscInt_FMT "\n", iterations));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Reason:            %s\n", KSPConvergedReasons[reason]));
-  PetscCall(PrintTrueResidual(matrix, right_side, solution, &residual_norm));
+  PetscCall(CheckTrueResidual(matrix, right_side, is_consistent, solution, tolerances, &is_accurate));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Time:              %.6f s\n", stop - start));
-  *converged = (PetscBool)(reason > 0 && !PetscIsInfOrNanReal(residual_norm));
+  *outcome = reason <= 0 ? OUTCOME_DIVERGED : is_accurate ? OUTCOME_SOLVED : OUTCOME_INACCURATE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

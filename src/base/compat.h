@@ -129,6 +129,13 @@ static inline void *ProductContext(ProductArgument argument)
   #define MatGetScatterIfPossible(matrix, scatter) (*(scatter) = NULL, PETSC_SUCCESS)
 #endif
 
+/* -ksp_diagonal_scale, which changes the matrix and the right-hand side, is gone. */
+#if PETSC_VERSION_GE(3, 26, 0)
+  #define KSPUndoDiagonalScaleAfterSolve(ksp) PETSC_SUCCESS
+#else
+  #define KSPUndoDiagonalScaleAfterSolve(ksp) KSPSetDiagonalScaleFix(ksp, PETSC_TRUE)
+#endif
+
 #if PETSC_VERSION_GE(3, 24, 0)
   #define PCSetMatApplyTransposeIfPossible(pc, apply) ((pc)->ops->matapplytranspose = (apply))
 #else

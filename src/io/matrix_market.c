@@ -46,9 +46,12 @@ static PetscErrorCode ParseField(MatrixMarket *reader, Text word)
   } else if (WordIs(word, "pattern")) {
     CheckLine(source, !reader->is_array, "an array cannot be a pattern");
     reader->field = FIELD_PATTERN;
+  } else if (WordIs(word, "unsigned-integer")) {
+    reader->field = FIELD_UNSIGNED;
   } else {
     CheckLine(source, WordIs(word, "real") || WordIs(word, "double") || WordIs(word, "integer"),
-              "the banner has \"%s\" in place of real, integer, complex or pattern", Quote(word).text);
+              "the banner has \"%s\" in place of real, integer, unsigned-integer, complex or pattern",
+              Quote(word).text);
     reader->field = FIELD_REAL;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -65,6 +68,9 @@ static PetscErrorCode ParseSymmetry(MatrixMarket *reader, Text word)
   else *symmetry = SYMMETRY_GENERAL;
   CheckLine(reader->source, *symmetry != SYMMETRY_GENERAL || WordIs(word, "general"),
             "the banner has \"%s\" in place of general, symmetric, skew-symmetric or hermitian", Quote(word).text);
+  /* SciPy may take for skew-symmetric a matrix whose mirrored entries add up to a power of two, which is not stored. */
+  CheckLine(reader->source, *symmetry != SYMMETRY_SKEW || reader->field != FIELD_UNSIGNED,
+            "unsigned values cannot be skew-symmetric; save the matrix as general");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -170,10 +176,29 @@ static PetscErrorCode TakeIndex(const Source *source, Text *line, const char *na
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ParseEntry(MatrixMarket *reader, Text line, Entry *entry)
+static PetscErrorCode TakeValue(const MatrixMarket *reader, Text *line, PetscScalar *value)
 {
   const Source *source = reader->source;
   PetscReal     real = 1, imaginary = 0;
+
+  PetscFunctionBegin;
+  if (reader->field != FIELD_PATTERN || !IsBlank(*line)) PetscCall(TakeReal(source, line, "value", &real));
+  /* Some writers keep the values in a pattern. The banner decides, as it does for SciPy. */
+  if (reader->field == FIELD_PATTERN) real = 1;
+  if (reader->field == FIELD_COMPLEX) PetscCall(TakeReal(source, line, "imaginary part", &imaginary));
+  CheckLine(source, reader->field != FIELD_UNSIGNED || real >= 0,
+            "the value is negative, but the banner says unsigned");
+#if PetscDefined(USE_COMPLEX)
+  *value = PetscCMPLX(real, imaginary);
+#else
+  *value = real;
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ParseEntry(MatrixMarket *reader, Text line, Entry *entry)
+{
+  const Source *source = reader->source;
 
   PetscFunctionBegin;
   if (reader->is_array) {
@@ -184,14 +209,8 @@ static PetscErrorCode ParseEntry(MatrixMarket *reader, Text line, Entry *entry)
     PetscCall(TakeIndex(source, &line, "row index", reader->shape.rows, &entry->row));
     PetscCall(TakeIndex(source, &line, "column index", reader->shape.columns, &entry->column));
   }
-  if (reader->field != FIELD_PATTERN) PetscCall(TakeReal(source, &line, "value", &real));
-  if (reader->field == FIELD_COMPLEX) PetscCall(TakeReal(source, &line, "imaginary part", &imaginary));
+  PetscCall(TakeValue(reader, &line, &entry->value));
   PetscCall(CheckLineEnds(source, line));
-#if PetscDefined(USE_COMPLEX)
-  entry->value = PetscCMPLX(real, imaginary);
-#else
-  entry->value = real;
-#endif
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

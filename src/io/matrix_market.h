@@ -6,6 +6,7 @@
 
 typedef enum {
   FIELD_REAL,
+  FIELD_UNSIGNED, /* SciPy's addition to the format */
   FIELD_COMPLEX,
   FIELD_PATTERN
 } Field;

@@ -97,7 +97,7 @@ class Solve(FileTest):
 
     def test_binary_solution_is_what_petsc_writes(self):
         ours, stock = self.folder / "ours", self.folder / "stock"
-        arguments = ("-grid", 52, "-ksp_type", "preonly", "-solution", ours, "-ksp_view_solution", f"binary:{stock}")
+        arguments = ("-grid", 52, "-ksp_rtol", 0.5, "-solution", ours, "-ksp_view_solution", f"binary:{stock}")
         harness.succeed("2", harness.SOLVER, *arguments)
         self.assertTrue(ours.read_bytes() == stock.read_bytes())
 
@@ -132,6 +132,32 @@ class Solve(FileTest):
         result = harness.launch("2", harness.SOLVER, "-grid", 10, "-ksp_max_it", 2)
         self.assertEqual(result.returncode, 2, harness.describe(result))
         self.assertEqual(report(result.stdout)["Reason"], "DIVERGED_ITS")
+
+    def system(self, rows, columns, values, right_side=None):
+        matrix = ("-f", self.write(array(rows, columns, values)))
+        return (*matrix, "-rhs", self.write(array(rows, 1, right_side))) if right_side else matrix
+
+    def test_convergence_that_the_true_residual_belies_is_a_failure(self):
+        untested = ("-ksp_max_it", 1, "-ksp_convergence_test", "skip", "-pc_type", "none")
+        for name, arguments in {
+            "no iteration": ("-grid", 6, "-ksp_type", "preonly"),
+            "a loose tolerance": ("-grid", 6, "-ksp_type", "preonly", "-pc_type", "none", "-ksp_rtol", 0.1),
+            "left preconditioning": (*self.system(2, 2, [1, 1e3, 0, 1e9], [1, 0]), *JACOBI),
+            "the same with atol": (*self.system(1, 1, [1e9], [1]), *JACOBI, "-ksp_atol", 1e-6),
+            "overflow": (*self.system(1, 1, [1e200], [1e150]), "-ksp_type", "preonly", "-pc_type", "none"),
+            "no solution": (*self.system(2, 2, [1, 1, 1, 1], [1, 2]), "-ksp_type", "lsqr", "-pc_type", "none"),
+            "least squares": (*self.system(3, 2, [1, 2, 0, 0, 1, 5], [1, 0, 1]), *untested),
+        }.items():
+            with self.subTest(name):
+                result = harness.launch(1, harness.SOLVER, *arguments)
+                self.assertEqual(result.returncode, 2, harness.describe(result))
+                self.assertRegex(report(result.stdout)["Reason"], "^CONVERGED")
+                self.assertIn("the true residual is far above the tolerance", result.stderr)
+
+    def test_a_true_residual_within_either_tolerance_passes(self):
+        harness.succeed(1, harness.SOLVER, "-grid", 6, "-ksp_type", "preonly", "-pc_type", "lu")
+        harness.succeed(1, harness.SOLVER, "-grid", 6, "-ksp_rtol", 0, "-ksp_atol", 1e-2, "-ksp_diagonal_scale")
+        harness.succeed(1, harness.SOLVER, *self.system(1, 1, [2], [0]))
 
     def test_bad_input_stops_all_ranks_with_one_line(self):
         matrix, comma = self.write(CLEAN), self.write(CLEAN.replace("2.5", "2,5"))
