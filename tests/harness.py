@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -12,7 +13,10 @@ BUILD = Path(os.environ["BUILD"])
 LIBRARY = BUILD / "lib" / "libnodeaware.so"
 SOLVER = BUILD / "bin" / "nodeaware-solve"
 MATRICES = Path(os.environ["MATRICES"]) if os.environ.get("MATRICES") else None
-TIMED_OUT = (124, 137)
+# From PETSc's handler, MPICH and Open MPI. After any error the launcher may end the other ranks with signals 9 and 15.
+SIGNAL = re.compile(r"Caught signal|(\(|exited on )signal (?!9\b|15\b)\d+")
+# PETSc's report of an error repeats the command line.
+ECHOED_OPTION = re.compile(r"(?m)^.*(PETSC ERROR: -\w\S*( \S+)?( \(source: .*)?|Option left: .*)\n")
 # What -malloc_dump prints for each block that was not freed, and the checking executor for the device's memory.
 LEAK = re.compile(r"\[ *\d+\] \d+ bytes.*|checking executor: memory was not released")
 
@@ -50,6 +54,7 @@ def program(name):
 def launch(layout, command, *arguments, timeout=120, environment=None, directory=None):
     """Runs a command on a layout of tests/launch, and fails the test if it does not end in time."""
     words = [str(word) for word in (ROOT / "tests" / "launch", layout, command, *arguments)]
+    started = time.monotonic()
     result = subprocess.run(
         words,
         env={**os.environ, "LAUNCH_TIMEOUT": str(timeout), **(environment or {})},
@@ -60,7 +65,8 @@ def launch(layout, command, *arguments, timeout=120, environment=None, directory
         errors="replace",
         check=False,
     )
-    assert result.returncode not in TIMED_OUT, f"no end after {timeout} s\n{describe(result)}"
+    # The exit code cannot tell a timeout from a killed rank.
+    assert time.monotonic() - started < timeout, f"no end after {timeout} s\n{describe(result)}"
     return result
 
 
@@ -83,15 +89,16 @@ def succeed(layout, command, *arguments, **settings):
 
 
 def refuse(layout, command, *arguments, **settings):
-    """All output of a run that must stop with an error, and not by a signal."""
+    """The messages of a run that must stop with an error, and not by a signal."""
     result = launch(layout, command, *arguments, **settings)
     output = result.stdout + result.stderr
-    assert result.returncode != 0 and "Caught signal" not in output, describe(result)
-    return output
+    assert result.returncode != 0, f"no error\n{describe(result)}"
+    assert not SIGNAL.search(output), f"stopped by a signal\n{describe(result)}"
+    return ECHOED_OPTION.sub("", output)
 
 
 def check(layout, name, *arguments, **settings):
     """Runs a self-checking C test, which must also free all that it allocated."""
     output = succeed(layout, program(name), "-malloc_dump", *arguments, **settings)
-    assert "all checks passed" in output, output[-4000:]
+    assert "all checks passed" in output, f"{name} did not reach its end\n{output[-4000:]}"
     return output

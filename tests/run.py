@@ -1,8 +1,9 @@
-"""Runs tests/*/test_*.py. Arguments keep only the tests whose names contain one of them."""
+"""Runs tests/*/test_*.py. Arguments keep only the tests whose names contain one of them, and each must keep some."""
 
 import sys
 import time
 import unittest
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 
@@ -34,17 +35,32 @@ class Result(unittest.TestResult):
         if err is not None:
             self.addFailure(subtest, err)
 
+    def addExpectedFailure(self, test, err):
+        self.addSkip(test, "a known failure")
 
-def main():
-    folder = Path(__file__).resolve().parent
+    def addUnexpectedSuccess(self, test):
+        self.report("failed", test, "(it is marked as a known failure, but passed)")
+
+
+def names_in(suite):
+    for member in suite:
+        yield from names_in(member) if isinstance(member, unittest.TestSuite) else [member.id()]
+
+
+def main(words):
+    if not __debug__:
+        sys.exit("Python's -O and PYTHONOPTIMIZE remove the assertions of the tests")
     loader = unittest.TestLoader()
-    loader.testNamePatterns = [f"*{word}*" for word in sys.argv[1:]] or None
-    result = Result()
-    for subject in sorted({path.parent for path in folder.glob("*/test_*.py")}):
-        loader.discover(str(subject), top_level_dir=str(subject)).run(result)
+    loader.testNamePatterns = [f"*{word}*" for word in words] or None
+    subjects = sorted({path.parent for path in Path(__file__).resolve().parent.glob("*/test_*.py")})
+    suite = unittest.TestSuite(loader.discover(str(subject), top_level_dir=str(subject)) for subject in subjects)
+    names = list(names_in(suite))
+    if unmatched := [word for word in words if not any(fnmatchcase(name, f"*{word}*") for name in names)]:
+        sys.exit("\n".join([*loader.errors, f"No test has this in its name: {' '.join(unmatched)}"]))
+    result = suite.run(Result())
     print(", ".join(f"{count} {outcome}" for outcome, count in result.counts.items()))
     return 1 if result.counts["failed"] or not result.counts["passed"] else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

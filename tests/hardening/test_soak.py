@@ -1,8 +1,6 @@
 """A short soak, and a job that loses a rank. `make soak` is the long run."""
 
-import os
 import re
-import subprocess
 import time
 import unittest
 from pathlib import Path
@@ -11,16 +9,6 @@ import harness
 
 SHARED = Path("/dev/shm")
 SOAK = harness.program("hardening/soak")
-
-
-def run_until_killed(layout, timeout=60):
-    """Not harness.launch(), which takes Open MPI's exit code for a killed rank as that of a timeout."""
-    words = [str(word) for word in (harness.ROOT / "tests/launch", layout, SOAK, "-die_after", 100)]
-    settings = {**os.environ, "LAUNCH_TIMEOUT": str(timeout)}
-    started = time.monotonic()
-    result = subprocess.run(words, env=settings, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
-    assert time.monotonic() - started < timeout, f"no end after {timeout} s\n{harness.describe(result)}"
-    return result
 
 
 def listed(label, output):
@@ -44,7 +32,7 @@ class Soak(unittest.TestCase):
     def test_a_killed_rank_ends_the_job_and_leaves_no_shared_memory(self):
         """MPICH 5 leaves the file that it made in MPI_Init(), in any program. Other jobs may be running too."""
         for layout, ranks in ((2, 2), ("2+2", 4)):
-            result = run_until_killed(layout)
+            result = harness.launch(layout, SOAK, "-die_after", 100, timeout=60)
             _, of_mpi = listed("start", result.stdout)
             processes, files = listed("end", result.stdout)
             self.assertTrue(result.returncode and len(processes) == ranks and files - of_mpi, harness.describe(result))

@@ -155,7 +155,7 @@ static PetscErrorCode Duplicates(void)
   PetscCall(VecMDot(x, 3, copies, dots));
   Expect(dots[0] == 0 && dots[1] == 2 * 504 && dots[2] == 4 * 504, "Wrong dot products");
   PetscCall(VecSetType(x, VECSTANDARD));
-  PetscCall(VecNorm(x, NORM_INFINITY, &norm));
+  PetscCall(LargestMagnitude(x, &norm));
   Expect(norm == 2, "A change of type lost the values");
   PetscCall(VecDestroyVecs(3, &copies));
   PetscCall(VecDestroy(&copy));
@@ -209,7 +209,7 @@ static PetscErrorCode CheckDMDA(DM dm, Vec v)
   PetscCall(DMGetCoordinates(da, &coordinates[1]));
   PetscCall(VecAXPY(copy, -1, coordinates[1]));
   PetscReal distance;
-  PetscCall(VecNorm(copy, NORM_INFINITY, &distance));
+  PetscCall(LargestMagnitude(copy, &distance));
   Expect(distance <= 100 * PETSC_MACHINE_EPSILON, "The coordinates differ from a DMDA's");
   PetscCall(VecDestroy(&copy));
   return DMDestroy(&da);

@@ -192,7 +192,7 @@ static PetscErrorCode CheckPenalty(PetscReal scale)
   PetscCall(PCSetType(pc, PCPENCILPOISSON));
   PetscCall(KSPSolve(ksp, b, x));
   PetscCall(VecAXPY(x, -1, expected));
-  PetscCall(VecNorm(x, NORM_INFINITY, &error));
+  PetscCall(LargestMagnitude(x, &error));
   Expect(error < 1e-6, "An error of %g with a penalty row", (double)error);
   PetscCall(KSPDestroy(&ksp));
   for (Vec *each = (Vec[]){x, b, expected, NULL}; *each; each++) PetscCall(VecDestroy(each));

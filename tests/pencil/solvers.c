@@ -95,7 +95,7 @@ static PetscErrorCode ExpectMultiple(Vec u, PetscReal factor, Vec mode, const ch
   PetscReal error;
 
   PetscCall(VecAXPY(u, -factor, mode));
-  PetscCall(VecNorm(u, NORM_INFINITY, &error));
+  PetscCall(LargestMagnitude(u, &error));
   Expect(error < 1e-5, "%s is off by %g", solver, (double)error);
   return PETSC_SUCCESS;
 }

@@ -120,7 +120,7 @@ static PetscErrorCode ExpectFilled(Vec v, const char what[])
   PetscCall(VecDuplicate(v, &expected));
   PetscCall(Fill(expected, 0, 0));
   PetscCall(VecAXPY(expected, -1, v));
-  PetscCall(VecNorm(expected, NORM_INFINITY, &error));
+  PetscCall(LargestMagnitude(expected, &error));
   Expect(error < 1000 * PETSC_MACHINE_EPSILON, "%s is off by %g", what, (double)error);
   return VecDestroy(&expected);
 }

@@ -26,6 +26,14 @@ NormType SoundNorm(PetscInt type)
   return PETSC_VERSION_LT(3, 22, 5) && type == NORM_FROBENIUS ? NORM_2 : (NormType)type;
 }
 
+PetscErrorCode LargestMagnitude(Vec x, PetscReal *largest)
+{
+  PetscFunctionBegin;
+  PetscCall(VecNorm(x, NORM_1, largest));
+  if (!PetscIsNanReal(*largest)) PetscCall(VecNorm(x, NORM_INFINITY, largest));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode FinishChecks(void)
 {
   PetscCallMPI(MPI_Barrier(PETSC_COMM_WORLD));

@@ -42,6 +42,9 @@ double   RandomSigned(Random *random); /* in [-1, 1) */
 /* The norm of this number, or an equal one where PETSc gets it wrong. */
 NormType SoundNorm(PetscInt type);
 
+/* The infinity norm, or NaN if an entry is. VecNorm() may lose that in the maximum over the ranks. */
+PetscErrorCode LargestMagnitude(Vec x, PetscReal *largest);
+
 typedef struct {
   const char *name;
   PetscErrorCode (*run)(void);

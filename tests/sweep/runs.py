@@ -6,11 +6,12 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from compiler import executable, identity
-from harness import IS_MPICH, LIBRARY, ROOT, TIMED_OUT
+from harness import IS_MPICH, LIBRARY, ROOT
 from store import digest, digest_of_files, writing
 
 COMMON_OPTIONS = "-malloc_dump -check_pointer_intensity 0 -nox -nox_warning"
@@ -34,10 +35,7 @@ TO_OWN_FILE = ("sh", "-c", 'exec "$@" >"../rank-${PMI_RANK:-${PMIX_RANK:-0}}" 2>
 class Run:
     status: int
     output: str
-
-    @property
-    def timed_out(self):
-        return self.status in TIMED_OUT
+    timed_out: bool = False
 
 
 def copy_inputs(case, folder):
@@ -62,12 +60,14 @@ def execute(case, program, layout, options, timeout):
         copy_inputs(case, folder)
         (folder / program.name).symlink_to(program)
         command = [*launcher, *TO_OWN_FILE, f"./{program.name}", *case.arguments]
+        started = time.monotonic()
         result = subprocess.run(command, cwd=folder, env=environment, input=b"", capture_output=True, check=False)
+        timed_out = result.returncode != 0 and time.monotonic() - started >= timeout
         files = [Path(name, f"rank-{rank}") for rank in range(case.ranks)]
         parts = [path.read_bytes() for path in files if path.exists()]
         if result.returncode:
             parts += [result.stdout, result.stderr]
-    return Run(result.returncode, b"".join(parts).decode(errors="replace").replace(name, ".."))
+    return Run(result.returncode, b"".join(parts).decode(errors="replace").replace(name, ".."), timed_out)
 
 
 class Runner:
