@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from pathlib import Path
 
 from harness import PETSC_CONFIGURATION, petsc_header
 from store import digest, digest_of_files, made_once
@@ -18,6 +19,8 @@ FORTRAN_FLAGS = ("-w", "-ffree-line-length-none")
 # The default linker reads all that PETSc depends on, which takes longer than compiling.
 LINKER = ("-fuse-ld=gold",) if shutil.which("ld.gold") else ()
 FIRST_HEADER = re.compile(r"[^#]*#include <(petsc\w*\.h)>")
+# The compiler's messages for each program that has failed in this sweep.
+UNBUILT = {}
 
 
 class Unbuilt(Exception):
@@ -47,6 +50,11 @@ def precompiled(source, folder):
     return "-include", header
 
 
+def dependencies():
+    variables = Path(os.environ["PETSC_PREFIX"], "lib/petsc/conf/petscvariables").read_text()
+    return shlex.split(" ".join(re.findall(r"(?m)^PETSC_EXTERNAL_LIB_BASIC *=(.*)", variables)))
+
+
 def compile_program(program, headers, target):
     main, libraries = program.sources[0], [*setting("PETSC_LIBS"), "-lm"]
     if main.suffix == ".F90":
@@ -55,7 +63,13 @@ def compile_program(program, headers, target):
         command, libraries = [*setting("PETSC_CC"), "-w"], [*libraries, "-lstdc++"]
     else:
         command = [*setting("PETSC_CC"), *C_FLAGS, *precompiled(main, headers)]
-    call(*command, *setting("PETSC_INCLUDES"), *reversed(program.sources), *LINKER, *libraries, "-o", target)
+    # Some tests include PETSc's own sources, as <../src/...>.
+    command += [*setting("PETSC_INCLUDES"), "-idirafter", program.suite, *reversed(program.sources), "-o", target]
+    try:
+        call(*command, *LINKER, *libraries)
+    except Unbuilt:
+        # A few call PETSc's dependencies themselves, or link only once their dead code is gone.
+        call(*command, "-O1", "-fopenmp", "-Wl,--as-needed", *libraries, *dependencies())
 
 
 @functools.cache
@@ -66,4 +80,9 @@ def identity(program):
 def executable(program, cache):
     """It keeps its plain name, which some programs print."""
     target = cache / "programs" / identity(program) / program.sources[0].stem
-    return made_once(target, functools.partial(compile_program, program, cache / "headers" / PETSC))
+    if program not in UNBUILT:
+        try:
+            return made_once(target, functools.partial(compile_program, program, cache / "headers" / PETSC))
+        except Unbuilt as error:
+            UNBUILT[program] = str(error)
+    raise Unbuilt(UNBUILT[program])

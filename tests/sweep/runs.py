@@ -39,11 +39,13 @@ class Run:
 
 
 def copy_inputs(case, folder):
-    for path in case.files:
+    for name in case.files:
+        path, copy = case.program.sources[0].parent / name, folder / name
+        copy.parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir():
-            shutil.copytree(path, folder / path.name)
+            shutil.copytree(path, copy)
         elif path.exists():
-            shutil.copy(path, folder)
+            shutil.copy(path, copy)
 
 
 def execute(case, program, layout, options, timeout):

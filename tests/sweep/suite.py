@@ -25,7 +25,8 @@ CODE_THAT_CONNECTS = re.compile(r'ViewerSocket|VIEWER_?SOCKET|OpenSocket|SAWs|["
 
 @dataclass(frozen=True)
 class Program:
-    name: str  # under PETSc's src
+    suite: Path  # PETSc's src
+    name: str  # under that
     sources: tuple
 
 
@@ -35,7 +36,7 @@ class Case:
     ranks: int
     arguments: tuple
     environment: tuple  # NAME=VALUE
-    files: tuple  # copied to the folder of the run
+    files: tuple  # copied from the program's folder to that of the run
     filter: str  # the shell command through which PETSc's own harness passes the output
     recorded: Path  # the output that PETSc ships, after the filter; it may be missing
     patience: float  # a factor on the time limit
@@ -72,7 +73,7 @@ class Suite:
         }
 
     def substitute(self, text):
-        return re.sub(r"\$\{?(\w+)\}?", lambda match: self.variables.get(match[1]) or match[0], text)
+        return re.sub(r"(?:\$\{?|@)(\w+)[}@]?", lambda match: self.variables.get(match[1]) or match[0], text)
 
     def obstacle(self, source, connects, fields):
         """Why a test cannot be run, if it cannot."""
@@ -102,7 +103,7 @@ class Suite:
                 int(ranks),
                 tuple(shlex.split(self.substitute(each))),
                 tuple(shlex.split(fields.get("env", ""))),
-                tuple(main.parent / name for name in fields.get("localrunfiles", "").split()),
+                tuple(fields.get("localrunfiles", "").split()),
                 fields.get("filter", "").removeprefix("Error:"),
                 main.parent / recorded,
                 max(1.0, float(fields.get("timeoutfactor", 1))),
@@ -117,7 +118,7 @@ class Suite:
         build = build_fields(top)
         others = (source.parent / name for name in build.get("depends", "").split())
         others = [path for path in others if path.suffix == source.suffix and ".kokkos" not in path.name]
-        program = Program(str(source.relative_to(self.folder)), (source, *others))
+        program = Program(self.folder, str(source.relative_to(self.folder)), (source, *others))
         for fields in tests_of(top):
             if obstacle := self.obstacle(source, connects, build) or self.obstacle(source, connects, fields):
                 self.left_out[obstacle] += 1

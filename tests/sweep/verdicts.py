@@ -75,8 +75,9 @@ def agree_where_steady(stocks, actual):
         if len({len(row) for row in rows}) > 1:
             return False
         for *stock_tokens, token in zip(*rows):
-            varies = len({each[0] for each in stock_tokens}) > 1 and all(each["number"] for each in stock_tokens)
-            if not (token["number"] if varies else agree([stock_tokens[0][0]], [token[0]], Allowance())):
+            *repeats, ours = (agree([stock_tokens[0][0]], [each[0]], Allowance()) for each in (*stock_tokens, token))
+            varies = not all(repeats) and all(each["number"] for each in (*stock_tokens, token))
+            if not (ours or varies):
                 return False
     return True
 
