@@ -45,6 +45,13 @@ class Transforms(InFolder):
         self.assertIn("ignored", launch(*run).stderr)
         self.assertEqual(path.read_text(), "notes")
 
+    def test_the_program_may_use_and_clean_up_its_own_fftw(self):
+        check(2, "pencil/own_fftw", *QUICKLY, environment={"MALLOC_PERTURB_": "77"})
+
+    def test_beside_another_library_with_fftws_names(self):
+        command = ("env", f"LD_PRELOAD={program('shims/other_fftw.so')}", program("pencil/transforms"), "-seeds", 12)
+        self.assertIn("all checks passed", succeed(2, *command, *QUICKLY, "-dm_pencil_fft_wisdom", self.folder / "w"))
+
     def test_bad_options_stop_all_ranks(self):
         for options, words in (("kind sine,cosine", "takes 3 values"), ("complex", "even dof|unused")):
             result = launch(2, tutorial("taylor_green"), *f"-dm_pencil_fft_{options}".split(), "-options_left")

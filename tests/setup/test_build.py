@@ -1,6 +1,8 @@
 """Finding PETSc, and refusing a PETSc that the library was not built for."""
 
+import gzip
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -8,7 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import LIBRARY, ROOT, program, refuse
+from harness import BUILD, LIBRARY, ROOT, InFolder, program, refuse, succeed
 
 COMPILER = shlex.split(os.environ["PETSC_CC"])
 
@@ -91,3 +93,47 @@ class Build(unittest.TestCase):
             "PetscErrorCode PetscDataTypeGetSize(PetscDataType type, size_t *size) { *size = 2; return 0; }"
         )
         self.assertRegex(output, r"\d\d-bit indices\), but this program runs .* 16-bit precision, 16-bit indices")
+
+
+class OptionalParts(InFolder):
+    def script(self, name, text):
+        path = self.folder / name
+        path.write_text(f"#!/bin/sh\n{text}\n")
+        path.chmod(0o755)
+        return path
+
+    def test_each_part_that_cannot_build_is_left_out_with_one_line(self):
+        """With PETSc's compiler wrapped so that it lacks zlib, FFTW and OpenMP, and an nvcc that compiles nothing."""
+        refusing = 'case " $* " in *" -lz "* | *" -lfftw3"* | *" -fopenmp "*) exit 1 ;; esac'
+        compiler = self.script("cc", f'{refusing}\nexec {os.environ["PETSC_CC"]} "$@"')
+        nvcc = self.script("nvcc", '[ "$1" = --version ] || { printf "note\\nfatal: no cc1plus\\nmore\\n" && exit 1; }')
+        prefix = Path(os.environ["PETSC_PREFIX"])
+        variables = Path("lib/petsc/conf/petscvariables")
+        (self.folder / variables.parent).mkdir(parents=True)
+        (self.folder / variables).write_text(f"{(prefix / variables).read_text()}\nCC = {compiler}\nFC =\n")
+        (self.folder / "include").symlink_to(prefix / "include")
+        settings = (f"PETSC_DIR={self.folder}", f"BUILD={self.folder}/build", f"NVCC={nvcc}")
+        result = run("make", "-C", ROOT, "--dry-run", *settings, env={"PATH": os.environ["PATH"]})
+        self.assertEqual(result.returncode, 0, result.stderr)
+        reasons = re.findall(r"^Leaving out [^:]*: (.*)", result.stdout, re.MULTILINE)
+        causes = ("fftw3.h", "-fopenmp", "zlib.h", "(fatal: no cc1plus)", "without Fortran")
+        self.assertEqual([cause for cause, reason in zip(causes, reasons) if cause in reason], list(causes), reasons)
+        commands = re.sub(r"(?m)^Leaving out.*", "", result.stdout)
+        self.assertIn("libnodeaware-core.so", commands)
+        self.assertNotRegex(commands, r" -lz | -lfftw3| -fopenmp|_cuda\.so|_fortran\.a")
+
+    def test_without_zlib_the_solver_reads_plain_files_and_names_gzip(self):
+        """Links it again, with the one file that calls zlib compiled as if it were absent."""
+        sources = [*ROOT.glob("tools/*.c"), *ROOT.glob("src/io/*.c"), ROOT / "src/base/collective.c"]
+        objects = [
+            BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources if path.stem != "source"
+        ]
+        flags = [word for name in ("INCLUDES", "LIBS") for word in shlex.split(os.environ[f"PETSC_{name}"])]
+        inputs = (f"-I{ROOT}/src", ROOT / "src/io/source.c", *objects, LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}")
+        solver, matrix = self.folder / "solve", self.folder / "A"
+        result = run(*COMPILER, *inputs, *flags, "-lm", "-o", solver)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        matrix.write_text("%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 3\n2 2 4\n")
+        self.assertIn("2 x 2, 2 entries, Frobenius norm 5.0", succeed(1, solver, "-f", matrix, "-check_only"))
+        matrix.write_bytes(gzip.compress(matrix.read_bytes()))
+        self.assertIn("built without zlib", refuse(1, solver, "-f", matrix))
