@@ -1,9 +1,6 @@
 #include "executor.h"
 #include "mat/distdiagimpl.h"
 
-const char *const MatDistDiagFormats[] = {
-    "auto", "csr", "diagonal", "block", "sorted", "MatDistDiagFormat", "MAT_DISTDIAG_FORMAT_", NULL};
-
 static PetscErrorCode ReadOptions(Mat A, const char prefix[], DistDiagSettings *settings)
 {
   const MPI_Comm comm = PetscObjectComm((PetscObject)A);

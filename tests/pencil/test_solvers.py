@@ -63,7 +63,7 @@ class WithoutFftw(InFolder):
         """Links the library again, with the two files that know of FFTW compiled as if it were absent."""
         replaced = [ROOT / "src/pencil" / name for name in ("lines.c", "wisdom.c")]
         sources = [path for part in ("src", "plugins") for path in (ROOT / part).rglob("*.c") if path not in replaced]
-        sources = [path for path in sources if not path.stem.endswith(("_module", "enum_names"))]
+        sources = [path for path in sources if not path.stem.endswith("_module")]
         objects = [BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources]
         flags = [word for name in ("CC", "INCLUDES") for word in shlex.split(os.environ[f"PETSC_{name}"])]
         library = self.folder / LIBRARY.name

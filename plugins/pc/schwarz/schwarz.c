@@ -3,13 +3,6 @@
 #include "pc/schwarz/schwarzimpl.h"
 #include "register.h"
 
-const char *const PCNodeAwareSchwarzSubdomains[] = {"rank", "node", "PCNodeAwareSchwarzSubdomain",
-                                                    "PC_NODEAWARE_SCHWARZ_SUBDOMAIN_", NULL};
-const char *const PCNodeAwareSchwarzTypes[]      = {
-         "auto", "restrict", "symmetric", "PCNodeAwareSchwarzType", "PC_NODEAWARE_SCHWARZ_TYPE_", NULL};
-const char *const PCNodeAwareSchwarzCoarses[] = {
-    "multiplicative", "additive", "none", "PCNodeAwareSchwarzCoarse", "PC_NODEAWARE_SCHWARZ_COARSE_", NULL};
-
 enum {
   /* Sparse factors of this many rows take a few milliseconds to make, and a solve costs about as much as a level's messages. */
   DEFAULT_COARSE_LIMIT = 1500
