@@ -16,14 +16,9 @@
   #define MatIsInHashAssembly(matrix)                 PETSC_FALSE
   #define HAVE_KSPMATSOLVETRANSPOSE                   0
   #define KSPMatSolveTranspose                        KSPMatSolve /* never called */
-  /* A vector cannot make its mapping at the first use, so it makes it at once. */
-  #define VecSetMappingMaker(vector, make) make(vector, &(ISLocalToGlobalMapping){0})
-  #define VecDropMappingMaker(vector)      ((void)0)
 #else
-  #define MatIsInHashAssembly(matrix)      ((matrix)->hash_active)
-  #define HAVE_KSPMATSOLVETRANSPOSE        1
-  #define VecSetMappingMaker(vector, make) ((vector)->ops->getlocaltoglobalmapping = (make), PETSC_SUCCESS)
-  #define VecDropMappingMaker(vector)      ((vector)->ops->getlocaltoglobalmapping = NULL)
+  #define MatIsInHashAssembly(matrix) ((matrix)->hash_active)
+  #define HAVE_KSPMATSOLVETRANSPOSE   1
 #endif
 
 #if PETSC_VERSION_LT(3, 20, 0)
@@ -46,8 +41,13 @@
   #define MATLMVMDDFP  "lmvmddfp"
   #define MATLMVMDQN   "lmvmdqn"
   #define BOUNDING_BOX_INDICES
+  /* A vector cannot make its mapping at the first use, so it makes it at once. */
+  #define VecSetMappingMaker(vector, make) make(vector, &(ISLocalToGlobalMapping){0})
+  #define VecDropMappingMaker(vector)      ((void)0)
 #else
-  #define BOUNDING_BOX_INDICES , PetscInt first[], PetscInt end[]
+  #define BOUNDING_BOX_INDICES             , PetscInt first[], PetscInt end[]
+  #define VecSetMappingMaker(vector, make) ((vector)->ops->getlocaltoglobalmapping = (make), PETSC_SUCCESS)
+  #define VecDropMappingMaker(vector)      ((vector)->ops->getlocaltoglobalmapping = NULL)
 #endif
 
 #if PETSC_VERSION_LT(3, 22, 0)

@@ -7,6 +7,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import harness
+
+HAS_ZLIB = "-DNODEAWARE_ZLIB" in (harness.BUILD / "config.mk").read_text()
+GZIP_MAGIC = b"\x1f\x8b"
 MATRIX_ID = 1211216
 VECTOR_ID = 1211214
 

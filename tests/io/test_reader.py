@@ -9,6 +9,8 @@ import harness
 from fixtures import (
     BANNER,
     ENTRIES,
+    GZIP_MAGIC,
+    HAS_ZLIB,
     MATRIX_ID,
     FileTest,
     binary_matrix,
@@ -149,6 +151,10 @@ FAULTS = {
 if not harness.HAS_WIDE_INDICES:
     FAULTS[BANNER + "3000000000 1 0\n"] = ":2: the number of rows, 3000000000, needs a PETSc with 64-bit indices"
     FAULTS[pack("q", [MATRIX_ID, 1, 2**32, 0, 0])] = ": the size 4294967296 is too large"
+
+if not HAS_ZLIB:
+    SAME_AS_CLEAN = {name: content for name, content in SAME_AS_CLEAN.items() if content[:2] != GZIP_MAGIC}
+    FAULTS |= {content: ": this is a gzip file" for content in FAULTS if content[:2] == GZIP_MAGIC}
 
 
 class Reader(FileTest):

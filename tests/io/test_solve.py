@@ -9,6 +9,7 @@ import harness
 from fixtures import (
     BANNER,
     ENTRIES,
+    HAS_ZLIB,
     RIGHT_SIDE,
     SOLUTION,
     FileTest,
@@ -65,7 +66,10 @@ class Solve(FileTest):
         entries = [(row, (row * 7 + step) % size, generator.random()) for row in range(size) for step in (0, 1)]
         binary = binary_matrix(size, size, entries)
         generator.shuffle(entries)
-        for content in (coordinate(size, size, entries).encode("utf-16"), gzip.compress(binary, 1)):
+        for content in (
+            coordinate(size, size, entries).encode("utf-16"),
+            gzip.compress(binary, 1) if HAS_ZLIB else binary,
+        ):
             self.assertEqual(check_only("2", self.write(content)), summary(size, size, entries))
 
     def test_reads_what_petsc_writes(self):
