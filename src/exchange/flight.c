@@ -352,7 +352,7 @@ static PetscErrorCode ReleaseFlight(Flight *flight)
   for (PetscInt i = plan->feed_reader_count; i < plan->reader_count; i++)
     PetscCall(BoardRelease(plan->readers[i], flight->number, &flight->readings[i]));
 
-  while (*link != flight) link = &(*link)->next;
+  while (*link && *link != flight) link = &(*link)->next;
   *link              = flight->next;
   flight->next       = plan->idle_flights;
   plan->idle_flights = flight;
