@@ -4,6 +4,7 @@
 #include <petsc/private/petscimpl.h>
 
 #include "base/options.h"
+#include "base/spare.h"
 #include "device/device.h"
 #include "register.h"
 
@@ -93,7 +94,9 @@ PetscErrorCode NodeAwareRegisterThreads(void)
 #ifndef _OPENMP
   PetscCheck(count == 1, PETSC_COMM_WORLD, PETSC_ERR_SUP_SYS, "-nodeaware_threads needs a compiler with OpenMP");
 #endif
-  ExecutorSetThreads((int)count);
+  const int granted = 1 + SpareMemoryTakeStacks((int)count - 1);
+  if (granted < count) PetscCall(PetscInfo(NULL, "Memory is short, so this rank runs %d threads\n", granted));
+  ExecutorSetThreads(granted);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

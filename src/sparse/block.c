@@ -190,6 +190,9 @@ static PetscErrorCode Pack(SparseBlock *block)
   const int64_t      *entries = block->packed.entries;
 
   PetscFunctionBegin;
+  PetscCall(PackedFindRoom((size_t)block->filled_row_count, (size_t)block->entry_count, PackedBytes(&block->packed),
+                           &block->may_pack));
+  if (!block->may_pack) PetscFunctionReturn(DropCopy(block));
   PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
   if (analyse) PetscCall(PackedAnalyse(&block->csr, block->format, block->executor, &block->packed));
   PetscCall(PackedFill(&block->csr, &block->packed));
