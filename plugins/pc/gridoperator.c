@@ -31,8 +31,8 @@ static PetscErrorCode DescribeGrid(DM dm, MPI_Comm comm, GridOperator *grid, Lay
   Box            box;
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMDA, &is_da));
-  PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMPENCIL, &is_pencil));
+  PetscCall(DMIsDA(dm, &is_da));
+  PetscCall(HasMark(dm, DM_PENCIL_MARK, &is_pencil));
   PetscCheck(is_da || is_pencil, comm, PETSC_ERR_ARG_WRONG,
              "pencilpoisson needs a DMDA or a pencil DM, from KSPSetDM() or through DMCreateMatrix()");
   if (is_da) {
@@ -308,7 +308,8 @@ PetscErrorCode GridOperatorRead(DM dm, Mat A, GridOperator *grid, bool *usable)
   PetscCallMPI(MPI_Comm_size(comm, &grid->ranks));
   PetscCall(DescribeGrid(dm, comm, grid, &mine));
   PetscCall(MatHasOperation(A, MATOP_GET_ROW, &has_rows));
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, &is_upper_half, MATSEQSBAIJ, MATMPISBAIJ, ""));
+  PetscCall(HasMark(A, "MatSeqSBAIJSetPreallocation_C", &is_upper_half));
+  if (!is_upper_half) PetscCall(HasMark(A, "MatMPISBAIJSetPreallocation_C", &is_upper_half));
   PetscCheck(has_rows && !is_upper_half, comm, PETSC_ERR_SUP,
              "pencilpoisson reads the operator from the matrix's rows, which %s does not give whole",
              ((PetscObject)A)->type_name);

@@ -5,9 +5,12 @@
 #include "base/arguments.h"
 #include "base/compat.h"
 #include "pc/gridoperator.h"
+#include "pencil/pencilimpl.h"
 #include "pencil/pipeline.h"
 #include "pencil/tridiagonal.h"
 #include "register.h"
+
+#define POISSON_MARK "PCPencilPoissonMark_C"
 
 /* What depends on the grid and on the kinds of its boundaries, but not on the coefficients. */
 typedef struct {
@@ -96,7 +99,8 @@ static PetscErrorCode FindDM(PC pc, DM *dm)
   PetscBool fits;
 
   PetscCall(MatGetDM(pc->pmat, dm));
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)*dm, &fits, DMDA, DMPENCIL, ""));
+  PetscCall(HasMark(*dm, DM_PENCIL_MARK, &fits));
+  if (!fits) PetscCall(DMIsDA(*dm, &fits));
   if (!fits) *dm = pc->dm;
   return PETSC_SUCCESS;
 }
@@ -267,6 +271,7 @@ static PetscErrorCode PCReset_PencilPoisson(PC pc)
 
 static PetscErrorCode PCDestroy_PencilPoisson(PC pc)
 {
+  PetscCall(SetMark(pc, POISSON_MARK, false));
   PetscCall(PCReset_PencilPoisson(pc));
   return PetscFree(pc->data);
 }
@@ -327,6 +332,7 @@ static PetscErrorCode PCCreate_PencilPoisson(PC pc)
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&poisson));
+  PetscCall(SetMark(pc, POISSON_MARK, true));
   pc->data                = poisson;
   pc->ops->setup          = PCSetUp_PencilPoisson;
   pc->ops->apply          = PCApply_PencilPoisson;
@@ -354,7 +360,7 @@ PetscErrorCode PCPencilPoissonIsExact(PC pc, PetscBool *exact)
   PetscFunctionBegin;
   PetscCall(CheckClass(pc, PC_CLASSID, "PC"));
   PetscCheck(exact, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
-  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCPENCILPOISSON, &fits));
+  PetscCall(HasMark(pc, POISSON_MARK, &fits));
   PetscCheck(fits, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_WRONG, "The PC's type is not %s", PCPENCILPOISSON);
   PetscCheck(pc->setupcalled, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_WRONGSTATE, "Call PCSetUp() first");
   const PC_PencilPoisson *poisson = pc->data;

@@ -16,6 +16,21 @@ PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A DMDA composes nothing of its own, but a subtype keeps its parent's halo or its parent's destructor. */
+PetscErrorCode DMIsDA(DM dm, PetscBool *is_da)
+{
+  DM plain;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMDA, is_da));
+  if (*is_da || !dm) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(DMDACreate(PETSC_COMM_SELF, &plain));
+  *is_da = (PetscBool)(dm->ops->globaltolocalbegin == plain->ops->globaltolocalbegin ||
+                       dm->ops->destroy == plain->ops->destroy);
+  PetscCall(DMDestroy(&plain));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CheckDMDA(const Family *family, DM da)
 {
   const Decomposition *shape = &family->decomposition;
@@ -24,7 +39,7 @@ static PetscErrorCode CheckDMDA(const Family *family, DM da)
   PetscBool            is_da;
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectTypeCompare((PetscObject)da, DMDA, &is_da));
+  PetscCall(DMIsDA(da, &is_da));
   PetscCheck(is_da, family->comm, PETSC_ERR_ARG_WRONG, "The vector does not come from a DMDA");
   PetscCallMPI(MPI_Comm_compare(family->comm, PetscObjectComm((PetscObject)da), &likeness));
   PetscCheck(likeness == MPI_IDENT || likeness == MPI_CONGRUENT, family->comm, PETSC_ERR_ARG_NOTSAMECOMM,

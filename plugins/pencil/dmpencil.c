@@ -12,7 +12,7 @@ PetscErrorCode DMPencilGetData(DM dm, DM_Pencil **pencil)
 
   PetscFunctionBegin;
   PetscCall(CheckClass(dm, DM_CLASSID, "DM"));
-  PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMPENCIL, &is_pencil));
+  PetscCall(HasMark(dm, DM_PENCIL_MARK, &is_pencil));
   PetscCheck(is_pencil, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONG, "The DM's type is not %s", DMPENCIL);
   *pencil = dm->data;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -118,6 +118,7 @@ static PetscErrorCode DMDestroy_Pencil(DM dm)
     PetscCall(PetscFree(siblings));
   PetscCall(FamilyRelease(&pencil->family));
   PetscCall(PetscFree(dm->data));
+  PetscCall(SetMark(dm, DM_PENCIL_MARK, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -202,6 +203,7 @@ static PetscErrorCode DMCreate_Pencil(DM dm)
   pencil->settings = (PencilSettings){.decomposition = DecompositionDefault(),
                                       .tuning = {.warmups = 2, .trials = 5, .weights = {1, 1, 1, 1}, .cutoff = 1.5}};
   dm->data         = pencil;
+  PetscCall(SetMark(dm, DM_PENCIL_MARK, true));
   PetscCall(DMSetDimension(dm, 3));
   if (!strcmp(dm->vectype, VECSTANDARD)) PetscCall(DMSetVecType(dm, VECPENCIL));
   dm->ops->setfromoptions          = DMSetFromOptions_Pencil;

@@ -8,13 +8,13 @@ _Static_assert((int)DM_PENCIL_BACKEND_NCCL == (int)BACKEND_NCCL && (int)DM_PENCI
 /* A DM of another type gets settings that nothing reads. */
 static PetscErrorCode Edit(DM dm, PencilSettings **settings)
 {
-  static PencilSettings ignored;
-  PetscBool             is_pencil;
+  static _Thread_local PencilSettings ignored;
+  PetscBool                           is_pencil;
 
   PetscFunctionBegin;
   *settings = &ignored;
   PetscCall(CheckClass(dm, DM_CLASSID, "DM"));
-  PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMPENCIL, &is_pencil));
+  PetscCall(HasMark(dm, DM_PENCIL_MARK, &is_pencil));
   PetscCheck(!is_pencil || !dm->setupcalled, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE,
              "A pencil DM cannot change after DMSetUp()");
   if (is_pencil) *settings = &((DM_Pencil *)dm->data)->settings;

@@ -1,4 +1,5 @@
 /* Views and loads fields and matrices in natural order, so that a file does not depend on the ranks or the alignment. */
+#include "mat/distdiagimpl.h"
 #include "pencil/pencilimpl.h"
 
 static PetscErrorCode CopyNames(PetscObject from, PetscObject to)
@@ -169,10 +170,9 @@ static PetscErrorCode MatLoad_Pencil(Mat A, PetscViewer viewer)
 
 PetscErrorCode MatUseNaturalOrder_Pencil(Mat A)
 {
-  PetscBool is_aij;
+  const bool is_aij = MatDistDiagParent(A);
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)A, &is_aij, MATSEQAIJ, MATMPIAIJ, ""));
   if (is_aij) PetscCall(MatSetOperation(A, MATOP_VIEW, (void (*)(void))MatView_Pencil));
   if (is_aij) PetscCall(MatSetOperation(A, MATOP_LOAD, (void (*)(void))MatLoad_Pencil));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -3,10 +3,13 @@
 #include <nodeaware/dmpencil.h>
 #include <petsc/private/dmimpl.h>
 
-#include "base/compat.h"
+#include "base/marks.h"
 #include "pencil/family.h"
 #include "pencil/tuning.h"
 #include "vec/vecdevice.h"
+
+#define DM_PENCIL_MARK  "DMPencilMark_C"
+#define VEC_PENCIL_MARK "VecPencilMark_C"
 
 typedef struct {
   Decomposition decomposition;
@@ -52,7 +55,8 @@ PetscErrorCode DMSetFromOptions_Pencil(DM dm, OptionItems PetscOptionsObject);
 PetscErrorCode DMPencilWatchTypeOption(void);
 PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings);
 
-/* bridge.c. Collective. */
+/* bridge.c. The DM may be NULL, or a subtype of any name. The move is collective. */
+PetscErrorCode DMIsDA(DM dm, PetscBool *is_da);
 PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to);
 
 /* halo.c, matrix.c, coloring.c, coordinates.c */

@@ -15,9 +15,10 @@ typedef struct {
   VECHEADER
 } NativeData;
 
+/* Every constructor stores the same values here, from any thread. */
 static struct {
-  PetscErrorCode (*duplicate)(Vec, Vec *);
-  PetscErrorCode (*destroy)(Vec);
+  PetscErrorCode (*_Atomic duplicate)(Vec, Vec *);
+  PetscErrorCode (*_Atomic destroy)(Vec);
 } parents[2];
 
 static bool IsParallel(Vec v)
@@ -64,7 +65,7 @@ static PetscErrorCode DuplicateSeveral(Vec v, PetscInt count, Vec copies[])
   PetscCall(PetscObjectContainerQuery((PetscObject)v, ARRAY_KEY, (void **)&array));
   for (PetscInt i = 0; i < count; i++) {
     PetscCall(parents[IsParallel(v)].duplicate(v, &copies[i]));
-    PetscCall(PetscObjectChangeTypeName((PetscObject)copies[i], VECPENCIL));
+    PetscCall(PetscObjectChangeTypeName((PetscObject)copies[i], ((PetscObject)v)->type_name));
     copies[i]->ops[0] = v->ops[0];
   }
   /* Side by side, as PETSc lays them out, so that VecMDot() takes them as one matrix. */
@@ -88,6 +89,7 @@ static PetscErrorCode VecDuplicateVecs_Pencil(Vec v, PetscInt count, Vec *copies
 static PetscErrorCode VecDestroy_Pencil(Vec v)
 {
   PetscCall(parents[IsParallel(v)].destroy(v));
+  PetscCall(SetMark(v, VEC_PENCIL_MARK, false));
   return PetscObjectCompose((PetscObject)v, ARRAY_KEY, NULL);
 }
 
@@ -115,6 +117,7 @@ PetscErrorCode VecCreate_Pencil(Vec v)
   /* The parent's is for ghosted vectors, and insists on the parent's name. */
   VecDropMappingMaker(v);
   PetscCall(PetscObjectChangeTypeName((PetscObject)v, VECPENCIL));
+  PetscCall(SetMark(v, VEC_PENCIL_MARK, true));
   /* A change of type has dropped both of these. */
   if (!v->defaultrandtype) PetscCall(PetscStrallocpy(PETSCRANDER48, &v->defaultrandtype));
   PetscCall(VecRecoverGlobalOps_Pencil(v));

@@ -53,8 +53,11 @@ static PetscErrorCode CreateVector(DM dm, bool local, VecType type, Vec *v)
 
 PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v)
 {
+  PetscBool is_pencil;
+
   PetscCall(CreateVector(dm, false, dm->vectype, v));
-  if (strcmp(dm->vectype, VECPENCIL) != 0) return PETSC_SUCCESS;
+  PetscCall(HasMark(*v, VEC_PENCIL_MARK, &is_pencil));
+  if (!is_pencil) return PETSC_SUCCESS;
   const Family *family = ((DM_Pencil *)dm->data)->family;
   if (!family->on_device) PetscCall(VecPencilShareArray(1, v, family->heap, 0));
   return VecUseDevice(*v, family->on_device);
@@ -62,8 +65,11 @@ PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v)
 
 PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v)
 {
+  PetscBool is_pencil;
+
   PetscCall(CreateVector(dm, true, dm->vectype, v));
-  return strcmp(dm->vectype, VECPENCIL) ? PETSC_SUCCESS : VecUseDevice(*v, ((DM_Pencil *)dm->data)->family->on_device);
+  PetscCall(HasMark(*v, VEC_PENCIL_MARK, &is_pencil));
+  return is_pencil ? VecUseDevice(*v, ((DM_Pencil *)dm->data)->family->on_device) : PETSC_SUCCESS;
 }
 
 /*@
@@ -112,23 +118,13 @@ static PetscErrorCode GetMaker(Vec v, DM_Pencil **maker)
 
   PetscFunctionBegin;
   PetscCall(VecGetDM(v, &dm));
-  PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMPENCIL, &is_pencil));
+  PetscCall(HasMark(dm, DM_PENCIL_MARK, &is_pencil));
   *maker = is_pencil ? dm->data : NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode VecRecoverGlobalOps_Pencil(Vec v)
-{
-  DM_Pencil *maker;
-
-  PetscCall(GetMaker(v, &maker));
-  if (maker && maker->family && v->map->size == maker->family->size && v->map->n == LocalSize(maker, false))
-    PetscCall(VecSetGlobalOps_Pencil(v));
-  return PETSC_SUCCESS;
-}
-
-/* Every rank knows every rank's length, so all refuse together without a message. */
-static PetscErrorCode CheckRanges(const DM_Pencil *pencil, Vec v)
+/* The first rank on which the vector lacks a global one's length, or -1. All ranks find the same, with no message. */
+static PetscErrorCode FindMisfit(const DM_Pencil *pencil, Vec v, PetscMPIInt *misfit)
 {
   Family         *family  = pencil->family;
   PetscInt      **lengths = &family->lengths[pencil->alignment];
@@ -141,10 +137,32 @@ static PetscErrorCode CheckRanges(const DM_Pencil *pencil, Vec v)
       (*lengths)[rank] =
           (PetscInt)PencilLayout(&family->decomposition, pencil->alignment, rank).points * family->decomposition.dof;
   }
-  for (PetscMPIInt rank = 0; rank < family->size; rank++)
-    PetscCheck(ranges[rank + 1] - ranges[rank] == (*lengths)[rank], family->comm, PETSC_ERR_ARG_SIZ,
-               "The vector has %" PetscInt_FMT " entries on rank %d, but a global vector of the DM has %" PetscInt_FMT,
-               ranges[rank + 1] - ranges[rank], rank, (*lengths)[rank]);
+  *misfit = -1;
+  for (PetscMPIInt rank = 0; *misfit < 0 && rank < family->size; rank++)
+    if (ranges[rank + 1] - ranges[rank] != (*lengths)[rank]) *misfit = rank;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode VecRecoverGlobalOps_Pencil(Vec v)
+{
+  DM_Pencil  *maker;
+  PetscMPIInt misfit;
+
+  PetscCall(GetMaker(v, &maker));
+  if (!maker || !maker->family || v->map->size != maker->family->size) return PETSC_SUCCESS;
+  PetscCall(FindMisfit(maker, v, &misfit));
+  return misfit < 0 ? VecSetGlobalOps_Pencil(v) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode CheckRanges(const DM_Pencil *pencil, Vec v)
+{
+  PetscMPIInt rank;
+
+  PetscFunctionBegin;
+  PetscCall(FindMisfit(pencil, v, &rank));
+  PetscCheck(rank < 0, pencil->family->comm, PETSC_ERR_ARG_SIZ,
+             "The vector has %" PetscInt_FMT " entries on rank %d, but a global vector of the DM has %" PetscInt_FMT,
+             v->map->range[rank + 1] - v->map->range[rank], rank, pencil->family->lengths[pencil->alignment][rank]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,6 +1,7 @@
 /* Derives the type from the basic SF in place. The basic SF keeps the set-up, the first use and fetch-and-op. */
 #include <dlfcn.h>
 #include <petsc/private/sfimpl.h>
+#include <pthread.h>
 
 #include "base/compat.h"
 #include "register.h"
@@ -9,6 +10,7 @@
 #define CONTEXT_KEY "NodeAware"
 
 static PetscErrorCode (*create_basic)(PetscSF);
+static pthread_mutex_t    basic_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct _PetscSFOps basic; /* only the entries that its constructor sets are used */
 
 static PetscErrorCode Attach(PetscSF sf, const ExchangeSettings *settings);
@@ -371,7 +373,9 @@ static PetscErrorCode PetscSFCreate_NodeAware(PetscSF sf)
   PetscFunctionBegin;
   PetscCall(ForgetSetUp(sf));
   PetscCall(create_basic(sf));
+  (void)pthread_mutex_lock(&basic_lock);
   if (!basic.SetUp) basic = *sf->ops;
+  (void)pthread_mutex_unlock(&basic_lock);
   /* Many SFs never see PetscSFSetFromOptions(), so all start from the options that have no prefix. */
   PetscCall(SFEngineReadOptions((PetscObject)sf, NULL, &settings));
   PetscCall(Attach(sf, &settings));

@@ -6,7 +6,7 @@
 /* The capacity is the next power of two, so it needs no variable. */
 static inline PetscErrorCode ListMakeRoom(void *list, PetscInt count, size_t item_bytes)
 {
-  return count & (count - 1) ? PETSC_SUCCESS : PetscRealloc(item_bytes * (size_t)PetscMax(1, 2 * count), list);
+  return count & (count - 1) ? PETSC_SUCCESS : PetscRealloc(item_bytes * PetscMax(1, 2 * (size_t)count), list);
 }
 
 #define ListAppend(list, count, ...)                                                                                   \

@@ -1,16 +1,18 @@
 #include "base/usage.h"
 
 #include "base/list.h"
+#include "base/lock.h"
 
 typedef struct Record {
   Usage          usage;
   struct Record *next;
 } Record;
 
-bool           usage_is_recorded;
-static Record *records;
+bool                   usage_is_recorded;
+static Record         *records;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-PetscErrorCode UsageFind(const UsageKey *key, Usage **usage)
+static PetscErrorCode FindOrAdd(const UsageKey *key, Usage **usage)
 {
   Record **link = &records;
 
@@ -23,6 +25,22 @@ PetscErrorCode UsageFind(const UsageKey *key, Usage **usage)
   }
   *usage = &(*link)->usage;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode UsageFind(const UsageKey *key, Usage **usage)
+{
+  PetscCallLocked(&lock, FindOrAdd(key, usage));
+  return PETSC_SUCCESS;
+}
+
+void UsageAdd(Usage *usage, const Usage *amounts)
+{
+  (void)pthread_mutex_lock(&lock);
+  usage->calls += amounts->calls;
+  usage->engine_calls += amounts->engine_calls;
+  usage->seconds += amounts->seconds;
+  usage->exchange_seconds += amounts->exchange_seconds;
+  (void)pthread_mutex_unlock(&lock);
 }
 
 PetscErrorCode UsageFinish(Usage **usages, PetscInt *count)

@@ -39,16 +39,17 @@ static inline double UsageClock(const Usage *usage)
   return usage && usage_is_recorded ? MPI_Wtime() : 0;
 }
 
+/* Objects of one shape share a record, whichever threads use them. */
+void UsageAdd(Usage *usage, const Usage *amounts);
+
 static inline void UsageAddExchange(Usage *usage, double started, bool begins_in_engine)
 {
   if (!usage || !usage_is_recorded) return;
-  usage->exchange_seconds += MPI_Wtime() - started;
-  usage->engine_calls += begins_in_engine;
+  UsageAdd(usage, &(Usage){.engine_calls = begins_in_engine, .exchange_seconds = MPI_Wtime() - started});
 }
 
 static inline void UsageAddTime(Usage *usage, double started, bool is_call)
 {
   if (!usage || !usage_is_recorded) return;
-  usage->seconds += MPI_Wtime() - started;
-  usage->calls += is_call;
+  UsageAdd(usage, &(Usage){.calls = is_call, .seconds = MPI_Wtime() - started});
 }

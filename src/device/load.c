@@ -1,8 +1,11 @@
+#include <pthread.h>
+
 #include "base/collective.h"
 #include "base/module.h"
 #include "device/device.h"
 
-OpenDevice device;
+OpenDevice       device;
+static pthread_t opener;
 
 const char *const        transport_names[] = {"staged", "gpumpi", "nccl", "Transport", "", NULL};
 static const char *const allocator_names[] = {"plain", "stream", "unified", "pinned", "Allocator", "", NULL};
@@ -67,6 +70,9 @@ PetscErrorCode DeviceOpen(MPI_Comm comm, const char name[])
 
   PetscFunctionBegin;
   if (device.calls && strcmp(device.name, name) != 0) failure = "another kind of device is in use";
+  /* Its streams, handles and counters are shared by all objects. */
+  if (PetscDefined(HAVE_THREADSAFETY) && device.calls && !pthread_equal(opener, pthread_self()))
+    failure = "another thread has opened it";
   if (!device.calls) {
     PetscCall(ReadOptions(comm));
     failure = Load(name, &calls);
@@ -74,6 +80,7 @@ PetscErrorCode DeviceOpen(MPI_Comm comm, const char name[])
   }
   if (calls && !failure) {
     device.calls = calls;
+    opener       = pthread_self();
     PetscCall(PetscStrncpy(device.name, name, sizeof(device.name)));
     PetscCall(PetscRegisterFinalize(Close));
     PetscCall(PetscInfo(NULL, "The %s executor runs on %s\n", name, device.info.model));

@@ -237,22 +237,25 @@ PetscErrorCode TopologyFindRoom(const Topology *topology, MPI_Comm comm, size_t 
 PetscErrorCode NodeGather(const Topology *topology, const void *records, PetscInt count, size_t record_bytes, void *all,
                           PetscInt *total)
 {
-  const PetscMPIInt size = topology->node_size;
-  PetscMPIInt      *counts, *starts, mine, bytes;
+  const PetscMPIInt size = topology->node_size, mine = (PetscMPIInt)PetscMin(count, PETSC_MPI_INT_MAX);
+  PetscMPIInt      *counts, *starts;
   PetscInt64        sum = 0;
+  MPI_Datatype      record;
   char             *gathered;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc2(size, &counts, size, &starts));
-  PetscCall(PetscMPIIntCast(count * (PetscInt64)record_bytes, &mine));
   PetscCallMPI(MPI_Allgather(&mine, 1, MPI_INT, counts, 1, MPI_INT, topology->node_comm));
   for (PetscMPIInt peer = 0; peer < size; sum += counts[peer++]) starts[peer] = (PetscMPIInt)sum;
-  PetscCall(PetscMPIIntCast(sum, &bytes));
-  PetscCall(PetscMalloc1(bytes, &gathered));
-  if (bytes)
-    PetscCallMPI(MPI_Allgatherv(records, mine, MPI_BYTE, gathered, counts, starts, MPI_BYTE, topology->node_comm));
+  PetscCheck(sum < PETSC_MPI_INT_MAX, topology->node_comm, PETSC_ERR_INT_OVERFLOW,
+             "A node's table passes 2^31 records");
+  PetscCall(PetscMalloc1((size_t)sum * record_bytes, &gathered));
+  PetscCallMPI(MPI_Type_contiguous((PetscMPIInt)record_bytes, MPI_BYTE, &record));
+  PetscCallMPI(MPI_Type_commit(&record));
+  if (sum) PetscCallMPI(MPI_Allgatherv(records, mine, record, gathered, counts, starts, record, topology->node_comm));
+  PetscCallMPI(MPI_Type_free(&record));
   PetscCall(PetscFree2(counts, starts));
   memcpy(all, &gathered, sizeof(gathered));
-  *total = (PetscInt)((size_t)bytes / record_bytes);
+  *total = (PetscInt)sum;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

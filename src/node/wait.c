@@ -12,8 +12,7 @@ enum {
 #define BUSY_YIELD_SECONDS 5e-6
 
 static PetscReal    warning_seconds = 60;
-static bool         options_are_read, oversubscribed;
-static _Atomic bool warned;
+static _Atomic bool options_are_read, warned, oversubscribed;
 
 PetscErrorCode WaitSetFromOptions(MPI_Comm comm)
 {

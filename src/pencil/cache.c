@@ -1,5 +1,6 @@
 /* The tuning cache: a line with the version, then a line "KEY ROWS BACKEND" for each problem. Rank 0 handles it. */
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "pencil/tuning.h"
@@ -143,7 +144,7 @@ PetscErrorCode CacheStore(MPI_Comm comm, const char path[], const char key[], Ca
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   if (rank || !path[0] || !Open(path, &old)) PetscFunctionReturn(PETSC_SUCCESS);
   (void)gethostname(host, sizeof(host) - 1);
-  (void)snprintf(temporary, sizeof(temporary), "%s.%s.%ld", path, host, (long)getpid());
+  (void)snprintf(temporary, sizeof(temporary), "%s.%s.%ld", path, host, syscall(SYS_gettid));
   FILE *file    = fopen(temporary, "wx");
   bool  written = file && WriteEntries(file, old, key, winner);
   if (old) (void)fclose(old);

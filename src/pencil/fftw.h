@@ -3,6 +3,7 @@
 #pragma once
 
 #include <fftw3.h>
+#include <pthread.h>
 
 #ifdef NODEAWARE_SINGLE
   #define FFTW(name) fftwf_##name
@@ -31,3 +32,12 @@ typedef struct {
 
 /* Set by LinesCheckAvailable(). */
 extern const Fftw *fftw;
+
+/* Only fftw->execute() may run on several threads at once. No MPI call belongs in the statement. */
+extern pthread_mutex_t planner_lock;
+#define WithPlanner(...)                                                                                               \
+  do {                                                                                                                 \
+    (void)pthread_mutex_lock(&planner_lock);                                                                           \
+    __VA_ARGS__;                                                                                                       \
+    (void)pthread_mutex_unlock(&planner_lock);                                                                         \
+  } while (0)

@@ -22,13 +22,15 @@ static const FFTW(r2r_kind) real_kinds[LINE_KINDS][2] = {[LINE_COSINE]          
                                                          [LINE_SINE_COSINE_VERTEX] = {FFTW_RODFT01, FFTW_RODFT10},
                                                          [LINE_PERIODIC]           = {FFTW_R2HC, FFTW_HC2R}};
 
-const Fftw *fftw;
+const Fftw     *fftw;
+pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
 
 PetscErrorCode LinesCheckAvailable(MPI_Comm comm)
 {
-  const char *failure =
-      fftw ? NULL : ModuleFind("libnodeaware-fftw.so", MODULE_ISOLATED, "NodeAwareFftw", (void **)&fftw);
+  const char *failure = NULL;
 
+  WithPlanner(if (!fftw) failure =
+                  ModuleFind("libnodeaware-fftw.so", MODULE_ISOLATED, "NodeAwareFftw", (void **)&fftw));
   return NodeAwareCheckAll(comm, !failure, PETSC_ERR_LIB, "nodeaware cannot open FFTW: %s", failure);
 }
 
@@ -78,7 +80,7 @@ PetscErrorCode LinesCreate(int axis, LineKind kind, bool halves, PetscInt dof, c
     PetscCall(StoreReserve(&lines->buffers[side], NULL, (size_t)(lines->blocks[side].points * lines->dof[side])));
   }
   for (int side = 0; side < 2; side++) {
-    lines->plans[side] = PlanFrom(lines, side, effort);
+    WithPlanner(lines->plans[side] = PlanFrom(lines, side, effort));
     PetscCheck(lines->plans[side], PETSC_COMM_SELF, PETSC_ERR_LIB, "FFTW could not plan a transform");
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -91,7 +93,7 @@ static void Execute(void *plan)
 
 static void DestroyPlan(void *plan)
 {
-  fftw->destroy_plan(plan);
+  WithPlanner(fftw->destroy_plan(plan));
 }
 #else
 PetscErrorCode LinesCheckAvailable(MPI_Comm comm)

@@ -40,8 +40,8 @@ PetscErrorCode WisdomLoad(MPI_Comm comm, const char path[], bool *may_store)
   if (!path[0]) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   if (rank == 0 && !stat(path, &status) && (status.st_size || !S_ISREG(status.st_mode))) {
-    if (S_ISREG(status.st_mode) && FlagsFit(path) && fftw->import_wisdom_from_filename(path))
-      text = fftw->export_wisdom_to_string();
+    if (S_ISREG(status.st_mode) && FlagsFit(path))
+      WithPlanner(text = fftw->import_wisdom_from_filename(path) ? fftw->export_wisdom_to_string() : NULL);
     length = text ? (int)strlen(text) + 1 : -1;
     if (!text)
       (void)fprintf(stderr, "nodeaware: warning: %s is no wisdom of this FFTW; it is ignored and left as it is.\n",
@@ -51,7 +51,7 @@ PetscErrorCode WisdomLoad(MPI_Comm comm, const char path[], bool *may_store)
   *may_store = length >= 0;
   if (rank && length > 0) text = malloc((size_t)length);
   const int outcome = length > 0 ? MPI_Bcast(text, length, MPI_CHAR, 0, comm) : MPI_SUCCESS;
-  if (rank && text) (void)fftw->import_wisdom_from_string(text);
+  if (rank && text) WithPlanner((void)fftw->import_wisdom_from_string(text));
   (rank ? free : fftw->free_string)(text);
   PetscCallMPI(outcome);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -87,12 +87,14 @@ PetscErrorCode WisdomStore(MPI_Comm comm, const char path[])
     PetscCallMPI(MPI_Get_count(&status, MPI_CHAR, &length));
     PetscCall(PetscCalloc1(length + 1, &text));
     PetscCallMPI(MPI_Recv(text, length, MPI_CHAR, (int)(rank + step), tag, comm, MPI_STATUS_IGNORE));
-    (void)fftw->import_wisdom_from_string(text);
+    WithPlanner((void)fftw->import_wisdom_from_string(text));
     PetscCall(PetscFree(text));
   }
-  if (rank == 0) Write(path);
+  if (rank == 0) WithPlanner(Write(path));
   else {
-    char     *text   = fftw->export_wisdom_to_string();
+    char *text;
+
+    WithPlanner(text = fftw->export_wisdom_to_string());
     const int length = text ? (int)strlen(text) : 0,
               status = MPI_Send(text, length, MPI_CHAR, (int)(rank - step), tag, comm);
 

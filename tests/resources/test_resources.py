@@ -5,7 +5,7 @@ import re
 import subprocess
 import unittest
 
-from harness import BUILD, ROOT, check, describe, program, succeed
+from harness import BUILD, HAS_WIDE_INDICES, PETSC_CONFIGURATION, ROOT, check, describe, launch, program, succeed
 
 MEMORY = program("resources/memory")
 PENCILS = (program("pencil/random"), "-seeds", 3, "-points", 40, "-relays_copy")
@@ -58,3 +58,19 @@ class Resources(unittest.TestCase):
         result = subprocess.run([*private, *map(str, command)], capture_output=True, text=True, check=False)
         self.assertIn("all checks passed", result.stdout, describe(result))
         self.assertIn("is private", result.stdout)
+
+    def test_objects_that_are_never_destroyed(self):
+        for layout, options in (("2+1", ()), (2, ("-nodeaware_executor", "checking"))):
+            result = launch(layout, program("resources/lifetimes"), "-nodeaware", *options)
+            self.assertEqual((result.returncode, result.stdout), (0, "all checks passed\n" * 3), describe(result))
+
+    def test_subtypes_of_any_name(self):
+        check(2, "resources/subtypes", "-case", "Names")
+
+    @unittest.skipIf(HAS_WIDE_INDICES, "the entries fit 64-bit indices")
+    def test_too_many_entries_on_one_rank_stop_all(self):
+        self.passes(2, program("resources/subtypes"), "-case", "HugeBlock")
+
+    @unittest.skipUnless("PETSC_HAVE_THREADSAFETY" in PETSC_CONFIGURATION, "this PETSc is not thread-safe")
+    def test_threads_with_their_own_objects(self):
+        self.passes(2, program("resources/threads"), "-nodeaware", "-nodeaware_report")

@@ -1,4 +1,5 @@
 /* The coarse level: its space, its Galerkin matrix, and the choice of its solver. */
+#include "base/collective.h"
 #include "mat/distdiagimpl.h"
 #include "pc/schwarz/schwarzimpl.h"
 
@@ -81,6 +82,10 @@ static PetscErrorCode Coarsen(PC pc, Rows *interpolation)
 
   PetscFunctionBegin;
   if (!schwarz->inherited_space) PetscCall(CreateFinestSpace(pc, &finest, &coarse->has_given_vectors));
+  const double entries = (double)SpaceRowCount(space) * (double)space->vector_count;
+  PetscCall(NodeAwareCheckAll(
+      PetscObjectComm((PetscObject)pc), entries <= (double)PETSC_INT_MAX, PETSC_ERR_INT_OVERFLOW,
+      "A rank's %.0f entries of the interpolation do not fit this PETSc's indices; use more ranks", entries));
   PetscCall(MatGetLocalRows(schwarz->matrix, &rows));
   PetscCall(PetscMalloc1(space->point_count, &aggregate_of));
   PetscCall(Aggregate(&(BlockPair){{rows.own, rows.remote}}, space, schwarz->character.loose, aggregate_of,
@@ -163,10 +168,9 @@ static PetscErrorCode ChooseSolver(PC pc, bool is_small, bool may_step_twice)
   PetscCall(PetscStrcmp(((PetscObject)coarse_pc)->type_name, schwarz->default_coarse_type, &is_default));
   if (!is_default) PetscFunctionReturn(PETSC_SUCCESS);
 
-  schwarz->default_coarse_type = is_small ? PCSHELL : PCNODEAWARESCHWARZ;
+  schwarz->default_coarse_type = is_small ? PCNODEDIRECT : PCNODEAWARESCHWARZ;
   PetscCall(PCSetType(coarse_pc, PCNONE));
-  PetscCall(PCSetType(coarse_pc, schwarz->default_coarse_type));
-  if (is_small) PetscCall(PCShellSolveOnEachNode(coarse_pc));
+  PetscCall(is_small ? PCSolveOnEachNode(coarse_pc) : PCSetType(coarse_pc, PCNODEAWARESCHWARZ));
   PetscCall(PCNodeAwareSchwarzSetCoarseLimit(coarse_pc, schwarz->settings.coarse_limit));
   PetscCall(PCSetFromOptions(coarse_pc));
   PetscCall(PCSchwarzGetData(coarse_pc, &inner));

@@ -26,7 +26,7 @@ PetscErrorCode MatFollowKernels(Mat made, Mat model)
 
 PetscErrorCode ExchangeOn(bool on_device, PetscSF sf, DeviceScatter *scatter, bool begins, SFCall call)
 {
-  static ExchangeSettings relayed;
+  static ExchangeSettings relayed; /* only one thread uses a device */
 
   if (!on_device && call.direction == SF_BROADCAST)
     return (begins ? PetscSFBcastBegin : PetscSFBcastEnd)(sf, call.unit, call.source, call.target, call.op);

@@ -112,12 +112,11 @@ static PetscErrorCode Invert(PC pc, NodeSolver *solver)
 
 static PetscErrorCode PCSetUp_NodeSolver(PC pc)
 {
-  NodeSolver *solver;
+  NodeSolver *solver = pc->data;
   bool        leads = false, failed = false;
   Mat        *copies;
 
   PetscFunctionBegin;
-  PetscCall(PCShellGetContext(pc, &solver));
   if (!solver->rows) PetscCall(CreateScatters(pc, solver, &leads));
   if (leads) PetscCall(CreateKSP(pc, solver));
   PetscCall(MatCreateSubMatrices(pc->pmat, 1, &solver->rows, &solver->rows, MAT_INITIAL_MATRIX, &copies));
@@ -148,10 +147,9 @@ static PetscErrorCode Broadcast(bool on_device, PetscSF sf, DeviceScatter *scatt
 
 static PetscErrorCode Apply(PC pc, bool transposed, Vec x, Vec y)
 {
-  NodeSolver *solver;
+  NodeSolver *solver = pc->data;
 
   PetscFunctionBegin;
-  PetscCall(PCShellGetContext(pc, &solver));
   PetscCall(Broadcast(solver->on_device, solver->gather, &solver->device_gather, x, solver->right_side));
   PetscCall(VecPointwiseMult(solver->right_side, solver->right_side, solver->scales));
   if (solver->inverse)
@@ -175,10 +173,9 @@ static PetscErrorCode PCApplyTranspose_NodeSolver(PC pc, Vec x, Vec y)
 
 static PetscErrorCode PCView_NodeSolver(PC pc, PetscViewer viewer)
 {
-  NodeSolver *solver;
+  NodeSolver *solver = pc->data;
 
   PetscFunctionBegin;
-  PetscCall(PCShellGetContext(pc, &solver));
   PetscCall(PetscViewerASCIIPrintf(viewer, "solved whole, once on each of %d nodes\n", solver->node_count));
   PetscCall(KSPViewFirst(solver->ksp, pc, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -186,10 +183,9 @@ static PetscErrorCode PCView_NodeSolver(PC pc, PetscViewer viewer)
 
 static PetscErrorCode PCDestroy_NodeSolver(PC pc)
 {
-  NodeSolver *solver;
+  NodeSolver *solver = pc->data;
 
   PetscFunctionBegin;
-  PetscCall(PCShellGetContext(pc, &solver));
   PetscCall(KSPDestroy(&solver->ksp));
   PetscCall(MatDestroy(&solver->inverse));
   PetscCall(DeviceScatterDestroy(&solver->device_gather));
@@ -200,22 +196,23 @@ static PetscErrorCode PCDestroy_NodeSolver(PC pc)
   PetscCall(VecDestroy(&solver->right_side));
   PetscCall(VecDestroy(&solver->solution));
   PetscCall(VecDestroy(&solver->scales));
-  PetscCall(PetscFree(solver));
+  PetscCall(PetscFree(pc->data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The PC is a shell. Its matrix keeps one pattern. */
-PetscErrorCode PCShellSolveOnEachNode(PC pc)
+/* The PC has the type PCNONE, which holds nothing. Its matrix keeps one pattern. */
+PetscErrorCode PCSolveOnEachNode(PC pc)
 {
   NodeSolver *solver;
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&solver));
-  PetscCall(PCShellSetContext(pc, solver));
-  PetscCall(PCShellSetSetUp(pc, PCSetUp_NodeSolver));
-  PetscCall(PCShellSetApply(pc, PCApply_NodeSolver));
-  PetscCall(PCShellSetApplyTranspose(pc, PCApplyTranspose_NodeSolver));
-  PetscCall(PCShellSetView(pc, PCView_NodeSolver));
-  PetscCall(PCShellSetDestroy(pc, PCDestroy_NodeSolver));
+  pc->data = solver;
+  *pc->ops = (struct _PCOps){.setup          = PCSetUp_NodeSolver,
+                             .apply          = PCApply_NodeSolver,
+                             .applytranspose = PCApplyTranspose_NodeSolver,
+                             .view           = PCView_NodeSolver,
+                             .destroy        = PCDestroy_NodeSolver};
+  PetscCall(PetscObjectChangeTypeName((PetscObject)pc, PCNODEDIRECT));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,6 +3,8 @@
 #include "pc/schwarz/schwarzimpl.h"
 #include "register.h"
 
+#define SCHWARZ_MARK "PCNodeAwareSchwarzMark_C"
+
 enum {
   /* Sparse factors of this many rows take a few milliseconds to make, and a solve costs about as much as a level's messages. */
   DEFAULT_COARSE_LIMIT = 1500
@@ -13,7 +15,7 @@ PetscErrorCode PCSchwarzGetData(PC pc, PC_Schwarz **schwarz)
   PetscBool fits;
 
   PetscCall(CheckClass(pc, PC_CLASSID, "PC"));
-  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCNODEAWARESCHWARZ, &fits));
+  PetscCall(HasMark(pc, SCHWARZ_MARK, &fits));
   *schwarz = fits ? pc->data : NULL;
   return PETSC_SUCCESS;
 }
@@ -74,6 +76,7 @@ static PetscErrorCode PCDestroy_Schwarz(PC pc)
   PetscCall(KSPDestroy(&schwarz->sub_ksp));
   PetscCall(KSPDestroy(&schwarz->coarse_ksp));
   PetscCall(PetscFree(pc->data));
+  PetscCall(SetMark(pc, SCHWARZ_MARK, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -162,6 +165,7 @@ static PetscErrorCode PCCreate_Schwarz(PC pc)
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&schwarz));
+  PetscCall(SetMark(pc, SCHWARZ_MARK, true));
   schwarz->settings =
       (SchwarzSettings){.overlap = PETSC_DECIDE, .coarse_limit = DEFAULT_COARSE_LIMIT, .coarse_weight = PETSC_DECIDE};
   pc->data                = schwarz;

@@ -5,12 +5,15 @@
 #include <petsc/private/pcimpl.h>
 #include <petscsf.h>
 
-#include "base/compat.h"
+#include "base/marks.h"
 #include "node/topology.h"
 #include "sf/device.h"
 #include "sparse/aggregate.h"
 #include "sparse/resident.h"
 #include "vec/vecdevice.h"
+
+/* The type of the coarsest solver. It is not registered, so no program's PC has it. */
+#define PCNODEDIRECT "nodedirect"
 
 typedef struct {
   PCNodeAwareSchwarzSubdomain subdomain;
@@ -131,7 +134,7 @@ PetscErrorCode SpaceMergeRanks(MPI_Comm comm, Space *space, bool *merged);
 PetscErrorCode CoarseCreate(PC pc);
 PetscErrorCode CoarseRefresh(PC pc);
 PetscErrorCode CoarseDestroy(CoarseLevel *coarse);
-PetscErrorCode PCShellSolveOnEachNode(PC pc);
+PetscErrorCode PCSolveOnEachNode(PC pc);
 
 /* trial.c. The shell's context is the PC. */
 PetscErrorCode PCSchwarzCreateProbeKSP(PC pc, KSPType type, PetscInt steps, PetscErrorCode (*apply)(PC, Vec, Vec),

@@ -1,4 +1,5 @@
 /* A subdomain's matrix. Only the rows of the overlap travel. */
+#include "base/collective.h"
 #include "mat/distdiagimpl.h"
 #include "pc/schwarz/numbering.h"
 
@@ -114,35 +115,29 @@ static PetscInt FindBlockSize(const Numbering *numbering)
   return numbering->guest_count % size ? 1 : size;
 }
 
-static PetscErrorCode CopyMatrix(Subdomain *subdomain, Mat A, bool l1)
+/* Room for a diagonal in each row. */
+static int64_t EntryBound(const Subdomain *subdomain, const LocalRows *local, const CsrMatrix *fetched)
 {
-  Numbering *numbering = subdomain->numbering;
-  Rows      *rows      = &subdomain->rows;
-  LocalRows  local, fetched = {0};
-  Mat       *overlap;
+  return (int64_t)subdomain->own_count + subdomain->overlap_count + CsrEntryCount(&local->own) +
+         CsrEntryCount(&local->remote) + CsrEntryCount(fetched) + 1;
+}
+
+static PetscErrorCode CopyMatrix(Subdomain *subdomain, const LocalRows *local, const CsrMatrix *fetched, bool l1)
+{
+  Rows *rows = &subdomain->rows;
 
   PetscFunctionBegin;
-  if (subdomain->halo) {
-    PetscCall(MatCreateSubMatrices(A, 1, &numbering->overlap, &numbering->all_columns, MAT_INITIAL_MATRIX, &overlap));
-    PetscCall(MatGetLocalRows(overlap[0], &fetched));
-  }
-  PetscCall(MatGetLocalRows(A, &local));
   if (!rows->starts) {
-    PetscInt capacity;
+    const int64_t capacity = EntryBound(subdomain, local, fetched);
 
     PetscCall(MatDestroy(&subdomain->matrix));
     rows->count = subdomain->own_count + subdomain->overlap_count;
-    PetscCall(PetscIntCast((PetscInt64)rows->count + CsrEntryCount(&local.own) + CsrEntryCount(&local.remote) +
-                               CsrEntryCount(&fetched.own) + 1,
-                           &capacity));
     PetscCall(PetscCalloc1(rows->count + 1, &rows->starts));
     PetscCall(PetscMalloc1(capacity, &rows->columns));
     PetscCall(PetscMalloc1(capacity, &rows->values));
   }
-  PetscCall(CopyRows(subdomain, &local, &fetched.own, l1));
-  if (subdomain->halo) PetscCall(MatDestroySubMatrices(1, &overlap));
-  PetscCall(UpdateMatrix(subdomain, FindBlockSize(numbering)));
-  PetscCall(MatFollowKernels(subdomain->matrix, A));
+  PetscCall(CopyRows(subdomain, local, fetched, l1));
+  PetscCall(UpdateMatrix(subdomain, FindBlockSize(subdomain->numbering)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -159,18 +154,35 @@ static bool StoresDiagonal(const CsrMatrix *csr)
 
 PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borrow)
 {
-  LocalRows local;
-  Mat       block;
+  Numbering *numbering = subdomain->numbering;
+  LocalRows  local, fetched = {0};
+  Mat        block, *overlap;
+  PetscBool  can_factor;
 
   PetscFunctionBegin;
+  if (subdomain->halo) {
+    PetscCall(MatCreateSubMatrices(A, 1, &numbering->overlap, &numbering->all_columns, MAT_INITIAL_MATRIX, &overlap));
+    PetscCall(MatGetLocalRows(overlap[0], &fetched));
+  }
   PetscCall(MatGetLocalRows(A, &local));
-  if (may_borrow && !l1 && !subdomain->node && !subdomain->halo && !subdomain->rows.starts &&
-      StoresDiagonal(&local.own)) {
-    PetscCall(MatGetDiagonalBlock(A, &block));
+  PetscCall(MatGetDiagonalBlock(A, &block));
+  /* PETSc looks solvers up by name, and so has none for some subtypes. */
+  PetscCall(MatGetFactorAvailable(block, MATSOLVERPETSC, MAT_FACTOR_ILU, &can_factor));
+  const bool borrows = may_borrow && can_factor && !l1 && !subdomain->node && !subdomain->halo &&
+                       !subdomain->rows.starts && StoresDiagonal(&local.own);
+  const int64_t entries = borrows ? 0 : EntryBound(subdomain, &local, &fetched.own);
+  PetscCall(NodeAwareCheckAll(PetscObjectComm((PetscObject)A), entries <= PETSC_INT_MAX, PETSC_ERR_INT_OVERFLOW,
+                              "A subdomain's %.0f entries do not fit this PETSc's indices; use more ranks",
+                              (double)entries));
+  if (borrows) {
     PetscCall(PetscObjectReference((PetscObject)block));
     PetscCall(MatDestroy(&subdomain->matrix));
     subdomain->matrix = block;
-  } else PetscCall(CopyMatrix(subdomain, A, l1));
+  } else {
+    PetscCall(CopyMatrix(subdomain, &local, &fetched.own, l1));
+    PetscCall(MatFollowKernels(subdomain->matrix, A));
+  }
+  if (subdomain->halo) PetscCall(MatDestroySubMatrices(1, &overlap));
   if (!subdomain->solution) PetscCall(MatCreateVecs(subdomain->matrix, &subdomain->solution, &subdomain->right_side));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -54,7 +54,7 @@ static PetscErrorCode ViewLevels(PC pc, PetscViewer viewer)
     PetscCall(KSPGetTolerances(level->coarse_ksp, NULL, NULL, NULL, &steps));
     visits *= repeats ? steps : 1;
     PetscCall(KSPGetPC(level->coarse_ksp, &pc));
-    PetscCall(PetscStrcmp(((PetscObject)pc)->type_name, PCSHELL, &on_nodes));
+    PetscCall(PetscStrcmp(((PetscObject)pc)->type_name, PCNODEDIRECT, &on_nodes));
     PetscCall(PCSchwarzGetData(pc, &next));
     level = next;
   }

@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include "executor/cpu/x86.h"
 
 static void UseBestKernels(Executor *executor, Instructions most)
@@ -20,12 +22,13 @@ static void UseBestKernels(Executor *executor, Instructions most)
 #endif
 }
 
-const Executor *ExecutorCpu(Instructions most)
-{
-  static Executor executors[INSTRUCTIONS_AVX512 + 1];
-  Executor       *executor = &executors[most];
+static Executor executors[INSTRUCTIONS_AVX512 + 1];
 
-  if (!executor->name) {
+static void FillExecutors(void)
+{
+  for (Instructions most = INSTRUCTIONS_PORTABLE; most <= INSTRUCTIONS_AVX512; most++) {
+    Executor *executor = &executors[most];
+
     *executor         = *ExecutorReference();
     executor->name    = "cpu";
     executor->packs   = true;
@@ -34,5 +37,12 @@ const Executor *ExecutorCpu(Instructions most)
     executor->zero    = ThreadsZero;
     UseBestKernels(executor, most);
   }
-  return executor;
+}
+
+const Executor *ExecutorCpu(Instructions most)
+{
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+  (void)pthread_once(&once, FillExecutors);
+  return &executors[most];
 }
