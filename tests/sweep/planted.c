@@ -5,11 +5,12 @@
 
 int main(int argc, char **argv)
 {
-  PetscBool faulty;
+  PetscBool faulty, steady;
   char     *bytes;
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(PetscOptionsHasName(NULL, NULL, "-nodeaware", &faulty));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-steady", &steady));
   const char *kind  = argv[1];
   const char *fault = faulty && !getenv("CURED") ? kind : "";
   double      value = 1;
@@ -21,7 +22,7 @@ int main(int argc, char **argv)
   if (!strcmp(fault, "leak") || !strcmp(kind, "own_leak")) PetscCall(PetscMalloc1(1, &bytes));
   if (!strcmp(fault, "rounding")) value += 1e-9;
   if (!strcmp(fault, "listed")) value += 1e-3;
-  if (strstr(fault, "wrong")) value += 0.5;
+  if (strstr(fault, "wrong") || (!strcmp(fault, "sensitive") && !steady)) value += 0.5;
   if (!strcmp(fault, "late") && PetscGlobalRank == 0) PetscCall(PetscSleep(0.1));
   if (strstr(kind, "varying")) printf("process %d, ", (int)getpid());
   printf(strcmp(fault, "swapped") ? "value %.12f\nend %d\n" : "end %2$d\nvalue %1$.12f\n", value, PetscGlobalRank);
@@ -34,7 +35,7 @@ int main(int argc, char **argv)
   testset:
     output_file: output/planted.out
     test:
-      args: {{rounding listed listed_but_wrong wrong swapped varying varying_and_wrong}separate output}
+      args: {{rounding listed sensitive listed_but_wrong wrong swapped varying varying_and_wrong}separate output}
     test:
       requires: !nonesuch defined(PETSC_SIZEOF_INT)
       args: {{broken crash error hang leak own_leak}}

@@ -82,10 +82,11 @@ class Runner:
         """A failure may be the machine's, so it is tried again by the next sweep."""
         return self.run(case, f"stock-{attempt}", "", self.timeout, keeps=lambda run: run.status == 0)
 
-    def plugin(self, case):
+    def plugin(self, case, further_options=""):
         """A crash is kept, so that a second sweep cannot pass by luck. A timeout may come from a busy machine."""
-        side = f"plugin-{digest(self.library_version, self.plugin_options)}"
-        options = f"-dll_append {LIBRARY} {self.plugin_options}"
+        switches = f"{self.plugin_options} {further_options}".strip()
+        side = f"plugin-{digest(self.library_version, switches)}"
+        options = f"-dll_append {LIBRARY} {switches}"
         return self.run(case, side, options, 2 * self.timeout, keeps=lambda run: not run.timed_out)
 
     def run(self, case, side, options, timeout, keeps):

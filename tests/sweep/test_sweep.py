@@ -11,11 +11,13 @@ from harness import ROOT, InFolder, describe
 
 HERE = Path(__file__).parent
 KNOWN = "[planted]\ncases = */ex2.c -n 1 listed*\n  * leak\nreason = planted\ntolerance = 1e-2\n"
+KNOWN += "[run again]\ncases = * sensitive\n  * wrong\nreason = planted\noptions = -steady\n"
 VERDICTS = {
     "late": "same",
     "rounding": "same",
     "own_leak": "same",
     "listed": "known",
+    "sensitive": "known",
     "varying": "varies",
     "broken": "stock-fails",
     "listed_but_wrong": "differs",

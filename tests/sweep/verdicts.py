@@ -31,6 +31,7 @@ class Allowance:
     tolerance: float = 1e-4  # relative
     noise: float = 1e-10  # absolute
     ignore: str = ""  # a regular expression for text that is not compared
+    options: str = ""  # the plugin runs again with these added, and that run is compared
     reason: str = ""
 
 
@@ -94,6 +95,11 @@ def is_stock_variation(case, runner, expected, actual):
     return False
 
 
+def is_allowed(case, runner, expected, allowance):
+    ours = runner.plugin(case, allowance.options)
+    return not ours.status and agree(expected, lines_of(case, ours.output), allowance)
+
+
 def is_as_recorded(case, ours):
     expected = lines_of(case, case.recorded.read_text(errors="replace"))
     return not ours.status and not leaks(ours.output) and agree(expected, lines_of(case, ours.output), Allowance())
@@ -108,7 +114,7 @@ def compare(case, runner, known, stock, ours):
     expected, actual = lines_of(case, stock.output), lines_of(case, ours.output)
     if agree(expected, actual, Allowance()):
         return "same", ""
-    if any(fnmatchcase(case.name, pattern) and agree(expected, actual, allowance) for pattern, allowance in known):
+    if any(fnmatchcase(case.name, pattern) and is_allowed(case, runner, expected, each) for pattern, each in known):
         return "known", ""
     if is_stock_variation(case, runner, expected, actual):
         return "varies", ""
