@@ -15,14 +15,24 @@ static PetscBool IsNearTolerance(PetscReal norm, PetscReal initial_norm, Toleran
   return (PetscBool)(norm <= target || norm <= PetscMin(SLACK * target, halfway));
 }
 
-static PetscErrorCode NormOfAdjointTimes(Mat matrix, Vec vector, PetscReal *norm)
+/* Gives the norm of A' v, and also with each column of A scaled to length 1, where no large one can hide the others. */
+static PetscErrorCode NormOfAdjointTimes(Mat matrix, const PetscReal lengths[], Vec vector, PetscReal *norm,
+                                         PetscReal *scaled_norm)
 {
-  Vec product;
+  Vec          product;
+  PetscScalar *values;
+  PetscInt     first, end;
 
   PetscFunctionBegin;
   PetscCall(MatCreateVecs(matrix, &product, NULL));
   PetscCall(MatMultHermitianTranspose(matrix, vector, product));
-  PetscCall(VecNorm(product, NORM_2, norm));
+  if (norm) PetscCall(VecNorm(product, NORM_2, norm));
+  PetscCall(VecGetOwnershipRange(product, &first, &end));
+  PetscCall(VecGetArray(product, &values));
+  for (PetscInt column = first; column < end; column++)
+    if (lengths[column] > 0) values[column - first] /= lengths[column];
+  PetscCall(VecRestoreArray(product, &values));
+  PetscCall(VecNorm(product, NORM_2, scaled_norm));
   PetscCall(VecDestroy(&product));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -31,18 +41,22 @@ static PetscErrorCode NormOfAdjointTimes(Mat matrix, Vec vector, PetscReal *norm
 static PetscErrorCode CheckNormalEquations(Mat matrix, Vec right_side, Vec residual, Tolerances tolerances,
                                            PetscBool *is_accurate)
 {
-  PetscReal norm, initial_norm, matrix_norm, residual_norm;
+  PetscReal norm, scaled_norm, initial_norm, residual_norm, *lengths;
+  PetscInt  columns;
 
   PetscFunctionBegin;
-  PetscCall(NormOfAdjointTimes(matrix, residual, &norm));
-  PetscCall(NormOfAdjointTimes(matrix, right_side, &initial_norm));
-  PetscCall(MatNorm(matrix, NORM_FROBENIUS, &matrix_norm));
+  PetscCall(MatGetSize(matrix, NULL, &columns));
+  PetscCall(PetscMalloc1(columns, &lengths));
+  PetscCall(MatGetColumnNorms(matrix, NORM_2, lengths));
+  PetscCall(NormOfAdjointTimes(matrix, lengths, residual, &norm, &scaled_norm));
+  PetscCall(NormOfAdjointTimes(matrix, lengths, right_side, NULL, &initial_norm));
+  PetscCall(PetscFree(lengths));
   PetscCall(VecNorm(residual, NORM_2, &residual_norm));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Normal residual:   %.6e\n", (double)norm));
 
-  const PetscReal lsqr_target = tolerances.relative * matrix_norm * residual_norm;
+  const PetscReal lsqr_target = tolerances.relative * PetscSqrtReal((PetscReal)columns) * residual_norm;
   if (PetscIsInfOrNanReal(lsqr_target)) PetscFunctionReturn(PETSC_SUCCESS);
-  if (norm <= lsqr_target || IsNearTolerance(norm, initial_norm, tolerances)) *is_accurate = PETSC_TRUE;
+  if (scaled_norm <= lsqr_target || IsNearTolerance(scaled_norm, initial_norm, tolerances)) *is_accurate = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -151,6 +151,7 @@ class Solve(FileTest):
             "overflow": (*self.system(1, 1, [1e200], [1e150]), "-ksp_type", "preonly", "-pc_type", "none"),
             "no solution": (*self.system(2, 2, [1, 1, 1, 1], [1, 2]), "-ksp_type", "lsqr", "-pc_type", "none"),
             "least squares": (*self.system(3, 2, [1, 2, 0, 0, 1, 5], [1, 0, 1]), *untested),
+            "a long column": (*self.system(4, 3, [1e8, 0, 0, 0, 0, 1, 0, 0, 0, 1, 2, 0], [0, 1, 1, 0]), *untested),
         }.items():
             with self.subTest(name):
                 result = harness.launch(1, harness.SOLVER, *arguments)
