@@ -1,6 +1,6 @@
 /*
   Two of PETSc's functions silently do the wrong thing with a subtype of AIJ, because they compare its name, and they
-  call no operation of the matrix. Once a matrix carries our name, the process's calls of them come here.
+  call no operation of the matrix. Once a matrix or an option has our name, the process's calls of them come here.
 */
 #include "base/rebind.h"
 #include "mat/distdiagimpl.h"
@@ -16,16 +16,20 @@ static PetscErrorCode MatAIJGetLocalMat_DistDiag(Mat A, Mat *local)
   return is_ours ? MatMPIAIJGetLocalMat(A, MAT_INITIAL_MATRIX, local) : get_local_matrix(A, local);
 }
 
-/* For a program that takes the matrix for AIJ, this changes nothing. PETSc's would discard the entries. */
+/* PETSc's would rebuild the matrix, without its entries and settings, where for AIJ it does nothing or converts. */
 static PetscErrorCode MatSetType_DistDiag(Mat A, MatType type)
 {
-  Mat_DistDiag *context = NULL;
+  const AijParent *parent = A && type && ((PetscObject)A)->classid == MAT_CLASSID ? MatDistDiagParent(A) : NULL;
+  DistDiagSettings settings;
 
-  if (A && type && ((PetscObject)A)->classid == MAT_CLASSID) PetscCall(MatDistDiagGetContext(A, &context));
-  if (context && MatDistDiagParent(A) && !context->settings.keeps_aij_name && A->preallocated &&
-      (!strcmp(type, MATAIJ) || !strcmp(type, MatDistDiagParent(A)->name)))
-    return MatDistDiagDetach(A);
-  return set_type(A, type);
+  if (!parent) return set_type(A, type);
+  const bool is_ours = !strcmp(((PetscObject)A)->type_name, parent->derived_name);
+  const bool wants_ours =
+      !strcmp(type, MATDISTDIAG) || !strcmp(type, MATAIJDISTDIAG) || !strcmp(type, parent->derived_name);
+  if (is_ours && !wants_ours) PetscCall(MatDistDiagDetach(A));
+  if (is_ours || !wants_ours || MatIsInHashAssembly(A)) return set_type(A, type);
+  PetscCall(MatDistDiagGetDefaultSettings(A, &settings));
+  return MatDistDiagAttach(A, &settings);
 }
 
 static PetscErrorCode Rebind(void)
@@ -47,4 +51,17 @@ PetscErrorCode MatDistDiagRedirectCalls(void)
 
   PetscCallLocked(&lock, Rebind());
   return PETSC_SUCCESS;
+}
+
+/* The first matrix to get our name may be one of AIJ that the program has set up already. */
+PetscErrorCode MatDistDiagRedirectCallsIfChosen(void)
+{
+  char *options;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsGetAll(NULL, &options));
+  if (strstr(options, "mat_type " MATDISTDIAG) || strstr(options, "aij" MATDISTDIAG))
+    PetscCall(MatDistDiagRedirectCalls());
+  PetscCall(PetscFree(options));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -60,7 +60,7 @@ PetscErrorCode MatMPIDistDiagMultiplyByBlocks(Mat A, ProductKind kind, Vec x, Ve
   PetscCall(MatDistDiagGetUsage(A, kind, 1, &usage));
   const double started = UsageClock(usage);
   Blocks       blocks  = {.halo = &context->halo, .on_device = context->settings.executor->on_device};
-  PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks.diagonal, &blocks.off_diagonal, NULL));
+  PetscCall(MatMPIAIJGetBlocks(A, &blocks.diagonal, &blocks.off_diagonal, NULL));
   PetscCall(HaloUpdate(blocks.halo, A, &context->settings.halo));
   if (!blocks.halo->ghost_vector) PetscCall(MatCreateVecs(blocks.off_diagonal, &blocks.halo->ghost_vector, NULL));
   blocks.ghosts = blocks.halo->ghost_vector;

@@ -31,14 +31,12 @@ PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context)
   return PetscObjectContainerQuery((PetscObject)A, CONTEXT_KEY, (void **)context);
 }
 
-/* A parallel subtype may be one rank's alone, so it keeps our halo wherever its name lets PETSc show its blocks. */
+/* A parallel subtype may be one rank's alone, so it keeps our halo. */
 PetscErrorCode MatDistDiagGetContext(Mat A, Mat_DistDiag **context)
 {
-  const char *name = ((PetscObject)A)->type_name;
-
-  *context = NULL;
-  if (!name || (strncmp(name, MATMPIAIJ, strlen(MATMPIAIJ)) != 0 && !MatDistDiagParent(A))) return PETSC_SUCCESS;
-  return MatDistDiagGetInheritedContext(A, context);
+  PetscCall(MatDistDiagGetInheritedContext(A, context));
+  if (*context && !MatDistDiagParent(A) && MatDistDiagBase(A) != &mpiaij_parent) *context = NULL;
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode DestroyContext(ContainerArgument argument)
@@ -144,6 +142,15 @@ static void SwapOperations(Mat A, const AijParent *parent, bool to_ours)
     if (ours[i] && current[i] == (to_ours ? aijs : ours)[i]) current[i] = (to_ours ? ours : aijs)[i];
 }
 
+static PetscErrorCode SwapRetrieval(Mat A, PetscErrorCode (*expected)(Mat), PetscErrorCode (*replacement)(Mat))
+{
+  PetscErrorCode (*current)(Mat);
+
+  PetscCall(PetscObjectQueryFunction((PetscObject)A, "MatRetrieveValues_C", &current));
+  if (current == expected) PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", replacement));
+  return PETSC_SUCCESS;
+}
+
 /* Turns an AIJ matrix into ours in place, or gives one of ours new settings. */
 PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
 {
@@ -179,8 +186,7 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
     A->ops->convertfrom = settings->keeps_aij_name ? parent->ops.convertfrom : MatConvertFrom_DistDiag;
   }
   /* Each time, because a duplicate takes over the functions of its original. */
-  if (parent == &seqaij_parent)
-    PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", MatRetrieveValues_SeqDistDiag));
+  if (parent == &seqaij_parent) PetscCall(SwapRetrieval(A, parent->retrieve_values, MatRetrieveValues_SeqDistDiag));
   else PetscCall(MatMPIDistDiagAttachBlocks(A));
   if (parent == &mpiaij_parent && A->assembled) PetscCall(HaloFindNodes(A, &settings->halo));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -198,7 +204,7 @@ PetscErrorCode MatDistDiagDetach(Mat A)
   if (parent == &mpiaij_parent) {
     Mat blocks[2];
 
-    PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
+    PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
     for (int i = 0; i < 2; i++)
       if (blocks[i]) PetscCall(MatDistDiagDetach(blocks[i]));
   }
@@ -207,7 +213,7 @@ PetscErrorCode MatDistDiagDetach(Mat A)
   if (A->ops->convert == MatConvert_DistDiag) A->ops->convert = parent->ops.convert;
   if (A->ops->convertfrom == MatConvertFrom_DistDiag) A->ops->convertfrom = parent->ops.convertfrom;
   SwapOperations(A, parent, false);
-  PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", parent->retrieve_values));
+  PetscCall(SwapRetrieval(A, MatRetrieveValues_SeqDistDiag, parent->retrieve_values));
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, parent->name));
   PetscCall(RemoveContext(A, parent));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -272,6 +278,7 @@ PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere)
   PetscCall(MatRegister(MATMPIAIJDISTDIAG, MatCreate_MPIDistDiag));
   if (everywhere) PetscCall(MatRegister(MATSEQAIJ, MatCreate_SeqAIJ_NodeAware));
   if (everywhere) PetscCall(MatRegister(MATMPIAIJ, MatCreate_MPIAIJ_NodeAware));
+  PetscCall(MatDistDiagRedirectCallsIfChosen());
   /* PETSc passes the first root name on to derived matrices, and a DMDA does so only if it contains "aij". */
   PetscCall(MatRegisterRootName(MATAIJDISTDIAG, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG));
   PetscCall(MatRegisterRootName(MATDISTDIAG, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG));

@@ -7,6 +7,7 @@
 #include <petscpctypes.h>
 
 #include "base/lock.h"
+#include "mat/blocks.h"
 #include "mat/halo.h"
 #include "sparse/block.h"
 #include "sparse/triangles.h"
@@ -96,7 +97,7 @@ static inline MatVersion MatVersionOf(Mat A)
 
 /* derive.c */
 extern AijParent seqaij_parent, mpiaij_parent;
-/* NULL for another type, and for most subtypes. The operations that those inherit from us pass on to AIJ's. */
+/* NULL for another type, and for a sequential subtype. The operations that it inherits from us pass on to AIJ's. */
 PetscErrorCode MatDistDiagGetContext(Mat A, Mat_DistDiag **context);
 PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context);
 /* Both leave alone the operations that the program has replaced. */
@@ -157,6 +158,7 @@ PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode 
 
 /* matmat.c and matdense.c */
 PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C);
+PetscErrorCode MatFindOtherDenseProduct(Mat factor, const AijParent *parent, PetscErrorCode (**choose)(Mat));
 PetscErrorCode MatDistDiagLearnDenseProduct(AijParent *parent);
 PetscErrorCode MatDistDiagAnswerDenseQueries(Mat A, const AijParent *parent, PetscBool answer);
 
@@ -182,6 +184,7 @@ PetscErrorCode MatDistDiagReturnAijName(Mat A, PetscBool borrowed);
 
 /* aijcalls.c. Call it again to reach libraries that were loaded since. */
 PetscErrorCode MatDistDiagRedirectCalls(void);
+PetscErrorCode MatDistDiagRedirectCallsIfChosen(void); /* by some option */
 
 /* convert.c */
 PetscErrorCode MatConvertFrom_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result);

@@ -2,7 +2,7 @@
 
 #include <petsc/private/matimpl.h>
 
-#include "base/compat.h"
+#include "mat/blocks.h"
 #include "sf/sfnodeawareimpl.h"
 
 const char *const halo_kinds[] = {PETSCSFNODEAWARE, PETSCSFBASIC, PETSCSFNEIGHBOR, "PetscSFType", "", NULL};
@@ -75,7 +75,7 @@ PetscErrorCode HaloUpdate(Halo *halo, Mat A, const HaloSettings *settings)
   PetscSF         own;
 
   PetscFunctionBegin;
-  PetscCall(MatMPIAIJGetSeqAIJ(A, NULL, &off_diagonal, &columns));
+  PetscCall(MatMPIAIJGetBlocks(A, NULL, &off_diagonal, &columns));
   PetscCall(FindOwnScatter(A, settings->kind, &own));
   if (current && own) current = (PetscBool)(own == halo->sf);
   else if (current) PetscCall(IndexMapIsUnchanged(halo, A, off_diagonal->cmap->n, columns, &current));

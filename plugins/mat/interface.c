@@ -23,7 +23,7 @@ static PetscErrorCode GetBlocks(Mat A, const void *output, Mat blocks[2], const 
   blocks[0] = A;
   blocks[1] = NULL;
   if (map) *map = NULL;
-  if (MatDistDiagBase(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], map));
+  if (MatDistDiagBase(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], map));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

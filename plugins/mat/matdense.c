@@ -114,7 +114,7 @@ static PetscErrorCode GetParts(Mat A, DenseWork *work, MatParts *parts, SparseBl
   *parts = (MatParts){0};
   if (MatDistDiagBase(A) == &seqaij_parent) PetscCall(MatSeqDistDiagGetBlock(A, &parts->diagonal));
   else {
-    PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
+    PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
     if (MatDistDiagGivesWay(A)) PetscCall(HaloUpdate(parts->halo = &work->spare_halo, A, &work->settings));
     else PetscCall(MatMPIDistDiagGetParts(A, parts));
   }
@@ -211,13 +211,23 @@ static PetscErrorCode SetUpProduct(Mat C)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The dense matrix carries AIJ's routine, or one that the program has put in its place. */
-static PetscErrorCode FindOtherRoutine(Mat dense, const AijParent *parent, PetscErrorCode (**choose)(Mat))
+static PetscErrorCode MatProductSetFromOptions_DistDiag_Dense(Mat C);
+
+/* What a factor answers when PETSc asks under AIJ's name, unless that is ours. The dense one carries AIJ's routine. */
+PetscErrorCode MatFindOtherDenseProduct(Mat factor, const AijParent *parent, PetscErrorCode (**choose)(Mat))
 {
-  return PetscObjectQueryFunction((PetscObject)dense,
-                                  parent == &mpiaij_parent ? "MatProductSetFromOptions_mpiaij_mpidense_C"
-                                                           : "MatProductSetFromOptions_seqaij_seqdense_C",
-                                  choose);
+  PetscCall(PetscObjectQueryFunction((PetscObject)factor,
+                                     parent == &mpiaij_parent ? "MatProductSetFromOptions_mpiaij_mpidense_C"
+                                                              : "MatProductSetFromOptions_seqaij_seqdense_C",
+                                     choose));
+  if (*choose == MatProductSetFromOptions_DistDiag_Dense) *choose = NULL;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode FindOtherRoutine(const Mat_Product *product, PetscErrorCode (**choose)(Mat))
+{
+  PetscCall(MatFindOtherDenseProduct(product->A, MatDistDiagBase(product->A), choose));
+  return *choose ? PETSC_SUCCESS : MatFindOtherDenseProduct(product->B, MatDistDiagBase(product->A), choose);
 }
 
 PetscErrorCode MatDistDiagLearnDenseProduct(AijParent *parent)
@@ -227,7 +237,7 @@ PetscErrorCode MatDistDiagLearnDenseProduct(AijParent *parent)
   PetscFunctionBegin;
   PetscCall(MatCreate(PETSC_COMM_SELF, &fresh));
   PetscCall(MatSetType(fresh, parent == &mpiaij_parent ? MATMPIDENSE : MATSEQDENSE));
-  PetscCall(FindOtherRoutine(fresh, parent, &parent->dense_product));
+  PetscCall(MatFindOtherDenseProduct(fresh, parent, &parent->dense_product));
   PetscCall(MatDestroy(&fresh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -243,7 +253,7 @@ static PetscErrorCode IsOurs(Mat C, PetscBool *ours)
   PetscCall(MatDistDiagRunsKernels(A, ours));
   if (*ours) *ours = (PetscBool)(C->product->type == MATPRODUCT_AB && B->cmap->N < PETSC_MPI_INT_MAX - PANEL_ALIGNMENT);
   if (*ours) PetscCall(PetscLayoutCompare(A->cmap, B->rmap, ours));
-  PetscCall(FindOtherRoutine(B, parent, &other));
+  PetscCall(FindOtherRoutine(C->product, &other));
   if (other != parent->dense_product) *ours = PETSC_FALSE;
   for (size_t i = 0; *ours && parent == &mpiaij_parent && i < PETSC_STATIC_ARRAY_LENGTH(batch_options); i++) {
     PetscBool in_batches;
@@ -260,7 +270,7 @@ static PetscErrorCode ChooseOtherRoutine(Mat C)
 
   PetscFunctionBegin;
   C->ops->productsymbolic = NULL;
-  PetscCall(FindOtherRoutine(C->product->B, MatDistDiagBase(C->product->A), &choose));
+  PetscCall(FindOtherRoutine(C->product, &choose));
   if (choose) PetscCall(choose(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -284,15 +294,12 @@ static PetscErrorCode MatProductSymbolic_DistDiag_Dense(Mat C)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The choice waits for the symbolic phase, where the ranks can agree on it. */
 static PetscErrorCode MatProductSetFromOptions_DistDiag_Dense(Mat C)
 {
-  PetscBool ours;
-
-  PetscFunctionBegin;
-  PetscCall(IsOurs(C, &ours));
-  if (ours) C->ops->productsymbolic = MatProductSymbolic_DistDiag_Dense;
-  else PetscCall(ChooseOtherRoutine(C));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (C->product->type != MATPRODUCT_AB) return ChooseOtherRoutine(C);
+  C->ops->productsymbolic = MatProductSymbolic_DistDiag_Dense;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode MatDistDiagAnswerDenseQueries(Mat A, const AijParent *parent, PetscBool answer)
@@ -302,8 +309,12 @@ PetscErrorCode MatDistDiagAnswerDenseQueries(Mat A, const AijParent *parent, Pet
 
   PetscFunctionBegin;
   for (int i = 0; i < 2; i++) {
+    PetscErrorCode (*current)(Mat);
+
     PetscCall(PetscSNPrintf(query, sizeof(query), "MatProductSetFromOptions_%s_%s_C", names[i],
                             parent == &seqaij_parent ? MATSEQDENSE : MATMPIDENSE));
+    PetscCall(PetscObjectQueryFunction((PetscObject)A, query, &current));
+    if (current && current != MatProductSetFromOptions_DistDiag_Dense) continue;
     PetscCall(
         PetscObjectComposeFunction((PetscObject)A, query, answer ? MatProductSetFromOptions_DistDiag_Dense : NULL));
   }

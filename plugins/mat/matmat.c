@@ -21,7 +21,7 @@ PetscErrorCode MatMPIDistDiagGetBlockPair(Mat A, BlockPair *pair, const PetscInt
   Mat blocks[2];
 
   PetscFunctionBegin;
-  PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], ghost_columns));
+  PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], ghost_columns));
   for (int side = 0; side < 2; side++) PetscCall(MatSeqAIJGetCsr(blocks[side], &pair->blocks[side]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -109,7 +109,7 @@ static PetscErrorCode UpdatePattern(Mat A, Pattern *pattern, int *changed)
   uint64_t        hash = 0;
 
   PetscFunctionBegin;
-  PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
+  PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
   if (pattern->id == ((PetscObject)blocks[1])->id && pattern->nonzero_states[0] == blocks[0]->nonzerostate &&
       pattern->nonzero_states[1] == blocks[1]->nonzerostate)
     PetscFunctionReturn(PETSC_SUCCESS);

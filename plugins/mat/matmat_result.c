@@ -97,7 +97,7 @@ static PetscErrorCode SetPattern(Mat C, const Rows *pattern, PetscInt kept_entri
   if (grows) PetscCall(MatMPIAIJSetPreallocationCSR(C, pattern->starts, pattern->columns, NULL));
   if (!grows || !again) PetscFunctionReturn(PETSC_SUCCESS);
   /* The new blocks count from 0, and a factorisation must not take them for the old. */
-  PetscCall(MatMPIAIJGetSeqAIJ(C, &diagonal, NULL, NULL));
+  PetscCall(MatMPIAIJGetBlocks(C, &diagonal, NULL, NULL));
   diagonal->nonzerostate += state;
   C->nonzerostate += state * C->rmap->size;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -162,7 +162,7 @@ PetscErrorCode ResultNumeric(Mat C, const Rows *partial, ResultMap *map)
   PetscCall(PetscMalloc1(map->received_entries + 1, &received));
   if (map->give_back.entries.plan)
     PetscCall(RowExchangeValues(&map->give_back, partial->values + map->own_entries, received));
-  PetscCall(MatMPIAIJGetSeqAIJ(C, &blocks[0], &blocks[1], NULL));
+  PetscCall(MatMPIAIJGetBlocks(C, &blocks[0], &blocks[1], NULL));
   for (int side = 0; side < 2; side++) {
     PetscCall(MatSeqAIJGetArrayWrite(blocks[side], &values[side]));
     PetscCall(PetscArrayzero(values[side], map->block_entries[side]));

@@ -10,7 +10,7 @@ PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A)
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
+  PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
   /* During hash assembly a block has saved its operations, and would put them back over ours. */
   for (int i = 0; i < 2; i++) {
     Mat_DistDiag *block_context;
@@ -31,7 +31,7 @@ static PetscErrorCode PassOnChanges(Mat A, Mat_DistDiag *context)
   PetscFunctionBegin;
   if (MatVersionIsCurrent(context->version, A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatMPIDistDiagAttachBlocks(A));
-  PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
+  PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
   for (int i = 0; i < 2; i++) PetscCall(MatSeqDistDiagDistrustValues(blocks[i]));
   context->version = MatVersionOf(A);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -44,7 +44,7 @@ PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts)
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
-  PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, &off_diagonal, NULL));
+  PetscCall(MatMPIAIJGetBlocks(A, &diagonal, &off_diagonal, NULL));
   PetscCall(PassOnChanges(A, context));
   PetscCall(MatSeqDistDiagGetBlock(diagonal, &parts->diagonal));
   PetscCall(MatSeqDistDiagGetBlock(off_diagonal, &parts->off_diagonal));
@@ -100,7 +100,7 @@ static PetscErrorCode BlocksMultiplyAsOurs(Mat A, Mat_DistDiag *context, Product
 
   PetscFunctionBegin;
   PetscCall(PassOnChanges(A, context));
-  PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, &off_diagonal, NULL));
+  PetscCall(MatMPIAIJGetBlocks(A, &diagonal, &off_diagonal, NULL));
   const struct _MatOps *first = diagonal->ops, *second = off_diagonal->ops;
   if (kind == PRODUCT_PLAIN)
     *ours = (adds ? first->multadd == own->multadd : first->mult == own->mult) && second->multadd == own->multadd;

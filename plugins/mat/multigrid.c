@@ -3,19 +3,20 @@
 
 #include "mat/distdiagimpl.h"
 
-/* The matrix keeps AIJ's name, since the program may own it. One with products of the program's own is left alone. */
+/* The matrix keeps AIJ's name, since the program may own it. One with products of the program's own, on any rank, is
+   left alone: those may call AIJ's, whose scatter would not meet ours. */
 static PetscErrorCode Adopt(Mat A, DistDiagSettings settings)
 {
-  const AijParent *parent = A ? MatDistDiagParent(A) : NULL;
-  Mat_DistDiag    *context;
+  const AijParent *parent = MatDistDiagParent(A);
 
   PetscFunctionBegin;
-  if (!parent || A->ops->mult != parent->ops.mult || A->ops->multadd != parent->ops.multadd ||
-      A->ops->multtranspose != parent->ops.multtranspose || A->ops->multtransposeadd != parent->ops.multtransposeadd)
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatDistDiagGetContext(A, &context));
+  if (!MatDistDiagGivesWay(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  int is_plain = parent && A->ops->mult == parent->ops.mult && A->ops->multadd == parent->ops.multadd &&
+                 A->ops->multtranspose == parent->ops.multtranspose &&
+                 A->ops->multtransposeadd == parent->ops.multtransposeadd;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_plain, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)A)));
   settings.keeps_aij_name = PETSC_TRUE;
-  if (!context) PetscCall(MatDistDiagAttach(A, &settings));
+  if (is_plain) PetscCall(MatDistDiagAttach(A, &settings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

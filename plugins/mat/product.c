@@ -69,9 +69,11 @@ PetscErrorCode MatDistDiagRunsKernels(Mat A, PetscBool *runs)
 
 static bool IsPlainBlock(Mat block)
 {
-  const struct _MatOps *aij = &seqaij_parent.ops;
+  const struct _MatOps *aij            = &seqaij_parent.ops;
+  PetscErrorCode (*dense_product)(Mat) = NULL;
 
-  return MatDistDiagParent(block) && block->ops->transpose == aij->transpose &&
+  (void)MatFindOtherDenseProduct(block, &seqaij_parent, &dense_product);
+  return MatDistDiagParent(block) && !dense_product && block->ops->transpose == aij->transpose &&
          block->ops->productsetfromoptions == aij->productsetfromoptions;
 }
 
@@ -85,7 +87,7 @@ PetscErrorCode MatProductHasPlainBlocks(Mat C, bool is_plain_here, bool *is_plai
     Mat blocks[2];
 
     if (!everywhere || MatDistDiagBase(factors[i]) != &mpiaij_parent) continue;
-    PetscCall(MatMPIAIJGetSeqAIJ(factors[i], &blocks[0], &blocks[1], NULL));
+    PetscCall(MatMPIAIJGetBlocks(factors[i], &blocks[0], &blocks[1], NULL));
     everywhere = MatDistDiagParent(factors[i]) && IsPlainBlock(blocks[0]) && IsPlainBlock(blocks[1]);
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)C)));

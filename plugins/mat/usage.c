@@ -57,7 +57,7 @@ PetscErrorCode MatDistDiagRecordCall(Mat A, ProductKind kind, Usage *usage, doub
   PetscFunctionBegin;
   if (!usage) PetscFunctionReturn(PETSC_SUCCESS);
   UsageAddTime(usage, started, true);
-  if (MatDistDiagBase(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, NULL, NULL));
+  if (MatDistDiagBase(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetBlocks(A, &diagonal, NULL, NULL));
   PetscCall(MatSeqDistDiagGetBlock(diagonal, &block));
   if (!block) PetscFunctionReturn(PETSC_SUCCESS);
   const SparseFormat format = SparseBlockMainFormat(block, &usage->format_entries);

@@ -73,7 +73,7 @@ static PetscErrorCode ViewInformation(Mat A, Mat_DistDiag *context, PetscViewer 
                                    settings->executor->instruction_set));
   if (MatDistDiagBase(A) == &mpiaij_parent) {
     PetscCall(MatMPIDistDiagAttachBlocks(A));
-    PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, &off_diagonal, NULL));
+    PetscCall(MatMPIAIJGetBlocks(A, &diagonal, &off_diagonal, NULL));
   }
   PetscCall(ViewBlock(A, diagonal, "diagonal block", viewer));
   if (!off_diagonal) PetscFunctionReturn(PETSC_SUCCESS);

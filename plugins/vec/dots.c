@@ -168,6 +168,12 @@ void VecSetSumOps(struct _VecOps *ops)
   if (!ops->dotnorm2) ops->dotnorm2 = VecDotNorm2_NodeAware;
 }
 
+bool VecHasOurSums(const struct _VecOps *ops)
+{
+  return ops->dot == VecDot_NodeAware && ops->tdot == VecTDot_NodeAware && ops->mdot == VecMDot_NodeAware &&
+         ops->mtdot == VecMTDot_NodeAware && ops->norm == VecNorm_NodeAware && ops->dotnorm2 == VecDotNorm2_NodeAware;
+}
+
 void VecSetReductionOps(struct _VecOps *ops, bool on_device)
 {
   VecSetSumOps(ops);

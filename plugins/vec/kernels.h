@@ -59,3 +59,5 @@ void VecSetUpdateOps(struct _VecOps *ops, bool on_device);
 void VecSetReductionOps(struct _VecOps *ops, bool on_device);
 /* Only the reductions that span the ranks. */
 void VecSetSumOps(struct _VecOps *ops);
+/* A replacement may call the one that it found, which need not be the same on all ranks. */
+bool VecHasOurSums(const struct _VecOps *ops);

@@ -51,7 +51,7 @@ PetscErrorCode VecAgreeOnNodeSums(Vec v, PetscMPIInt ranks)
   if (is_lent) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecLearnPetscOps());
   if (v->ops->dot == petsc_mpi_ops.dot) VecSetSumOps(v->ops);
-  PetscCall(PetscObjectComposedDataSetInt((PetscObject)v, mark, 1));
+  if (VecHasOurSums(v->ops)) PetscCall(PetscObjectComposedDataSetInt((PetscObject)v, mark, 1));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

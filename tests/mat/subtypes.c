@@ -55,6 +55,9 @@ static PetscErrorCode DeriveMatrix(const char base[], const char name[])
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s", name));
   PetscCall(PrintProducts(A));
   PetscCall(PrintProducts(copy));
+  /* Now it is a subtype on one rank alone. */
+  if (PetscGlobalRank > 0) PetscCall(PetscObjectChangeTypeName((PetscObject)A, base));
+  PetscCall(PrintProducts(A));
   PetscCall(MatDestroy(&copy));
   PetscCall(MatDestroy(&A));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -165,18 +168,115 @@ static PetscErrorCode MultiplyColumns(PetscInt count, const char option[])
 
 static PetscErrorCode TakeForAij(void)
 {
-  PetscInt rows;
-  Mat      A, local;
+  const MatType types[] = {MATAIJ, MATAIJPERM};
+  PetscInt      rows;
+  Mat           A, local;
 
   PetscFunctionBegin;
-  PetscCall(CreateIntegerMatrix(7, true, &A));
-  PetscCall(MatAIJGetLocalMat(A, &local));
-  PetscCall(MatGetSize(local, &rows, NULL));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%d local rows", (int)rows));
-  PetscCall(PrintMatrixDigest(local));
-  PetscCall(MatDestroy(&local));
+  for (int i = 0; i < 2; i++) {
+    PetscCall(CreateIntegerMatrix(7, true, &A));
+    PetscCall(MatAIJGetLocalMat(A, &local));
+    PetscCall(MatGetSize(local, &rows, NULL));
+    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%d local rows", (int)rows));
+    PetscCall(PrintMatrixDigest(local));
+    PetscCall(MatDestroy(&local));
+    PetscCall(MatSetType(A, types[i]));
+    PetscCall(PrintProducts(A));
+    PetscCall(MatDestroy(&A));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The options come after the preallocation and a setting, and the program then names AIJ once more. */
+static PetscErrorCode ChooseTypeLate(void)
+{
+  const PetscInt    corner[] = {0, 1};
+  const PetscScalar values[] = {1, 2, 3, 4};
+  Mat               A;
+
+  PetscFunctionBegin;
+  PetscCall(MatCreateAIJ(PETSC_COMM_WORLD, 2, 2, PETSC_DETERMINE, PETSC_DETERMINE, 2, NULL, 0, NULL, &A));
+  PetscCall(MatSetOption(A, MAT_ROW_ORIENTED, PETSC_FALSE));
+  PetscCall(MatSetFromOptions(A));
   PetscCall(MatSetType(A, MATAIJ));
+  if (PetscGlobalRank == 0) PetscCall(MatSetValues(A, 2, corner, 2, corner, values, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
   PetscCall(PrintProducts(A));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode (*dense_product)(Mat);
+static int dense_products;
+
+static PetscErrorCode CountDenseProduct(Mat C)
+{
+  dense_products++;
+  return dense_product(C);
+}
+
+static PetscErrorCode ComposeDenseProduct(void)
+{
+  const char *key = "MatProductSetFromOptions_seqaij_seqdense_C";
+  Mat         A, B, C, block, local;
+
+  PetscFunctionBegin;
+  PetscCall(CreateIntegerMatrix(8, true, &A));
+  PetscCall(CreateIntegerColumns(A, 2, &B));
+  PetscCall(MatGetDiagonalBlock(A, &block));
+  PetscCall(MatDenseGetLocalMatrix(B, &local));
+  PetscCall(PetscObjectQueryFunction((PetscObject)local, key, &dense_product));
+  if (PetscGlobalRank == 0) PetscCall(PetscObjectComposeFunction((PetscObject)block, key, CountDenseProduct));
+  PetscCall(MatMatMult(A, B, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C));
+  PetscCall(PetscObjectComposeFunction((PetscObject)block, key, NULL));
+  PetscCall(PrintMatrixDigest(C));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, " own dense product: %d\n", dense_products > 0));
+  PetscCall(MatDestroy(&C));
+  PetscCall(MatDestroy(&B));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode (*interpolate)(Mat, Vec, Vec);
+
+static PetscErrorCode Interpolate(Mat P, Vec x, Vec y)
+{
+  return interpolate(P, x, y);
+}
+
+/* One rank wraps the product of a plain AIJ interpolation. */
+static PetscErrorCode WrapInterpolation(void)
+{
+  PetscInt iterations;
+  Mat      A, P;
+  Vec      x, b;
+  KSP      ksp;
+  PC       pc;
+
+  PetscFunctionBegin;
+  PetscCall(CreateIntegerMatrix(9, true, &A));
+  PetscCall(MatCreate(PETSC_COMM_WORLD, &P));
+  PetscCall(MatSetType(P, MATAIJ));
+  PetscCall(FillIntegerMatrix(10, true, P));
+  interpolate = P->ops->mult;
+  if (PetscGlobalRank == 0) P->ops->mult = Interpolate;
+  PetscCall(MatCreateVecs(A, &x, &b));
+  PetscCall(FillWithIntegers(b, 0));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCSetType(pc, PCMG));
+  PetscCall(PCMGSetLevels(pc, 2, NULL));
+  PetscCall(PCMGSetGalerkin(pc, PC_MG_GALERKIN_BOTH));
+  PetscCall(PCMGSetInterpolation(pc, 1, P));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscCall(KSPGetIterationNumber(ksp, &iterations));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "wrapped interpolation: %d iterations\n", (int)iterations));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&b));
+  PetscCall(MatDestroy(&P));
   PetscCall(MatDestroy(&A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -184,7 +284,10 @@ static PetscErrorCode TakeForAij(void)
 int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(ChooseTypeLate());
   PetscCall(TakeForAij());
+  PetscCall(ComposeDenseProduct());
+  PetscCall(WrapInterpolation());
   PetscCall(DeriveMatrix(MATMPIAIJ, "ownaij"));
   PetscCall(DeriveMatrix(MATMPIAIJ, "mpiaijown"));
   if (PetscGlobalSize == 1) {

@@ -12,7 +12,7 @@ class SameAsStock(unittest.TestCase):
     maxDiff = 4000
 
     def compare(self, layout, name, *modes):
-        stock = check(layout, name)
+        stock = check(layout, name, timeout=60)
         self.assertRegex(stock, r"\[[0-9a-f]{8}\]")
         for mode in modes:
             self.assertEqual(check(layout, name, *mode, "-options_left", 0).replace("aijdistdiag", "aij"), stock, mode)
@@ -25,7 +25,7 @@ class SameAsStock(unittest.TestCase):
         self.compare("2+1", "mat/replaced", (*DISTDIAG, "-sf_nodeaware_strategy", "threestep"))
 
     def test_subtypes_and_product_options(self):
-        self.compare(1, "mat/subtypes", EVERYWHERE)
+        self.compare(1, "mat/subtypes", EVERYWHERE, DISTDIAG)
         self.compare(2, "mat/subtypes", ("-dll_append", LIBRARY), EVERYWHERE, DISTDIAG)
 
 

@@ -1,6 +1,6 @@
 static const char help[] = "Each rank makes its part of a vector in its own way, and all sums must still meet.\n";
 
-#include <petsc/private/petscimpl.h>
+#include <petsc/private/vecimpl.h>
 #include <petscdmda.h>
 
 #include "support/integers.h"
@@ -89,6 +89,31 @@ static PetscErrorCode MixConstructors(Mat A, int turn)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode (*found_norm)(Vec, NormType, PetscReal *);
+
+static PetscErrorCode CallFoundNorm(Vec x, NormType type, PetscReal *norm)
+{
+  return found_norm(x, type, norm);
+}
+
+/* All ranks wrap the norm, but they find different ones to call. */
+static PetscErrorCode WrapNorm(Mat A)
+{
+  PetscScalar array[MOST_ROWS] = {0};
+  Vec         x, y;
+
+  PetscFunctionBegin;
+  PetscCall(Create(A, PetscGlobalRank == 0 ? AROUND_ARRAY : BY_TYPE, array, &x));
+  PetscCall(MatCreateVecs(A, NULL, &y));
+  found_norm   = x->ops->norm;
+  x->ops->norm = CallFoundNorm;
+  PetscCall(MatMult(A, x, y));
+  PetscCall(CheckSums(x, y));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* One rank returns a DM's vectors in another order, and so next gets another of them than its peers. */
 static PetscErrorCode ShuffleLoans(void)
 {
@@ -118,6 +143,7 @@ int main(int argc, char **argv)
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(CreateIntegerMatrix(0, true, &A));
   for (int turn = 0; turn < WAYS; turn++) PetscCall(MixConstructors(A, turn));
+  PetscCall(WrapNorm(A));
   PetscCall(MatDestroy(&A));
   PetscCall(ShuffleLoans());
   return FinishChecks();
