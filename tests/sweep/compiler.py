@@ -65,6 +65,8 @@ def compile_program(program, headers, target):
         command = [*setting("PETSC_CC"), *C_FLAGS, *precompiled(main, headers)]
     # Some tests include PETSc's own sources, as <../src/...>.
     command += [*setting("PETSC_INCLUDES"), "-idirafter", program.suite, *reversed(program.sources), "-o", target]
+    # Some look up their own functions by name.
+    command += ["-rdynamic"]
     try:
         call(*command, *LINKER, *libraries)
     except Unbuilt:
