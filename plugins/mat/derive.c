@@ -162,7 +162,8 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
   PetscCheck(context || MatDistDiagParent(A), PETSC_COMM_SELF, PETSC_ERR_SUP,
              "MATDISTDIAG cannot build on %s; remove -mat_seqaij_type", ((PetscObject)A)->type_name);
   PetscCall(LearnParents());
-  if (!context) {
+  const bool is_new = !context;
+  if (is_new) {
     PetscCall(PetscNew(&context));
     context->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     PetscCall(ComposeLocally((PetscObject)A, CONTEXT_KEY, context, DestroyContext));
@@ -188,7 +189,8 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
   /* Each time, because a duplicate takes over the functions of its original. */
   if (parent == &seqaij_parent) PetscCall(SwapRetrieval(A, parent->retrieve_values, MatRetrieveValues_SeqDistDiag));
   else PetscCall(MatMPIDistDiagAttachBlocks(A));
-  if (parent == &mpiaij_parent && A->assembled) PetscCall(HaloFindNodes(A, &settings->halo));
+  if (parent == &mpiaij_parent && is_new && A->preallocated) PetscCall(HaloAgree(A, &context->settings.halo));
+  if (parent == &mpiaij_parent && A->assembled) PetscCall(HaloFindNodes(A, &context->settings.halo));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

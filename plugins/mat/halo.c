@@ -91,7 +91,24 @@ PetscErrorCode HaloUpdate(Halo *halo, Mat A, const HaloSettings *settings)
                  .ghost_count     = off_diagonal->cmap->n};
   PetscCall(PetscMalloc1(halo->ghost_count, &halo->ghosts));
   if (!own) PetscCall(CreateScatter(halo, A, columns));
-  if (settings->kind == HALO_NODEAWARE) PetscCall(SFEngineSetUp(&halo->engine, halo->sf));
+  if (settings->kind != HALO_NODEAWARE) PetscFunctionReturn(PETSC_SUCCESS);
+  if (ExchangeAffords(&settings->exchange, sizeof(PetscScalar))) PetscCall(SFEngineSetUp(&halo->engine, halo->sf));
+  else PetscCall(PetscInfo(NULL, "Memory is short, so the basic SF serves this halo\n"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HaloAgree(Mat A, HaloSettings *settings)
+{
+  int             kind = (int)settings->kind;
+  const PetscInt *columns;
+  Mat             off_diagonal;
+
+  PetscFunctionBegin;
+  PetscCall(MatMPIAIJGetBlocks(A, NULL, &off_diagonal, &columns));
+  /* A rank sends about as much as it receives. Only a block with an index map has a column for each ghost. */
+  const size_t item_count = columns ? (size_t)off_diagonal->cmap->n * 2 * SF_DIRECTIONS : 0;
+  PetscCall(SFEngineAgree(PetscObjectComm((PetscObject)A), item_count, &settings->exchange, &kind));
+  settings->kind = (HaloKind)kind;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -41,7 +41,9 @@ PetscErrorCode HaloView(Halo *halo, PetscViewer viewer);
 PetscErrorCode HaloDescribe(Halo *halo, SFDirection direction, size_t item_bytes, UsageTraffic *traffic);
 PetscErrorCode HaloReset(Halo *halo);
 
-/* Collective. Does the waiting for all ranks ahead of the first product, in which PETSc waits for neighbours alone. */
+/* Collective. These do the waiting for all ranks ahead of the first product, in which PETSc waits for neighbours alone.
+   The first makes the settings alike on all ranks, and fits them to the memory that is left. */
+PetscErrorCode HaloAgree(Mat A, HaloSettings *settings);
 PetscErrorCode HaloFindNodes(Mat A, const HaloSettings *settings);
 
 /* A broadcast goes from owned items to ghosts. A reduction goes back, and changes the owned ones only as it ends. */

@@ -186,13 +186,16 @@ static PetscErrorCode MatSOR_MPIDistDiag(Mat A, Vec b, PetscReal omega, MatSORTy
 
 static PetscErrorCode MatAssemblyEnd_MPIDistDiag(Mat A, MatAssemblyType type)
 {
-  Mat_DistDiag *context;
+  const PetscObjectState pattern = A->nonzerostate;
+  Mat_DistDiag          *context;
 
   PetscFunctionBegin;
   PetscCall(mpiaij_parent.ops.assemblyend(A, type));
   PetscCall(MatDistDiagGetContext(A, &context));
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscArrayzero(context->usages, PRODUCT_KINDS));
+  /* PETSc may wait for no one in other assemblies. */
+  if (!A->num_ass || A->nonzerostate != pattern) PetscCall(HaloAgree(A, &context->settings.halo));
   PetscCall(HaloFindNodes(A, &context->settings.halo));
   PetscCall(MatMPIDistDiagAttachBlocks(A));
   PetscCall(MatDistDiagRecoverView(A));

@@ -43,6 +43,7 @@ PetscErrorCode MatSetFromOptions_DistDiag(Mat A, OptionItems PetscOptionsObject)
 
   DistDiagSettings settings = context->settings;
   PetscCall(ReadOptions(A, ((PetscObject)A)->prefix, &settings));
+  if (parent == &mpiaij_parent && A->preallocated) PetscCall(HaloAgree(A, &settings.halo));
   PetscCall(MatDistDiagAttach(A, &settings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,9 +3,9 @@
 #include <petsc/private/sfimpl.h>
 
 #include "base/options.h"
+#include "base/spare.h"
 
-/* Then the basic SF keeps a device's items off the host, which the engine cannot. */
-static bool MpiServesDevices(PetscSF sf)
+bool SFMpiServesDevices(PetscSF sf)
 {
 #if PetscDefined(HAVE_DEVICE)
   return sf->use_gpu_aware_mpi &&
@@ -16,27 +16,29 @@ static bool MpiServesDevices(PetscSF sf)
 #endif
 }
 
-PetscErrorCode SFEngineAgree(SFEngine *engine, PetscSF sf)
+PetscErrorCode SFEngineAgree(MPI_Comm comm, size_t item_count, ExchangeSettings *settings, int *choice)
 {
-  const ExchangeSettings *asked = &engine->asked;
-  const MPI_Comm          comm  = PetscObjectComm((PetscObject)sf);
-  PetscMPIInt             size;
+  const ExchangeSettings asked = *settings;
+  const size_t           left  = SpareMemoryLeft();
+  PetscMPIInt            size;
   struct {
-    PetscInt strategy, negated_strategy, relay, split_bytes, on_host;
-  } least = {(PetscInt)asked->strategy, -(PetscInt)asked->strategy, asked->relay, asked->split_bytes,
-             !MpiServesDevices(sf)};
+    int64_t strategy, negated_strategy, relay, split_bytes, negated_choice, item_bytes;
+  } least = {asked.strategy, -(int64_t)asked.strategy,
+             asked.relay,    asked.split_bytes,
+             -*choice,       left == SIZE_MAX || !item_count ? INT64_MAX : (int64_t)(left / item_count)};
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(comm, &size));
   if (size > 1)
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &least, sizeof(least) / sizeof(PetscInt), MPIU_INT, MPI_MIN, comm));
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &least, sizeof(least) / sizeof(int64_t), MPI_INT64_T, MPI_MIN, comm));
   /* Relays need a promise from every rank. */
-  engine->settings = (ExchangeSettings){least.strategy == -least.negated_strategy ? asked->strategy : STRATEGY_STANDARD,
-                                        (PetscBool)least.relay, least.split_bytes};
-  engine->mpi_serves_devices = !least.on_host;
-  if (SFEngineSettingsDiffer(&engine->settings, asked))
+  *settings = (ExchangeSettings){least.strategy == -least.negated_strategy ? asked.strategy : STRATEGY_STANDARD,
+                                 (PetscBool)least.relay, (PetscInt)least.split_bytes,
+                                 least.item_bytes == INT64_MAX ? 0 : (size_t)least.item_bytes + 1};
+  *choice = (int)-least.negated_choice;
+  if (SFEngineSettingsDiffer(settings, &asked))
     PetscCall(PetscInfo(NULL, "The ranks ask for different settings, and agree on strategy %s\n",
-                        strategy_names[engine->settings.strategy]));
+                        strategy_names[settings->strategy]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

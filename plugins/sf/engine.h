@@ -15,11 +15,15 @@ typedef struct {
   SFRequest       *requests; /* in flight, oldest first */
   PetscInt         request_count, request_capacity;
   Staging          staging;
+  size_t           spare_bytes;           /* that an SF has set aside for its buffers */
   Usage           *usages[SF_DIRECTIONS]; /* of an SF, not of a matrix's halo */
 } SFEngine;
 
-/* Collective, and waits for all ranks. Turns what each rank asked for into settings that suit them all. */
-PetscErrorCode SFEngineAgree(SFEngine *engine, PetscSF sf);
+/* Collective, and waits for all ranks. Turns what each rank asks for into settings that suit them all, and that leave
+   each room for buffers of `item_count` items. The choice is the caller's own; it becomes the highest of all ranks'. */
+PetscErrorCode SFEngineAgree(MPI_Comm comm, size_t item_count, ExchangeSettings *settings, int *choice);
+/* On this rank. Then the basic SF keeps a device's items off the host, which the engine cannot. */
+bool SFMpiServesDevices(PetscSF sf);
 
 /* Collective. The SF is set up, and its rank lists are the basic SF's. */
 PetscErrorCode SFEngineSetUp(SFEngine *engine, PetscSF sf);

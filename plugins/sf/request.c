@@ -9,8 +9,9 @@ enum {
   USES_BEFORE_PLANNING = 1
 };
 
-static bool Takes(SFEngine *engine, SFDirection direction)
+static bool Takes(SFEngine *engine, SFDirection direction, size_t item_bytes)
 {
+  if (!ExchangeAffords(&engine->settings, item_bytes)) return false;
   if (engine->settings.strategy != STRATEGY_AUTO) return true;
   if (engine->mpi_serves_devices) return false;
   return engine->exchanges[direction].plan || engine->unplanned_uses[direction]++ >= USES_BEFORE_PLANNING;
@@ -49,7 +50,8 @@ static PetscErrorCode Start(SFEngine *engine, SFRequest *request)
   PetscFunctionBegin;
   if (!exchange->plan) PetscCall(SFEnginePlan(engine, engine->sf, call.direction, PetscMax(operation->item_bytes, 1)));
   request->is_staged = operation->combination == COMBINE_OTHER || !PetscMemTypeHost(request->source_memory) ||
-                       !PetscMemTypeHost(request->target_memory);
+                       !PetscMemTypeHost(request->target_memory) ||
+                       (call.source == call.target && exchange->plan->local_overlaps);
   if (request->is_staged) {
     PetscCall(StagingSend(&engine->staging, engine->sf, request, exchange->plan));
     PetscCall(KeepUnit(request));
@@ -66,7 +68,7 @@ PetscErrorCode SFEngineBeginWithMemType(SFEngine *engine, SFCall call, PetscMemT
   *taken = false;
   if (!engine->ready) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(OperationDescribe(call.unit, call.op, &request.operation));
-  *taken = Takes(engine, call.direction);
+  *taken = Takes(engine, call.direction, request.operation.item_bytes);
   if (*taken) PetscCall(Start(engine, &request));
   PetscCall(AddRequest(engine, &request));
   if (request.is_staged) PetscCall(StagingCombineOwn(&engine->staging, engine->sf, &request));

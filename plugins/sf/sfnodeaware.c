@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "base/compat.h"
+#include "base/spare.h"
 #include "register.h"
 #include "sf/sfnodeawareimpl.h"
 
@@ -96,20 +97,47 @@ static PetscErrorCode PlanRelays(PetscSF sf, SFEngine *engine)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The basic SF needs no buffers for contiguous items, so ours could take memory that the program counts on. */
-static PetscErrorCode StandAsideIfShort(PetscSF sf, SFEngine *engine)
+/* The most that the engine's buffers hold. They come on top of the basic SF's. */
+static PetscErrorCode CountBufferedItems(PetscSF sf, size_t *count)
 {
-  const Topology *topology = engine->exchanges[0].port.topology;
-  Graph           graph;
-  bool            has_room;
+  Graph graph;
+
+  PetscCall(SFGetGraph(sf, SF_BROADCAST, &graph));
+  *count = SF_DIRECTIONS * ((size_t)EdgeTotal(&graph.sends) + (size_t)EdgeTotal(&graph.receives));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode Agree(PetscSF sf, SFEngine *engine)
+{
+  int    mpi_serves_devices = SFMpiServesDevices(sf);
+  size_t count;
 
   PetscFunctionBegin;
-  if (!engine->ready) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SFGetGraph(sf, SF_BROADCAST, &graph));
-  const size_t items = SF_DIRECTIONS * ((size_t)EdgeTotal(&graph.sends) + (size_t)EdgeTotal(&graph.receives));
-  PetscCall(TopologyFindRoom(topology, PetscObjectComm((PetscObject)sf), items * UsualItemBytes(sf), &has_room));
-  if (!has_room) PetscCall(PetscInfo(NULL, "Memory is short, so the basic SF serves this graph\n"));
-  engine->ready = (PetscBool)has_room;
+  PetscCall(CountBufferedItems(sf, &count));
+  engine->settings = engine->asked;
+  PetscCall(SFEngineAgree(PetscObjectComm((PetscObject)sf), count, &engine->settings, &mpi_serves_devices));
+  engine->mpi_serves_devices = mpi_serves_devices;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void ReturnMemory(SFEngine *engine)
+{
+  SpareMemoryReturn(engine->spare_bytes);
+  engine->spare_bytes = 0;
+}
+
+/* Under a limit, so that many SFs do not all count on the same room. */
+static PetscErrorCode SetMemoryAside(PetscSF sf, SFEngine *engine)
+{
+  size_t count;
+
+  PetscFunctionBegin;
+  ReturnMemory(engine);
+  if (!engine->ready || !engine->settings.refused_bytes) PetscFunctionReturn(PETSC_SUCCESS);
+  engine->ready = (PetscBool)ExchangeAffords(&engine->settings, UsualItemBytes(sf));
+  PetscCall(CountBufferedItems(sf, &count));
+  if (engine->ready) SpareMemoryTake(engine->spare_bytes = count * UsualItemBytes(sf));
+  else PetscCall(PetscInfo(NULL, "Memory is short, so the basic SF serves this graph\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -123,7 +151,7 @@ static PetscErrorCode SetUpEngine(PetscSF sf)
   if (sf->vscat.from_n >= 0) PetscCall(RenameIfOurs(sf, sf, PETSCSFBASIC));
   sf->setupcalled = PETSC_TRUE;
   PetscCall(SFEngineSetUp(engine, sf));
-  PetscCall(StandAsideIfShort(sf, engine));
+  PetscCall(SetMemoryAside(sf, engine));
   PetscCall(PlanRelays(sf, engine));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -134,7 +162,7 @@ static PetscErrorCode PetscSFSetUp_NodeAware(PetscSF sf)
 
   PetscCall(basic.SetUp(sf));
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
-  PetscCall(SFEngineAgree(engine, sf));
+  PetscCall(Agree(sf, engine));
   return SetUpEngine(sf);
 }
 
@@ -145,6 +173,7 @@ static PetscErrorCode PetscSFReset_NodeAware(PetscSF sf)
   PetscFunctionBegin;
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   PetscCall(SFEngineDropPlans(engine));
+  ReturnMemory(engine);
   engine->ready = PETSC_FALSE;
   PetscCall(basic.Reset(sf));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -154,6 +183,7 @@ static PetscErrorCode DestroyEngine(ContainerArgument argument)
 {
   SFEngine *engine = ContainerContext(argument);
 
+  ReturnMemory(engine);
   PetscCall(SFEngineDropPlans(engine));
   return PetscFree(engine);
 }
@@ -186,7 +216,7 @@ PetscErrorCode PetscSFNodeAwareConfigure(PetscSF sf, const ExchangeSettings *set
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   const ExchangeSettings before = engine->settings;
   engine->asked                 = *settings;
-  if (sf->setupcalled) PetscCall(SFEngineAgree(engine, sf));
+  if (sf->setupcalled) PetscCall(Agree(sf, engine));
   if (!SFEngineSettingsDiffer(&before, &engine->settings)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SFEngineDropPlans(engine));
   PetscCall(PlanRelays(sf, engine));
@@ -201,7 +231,8 @@ static PetscErrorCode PetscSFSetFromOptions_NodeAware(PetscSF sf, OptionItems Pe
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   ExchangeSettings settings = engine->asked;
   PetscCall(SFEngineReadOptions((PetscObject)sf, ((PetscObject)sf)->prefix, &settings));
-  if (SFEngineSettingsDiffer(&settings, &engine->asked)) PetscCall(PetscSFNodeAwareConfigure(sf, &settings));
+  /* Even with no change here, since another rank's options may differ. */
+  PetscCall(PetscSFNodeAwareConfigure(sf, &settings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

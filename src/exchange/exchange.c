@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "exchange/survey.h"
+#include "node/wait.h"
 
 const char *const strategy_names[] = {
     "auto", "standard", "twostep", "threestep", "PetscSFNodeAwareStrategy", "PETSCSF_NODEAWARE_", NULL};
@@ -46,6 +47,16 @@ static Strategy Choose(const Topology *topology, const ExchangeSettings *setting
   return settings->strategy == STRATEGY_AUTO ? SurveyFastest(survey) : settings->strategy;
 }
 
+/* The collectives that follow cannot give the warning of a long wait. */
+static PetscErrorCode AwaitAllRanks(const Port *port)
+{
+  MPI_Request request;
+
+  PetscCallMPI(MPI_Ibarrier(port->comm, &request));
+  return WaitAll(port->topology, "all ranks to plan relays (-sf_nodeaware_relay 0 keeps auto from using any)", 1,
+                 &request);
+}
+
 PetscErrorCode ExchangePlan(Exchange *exchange, const Graph *graph, const ExchangeSettings *settings, size_t item_bytes)
 {
   static PetscBool cited        = PETSC_FALSE;
@@ -57,6 +68,7 @@ PetscErrorCode ExchangePlan(Exchange *exchange, const Graph *graph, const Exchan
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.plan, 0, 0, 0, 0));
   if (ExchangeMayRelay(port->topology, settings)) {
+    PetscCall(AwaitAllRanks(port));
     PetscCall(PetscCitationsRegister(citation, &cited));
     PetscCall(BundlesCreate(port->topology, &graph->sends, false, &bundles));
     PetscCall(

@@ -8,8 +8,9 @@
 
 typedef struct {
   Strategy  strategy;
-  PetscBool relay;       /* STRATEGY_AUTO may relay: nothing blocks between Begin and End */
-  PetscInt  split_bytes; /* a three-step message beyond this is split among several ranks */
+  PetscBool relay;         /* STRATEGY_AUTO may relay: nothing blocks between Begin and End */
+  PetscInt  split_bytes;   /* a three-step message beyond this is split among several ranks */
+  size_t    refused_bytes; /* items of this size or more would take too much memory; 0 if any size will do */
 } ExchangeSettings;
 
 typedef struct {
@@ -18,6 +19,11 @@ typedef struct {
   Strategy strategy;   /* of the plan */
   size_t   item_bytes; /* that it was chosen for */
 } Exchange;
+
+static inline bool ExchangeAffords(const ExchangeSettings *settings, size_t item_bytes)
+{
+  return !settings->refused_bytes || item_bytes < settings->refused_bytes;
+}
 
 extern const char *const      strategy_names[];
 extern const ExchangeSettings default_exchange_settings;

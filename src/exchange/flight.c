@@ -134,12 +134,25 @@ static void Pack(const Flight *flight, int buffer, char *data)
                    flight->operation.item_bytes, flight->source, data);
 }
 
+static PetscErrorCode SendSpansInPlace(const Flight *flight, Posting *posting)
+{
+  const Plan  *plan  = flight->plan;
+  const size_t bytes = flight->operation.item_bytes;
+
+  for (PetscInt i = 0, reader = 0; i < plan->pack_count; i++)
+    if (plan->packs[i].buffer == BUFFER_OUTBOX)
+      PetscCall(BoardSendSpan(plan->outbox, reader++, bytes,
+                              flight->source + plan->packs[i].transfer.runs[0].from * (ptrdiff_t)bytes, posting));
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode Post(const Flight *flight, Board *board, int buffer, Posting *posting)
 {
   PetscFunctionBegin;
   PetscCall(Reserve(flight, board, posting));
-  Pack(flight, buffer, posting->data);
+  if (posting->data) Pack(flight, buffer, posting->data);
   PetscCall(BoardPublish(board, flight->operation.item_bytes, posting));
+  if (!posting->data) PetscCall(SendSpansInPlace(flight, posting));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -241,6 +254,7 @@ static PetscErrorCode Launch(Flight *flight, bool sends_in_place)
   flight->received                 = !plan->receive_count;
   flight->published                = !plan->inbox;
   flight->posted = flight->arrived = false;
+  flight->outbox.has_source        = sends_in_place;
 
   PetscCall(ExpectPostings(flight));
   if (plan->feed) PetscCall(Post(flight, plan->feed, BUFFER_FEED, &flight->feed));

@@ -29,6 +29,7 @@ enum {
   TAG_FEED,
   TAG_INBOX,
   TAG_LONG_OUTBOX,
+  TAG_CREDIT,
   TAG_COUNT
 };
 

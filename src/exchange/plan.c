@@ -159,6 +159,7 @@ PetscErrorCode PlanBind(Plan *plan, const Graph *graph)
   for (PetscInt i = 0; i < plan->pack_count; i++) PetscCall(BindStep(&plan->packs[i], &graph->sends, true));
   for (PetscInt i = 0; i < plan->delivery_count; i++)
     PetscCall(BindStep(&plan->deliveries[i], &graph->receives, false));
+  plan->local_overlaps    = TransferOverlaps(&plan->local);
   plan->sends_in_place    = !plan->relays && !from.start && LieEndToEnd(&graph->sends, from.count);
   plan->receives_in_place = !plan->relays && !to.count && LieEndToEnd(&graph->receives, 0);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -52,6 +52,7 @@ typedef struct {
 
   /* As in the basic SF, messages use the caller's array where all remote items lie in it end to end. */
   bool sends_in_place, receives_in_place;
+  bool local_overlaps; /* see TransferOverlaps() */
 
   uint64_t begun, forwarded, published; /* counts of exchanges */
   PetscInt in_flight;
@@ -100,5 +101,5 @@ PetscErrorCode PlanFreeFlights(Plan *plan);
 static inline Channel PlanChannel(const Plan *plan, int tag)
 {
   return (Channel){plan->port.topology, plan->port.comm, plan->port.tags[tag],
-                   plan->port.tags[tag == TAG_OUTBOX ? TAG_LONG_OUTBOX : tag]};
+                   plan->port.tags[tag == TAG_OUTBOX ? TAG_LONG_OUTBOX : tag], plan->port.tags[TAG_CREDIT]};
 }

@@ -45,6 +45,16 @@ PetscErrorCode TransferDestroy(Transfer *transfer)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+bool TransferOverlaps(const Transfer *transfer)
+{
+  for (PetscInt i = 0; i < transfer->run_count; i++) {
+    const Run run = transfer->runs[i];
+
+    if (run.from < run.to && run.to < run.from + run.count) return true;
+  }
+  return false;
+}
+
 SPECIALISED void CombineBytes(Combination combination, const char *from, char *to, size_t bytes)
 {
   const PetscReal *reals   = (const PetscReal *)from;

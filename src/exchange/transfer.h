@@ -28,6 +28,8 @@ typedef struct {
 /* Copies what it needs of the indices. */
 PetscErrorCode TransferCreate(PetscInt count, Indices from, Indices to, Transfer *transfer);
 PetscErrorCode TransferDestroy(Transfer *transfer);
+/* Within one array, a run would overwrite items that it has yet to move. A copy then differs from one item by item. */
+bool TransferOverlaps(const Transfer *transfer);
 
 /* Items move in the order of the indices, so a repeated target combines them in that order. */
 void           TransferCopy(const Transfer *transfer, size_t item_bytes, const char *from, char *to);

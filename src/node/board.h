@@ -8,6 +8,9 @@
   The writer must be able to finish those messages while a reader is blocked in some other MPI call, and the reader
   cannot know beforehand that they will come. So a short span goes in pieces that MPI delivers with no receive posted.
   A long span always has a message, which the reader expects from the start; it is empty if the posting is in a slot.
+
+  MPI holds back a sender of long messages, but not one of pieces. So for spans of middle length a reader sends an empty
+  credit every few MiB, as it begins, and the writer's posting counts as sent only once that has come.
 */
 #pragma once
 
@@ -21,8 +24,9 @@ enum {
 typedef struct {
   const Topology *topology;
   MPI_Comm        comm;
-  PetscMPIInt     tag;  /* for this kind of board in this exchange alone */
-  PetscMPIInt long_tag; /* for long spans; the same as `tag` if readers never block elsewhere and so expect nothing */
+  PetscMPIInt     tag;        /* for this kind of board in this exchange alone */
+  PetscMPIInt     long_tag;   /* for long spans; equals `tag` if readers never block elsewhere and so expect nothing */
+  PetscMPIInt     credit_tag; /* only where long_tag differs */
 } Channel;
 
 /* A rank, and a range of items that goes to it or comes from it. */
@@ -35,6 +39,7 @@ typedef struct Board Board;
 
 /* A posting from BoardReserve() until it is sent. Starts as zero, and can be used again. The owner frees the parcel. */
 typedef struct {
+  bool   has_source; /* set by an owner that can send from its own array: with no slot, `data` is then NULL */
   char  *data;
   int    slot;
   Parcel parcel;
@@ -49,6 +54,9 @@ PetscErrorCode BoardRetire(Board **board);
 /* Postings are numbered from 1 as they are published. `patient` allows a short wait for a slot. */
 PetscErrorCode BoardReserve(Board *board, size_t item_bytes, bool patient, Posting *posting);
 PetscErrorCode BoardPublish(Board *board, size_t item_bytes, Posting *posting);
+/* Follows BoardPublish() for each reader, by its place in the board's list, if the posting has no data. */
+PetscErrorCode BoardSendSpan(const Board *board, PetscInt reader, size_t item_bytes, const char *span,
+                             Posting *posting);
 /* Never waits. True once the readers need nothing more of this rank for a published posting, not even an MPI call. */
 PetscErrorCode BoardTestSent(Board *board, Posting *posting, bool *sent);
 
@@ -66,6 +74,7 @@ typedef struct BoardReader {
   Invitation          invitation;
   MPI_Request         invited;
   uint64_t            located, finished; /* counts of postings */
+  uint64_t            item_total;        /* the sum of their item_bytes */
   struct BoardReader *next_abandoned;
 } BoardReader;
 
@@ -73,8 +82,9 @@ typedef struct BoardReader {
 typedef struct {
   const char *data;  /* the reader's span, once it has arrived */
   const char *place; /* where it will be */
+  char       *room;  /* for a span that cannot be read in place, if the owner has any */
   int         slot;
-  Parcel      parcel; /* for a posting that cannot be read in place; the owner frees it */
+  Parcel      parcel; /* for one that has no room either; the owner frees it */
 } Reading;
 
 /* Neither waits for the writer. */

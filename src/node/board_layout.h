@@ -14,6 +14,7 @@ typedef struct Control {
   _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t published;
   _Atomic uint64_t numbers[BOARD_SLOTS]; /* the posting in each slot; one that is in none went as messages */
   _Alignas(CACHE_LINE_BYTES) int64_t offsets[BOARD_SLOTS];
+  _Alignas(CACHE_LINE_BYTES) size_t item_bytes[BOARD_SLOTS];
   Acknowledgement readers[];
 } Control;
 
@@ -21,17 +22,37 @@ enum {
   NO_SLOT = -1,
   /* Well below the size from which MPICH, Open MPI or UCX would wait for a receive. */
   PIECE_BYTES = 2048,
+  /* Beyond about this size they do wait, so a program cannot count on running ahead. */
+  EAGER_BYTES = 8 << 10,
+  /* How far a writer of longer spans may run ahead of a reader. */
+  CREDIT_BYTES = 2 << 20,
   /* From here on, one empty message costs little beside copying the span. */
   LONG_BYTES = 256 << 10
 };
 
+static inline bool ReadersMayBlock(const Channel *channel)
+{
+  return channel->long_tag != channel->tag;
+}
+
 static inline bool IsExpected(const Channel *channel, size_t span_bytes)
 {
-  return span_bytes >= LONG_BYTES && channel->long_tag != channel->tag;
+  return span_bytes >= LONG_BYTES && ReadersMayBlock(channel);
+}
+
+/* `item_total` sums the item_bytes of all postings up to and with this one. */
+static inline bool NeedsCredit(const Channel *channel, PetscInt count, size_t item_bytes, uint64_t item_total)
+{
+  const size_t bytes = (size_t)count * item_bytes;
+
+  return bytes > EAGER_BYTES && bytes < LONG_BYTES && ReadersMayBlock(channel) &&
+         (uint64_t)count * item_total % CREDIT_BYTES < bytes;
 }
 
 /* The length of the message that carries a span from this byte on. */
-static inline size_t PieceBytes(size_t span_bytes, size_t start)
+static inline size_t PieceBytes(const Channel *channel, size_t span_bytes, size_t start)
 {
-  return span_bytes >= LONG_BYTES || span_bytes - start < PIECE_BYTES ? span_bytes - start : PIECE_BYTES;
+  const bool is_whole = span_bytes >= LONG_BYTES || !ReadersMayBlock(channel);
+
+  return is_whole || span_bytes - start < PIECE_BYTES ? span_bytes - start : PIECE_BYTES;
 }

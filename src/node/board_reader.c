@@ -58,29 +58,40 @@ PetscErrorCode BoardReaderDestroy(BoardReader **reader)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Receive(const BoardReader *reader, size_t bytes, PetscMPIInt tag, char *room, Reading *reading)
+static PetscErrorCode FindRoom(Reading *reading, size_t bytes, char **room)
 {
-  Parcel      *parcel  = &reading->parcel;
+  if (!reading->room) PetscCall(ReserveBytes(&reading->parcel.buffer, &reading->parcel.capacity, bytes));
+  reading->place = *room = reading->room ? reading->room : reading->parcel.buffer;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode Receive(const BoardReader *reader, size_t bytes, PetscMPIInt tag, Reading *reading)
+{
   MPI_Request *request = NULL;
+  char        *room;
 
   PetscFunctionBegin;
-  if (!room) PetscCall(ReserveBytes(&parcel->buffer, &parcel->capacity, bytes));
-  if (!room) room = parcel->buffer;
-  reading->place = room;
-  for (size_t start = 0; start < bytes; start += PieceBytes(bytes, start)) {
-    PetscCall(ParcelAddRequest(parcel, &request));
-    PetscCall(
-        MessageReceive(room + start, PieceBytes(bytes, start), reader->writer, tag, reader->channel.comm, request));
+  PetscCall(FindRoom(reading, bytes, &room));
+  for (size_t start = 0, length; start < bytes; start += length) {
+    length = PieceBytes(&reader->channel, bytes, start);
+    PetscCall(ParcelAddRequest(&reading->parcel, &request));
+    PetscCall(MessageReceive(room + start, length, reader->writer, tag, reader->channel.comm, request));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode BoardExpect(BoardReader *reader, size_t item_bytes, char *room, Reading *reading)
 {
-  const size_t bytes = (size_t)reader->count * item_bytes;
+  const Channel *channel = &reader->channel;
+  const size_t   bytes   = (size_t)reader->count * item_bytes;
+  MPI_Request   *request = NULL;
 
-  return IsExpected(&reader->channel, bytes) ? Receive(reader, bytes, reader->channel.long_tag, room, reading)
-                                             : PETSC_SUCCESS;
+  reading->room = room;
+  reader->item_total += item_bytes;
+  if (IsExpected(channel, bytes)) return Receive(reader, bytes, channel->long_tag, reading);
+  if (!NeedsCredit(channel, reader->count, item_bytes, reader->item_total)) return PETSC_SUCCESS;
+  PetscCall(ParcelAddRequest(&reading->parcel, &request));
+  return MessageSend(NULL, 0, reader->writer, channel->credit_tag, channel->comm, request);
 }
 
 /* Gives NULL if the writer found no room for it. */
@@ -99,12 +110,13 @@ static PetscErrorCode ReadSlot(BoardReader *reader, int64_t slot_offset, size_t 
   const size_t start = (size_t)reader->invitation.start * item_bytes,
                bytes = (size_t)reader->invitation.count * item_bytes;
   const char *slot   = ViewAddress(&reader->view, slot_offset);
+  char       *room;
 
-  if (!slot) {
-    PetscCall(ReserveBytes(&reading->parcel.buffer, &reading->parcel.capacity, bytes));
-    PetscCall(ViewRead(&reader->view, slot_offset + (int64_t)start, bytes, reading->parcel.buffer));
+  if (slot) reading->place = slot + start;
+  else {
+    PetscCall(FindRoom(reading, bytes, &room));
+    PetscCall(ViewRead(&reader->view, slot_offset + (int64_t)start, bytes, room));
   }
-  reading->place = slot ? slot + start : reading->parcel.buffer;
   return PETSC_SUCCESS;
 }
 
@@ -121,12 +133,15 @@ static PetscErrorCode Locate(BoardReader *reader, uint64_t number, size_t item_b
   reader->located = number;
   for (int slot = 0; control && slot < BOARD_SLOTS; slot++) {
     if (atomic_load_explicit(&control->numbers[slot], memory_order_relaxed) != number) continue;
+    PetscCheck(control->item_bytes[slot] == item_bytes, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+               "Rank %d sent items of %zu bytes, not %zu. All ranks must begin an SF's operations in the same order",
+               reader->writer, control->item_bytes[slot], item_bytes);
     reading->slot = slot;
     PetscCall(ReadSlot(reader, control->offsets[slot], item_bytes, reading));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   reading->slot = NO_SLOT;
-  if (!IsExpected(&reader->channel, bytes)) PetscCall(Receive(reader, bytes, reader->channel.tag, NULL, reading));
+  if (!IsExpected(&reader->channel, bytes)) PetscCall(Receive(reader, bytes, reader->channel.tag, reading));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

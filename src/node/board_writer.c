@@ -1,11 +1,11 @@
 #include "node/board_layout.h"
 #include "node/wait.h"
 
-/* A writer that has run ahead waits this long for a slot, and longer once MPI holds much of its data for the readers.
-   That throttles it, yet it cannot hang a reader that is waiting for it elsewhere. */
-#define PATIENCE_SECONDS          1e-3
+/* A writer that has run ahead waits this long for a slot. That throttles it, yet it cannot hang a reader that is
+   waiting for it elsewhere. */
+#define PATIENCE_SECONDS 1e-3
+/* About as long as a slow reader takes. */
 #define PATIENCE_SECONDS_PER_BYTE 1e-8
-#define HARMLESS_BACKLOG_BYTES    16e6
 
 typedef struct {
   char    *data;
@@ -21,7 +21,7 @@ struct Board {
   Span       *readers;
   int64_t     control_offset;
   Control    *control;
-  uint64_t    published;
+  uint64_t    published, item_total; /* a count of postings, and the sum of their item_bytes */
   Slot        slots[BOARD_SLOTS];
   Parcel      invitations;
   uint64_t    finished_at_giving_up;
@@ -215,16 +215,10 @@ static int FindSlot(Board *board, size_t bytes, bool *may_free_up)
   return NO_SLOT;
 }
 
-/* Readers that have not moved since the last wait ran out are probably busy elsewhere. Long spans do not count as
-   backlog, since their messages wait for the readers anyway. */
-static double Patience(const Board *board, size_t bytes, bool may_free_up)
+/* Readers that have not moved since the last wait ran out are probably busy elsewhere. */
+static bool IsStalled(const Board *board)
 {
-  const uint64_t finished = CountFinished(board);
-  const bool     stalled  = board->gave_up && finished == board->finished_at_giving_up;
-  const double   excess   = (double)(board->published - finished) * (double)(bytes < LONG_BYTES ? bytes : LONG_BYTES) -
-                        HARMLESS_BACKLOG_BYTES;
-
-  return (may_free_up && !stalled ? PATIENCE_SECONDS : 0) + (excess > 0 ? PATIENCE_SECONDS_PER_BYTE * excess : 0);
+  return board->gave_up && CountFinished(board) == board->finished_at_giving_up;
 }
 
 static PetscErrorCode ReserveParcel(Board *board, size_t bytes, bool is_shortage, Posting *posting)
@@ -235,8 +229,8 @@ static PetscErrorCode ReserveParcel(Board *board, size_t bytes, bool is_shortage
   board->reported_shortage |= is_shortage;
   board->gave_up               = true;
   board->finished_at_giving_up = CountFinished(board);
-  PetscCall(ReserveBytes(&posting->parcel.buffer, &posting->parcel.capacity, bytes));
-  posting->data = posting->parcel.buffer;
+  if (!posting->has_source) PetscCall(ReserveBytes(&posting->parcel.buffer, &posting->parcel.capacity, bytes));
+  posting->data = posting->has_source ? NULL : posting->parcel.buffer;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -249,7 +243,7 @@ PetscErrorCode BoardReserve(Board *board, size_t item_bytes, bool patient, Posti
 
   PetscFunctionBegin;
   while ((posting->slot = FindSlot(board, bytes, &may_free_up)) == NO_SLOT) {
-    if (!patient || wait.seconds >= Patience(board, bytes, may_free_up)) {
+    if (!patient || !may_free_up || wait.seconds >= PATIENCE_SECONDS || IsStalled(board)) {
       PetscCall(ReserveParcel(board, bytes, !may_free_up, posting));
       PetscFunctionReturn(PETSC_SUCCESS);
     }
@@ -260,33 +254,43 @@ PetscErrorCode BoardReserve(Board *board, size_t item_bytes, bool patient, Posti
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SendSpan(const Board *board, Span reader, size_t item_bytes, Posting *posting)
+PetscErrorCode BoardSendSpan(const Board *board, PetscInt reader, size_t item_bytes, const char *span, Posting *posting)
 {
-  const size_t bytes   = (size_t)reader.count * item_bytes;
-  const char  *data    = posting->data + (size_t)reader.start * item_bytes;
-  const bool   in_slot = posting->slot != NO_SLOT;
+  const Channel    *channel = &board->channel;
+  const PetscMPIInt rank    = board->readers[reader].rank;
+  const PetscInt    count   = board->readers[reader].count;
+  const size_t      bytes   = (size_t)count * item_bytes;
+  const bool        in_slot = posting->slot != NO_SLOT;
+  MPI_Request      *request = NULL;
 
-  if (IsExpected(&board->channel, bytes))
-    return Send(board, data, in_slot ? 0 : bytes, reader.rank, board->channel.long_tag, &posting->parcel);
-  for (size_t start = 0; !in_slot && start < bytes; start += PieceBytes(bytes, start))
-    PetscCall(Send(board, data + start, PieceBytes(bytes, start), reader.rank, board->channel.tag, &posting->parcel));
-  return PETSC_SUCCESS;
+  if (IsExpected(channel, bytes))
+    return Send(board, span, in_slot ? 0 : bytes, rank, channel->long_tag, &posting->parcel);
+  for (size_t start = 0; !in_slot && start < bytes; start += PieceBytes(channel, bytes, start))
+    PetscCall(Send(board, span + start, PieceBytes(channel, bytes, start), rank, channel->tag, &posting->parcel));
+  if (!NeedsCredit(channel, count, item_bytes, board->item_total)) return PETSC_SUCCESS;
+  PetscCall(ParcelAddRequest(&posting->parcel, &request));
+  return MessageReceive(NULL, 0, rank, channel->credit_tag, channel->comm, request);
 }
 
 PetscErrorCode BoardPublish(Board *board, size_t item_bytes, Posting *posting)
 {
-  const uint64_t number = ++board->published;
-  const bool may_send = posting->slot == NO_SLOT || IsExpected(&board->channel, (size_t)board->item_count * item_bytes);
+  const uint64_t number   = ++board->published;
+  const int      slot     = posting->slot;
+  const bool     may_send = slot == NO_SLOT || (size_t)board->item_count * item_bytes > EAGER_BYTES;
 
   PetscFunctionBegin;
-  if (posting->slot != NO_SLOT) {
-    board->slots[posting->slot].number   = number;
-    board->slots[posting->slot].reserved = false;
-    atomic_store_explicit(&board->control->numbers[posting->slot], number, memory_order_relaxed);
+  board->item_total += item_bytes;
+  if (slot != NO_SLOT) {
+    board->slots[slot].number   = number;
+    board->slots[slot].reserved = false;
+    /* A needless store would take the line out of the readers' caches. */
+    if (board->control->item_bytes[slot] != item_bytes) board->control->item_bytes[slot] = item_bytes;
+    atomic_store_explicit(&board->control->numbers[slot], number, memory_order_relaxed);
   }
   if (board->control) atomic_store_explicit(&board->control->published, number, memory_order_release);
-  for (PetscMPIInt i = 0; may_send && i < board->reader_count; i++)
-    PetscCall(SendSpan(board, board->readers[i], item_bytes, posting));
+  for (PetscMPIInt i = 0; may_send && posting->data && i < board->reader_count; i++)
+    PetscCall(
+        BoardSendSpan(board, i, item_bytes, posting->data + (size_t)board->readers[i].start * item_bytes, posting));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

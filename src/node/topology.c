@@ -9,7 +9,9 @@
 
 enum {
   /* Each keeps a communicator and a window for good, of the 2,000 or so that MPICH has. */
-  MAX_TOPOLOGIES = 64
+  MAX_TOPOLOGIES = 64,
+  /* MPI may crash where it cannot allocate a communicator. This much to spare means several MiB of room. */
+  LEAST_SPARE_BYTES = 256 << 10
 };
 
 typedef enum {
@@ -170,9 +172,6 @@ static PetscErrorCode CreateTopology(MPI_Comm comm, Topology **result)
     PetscCheck(topology->pool, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for a pool");
   }
   PetscCall(NumberNodes(comm, topology));
-  int is_limited = SpareMemoryLeft() != SIZE_MAX;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_limited, 1, MPI_INT, MPI_MAX, comm));
-  topology->memory_is_limited = is_limited;
   PetscCallMPI(MPI_Comm_group(comm, &topology->group));
   PetscCall(PetscInfo(NULL, "%d ranks on %d nodes; this one has %d\n", topology->size, topology->node_count,
                       topology->node_size));
@@ -201,12 +200,14 @@ PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology)
   PetscCallMPI(MPI_Group_free(&group));
   if (!*link) {
     MPI_Request request;
+    PetscMPIInt most[] = {count, SpareMemoryLeft() < LEAST_SPARE_BYTES};
 
     PetscCall(WaitSetFromOptions(comm));
-    PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_MAX, comm, &request));
+    PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, most, 2, MPI_INT, MPI_MAX, comm, &request));
     PetscCall(WaitAll(NULL, "the other ranks to find their nodes", 1, &request));
-    if (count < MAX_TOPOLOGIES) PetscCall(CreateTopology(comm, &created));
-    else PetscCall(PetscInfo(NULL, "A rank is in %d groups already, so this one falls back to messages\n", count));
+    if (most[1]) PetscCall(PetscInfo(NULL, "Memory is short, so this group of ranks falls back to messages\n"));
+    else if (most[0] < MAX_TOPOLOGIES) PetscCall(CreateTopology(comm, &created));
+    else PetscCall(PetscInfo(NULL, "A rank is in %d groups already, so this one falls back to messages\n", most[0]));
     *link = created;
   }
   *topology = *link;
@@ -221,16 +222,6 @@ PetscErrorCode TopologyGetHeap(Topology *topology, Heap **heap)
   if (topology->node_size == 1) HeapDestroy(&topology->heap);
   topology->heap_was_asked_for = true;
   *heap                        = topology->heap;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode TopologyFindRoom(const Topology *topology, MPI_Comm comm, size_t bytes, bool *found)
-{
-  int fits = !topology->memory_is_limited || bytes <= SpareMemoryLeft();
-
-  PetscFunctionBegin;
-  if (topology->memory_is_limited) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_MIN, comm));
-  *found = fits;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

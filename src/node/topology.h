@@ -15,7 +15,6 @@ typedef struct Topology {
   Heap        *heap;
   Reducer     *reducer;
   bool         heap_was_asked_for;
-  bool         memory_is_limited; /* on some rank */
   /* Set on all ranks at once, when the program can leave relayed exchanges in flight. A sum calls it as it waits. */
   PetscErrorCode (*serve_relays)(void);
 
@@ -26,14 +25,12 @@ typedef struct Topology {
 
 /* Collective on the first call for a group of ranks; communicators with the same ranks share the result.
    It lasts until MPI_Finalize(), since freeing a communicator may wait for ranks that are destroying something else.
-   Gives NULL on all ranks when one of them is already in MAX_TOPOLOGIES groups, and on a thread-safe PETSc. */
+   Gives NULL on all ranks when one of them is short of memory or already in MAX_TOPOLOGIES groups, and on a
+   thread-safe PETSc. */
 PetscErrorCode TopologyGet(MPI_Comm comm, Topology **topology);
 
 /* Collective on the first call. The heap of fields, or NULL on a node that has one rank or cannot share memory. */
 PetscErrorCode TopologyGetHeap(Topology *topology, Heap **heap);
-
-/* Collective, and waits for all ranks if memory is limited. Whether each can spare the bytes that it names. */
-PetscErrorCode TopologyFindRoom(const Topology *topology, MPI_Comm comm, size_t bytes, bool *found);
 
 static inline PetscMPIInt NodeSize(const Topology *topology, PetscMPIInt node)
 {

@@ -50,6 +50,12 @@ class Resources(unittest.TestCase):
         self.assertNotIn("is short", self.passes(2, *after(f"ulimit -v {32 << 20}"), *run))
 
     @NOT_SANITIZED
+    def test_limits_that_the_program_sets_as_it_goes(self):
+        output = self.passes(2, MEMORY, "-case", "Tight", "-info", ":sys")
+        for words in ("serves this graph", "this group of ranks falls back", "serves this halo"):
+            self.assertIn(words, output)
+
+    @NOT_SANITIZED
     def test_a_small_dev_shm_on_an_old_kernel(self):
         private = ["unshare", "--mount", "--map-root-user", *after("mount -t tmpfs -o size=80m shm /dev/shm")]
         if subprocess.run([*private, "true"], capture_output=True, check=False).returncode:

@@ -99,6 +99,41 @@ static PetscErrorCode CreateOneWay(PetscInt count, PetscSF *sf)
   return PetscSFSetUp(*sf);
 }
 
+static PetscErrorCode BroadcastOneWay(PetscSF sf, int times)
+{
+  PetscScalar *roots, *leaves;
+
+  PetscCall(CreateSFArrays(sf, &roots, &leaves));
+  for (int stamp = 0; stamp < times; stamp++) {
+    PetscCall(StampRoots(sf, stamp, roots));
+    PetscCall(Broadcast(sf, roots, leaves));
+    PetscCall(ExpectStampedLeaves(sf, stamp, leaves));
+  }
+  return PetscFree2(roots, leaves);
+}
+
+/* As with MPI's messages, short spans pile up for a late reader, and longer ones hold the writer back. */
+static PetscErrorCode Backlog(void)
+{
+  for (int is_long = 0; is_long < 2; is_long++) {
+    MPI_Request token    = MPI_REQUEST_NULL;
+    int         is_ahead = false;
+    PetscSF     sf;
+
+    PetscCall(CreateOneWay((is_long ? 100000 : 4000) / (PetscInt)sizeof(PetscScalar), &sf));
+    if (PetscGlobalRank) PetscCallMPI(MPI_Irecv(NULL, 0, MPI_BYTE, 0, 0, PETSC_COMM_WORLD, &token));
+    if (!is_long) PetscCallMPI(MPI_Wait(&token, MPI_STATUS_IGNORE));
+    for (const double start = MPI_Wtime(); token != MPI_REQUEST_NULL && MPI_Wtime() < start + 0.5;)
+      PetscCallMPI(MPI_Test(&token, &is_ahead, MPI_STATUS_IGNORE));
+    Expect(!is_ahead, "The writer has piled up all of its exchanges");
+    PetscCall(BroadcastOneWay(sf, is_long ? 40 : 8000));
+    if (!PetscGlobalRank) PetscCallMPI(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, PETSC_COMM_WORLD));
+    PetscCallMPI(MPI_Wait(&token, MPI_STATUS_IGNORE));
+    PetscCall(PetscSFDestroy(&sf));
+  }
+  return PETSC_SUCCESS;
+}
+
 /* Rank 0 waits outside MPI until rank 1 has come this far. */
 static PetscErrorCode AwaitReader(const char directory[], int round)
 {
@@ -341,8 +376,9 @@ static PetscErrorCode BackToBasic(void)
   return PetscSFDestroy(&sf);
 }
 
-/* Rank 1 has no neighbours, and starts its products only after rank 0 has finished its own. */
-static PetscErrorCode LateProducts(void)
+/* Rank 1 has no neighbours, and starts its products only after rank 0 has finished its own. Or it sleeps
+   before the second, which makes the plan. */
+static PetscErrorCode MultiplyLate(bool sleeps)
 {
   Mat A;
   Vec x, y;
@@ -354,12 +390,26 @@ static PetscErrorCode LateProducts(void)
   PetscCall(MatSetType(A, MATDISTDIAG));
   PetscCall(Assemble(A));
   PetscCall(MatCreateVecs(A, &x, &y));
-  if (PetscGlobalRank == 1) PetscCallMPI(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, PETSC_COMM_WORLD, MPI_STATUS_IGNORE));
-  for (int i = 0; i < 3; i++) PetscCall(MatMult(A, x, y));
-  if (PetscGlobalRank == 0) PetscCallMPI(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, PETSC_COMM_WORLD));
+  if (!sleeps && PetscGlobalRank == 1)
+    PetscCallMPI(MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, PETSC_COMM_WORLD, MPI_STATUS_IGNORE));
+  for (int i = 0; i < 3; i++) {
+    if (sleeps && i == 1 && PetscGlobalRank == 1) usleep(900000);
+    PetscCall(MatMult(A, x, y));
+  }
+  if (!sleeps && PetscGlobalRank == 0) PetscCallMPI(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, PETSC_COMM_WORLD));
   PetscCall(VecDestroy(&x));
   PetscCall(VecDestroy(&y));
   return MatDestroy(&A);
+}
+
+static PetscErrorCode LateProducts(void)
+{
+  return MultiplyLate(false);
+}
+
+static PetscErrorCode LatePlanning(void)
+{
+  return MultiplyLate(true);
 }
 
 int main(int argc, char **argv)
@@ -367,6 +417,7 @@ int main(int argc, char **argv)
   const NamedCase cases[] = {NAMED(BlockBetween),
                              NAMED(PeerIsSending),
                              NAMED(RunAhead),
+                             NAMED(Backlog),
                              NAMED(EndFinishesSends),
                              NAMED(DestroyInAnyOrder),
                              NAMED(Many),
@@ -379,6 +430,7 @@ int main(int argc, char **argv)
                              NAMED(InFinalizer),
                              NAMED(BackToBasic),
                              NAMED(LateProducts),
+                             NAMED(LatePlanning),
                              {0}};
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));

@@ -2,9 +2,12 @@ static const char help[] = "What the basic SF leaves to each rank, or to the pro
                            "  -case NAME   runs one case; without it, those before HugeItem run\n";
 
 #include <nodeaware.h>
+#include <petsc/private/matimpl.h>
 #include <petsc/private/sfimpl.h>
 
+#include "support/diffusion.h"
 #include "support/graphs.h"
+#include "support/matrices.h"
 
 enum {
   ROUNDS = 3, /* the basic SF takes the first */
@@ -194,7 +197,96 @@ static PetscErrorCode Settings(void)
   return PetscSFDestroy(&sf);
 }
 
-/* Rank 0 alone reverses its roots, after the scatter has run, and reads the options again. */
+/* The matrix reads this option on rank 0 alone, before or after its assembly. */
+static PetscErrorCode MultiplyWithOption(const char option[], const char value[], bool is_late)
+{
+  PetscBool same;
+  Mat       stock, A;
+
+  PetscCall(
+      CreateDiffusion(PETSC_COMM_WORLD, (Diffusion){.size = 6, .jump = 1, .roughness = 1, .anisotropy = 1}, &stock));
+  if (!PetscGlobalRank) PetscCall(PetscOptionsSetValue(NULL, option, value));
+  PetscCall(MatCreate(PETSC_COMM_WORLD, &A));
+  PetscCall(MatSetLayouts(A, stock->rmap, stock->cmap));
+  PetscCall(MatSetType(A, MATDISTDIAG));
+  PetscCall(MatSetOptionsPrefix(A, "own_"));
+  if (!is_late) PetscCall(MatSetFromOptions(A));
+  PetscCall(MatMPIAIJSetPreallocation(A, 27, NULL, 27, NULL));
+  PetscCall(Assemble(A));
+  PetscCall(MatSetOption(A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscCall(MatCopy(stock, A, DIFFERENT_NONZERO_PATTERN));
+  if (is_late) PetscCall(MatSetFromOptions(A));
+  PetscCall(PetscOptionsClearValue(NULL, option));
+  PetscCall(MatMultEqual(A, stock, ROUNDS, &same));
+  Expect(same, "A wrong product under %s", option);
+  PetscCall(MatDestroy(&stock));
+  return MatDestroy(&A);
+}
+
+static PetscErrorCode OptionsOnOneRank(void)
+{
+  const char option[] = "-own_sf_nodeaware_strategy";
+  PetscSF    sf;
+
+  PetscCall(CreatePatternSF(PETSC_COMM_WORLD, PETSCSFNODEAWARE, PATTERN_SHARED, 16, &sf));
+  PetscCall(PetscObjectSetOptionsPrefix((PetscObject)sf, "own_"));
+  PetscCall(ExpectBroadcasts(sf));
+  if (!PetscGlobalRank) PetscCall(PetscOptionsSetValue(NULL, option, "standard"));
+  PetscCall(PetscSFSetFromOptions(sf));
+  PetscCall(ExpectBroadcasts(sf));
+  PetscCall(PetscSFDestroy(&sf));
+  PetscCall(MultiplyWithOption(option, "standard", false));
+  return MultiplyWithOption("-own_mat_distdiag_sf_type", "basic", true);
+}
+
+/* Two runs of a rank's own items each move up by one place, within one array. */
+static PetscErrorCode OverlapInPlace(void)
+{
+  enum {
+    RUN = 16
+  };
+  PetscSFNode roots[2 * RUN];
+  PetscInt    leaves[2 * RUN];
+  double      first[ROOM], later[ROOM], unused[ROOM];
+  PetscSF     sf;
+
+  for (PetscInt i = 0; i < 2 * RUN; i++) {
+    roots[i]  = (PetscSFNode){PetscGlobalRank, i < RUN ? i : i + RUN};
+    leaves[i] = roots[i].index + 1;
+  }
+  PetscCall(PetscSFCreate(PETSC_COMM_WORLD, &sf));
+  PetscCall(PetscSFSetType(sf, PETSCSFBASIC));
+  for (int round = 0; round < ROUNDS; round++) {
+    double *items = round ? later : first;
+
+    if (round == 1) PetscCall(PetscSFSetType(sf, PETSCSFNODEAWARE));
+    if (round < 2) PetscCall(PetscSFSetGraph(sf, ROOM, 2 * RUN, leaves, PETSC_COPY_VALUES, roots, PETSC_COPY_VALUES));
+    Fill(items, unused);
+    PetscCall(PetscSFBcastBegin(sf, MPI_DOUBLE, items, items, MPI_REPLACE));
+    PetscCall(PetscSFBcastEnd(sf, MPI_DOUBLE, items, items, MPI_REPLACE));
+    for (int i = 0; i < ROOM; i++) Expect(items[i] == first[i], "Item %d differs in round %d", i, round);
+  }
+  return PetscSFDestroy(&sf);
+}
+
+/* Must fail: the ranks begin two broadcasts in different orders. */
+static PetscErrorCode Disorder(void)
+{
+  const MPI_Datatype units[] = {MPI_FLOAT, MPI_DOUBLE};
+  double             roots[ROOM], leaves[2][ROOM];
+  PetscSF            sf;
+
+  Fill(roots, leaves[0]);
+  PetscCall(CreateRing(PETSCSFNODEAWARE, true, &sf));
+  PetscCall(PetscSFNodeAwareSetStrategy(sf, PETSCSF_NODEAWARE_STANDARD));
+  for (int i = 0; i < 2; i++)
+    PetscCall(PetscSFBcastBegin(sf, units[(i + PetscGlobalRank) % 2], roots, leaves[i], MPI_REPLACE));
+  for (int i = 0; i < 2; i++)
+    PetscCall(PetscSFBcastEnd(sf, units[(i + PetscGlobalRank) % 2], roots, leaves[i], MPI_REPLACE));
+  return PetscSFDestroy(&sf);
+}
+
+/* Rank 0 alone reverses its roots, after the scatter has run. Then all read the options again. */
 static PetscErrorCode RemapOnOneRank(void)
 {
   PetscInt   map[COUNT];
@@ -218,7 +310,7 @@ static PetscErrorCode RemapOnOneRank(void)
       leaves[i] = (PetscReal)i;
     }
     if (reversed && round == ROUNDS) PetscCall(VecScatterRemap(scatter, map, NULL));
-    if (reversed) PetscCall(PetscSFSetFromOptions(scatter));
+    if (round >= ROUNDS) PetscCall(PetscSFSetFromOptions(scatter));
     PetscCall(PetscSFReduceBegin(scatter, MPIU_REAL, leaves, roots, MPI_PROD));
     PetscCall(PetscSFReduceEnd(scatter, MPIU_REAL, leaves, roots, MPI_PROD));
     for (PetscInt i = 0; i < COUNT; i++) Expect(roots[i] == 2 * (reversed ? map[i] : i), "Round %d is wrong", round);
@@ -307,8 +399,17 @@ static PetscErrorCode HugeItem(void)
 
 int main(int argc, char **argv)
 {
-  const NamedCase cases[] = {NAMED(Units),    NAMED(MemoryTypes), NAMED(Settings),    NAMED(RemapOnOneRank),
-                             NAMED(Subtypes), NAMED(HugeItem),    NAMED(Unsupported), {0}};
+  const NamedCase cases[] = {NAMED(Units),
+                             NAMED(MemoryTypes),
+                             NAMED(Settings),
+                             NAMED(RemapOnOneRank),
+                             NAMED(Subtypes),
+                             NAMED(OptionsOnOneRank),
+                             NAMED(OverlapInPlace),
+                             NAMED(HugeItem),
+                             NAMED(Unsupported),
+                             NAMED(Disorder),
+                             {0}};
   PetscBool       one_case;
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));

@@ -141,6 +141,9 @@ class OwnBusiness(unittest.TestCase):
     def test_an_unsupported_operation_fails_where_it_does_in_stock(self):
         self.assertIn("passed", succeed(2, program("sf/own_business"), "-case", "Unsupported", timeout=60))
 
+    def test_operations_begun_in_different_orders_are_an_error(self):
+        self.assertIn("in the same order", refuse(2, program("sf/own_business"), "-case", "Disorder"))
+
     def test_an_item_past_two_gibibytes(self):
         if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < 12 << 30:
             self.skipTest("needs 12 GiB of memory")
@@ -156,6 +159,9 @@ class NoHangs(unittest.TestCase):
 
     def test_a_writer_runs_ahead(self):
         check(2, "sf/hangs", "-case", "RunAhead", timeout=60)
+
+    def test_only_short_spans_pile_up(self):
+        check(2, "sf/hangs", "-case", "Backlog", timeout=60)
 
     def test_an_end_finishes_its_sends(self):
         # A reader that can copy from the writer's memory would need nothing more of it.
@@ -225,6 +231,11 @@ class NoHangs(unittest.TestCase):
             result = launch(layout, program("sf/hangs"), "-case", "Late", "-nodeaware_wait_warning", 0.3)
             self.assertEqual(result.returncode, 0)
             self.assertEqual(len(re.findall(f"rank 0 has waited .* for {awaited}", result.stderr)), 1, result.stderr)
+
+    def test_a_long_wait_to_plan_relays_says_so(self):
+        result = launch("2+1", program("sf/hangs"), "-case", "LatePlanning", "-nodeaware_wait_warning", 0.5)
+        self.assertEqual(result.returncode, 0)
+        self.assertRegex(result.stderr, "has waited .* to plan relays .*-sf_nodeaware_relay 0")
 
     def test_a_long_wait_in_a_sum_says_so(self):
         for layout in (2, "1+1"):
