@@ -231,8 +231,8 @@ static PetscErrorCode PetscSFSetFromOptions_NodeAware(PetscSF sf, OptionItems Pe
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   ExchangeSettings settings = engine->asked;
   PetscCall(SFEngineReadOptions((PetscObject)sf, ((PetscObject)sf)->prefix, &settings));
-  /* Even with no change here, since another rank's options may differ. */
-  PetscCall(PetscSFNodeAwareConfigure(sf, &settings));
+  /* With no change this waits for no one, as in the basic SF. */
+  if (SFEngineSettingsDiffer(&settings, &engine->asked)) PetscCall(PetscSFNodeAwareConfigure(sf, &settings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -230,9 +230,10 @@ static PetscErrorCode OptionsOnOneRank(void)
 
   PetscCall(CreatePatternSF(PETSC_COMM_WORLD, PETSCSFNODEAWARE, PATTERN_SHARED, 16, &sf));
   PetscCall(PetscObjectSetOptionsPrefix((PetscObject)sf, "own_"));
-  PetscCall(ExpectBroadcasts(sf));
   if (!PetscGlobalRank) PetscCall(PetscOptionsSetValue(NULL, option, "standard"));
   PetscCall(PetscSFSetFromOptions(sf));
+  PetscCall(ExpectBroadcasts(sf));
+  if (!PetscGlobalRank) PetscCall(PetscSFSetFromOptions(sf));
   PetscCall(ExpectBroadcasts(sf));
   PetscCall(PetscSFDestroy(&sf));
   PetscCall(MultiplyWithOption(option, "standard", false));
