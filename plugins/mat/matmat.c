@@ -250,6 +250,7 @@ static PetscErrorCode SetUpProduct(Mat C)
   product->data    = data;
   product->destroy = DestroyProduct;
   PetscCall(GetSettings(product, &settings));
+  PetscCheck(settings, PetscObjectComm((PetscObject)C), PETSC_ERR_PLIB, "Neither factor is of our type");
   data->settings = *settings;
   PetscCall(MatSetSizes(C, row_layout->n, column_layout->n, row_layout->N, column_layout->N));
   PetscCall(MatSetBlockSizes(C, PetscAbs(row_layout->bs), PetscAbs(column_layout->bs)));
