@@ -48,7 +48,7 @@ static int ChunkOf(int64_t offset)
 
 static int64_t ChunkStart(int index)
 {
-  return index ? (int64_t)FIRST_CHUNK_BYTES << (index - 1) : 0;
+  return index > 0 ? (int64_t)FIRST_CHUNK_BYTES << (PetscMin(index, MAX_CHUNKS) - 1) : 0;
 }
 
 static size_t ChunkBytes(const Window *window, int index)
@@ -157,9 +157,9 @@ PetscErrorCode WindowCreate(MPI_Comm node, size_t *capacity, Window **result)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void WindowDestroy(Window **address)
+void WindowDestroy(Window **owner)
 {
-  Window *window = *address;
+  Window *window = *owner;
 
   for (PetscMPIInt rank = 0; rank < window->size; rank++)
     for (int index = 0; index < MAX_CHUNKS; index++)
@@ -167,7 +167,7 @@ void WindowDestroy(Window **address)
   (void)munmap(window->loan, window->loan_bytes);
   if (window->file != NO_FILE) (void)close(window->file);
   free(window);
-  *address = NULL;
+  *owner = NULL;
 }
 
 bool WindowHold(Window *window, int64_t offset)

@@ -22,7 +22,7 @@ typedef struct Window Window;
    The limits of the process and of /dev/shm may lower the capacity, which is the most bytes that a rank should claim. */
 PetscErrorCode WindowCreate(MPI_Comm node, size_t *capacity, Window **result);
 /* Not collective, like all that follows. */
-void WindowDestroy(Window **window);
+void WindowDestroy(Window **owner);
 
 /* Where the chunk that holds an offset ends; the offset itself at the end of a segment. No block may span two chunks. */
 int64_t WindowChunkEnd(const Window *window, int64_t offset);

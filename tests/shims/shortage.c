@@ -33,9 +33,9 @@ static bool IsOurs(const void *caller)
   return dladdr(caller, &place) && strstr(place.dli_fname, "libnodeaware");
 }
 
-EXPORTED int madvise(void *address, size_t bytes, int advice)
+EXPORTED int madvise(void *addr, size_t len, int advice)
 {
-  if (advice != POPULATE_WRITE || !IsShort("old_kernel")) return (int)syscall(SYS_madvise, address, bytes, advice);
+  if (advice != POPULATE_WRITE || !IsShort("old_kernel")) return (int)syscall(SYS_madvise, addr, len, advice);
   errno = EINVAL;
   return -1;
 }
@@ -49,20 +49,20 @@ static bool IsRefused(off_t position)
   return bits * 0x9e3779b97f4a7c15U >> 63;
 }
 
-EXPORTED void *mmap(void *address, size_t bytes, int protection, int flags, int file, off_t position)
+EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
-  if (flags == MAP_SHARED && IsShort("addresses") && IsOurs(__builtin_return_address(0)) && IsRefused(position)) {
+  if (flags == MAP_SHARED && IsShort("addresses") && IsOurs(__builtin_return_address(0)) && IsRefused(offset)) {
     errno = ENOMEM;
     return MAP_FAILED;
   }
   /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-  return (void *)syscall(SYS_mmap, address, bytes, protection, flags, file, position);
+  return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
 }
 
 /* The path of a descriptor leads to something else. */
-EXPORTED int stat(const char *path, struct stat *status)
+EXPORTED int stat(const char *file, struct stat *buf)
 {
-  const bool hidden = IsShort("descriptors") && !strncmp(path, "/proc/", 6) && strstr(path, "/fd/");
+  const bool hidden = IsShort("descriptors") && !strncmp(file, "/proc/", 6) && strstr(file, "/fd/");
 
-  return fstatat(AT_FDCWD, hidden ? "/dev/null" : path, status, 0);
+  return fstatat(AT_FDCWD, hidden ? "/dev/null" : file, buf, 0);
 }
