@@ -14,6 +14,8 @@ LIBRARY = BUILD / "lib" / "libnodeaware.so"
 SOLVER = BUILD / "bin" / "nodeaware-solve"
 MATRICES = Path(os.environ["MATRICES"]) if os.environ.get("MATRICES") else None
 # From PETSc's handler, MPICH and Open MPI. After any error the launcher may end the other ranks with signals 9 and 15.
+# The launcher may drop the last words of a rank that aborts, so the status counts too.
+PETSC_ERR_SIG = 59
 SIGNAL = re.compile(r"Caught signal|(\(|exited on )signal (?!9\b|15\b)\d+")
 # PETSc's report of an error repeats the command line.
 ECHOED_OPTION = re.compile(r"(?m)^.*(PETSC ERROR: -\w\S*( \S+)?( \(source: .*)?|Option left: .*)\n")
@@ -93,7 +95,7 @@ def refuse(layout, command, *arguments, **settings):
     result = launch(layout, command, *arguments, **settings)
     output = result.stdout + result.stderr
     assert result.returncode != 0, f"no error\n{describe(result)}"
-    assert not SIGNAL.search(output), f"stopped by a signal\n{describe(result)}"
+    assert result.returncode != PETSC_ERR_SIG and not SIGNAL.search(output), f"stopped by a signal\n{describe(result)}"
     return ECHOED_OPTION.sub("", output)
 
 
