@@ -7,7 +7,7 @@ NCCL_DIR      ?= $(patsubst %/include/nccl.h,%,$(firstword $(wildcard $(CUDA_DIR
 # Neither PETSc nor MPI reaches these.
 DEVICE_COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(NUMBER_TYPES) $(WARNINGS) -Isrc -Itests -fPIC -fvisibility=hidden \
   $(CPPFLAGS) $(CFLAGS)
-DEVICE_HEADERS := $(wildcard src/executor/*.h src/executor/cuda/*.h tests/device/*/*.h)
+DEVICE_HEADERS := $(wildcard src/kernels/*.h src/device/backend.h src/device/elements.h src/device/cuda/*.h tests/device/*/*.h)
 DEVICE_INPUTS  := $(DEVICE_HEADERS) config/device.mk $(if $(PETSC_PREFIX),$(BUILD)/config.mk)
 # Without PETSc the number types may be others, so those files are kept apart.
 DEVICE_BUILD   := $(BUILD)$(if $(PETSC_PREFIX),,/standalone)
@@ -38,11 +38,11 @@ $(BUILD)/cuda.mk: FORCE
 all: $(CUDA_LIBRARY)
 programs: $(CHECKING) $(KERNEL_CHECKS)
 
-$(DEVICE_BUILD)/obj/cuda_kernels.o: src/executor/cuda/kernels.cu $(DEVICE_INPUTS)
+$(DEVICE_BUILD)/obj/cuda_kernels.o: src/device/cuda/kernels.cu $(DEVICE_INPUTS)
 	@mkdir -p $(@D)
 	$(call quietly,NVCC) $(NVCC) $(NVCC_FLAGS) -Isrc $(NUMBER_TYPES) $(if $(WERROR),-Werror all-warnings) -c $< -o $@
 
-$(DEVICE_BUILD)/lib/libnodeaware_cuda.so: $(wildcard src/executor/cuda/*.c) $(DEVICE_BUILD)/obj/cuda_kernels.o $(DEVICE_INPUTS)
+$(DEVICE_BUILD)/lib/libnodeaware_cuda.so: $(wildcard src/device/cuda/*.c) $(DEVICE_BUILD)/obj/cuda_kernels.o $(DEVICE_INPUTS)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(DEVICE_COMPILE) $(CUDA_FLAGS) $(LDFLAGS) $(filter %.c %.o,$^) $(CUDA_LIBS) -o $@
 
@@ -50,7 +50,7 @@ $(CHECKING): $(call objects,$(wildcard tests/device/checking/*.c))
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) -shared $^ $(PETSC_LIBS) -lm -o $@
 
-$(KERNEL_CHECKS): $(wildcard tests/device/kernels/*.c) src/executor/reference/reference.c $(DEVICE_INPUTS)
+$(KERNEL_CHECKS): $(wildcard tests/device/kernels/*.c) src/kernels/reference/reference.c $(DEVICE_INPUTS)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(DEVICE_COMPILE) $(LDFLAGS) $(filter %.c,$^) -ldl -lm -o $@
 

@@ -14,7 +14,7 @@ MPI_PATHS = $(shell $(PETSC_CC) -show 2>/dev/null)
 # Nor does it have the quadruple precision of gcc.
 SANITIZED = $(CLANG) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(patsubst -I%,-isystem %,$(filter -I%,$(MPI_PATHS))) -O1 -g \
   -DPETSC_SKIP_REAL___FLOAT128
-SANITIZED_INPUTS := $(wildcard src/*/*.h $(STANDALONE)/*.h) config/hardening.mk $(BUILD)/config.mk
+SANITIZED_INPUTS := $(wildcard src/*/*.h src/*/*/*.h $(STANDALONE)/*.h) config/hardening.mk $(BUILD)/config.mk
 
 .PHONY: fuzz soak test-sanitized
 programs: $(if $(call has_runtime,fuzzer),$(HARDENING)/fuzz_matrix $(HARDENING)/fuzz_cache)
@@ -22,7 +22,7 @@ programs: $(if $(call has_runtime,tsan),$(HARDENING)/protocols)
 
 $(HARDENING)/fuzz_matrix: $(addprefix src/io/,matrix_market.c petsc_binary.c source.c words.c)
 # Of the object file only the back ends' names are kept.
-$(HARDENING)/fuzz_cache: src/pencil/cache.c $(call objects,src/pencil/move.c)
+$(HARDENING)/fuzz_cache: src/pencil/tune/cache.c $(call objects,src/pencil/transpose/move.c)
 $(HARDENING)/fuzz_matrix $(HARDENING)/fuzz_cache: $(HARDENING)/%: $(STANDALONE)/%.c $(STANDALONE)/fuzz.c $(SANITIZED_INPUTS)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(SANITIZED) -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(filter %.c %.o,$^) \
@@ -31,7 +31,7 @@ $(HARDENING)/fuzz_matrix $(HARDENING)/fuzz_cache: $(HARDENING)/%: $(STANDALONE)/
 # The folder's own base/compat.h stands in for PETSc and MPI.
 THREADS_FLAGS := -I$(STANDALONE)/threads
 $(BUILD)/lint/$(STANDALONE)/threads/%.checked: INCLUDES := $(THREADS_FLAGS) -Isrc
-$(HARDENING)/protocols: $(wildcard $(STANDALONE)/threads/*.[ch] $(STANDALONE)/threads/base/* src/node/board*.c src/node/*.h) src/node/reduce.c config/hardening.mk
+$(HARDENING)/protocols: $(wildcard $(STANDALONE)/threads/*.[ch] $(STANDALONE)/threads/base/* src/node/mailbox*.c src/node/*.h) src/node/reduce.c config/hardening.mk
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(CLANG) $(LANGUAGE) $(WARNINGS) $(THREADS_FLAGS) -Isrc -O1 -g -fsanitize=thread $(filter %.c,$^) -o $@
 

@@ -11,7 +11,7 @@ OPENMP_MODULE := $(BUILD)/lib/libnodeaware-openmp.so
 MODULES       := $(CORE) $(if $(FFTW_LIBS),$(FFTW_MODULE)) $(if $(OPENMP),$(OPENMP_MODULE))
 
 LOADER_SOURCES := $(call sources,plugins/loader) plugins/enum_names.c src/base/module.c
-CORE_SOURCES   := $(filter-out src/io/% src/executor/cuda/% plugins/loader/% %_module.c,$(call sources,src plugins))
+CORE_SOURCES   := $(filter-out src/io/% src/device/cuda/% plugins/loader/% %_module.c,$(call sources,src plugins))
 
 # As needed, because the compiler's wrapper adds MPI to every link.
 SHARED := -shared -Wl,--version-script,config/exports.map -Wl,-z,nodelete -Wl,--as-needed
@@ -37,11 +37,11 @@ $(CORE): $(call objects,$(CORE_SOURCES)) config/exports.map config/library.mk
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) $(SHARED) -Wl,-Bsymbolic-functions $(filter %.o,$^) $(PETSC_LIBS) -pthread -lrt -ldl -lm -o $@
 
-$(OPENMP_MODULE): $(call objects,src/executor/cpu/openmp_module.c) config/exports.map config/library.mk
+$(OPENMP_MODULE): $(call objects,src/kernels/cpu/openmp_module.c) config/exports.map config/library.mk
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) $(SHARED) $< $(OPENMP) -o $@
 
 # It gets its own copy of every library that it needs, and a process can hold only one of a sanitizer's.
-$(FFTW_MODULE): src/pencil/fftw_module.c src/pencil/fftw.h config/exports.map config/library.mk $(BUILD)/config.mk
+$(FFTW_MODULE): src/pencil/fft/fftw_module.c src/pencil/fft/fftw.h config/exports.map config/library.mk $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(filter-out -fsanitize=%,$(COMPILE) $(LDFLAGS)) $(SHARED) $< $(FFTW_LIBS) -lm -o $@

@@ -19,7 +19,7 @@ PYTHON_FILES = $(sort $(filter %.py,$(LINT_FILES)) $(call scripts_for,python3?))
 # clang-tidy does not go through the MPI wrapper, which may be all that knows where mpi.h is.
 MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PETSC_CC) -show 2>/dev/null)))
 # CUDA's and SLEPc's users are compiled only where those are.
-NOT_COMPILED := $(if $(CUDA_LIBRARY),,src/executor/cuda/%) $(if $(wildcard $(PETSC_PREFIX)/include/slepceps.h),,tests/languages/%)
+NOT_COMPILED := $(if $(CUDA_LIBRARY),,src/device/cuda/%) $(if $(wildcard $(PETSC_PREFIX)/include/slepceps.h),,tests/languages/%)
 LINT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.checked,$(filter-out $(NOT_COMPILED),$(filter %.c,$(LINT_FILES))))
 LINT_CHECKS := lint-layout lint-includes lint-shell lint-python lint-types lint-c lint-fortran
 
@@ -68,7 +68,7 @@ $(BUILD)/lint/%_avx512.checked: INSTRUCTION_SET := -mavx512f -mfma
 endif
 
 # CUDA's C files are checked where its headers are.
-$(BUILD)/lint/src/executor/cuda/%.checked: INSTRUCTION_SET := $(CUDA_FLAGS)
+$(BUILD)/lint/src/device/cuda/%.checked: INSTRUCTION_SET := $(CUDA_FLAGS)
 
 # A whole compilation, because some warnings come only from the optimiser.
 $(BUILD)/lint/%.checked: %.c .clang-tidy config/lint.mk $(BUILD)/config.mk makefile

@@ -3,7 +3,7 @@
 
 #include "base/compat.h"
 
-#include "executor/executor.h"
+#include "kernels/executor.h"
 
 /* Collective on the owner. Changes the executor if the options under the prefix name another, and opens its device. */
 PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const Executor **executor);

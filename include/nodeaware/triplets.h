@@ -1,4 +1,4 @@
-/* Builds a MATDISTDIAG from (row, column, value) triplets. The manual page is in plugins/mat/triplets.c. */
+/* Builds a MATDISTDIAG from (row, column, value) triplets. The manual page is in plugins/mat/triplets/triplets.c. */
 #pragma once
 
 #include <petscmat.h>

@@ -10,7 +10,7 @@
 #include "mat/blocks.h"
 #include "mat/halo.h"
 #include "sparse/block.h"
-#include "sparse/triangles.h"
+#include "sparse/triangular/triangles.h"
 
 typedef struct {
   MatDistDiagFormat format;

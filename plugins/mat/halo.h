@@ -3,7 +3,7 @@
 
 #include <petscmat.h>
 
-#include "sf/device.h"
+#include "sf/device_scatter.h"
 
 typedef enum {
   HALO_NODEAWARE,

@@ -3,7 +3,7 @@
 
 #include <petsc/private/vecimpl.h>
 
-#include "executor/executor.h"
+#include "kernels/executor.h"
 #include "vec/vecdevice.h"
 
 /* The ranks may differ in this: their reductions are the same either way. */

@@ -3,7 +3,7 @@
 
 #include "base/compat.h"
 
-#include "executor/device.h"
+#include "device/backend.h"
 
 /* How data travels between the ranks' devices. */
 typedef enum {

@@ -1,7 +1,7 @@
 /* What an exchange moves, and how an arriving item combines with the one in its place. */
 #pragma once
 
-#include "node/board.h"
+#include "node/mailbox.h"
 
 typedef enum {
   COMBINE_REPLACE,

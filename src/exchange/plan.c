@@ -25,22 +25,23 @@ PetscErrorCode PlanStart(const Port *port, const Graph *graph, Plan **result)
     ListAppend(readers, reader_count, (Span){sends->ranks[i], length, EdgeCount(sends, i)});
     length += EdgeCount(sends, i);
   }
-  if (reader_count) PetscCall(BoardCreate(PlanChannel(plan, TAG_OUTBOX), length, reader_count, readers, &plan->outbox));
+  if (reader_count)
+    PetscCall(MailboxCreate(PlanChannel(plan, TAG_OUTBOX), length, reader_count, readers, &plan->outbox));
   PetscCall(PetscFree(readers));
   *result = plan;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Starts to read the writer's board of this kind, unless the plan does already. */
+/* Starts to read the writer's mailbox of this kind, unless the plan does already. */
 PetscErrorCode PlanFindReader(Plan *plan, int tag, PetscMPIInt writer, int *reader)
 {
-  BoardReader *added;
+  MailboxReader *added;
 
   PetscFunctionBegin;
   for (*reader = 0; *reader < plan->reader_count; ++*reader)
     if (plan->readers[*reader]->writer == writer && plan->readers[*reader]->channel.tag == plan->port.tags[tag])
       PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(BoardReaderCreate(PlanChannel(plan, tag), writer, &added));
+  PetscCall(MailboxReaderCreate(PlanChannel(plan, tag), writer, &added));
   ListAppend(plan->readers, plan->reader_count, added); // NOLINT(bugprone-sizeof-expression): a list of pointers
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -186,10 +187,10 @@ PetscErrorCode PlanDestroy(Plan **address)
   if (!plan) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(!plan->in_flight, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "An exchange has begun and not ended");
   PetscCall(PlanFreeFlights(plan));
-  for (PetscInt i = 0; i < plan->reader_count; i++) PetscCall(BoardReaderDestroy(&plan->readers[i]));
-  PetscCall(BoardRetire(&plan->outbox));
-  PetscCall(BoardRetire(&plan->feed));
-  PetscCall(BoardRetire(&plan->inbox));
+  for (PetscInt i = 0; i < plan->reader_count; i++) PetscCall(MailboxReaderDestroy(&plan->readers[i]));
+  PetscCall(MailboxRetire(&plan->outbox));
+  PetscCall(MailboxRetire(&plan->feed));
+  PetscCall(MailboxRetire(&plan->inbox));
   PetscCall(TransferDestroy(&plan->local));
   PetscCall(DestroySteps(plan->packs, plan->pack_count));
   PetscCall(DestroySteps(plan->deliveries, plan->delivery_count));

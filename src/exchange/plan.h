@@ -1,9 +1,9 @@
 /*
   What one rank does in each exchange over a graph.
 
-  Items for the node's other ranks go on this rank's outbox board. Items for other nodes are packed and sent as
-  messages, or in three-step go on its feed board, from which relays gather and send them. Messages arrive in private
-  memory, or in two-step and three-step on the relay's inbox board. Last, each rank takes its items from the boards
+  Items for the node's other ranks go on this rank's outbox mailbox. Items for other nodes are packed and sent as
+  messages, or in three-step go on its feed mailbox, from which relays gather and send them. Messages arrive in private
+  memory, or in two-step and three-step on the relay's inbox mailbox. Last, each rank takes its items from the mailboxes
   and its private memory, source by source in rank order. That order is the basic SF's, whatever the strategy.
 */
 #pragma once
@@ -29,7 +29,7 @@ typedef struct {
   Transfer transfer, by_edge; /* to or from the caller's array, and the items of FlightSend() and FlightReceive() */
 } Step;
 
-/* A range of a feed board that this rank copies into a message. */
+/* A range of a feed mailbox that this rank copies into a message. */
 typedef struct {
   int reader;
   Run run;
@@ -38,17 +38,17 @@ typedef struct {
 typedef struct Flight Flight;
 
 typedef struct {
-  Port          port;
-  Transfer      local;
-  Span          own_sends, own_receives; /* the edges from this rank to itself */
-  Step         *packs, *deliveries;
-  Span         *sends, *receives; /* messages, and their ranges in the buffers */
-  Forward      *forwards;
-  BoardReader **readers; /* of feeds first */
-  PetscInt      pack_count, delivery_count, send_count, receive_count, forward_count, reader_count, feed_reader_count;
-  PetscInt      send_length, receive_length;
-  Board        *outbox, *feed, *inbox;
-  bool          relays;
+  Port            port;
+  Transfer        local;
+  Span            own_sends, own_receives; /* the edges from this rank to itself */
+  Step           *packs, *deliveries;
+  Span           *sends, *receives; /* messages, and their ranges in the buffers */
+  Forward        *forwards;
+  MailboxReader **readers; /* of feeds first */
+  PetscInt        pack_count, delivery_count, send_count, receive_count, forward_count, reader_count, feed_reader_count;
+  PetscInt        send_length, receive_length;
+  Mailbox        *outbox, *feed, *inbox;
+  bool            relays;
 
   /* As in the basic SF, messages use the caller's array where all remote items lie in it end to end. */
   bool sends_in_place, receives_in_place;

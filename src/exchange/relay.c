@@ -1,7 +1,7 @@
 /* Two-step and three-step plans. Planning itself sends only a few messages for each stream between nodes. */
 #include "base/list.h"
 #include "exchange/plan.h"
-#include "exchange/streams.h"
+#include "exchange/traffic.h"
 
 /* Where the items of each neighbour on another node lie in its bundle. Both NULL if bundles keep their repeats. */
 typedef struct {
@@ -35,8 +35,9 @@ static Span PieceMessage(const Builder *builder, const Streams *streams, const N
   return (Span){NodeMember(builder->topology, node, stream->other_relay + piece), start, PieceLength(stream, piece)};
 }
 
-/* `reads` has a flag for each rank of the node. Each reader gets the whole board. */
-static PetscErrorCode CreateBoard(const Builder *builder, int tag, PetscInt length, const bool reads[], Board **board)
+/* `reads` has a flag for each rank of the node. Each reader gets the whole mailbox. */
+static PetscErrorCode CreateMailbox(const Builder *builder, int tag, PetscInt length, const bool reads[],
+                                    Mailbox **mailbox)
 {
   const Topology *topology = builder->topology;
   Span           *readers  = NULL;
@@ -45,7 +46,7 @@ static PetscErrorCode CreateBoard(const Builder *builder, int tag, PetscInt leng
   PetscFunctionBegin;
   for (PetscMPIInt peer = 0; peer < topology->node_size; peer++)
     if (reads[peer]) ListAppend(readers, count, (Span){NodeMember(topology, topology->node, peer), 0, length});
-  if (count) PetscCall(BoardCreate(PlanChannel(builder->plan, tag), length, count, readers, board));
+  if (count) PetscCall(MailboxCreate(PlanChannel(builder->plan, tag), length, count, readers, mailbox));
   PetscCall(PetscFree(readers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -111,7 +112,7 @@ static PetscErrorCode AddFeeds(const Builder *builder)
     feed_lengths[share->reporter] += share->length;
   }
   plan->feed_reader_count = plan->reader_count;
-  PetscCall(CreateBoard(builder, TAG_FEED, feed_lengths[topology->node_rank], reads, &plan->feed));
+  PetscCall(CreateMailbox(builder, TAG_FEED, feed_lengths[topology->node_rank], reads, &plan->feed));
   PetscCall(PetscFree2(feed_lengths, reads));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -144,7 +145,7 @@ static PetscErrorCode AddInboxes(Builder *builder)
         if (Overlap(share, stream, piece).count) reads[share->reporter] = true;
     }
   }
-  PetscCall(CreateBoard(builder, TAG_INBOX, inbox_lengths[topology->node_rank], reads, &plan->inbox));
+  PetscCall(CreateMailbox(builder, TAG_INBOX, inbox_lengths[topology->node_rank], reads, &plan->inbox));
   PetscCall(PetscFree2(inbox_lengths, reads));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

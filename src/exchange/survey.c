@@ -1,7 +1,7 @@
 #include "exchange/survey.h"
 
 #include "exchange/model.h"
-#include "exchange/streams.h"
+#include "exchange/traffic.h"
 
 /* Relays must promise this much, since they cost planning and make ranks wait for others that are not their neighbours.
    Two-step must promise as much over three-step, whose fewer messages also spare what the model does not see. */

@@ -4,7 +4,7 @@
 */
 #pragma once
 
-#include "sparse/batch.h"
+#include "sparse/formats/batch.h"
 
 typedef struct SparseBlock SparseBlock;
 

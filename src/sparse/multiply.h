@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/rows.h"
-#include "executor/formats.h"
+#include "kernels/formats.h"
 
 /* Two blocks side by side, as a rank holds its rows. The second may be absent: all zero, with NULL arrays. */
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "base/rows.h"
 #include "device/device.h"
-#include "executor/executor.h"
+#include "kernels/executor.h"
 
 /* Starts as zero. */
 typedef struct {

@@ -11,7 +11,7 @@
 
 enum {
   FORESTS    = 8,
-  FLIGHTS    = 10, /* more than a board has slots */
+  FLIGHTS    = 10, /* more than a mailbox has slots */
   GRIDS      = 3,
   MAX_ITEMS  = 1 << 14,
   STAMPS     = 997,

@@ -8,7 +8,7 @@ import unittest
 import harness
 
 PROTOCOLS = harness.program("hardening/protocols")
-FILES = {"src/node/board_reader.c": "board", "src/node/board_writer.c": "board", "src/node/reduce.c": "sum"}
+FILES = {"src/node/mailbox_reader.c": "mailbox", "src/node/mailbox_writer.c": "mailbox", "src/node/reduce.c": "sum"}
 
 
 def run(*arguments):

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from harness import ROOT
 
-LAYERS = ("base", "executor", "sparse", "node", "exchange", "pencil", "io")
+LAYERS = ("base", "kernels", "sparse", "node", "exchange", "pencil", "io")
 HEADERS = ("include/nodeaware.h", "plugins/mat/impl.h", "tests/support/check.h", *(f"src/{n}/{n}.h" for n in LAYERS))
 
 ALLOWED = (
     ("plugins/mat/a.c", '"sparse/sparse.h"'),
     ("plugins/mat/a.c", "<petsc/private/matimpl.h>"),
     ("src/pencil/a.c", '"node/node.h"'),
-    ("src/sparse/a.c", '"executor/executor.h"'),
+    ("src/sparse/a.c", '"kernels/kernels.h"'),
     ("src/sparse/a.c", '"base/base.h"'),
     ("src/sparse/a.c", "<petscmath.h>"),
     ("src/node/a.c", "<mpi.h>"),
-    ("src/executor/cpu/a.c", '"executor/executor.h"'),
+    ("src/kernels/cpu/a.c", '"kernels/kernels.h"'),
     ("tutorials/a.c", "<nodeaware.h>"),
 )
 FORBIDDEN = (
@@ -29,10 +29,10 @@ FORBIDDEN = (
     ("src/node/a.h", "<exchange/exchange.h>"),
     ("src/exchange/a.c", '"pencil/pencil.h"'),
     ("src/base/a.c", '"node/node.h"'),
-    ("src/executor/a.c", '"base/base.h"'),
-    ("src/executor/a.c", '"sparse/sparse.h"'),
-    ("src/executor/cpu/a.c", "<petscsys.h>"),
-    ("src/executor/cuda/a.cu", "<mpi.h>"),
+    ("src/kernels/a.c", '"base/base.h"'),
+    ("src/kernels/a.c", '"sparse/sparse.h"'),
+    ("src/kernels/cpu/a.c", "<petscsys.h>"),
+    ("src/device/cuda/a.cu", "<mpi.h>"),
     ("src/io/a.c", "<petscmat.h>"),
     ("src/io/a.c", "<nodeaware.h>"),
     ("src/pencil/a.c", "<petscdmda.h>"),

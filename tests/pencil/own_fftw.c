@@ -2,7 +2,7 @@
 #include "support/pencils.h"
 
 #ifdef NODEAWARE_FFTW
-  #include "pencil/fftw.h"
+  #include "pencil/fft/fftw.h"
 
 static PetscErrorCode ExpectRoundTrip(Mat F)
 {

@@ -9,7 +9,7 @@ static const char help[] = "Programs that finish under the basic SF, and must un
 
 enum {
   RENDEZVOUS_BYTES = 1 << 20, /* a send of this much waits for its receiver */
-  MOST_OVERLAP     = 9,       /* more than a board has slots */
+  MOST_OVERLAP     = 9,       /* more than a mailbox has slots */
   MANY             = 3000     /* more than MPICH has communicators */
 };
 

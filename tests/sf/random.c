@@ -10,7 +10,7 @@ static const char help[] = "Seeded random graphs, units and operations: every st
 #include "support/check.h"
 
 enum {
-  BATCH      = 10, /* more than a board has slots */
+  BATCH      = 10, /* more than a mailbox has slots */
   MAX_UNITS  = 9,
   UNIT_BYTES = 48
 };

@@ -5,10 +5,10 @@
 #include <petsc/private/pcimpl.h>
 #include <petscsf.h>
 
+#include "amg/aggregate.h"
 #include "base/marks.h"
 #include "node/topology.h"
-#include "sf/device.h"
-#include "sparse/aggregate.h"
+#include "sf/device_scatter.h"
 #include "sparse/resident.h"
 #include "vec/vecdevice.h"
 

@@ -4,7 +4,7 @@
 */
 #pragma once
 
-#include "executor/device.h"
+#include "device/backend.h"
 
 /* queue.c. The task is copied, and runs only when a wait needs it. */
 typedef void TaskFn(void *task);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "device/checking/checking.h"
-#include "executor/elements.h"
+#include "device/elements.h"
 
 #define ARRAY(address, count) Reach(address, (size_t)(count) * sizeof(*(address)))
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "device/kernels/harness.h"
-#include "executor/executor.h"
+#include "kernels/executor.h"
 
 #define HOST(twin) ((KernelScalar *)(twin).host)
 

@@ -1,7 +1,7 @@
 /* Checks a device's library against the reference executor and plain loops. It needs neither PETSc nor MPI. */
 #pragma once
 
-#include "executor/device.h"
+#include "device/backend.h"
 
 extern const Device *device;
 extern Allocator     allocator;

@@ -1,7 +1,7 @@
 /* Any bytes as a tuning cache give a candidate or none. A store then takes effect and keeps another problem's choice,
    or, in a file that is not ours, changes nothing. */
 #include "fuzz.h"
-#include "pencil/tuning.h"
+#include "pencil/tune/tuning.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,17 +1,17 @@
-/* Drives boards and sums with nothing but their own flags between the ranks. ThreadSanitizer follows the C11 orders,
-   not the processor's, so it reports a missing one on any machine. Usage: protocols board|sum [FILE LINE to weaken] */
+/* Drives mailboxes and sums with nothing but their own flags between the ranks. ThreadSanitizer follows the C11 orders,
+   not the processor's, so it reports a missing one on any machine. Usage: protocols mailbox|sum [FILE LINE to weaken] */
 #include <sched.h>
 
-#include "node/board.h"
+#include "node/mailbox.h"
 #include "ranks.h"
 
 enum {
-  READERS  = 2,
-  BOARDS   = 12,
-  POSTINGS = 60, /* on each board */
-  SPAN     = 3,  /* items for each reader */
-  HELD     = BOARD_SLOTS + 2,
-  ROUNDS   = 100
+  READERS   = 2,
+  MAILBOXES = 12,
+  POSTINGS  = 60, /* on each mailbox */
+  SPAN      = 3,  /* items for each reader */
+  HELD      = MAILBOX_SLOTS + 2,
+  ROUNDS    = 100
 };
 
 static const char *weak_file = "";
@@ -38,7 +38,7 @@ static void Dawdle(void)
   if (!RandomBelow(4)) sched_yield();
 }
 
-/* How many each reader has finished, on all boards. */
+/* How many each reader has finished, on all mailboxes. */
 static _Atomic int postings_read[1 + READERS];
 
 /* Shapes the schedule and orders nothing, since the load is relaxed. */
@@ -52,10 +52,10 @@ static void AwaitReaders(int series, int number)
 static void Write(Channel channel, int series)
 {
   const Span readers[READERS] = {{1, 0, SPAN}, {2, 1, SPAN}};
-  Board     *board;
+  Mailbox   *mailbox;
 
-  pool_is_full = series == BOARDS / 2;
-  PetscCall(BoardCreate(channel, SPAN + 1, READERS, readers, &board));
+  pool_is_full = series == MAILBOXES / 2;
+  PetscCall(MailboxCreate(channel, SPAN + 1, READERS, readers, &mailbox));
   for (int number = 1; number <= POSTINGS; number++) {
     const size_t bytes   = ItemBytes(number);
     Posting      posting = {0};
@@ -64,47 +64,47 @@ static void Write(Channel channel, int series)
     /* On a busy machine a writer that ran free might never meet a released slot. */
     if (series % 4 < 2) AwaitReaders(series, number - HELD);
     pool_is_full = !RandomBelow(8);
-    PetscCall(BoardReserve(board, bytes, RandomBelow(8), &posting));
+    PetscCall(MailboxReserve(mailbox, bytes, RandomBelow(8), &posting));
     for (size_t place = 0; place < (SPAN + 1) * bytes; place++) posting.data[place] = ByteOf(series, number, place);
-    PetscCall(BoardPublish(board, bytes, &posting));
-    PetscCall(BoardTestSent(board, &posting, &sent));
+    PetscCall(MailboxPublish(mailbox, bytes, &posting));
+    PetscCall(MailboxTestSent(mailbox, &posting, &sent));
     Require(sent);
     PetscCall(ParcelFree(&posting.parcel));
     Dawdle();
   }
-  /* Some boards are reclaimed at once, and others later. */
+  /* Some mailboxes are reclaimed at once, and others later. */
   if (series % 2) AwaitReaders(series, POSTINGS);
-  PetscCall(BoardRetire(&board));
+  PetscCall(MailboxRetire(&mailbox));
 }
 
 /* Holds several postings, at times more than there are slots, and releases the last first. */
 static void Read(Channel channel, int series)
 {
-  BoardReader *reader;
-  Reading      readings[HELD] = {{0}};
+  MailboxReader *reader;
+  Reading        readings[HELD] = {{0}};
 
-  PetscCall(BoardReaderCreate(channel, 0, &reader));
+  PetscCall(MailboxReaderCreate(channel, 0, &reader));
   for (int first = 1, count; first <= POSTINGS; first += count) {
     count = RandomBelow(4) ? 1 : 1 + (int)RandomBelow(HELD);
     if (count > POSTINGS + 1 - first) count = POSTINGS + 1 - first;
     for (int i = 0; i < count; i++)
-      for (; !readings[i].data; Dawdle()) PetscCall(BoardPoll(reader, first + i, ItemBytes(first + i), &readings[i]));
+      for (; !readings[i].data; Dawdle()) PetscCall(MailboxPoll(reader, first + i, ItemBytes(first + i), &readings[i]));
     for (int i = count - 1; i >= 0; i--) {
       const size_t bytes = ItemBytes(first + i), start = (size_t)reader->invitation.start * bytes;
 
       for (size_t place = 0; place < SPAN * bytes; place++)
         Require(readings[i].data && readings[i].data[place] == ByteOf(series, first + i, start + place));
-      PetscCall(BoardRelease(reader, first + i, &readings[i]));
+      PetscCall(MailboxRelease(reader, first + i, &readings[i]));
     }
     atomic_fetch_add_explicit(&postings_read[channel.topology->rank], count, memory_order_relaxed);
   }
-  PetscCall(BoardReaderDestroy(&reader));
+  PetscCall(MailboxReaderDestroy(&reader));
   for (int i = 0; i < HELD; i++) PetscCall(ParcelFree(&readings[i].parcel));
 }
 
-static void UseBoards(Topology *topology)
+static void UseMailboxes(Topology *topology)
 {
-  for (int series = 0; series < BOARDS; series++)
+  for (int series = 0; series < MAILBOXES; series++)
     (topology->rank ? Read : Write)((Channel){.topology = topology}, series);
 }
 
@@ -131,7 +131,7 @@ int main(int argc, char **argv)
     weak_file = argv[2];
     weak_line = strtol(argv[3], NULL, 10);
   }
-  if (!strcmp(argv[1], "board")) RunRanks(1 + READERS, 1 + READERS, UseBoards);
+  if (!strcmp(argv[1], "mailbox")) RunRanks(1 + READERS, 1 + READERS, UseMailboxes);
   else {
     /* All read all; one rank sums for a large node; and two nodes. */
     RunRanks(3, 3, Sum);

@@ -1,0 +1,238 @@
+/* Chooses what the settings leave free: by rule, from the cache, or by timing real transposes or halos. */
+#include "base/collective.h"
+#include "base/list.h"
+#include "base/log.h"
+#include "dm/pencilimpl.h"
+#include "sf/engine.h"
+
+typedef struct {
+  MPI_Comm       comm;
+  PencilSettings settings;
+  bool           shares_fields;
+  Family        *family;
+  Store          stores[2];
+  Buffer         buffers[2];
+  PetscScalar   *fields[2];
+} Trial;
+
+static void Apply(Candidate candidate, PetscMPIInt ranks, PencilSettings *settings)
+{
+  settings->decomposition.grid[0]                                                         = candidate.rows;
+  settings->decomposition.grid[1]                                                         = ranks / candidate.rows;
+  *(settings->tuning.target == TUNE_HALOS ? &settings->halo_backend : &settings->backend) = candidate.backend;
+}
+
+static PetscErrorCode CreateTrial(void *context, Candidate candidate)
+{
+  Trial          *trial    = context;
+  PencilSettings *settings = &trial->settings;
+  const bool      halos    = settings->tuning.target == TUNE_HALOS;
+  PetscMPIInt     ranks;
+  int64_t         points = 1;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(trial->comm, &ranks));
+  Apply(candidate, ranks, settings);
+  PetscCall(FamilyCreate(trial->comm, &settings->decomposition, settings->backend, settings->halo_backend,
+                         settings->on_device, &trial->family));
+  for (int alignment = 0; alignment < 3; alignment++)
+    points = PetscMax(points, (halos ? trial->family->ghosted : trial->family->layouts)[alignment].points);
+  const size_t count = (size_t)(points * settings->decomposition.dof);
+  for (int i = 0; i < 2; i++) {
+    PetscCall(settings->on_device
+                  ? BufferReserve(&trial->buffers[i], count * sizeof(PetscScalar))
+                  : StoreReserve(&trial->stores[i], trial->shares_fields ? trial->family->heap : NULL, count));
+    trial->fields[i] = settings->on_device ? trial->buffers[i].memory : trial->stores[i].values;
+    /* Pages that were never written would all be one page of zeros, in cache. */
+    PetscCall(settings->on_device ? DeviceAssign(count, trial->fields[i], NULL, false)
+                                  : PetscArrayzero(trial->fields[i], count));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The clock must not stop while the device is still at work. */
+static PetscErrorCode Finish(const Trial *trial)
+{
+  if (trial->settings.on_device) DeviceCall(wait(STREAM_MAIN));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode RunTranspose(void *context, int operation)
+{
+  const int alignments[TUNE_OPERATIONS + 1] = {0, 1, 2, 1, 0};
+  Trial    *trial                           = context;
+  Move     *move;
+
+  PetscCall(FamilyGetTranspose(trial->family, alignments[operation], alignments[operation + 1], &move));
+  PetscCall(FamilyMove(trial->family, move, trial->settings.on_device, trial->fields[operation % 2],
+                       trial->fields[1 - operation % 2]));
+  return Finish(trial);
+}
+
+static PetscErrorCode RunHalo(void *context, int alignment)
+{
+  Trial       *trial = context;
+  const SFCall call  = {SF_BROADCAST, trial->family->point, trial->fields[0], trial->fields[1], MPI_REPLACE};
+
+  for (int begins = 1; begins >= 0; begins--)
+    PetscCall(FamilyRunHalo(trial->family, (GhostKind){alignment, ALL_AXES, false}, begins, call));
+  return Finish(trial);
+}
+
+static PetscErrorCode DestroyTrial(void *context)
+{
+  Trial *trial = context;
+
+  for (int i = 0; i < 2; i++) {
+    StoreFree(&trial->stores[i]);
+    PetscCall(BufferFree(&trial->buffers[i]));
+  }
+  return FamilyRelease(&trial->family);
+}
+
+static PetscErrorCode CheckEffort(MPI_Comm comm, const TuneSettings *tuning)
+{
+  PetscReal sum = 0;
+
+  PetscFunctionBegin;
+  PetscCheck(tuning->warmups >= 0 && tuning->warmups <= TUNE_MAX_RUNS, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "-dm_pencil_autotune_warmups must be from 0 to %d", TUNE_MAX_RUNS);
+  PetscCheck(tuning->trials > 0 && tuning->trials <= TUNE_MAX_RUNS, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "-dm_pencil_autotune_trials must be from 1 to %d", TUNE_MAX_RUNS);
+  PetscCheck(tuning->cutoff >= 1, comm, PETSC_ERR_ARG_OUTOFRANGE, "-dm_pencil_autotune_cutoff must be at least 1");
+  for (int i = 0; i < (tuning->target == TUNE_HALOS ? 3 : TUNE_OPERATIONS); i++) {
+    PetscCheck(tuning->weights[i] >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
+               "-dm_pencil_autotune_weights must not be negative");
+    sum += tuning->weights[i];
+  }
+  PetscCheck(sum > 0 && sum < PETSC_MAX_REAL, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "-dm_pencil_autotune_weights must be finite, and not all 0");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A bit for each back end. Relays in a halo need the program's promise, as in any scatter. */
+static PetscErrorCode FindAllowedBackends(DM dm, const PencilSettings *settings, const Topology *topology,
+                                          unsigned *allowed)
+{
+  const bool       halos   = settings->tuning.target == TUNE_HALOS;
+  const Backend    fixed   = halos ? settings->halo_backend : settings->backend;
+  ExchangeSettings scatter = default_exchange_settings;
+
+  PetscFunctionBegin;
+  PetscCall(SFEngineReadOptions((PetscObject)dm, NULL, &scatter));
+  *allowed = 1U << BACKEND_SHARED | 1U << BACKEND_ALLTOALLV | 1U << BACKEND_P2P;
+  if (!halos) *allowed |= 1U << BACKEND_PIPELINED;
+  if (topology && topology->node_count > 1 && (!halos || scatter.relay)) *allowed |= 1U << BACKEND_AGGREGATED;
+  for (Backend direct = BACKEND_GPUMPI; settings->on_device && fixed == BACKEND_AUTO && direct <= BACKEND_NCCL;
+       direct++) {
+    DeviceTransport transport;
+
+    PetscCall(DeviceTransportOpen(PetscObjectComm((PetscObject)dm), BackendTransport(direct), &transport, NULL));
+    if (transport.kind != TRANSPORT_STAGED) *allowed |= 1U << direct;
+  }
+  if (fixed != BACKEND_AUTO) *allowed = 1U << fixed;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The default grid comes first, so that it sets the pace for the early exits. */
+static PetscErrorCode ListCandidates(const Decomposition *decomposition, PetscMPIInt ranks, PetscInt default_rows,
+                                     unsigned allowed, PetscInt *count, Candidate **candidates)
+{
+  PetscFunctionBegin;
+  for (PetscInt i = 0; i < ranks; i++) {
+    const PetscInt rows = (default_rows - 1 + i) % ranks + 1;
+
+    for (Backend backend = BACKEND_SHARED; GridIsAllowed(decomposition, ranks, rows) && backend < BACKEND_COUNT;
+         backend++)
+      if (allowed >> backend & 1) ListAppend(*candidates, *count, (Candidate){.rows = rows, .backend = backend});
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ViewFromOptions(PetscObject dm, PetscMPIInt ranks, PetscInt count, const Candidate candidates[],
+                                      PetscInt winner)
+{
+  PetscViewer viewer;
+  PetscBool   wanted;
+
+  PetscFunctionBegin;
+  PetscCall(
+      PetscOptionsCreateViewer(dm->comm, dm->options, dm->prefix, "-dm_pencil_autotune_view", &viewer, NULL, &wanted));
+  if (!wanted) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(TuneView(ranks, count, candidates, winner, viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Tune(DM dm, PetscMPIInt ranks, const Topology *topology, PetscInt default_rows,
+                           PencilSettings *settings)
+{
+  const MPI_Comm comm       = PetscObjectComm((PetscObject)dm);
+  Trial          trial      = {.comm = comm, .settings = *settings, .shares_fields = !strcmp(dm->vectype, VECPENCIL)};
+  TuneSettings  *tuning     = &trial.settings.tuning;
+  Candidate     *candidates = NULL;
+  PetscInt       count      = 0, winner;
+  unsigned       allowed    = 0;
+  char           key[CACHE_KEY_BYTES];
+
+  PetscFunctionBegin;
+  if (tuning->target == TUNE_HALOS) tuning->weights[TUNE_OPERATIONS - 1] = 0;
+  PetscCall(FindAllowedBackends(dm, settings, topology, &allowed));
+  PetscCall(ListCandidates(&settings->decomposition, ranks, default_rows, allowed, &count, &candidates));
+  PetscCheck(candidates, comm, PETSC_ERR_PLIB, "No process grid is allowed");
+  CacheKey(&settings->decomposition, tuning, allowed, ranks, topology, key);
+  if (settings->on_device) (void)snprintf(key + strlen(key), sizeof(key) - strlen(key), "/executor=%s", device.name);
+  PetscCall(CacheFind(comm, tuning->cache, key, count, candidates, &winner));
+  if (winner < 0) {
+    PetscCall(PetscLogEventBegin(nodeaware_events.pencil_tune, dm, 0, 0, 0));
+    PetscCall(TuneSearch(
+        comm, tuning,
+        (TuneSubject){&trial, CreateTrial, tuning->target == TUNE_HALOS ? RunHalo : RunTranspose, DestroyTrial}, count,
+        candidates, &winner));
+    PetscCall(PetscLogEventEnd(nodeaware_events.pencil_tune, dm, 0, 0, 0));
+    PetscCall(CacheStore(comm, tuning->cache, key, candidates[winner]));
+  }
+  PetscCall(ViewFromOptions((PetscObject)dm, ranks, count, candidates, winner));
+  Apply(candidates[winner], ranks, settings);
+  PetscCall(PetscFree(candidates));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckAgreement(MPI_Comm comm, const PencilSettings *settings)
+{
+  const TuneSettings *tuning = &settings->tuning;
+  const double mine[] = {settings->backend,      settings->halo_backend, tuning->target,     (double)tuning->warmups,
+                         (double)tuning->trials, tuning->cutoff,         tuning->weights[0], tuning->weights[1],
+                         tuning->weights[2],     tuning->weights[3]};
+  double       first[PETSC_STATIC_ARRAY_LENGTH(mine)];
+
+  PetscFunctionBegin;
+  memcpy(first, mine, sizeof(mine));
+  PetscCallMPI(MPI_Bcast(first, sizeof(first), MPI_BYTE, 0, comm));
+  PetscCall(NodeAwareCheckAll(comm, !memcmp((const char *)first, (const char *)mine, sizeof(mine)),
+                              PETSC_ERR_ARG_INCOMP, "The ranks gave a pencil DM different back ends or tuning"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings)
+{
+  const MPI_Comm comm     = PetscObjectComm((PetscObject)dm);
+  Topology      *topology = NULL;
+  PetscMPIInt    ranks;
+
+  PetscFunctionBegin;
+  PetscCall(CheckAgreement(comm, settings));
+  PetscCall(CheckEffort(comm, &settings->tuning));
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  if (ranks > 1) PetscCall(TopologyGet(comm, &topology));
+  const PetscInt rows = GridDefaultRows(&settings->decomposition, ranks, topology);
+  if (settings->tuning.target != TUNE_NOTHING) PetscCall(Tune(dm, ranks, topology, rows, settings));
+  else {
+    settings->decomposition.grid[0] = rows;
+    settings->decomposition.grid[1] = ranks / rows;
+  }
+  PetscCall(PetscInfo(dm, "Process grid %" PetscInt_FMT " x %" PetscInt_FMT "; back ends %s and %s\n",
+                      settings->decomposition.grid[0], settings->decomposition.grid[1],
+                      backend_names[settings->backend], backend_names[settings->halo_backend]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

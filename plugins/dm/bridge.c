@@ -1,0 +1,180 @@
+/* Moves fields to and from a DMDA. */
+#include "base/collective.h"
+#include "dm/pencilimpl.h"
+
+PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to)
+{
+  const PetscScalar *source;
+  PetscScalar       *target;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetArrayRead(from, &source));
+  PetscCall(VecGetArray(to, &target));
+  PetscCall(FamilyMove(family, move, false, source, target));
+  PetscCall(VecRestoreArray(to, &target));
+  PetscCall(VecRestoreArrayRead(from, &source));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A DMDA composes nothing of its own, but a subtype keeps its parent's halo or its parent's destructor. */
+PetscErrorCode DMIsDA(DM dm, PetscBool *is_da)
+{
+  DM plain;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMDA, is_da));
+  if (*is_da || !dm) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(DMDACreate(PETSC_COMM_SELF, &plain));
+  *is_da = (PetscBool)(dm->ops->globaltolocalbegin == plain->ops->globaltolocalbegin ||
+                       dm->ops->destroy == plain->ops->destroy);
+  PetscCall(DMDestroy(&plain));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckDMDA(const Family *family, DM da)
+{
+  const Decomposition *shape = &family->decomposition;
+  PetscInt             size[3], dof;
+  PetscMPIInt          likeness;
+  PetscBool            is_da;
+
+  PetscFunctionBegin;
+  PetscCall(DMIsDA(da, &is_da));
+  PetscCheck(is_da, family->comm, PETSC_ERR_ARG_WRONG, "The vector does not come from a DMDA");
+  PetscCallMPI(MPI_Comm_compare(family->comm, PetscObjectComm((PetscObject)da), &likeness));
+  PetscCheck(likeness == MPI_IDENT || likeness == MPI_CONGRUENT, family->comm, PETSC_ERR_ARG_NOTSAMECOMM,
+             "The DMDA has other ranks than the pencil DM");
+  PetscCall(DMDAGetInfo(da, NULL, &size[0], &size[1], &size[2], NULL, NULL, NULL, &dof, NULL, NULL, NULL, NULL, NULL));
+  PetscCheck(!memcmp(size, shape->size, sizeof(size)) && dof == shape->dof, family->comm, PETSC_ERR_ARG_SIZ,
+             "The DMDA has %d x %d x %d points of %d unknowns, but the pencil DM has %d x %d x %d of %d", (int)size[0],
+             (int)size[1], (int)size[2], (int)dof, (int)shape->size[0], (int)shape->size[1], (int)shape->size[2],
+             (int)shape->dof);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The move is kept until another DMDA comes. */
+static PetscErrorCode FamilyGetBridge(Family *family, int alignment, DM da, bool to_pencils, Move **move)
+{
+  Bridge *bridge = &family->bridges[alignment];
+  Layout *layouts;
+  Box     box;
+
+  PetscFunctionBegin;
+  PetscCall(CheckDMDA(family, da));
+  for (int i = 0; bridge->other != ((PetscObject)da)->id && i < 2; i++) PetscCall(MoveDestroy(&bridge->moves[i]));
+  bridge->other = ((PetscObject)da)->id;
+  if (!bridge->moves[to_pencils]) {
+    PetscCall(
+        DMDAGetCorners(da, &box.start[0], &box.start[1], &box.start[2], &box.count[0], &box.count[1], &box.count[2]));
+    const Layout mine = LayoutOf(box, natural_order, NULL);
+    PetscCall(PetscMalloc1(family->size, &layouts));
+    PetscCallMPI(MPI_Allgather(&mine, sizeof(Layout), MPI_BYTE, layouts, sizeof(Layout), MPI_BYTE, family->comm));
+    PetscCall(FamilyCreateMove(family, alignment, layouts, to_pencils, &bridge->moves[to_pencils]));
+    PetscCall(PetscFree(layouts));
+  }
+  *move = bridge->moves[to_pencils];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CrossBridge(DM dm, Vec field, Vec other, bool to_pencils)
+{
+  Move       *move = NULL;
+  DM          da;
+  PetscInt    size;
+  PetscMPIInt ranks;
+  int         alignment;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetVecAlignment(dm, field, &alignment));
+  PetscCall(VecCheckUsable(other));
+  Family *family = ((DM_Pencil *)dm->data)->family;
+  PetscCall(VecGetDM(other, &da));
+  PetscCall(FamilyGetBridge(family, alignment, da, to_pencils, &move));
+  PetscCall(VecGetLocalSize(other, &size));
+  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)other), &ranks));
+  const bool fits = ranks == family->size && size == (to_pencils ? &move->from : &move->to)->points * move->dof;
+  PetscCall(NodeAwareCheckAll(family->comm, fits, PETSC_ERR_ARG_WRONG, "Expected a global vector of the DMDA"));
+  PetscCall(FamilyMoveVector(family, move, to_pencils ? other : field, to_pencils ? field : other));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*@
+  DMPencilCopyToDMDA - Copies a field of any sibling into a global vector of any `DMDA` with the same grid and ranks
+
+  Collective
+@*/
+PetscErrorCode DMPencilCopyToDMDA(DM dm, Vec from, Vec to)
+{
+  return CrossBridge(dm, from, to, false);
+}
+
+/*@
+  DMPencilCopyFromDMDA - Copies a global vector of any `DMDA` with the same grid and ranks into a field of any sibling
+
+  Collective
+@*/
+PetscErrorCode DMPencilCopyFromDMDA(DM dm, Vec from, Vec to)
+{
+  return CrossBridge(dm, to, from, true);
+}
+
+static PetscErrorCode CopyCoordinates(DM dm, DM da)
+{
+  DM  from_dm, to_dm;
+  Vec from, to;
+
+  PetscFunctionBegin;
+  PetscCall(DMGetCoordinates(dm, &from));
+  if (!from) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecGetDM(from, &from_dm));
+  PetscCall(DMGetCoordinateDM(da, &to_dm));
+  PetscCall(DMCreateGlobalVector(to_dm, &to));
+  PetscCall(DMPencilCopyToDMDA(from_dm, from, to));
+  PetscCall(DMSetCoordinates(da, to));
+  PetscCall(VecDestroy(&to));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The DMDA's own choice fails on some grids that have room. This takes the one with the least surface that fits. */
+static bool ChooseDMDAGrid(const PetscInt size[3], PetscMPIInt ranks, PetscInt grid[3])
+{
+  double best = 0;
+
+  for (PetscInt x = 1; x <= PetscMin(ranks, size[0]); x++) {
+    for (PetscInt y = 1; ranks % x == 0 && y <= PetscMin(ranks / x, size[1]); y++) {
+      const PetscInt z       = ranks / x / y;
+      const double   surface = (double)x / (double)size[0] + (double)y / (double)size[1] + (double)z / (double)size[2];
+
+      if (x * y * z != ranks || z > size[2] || (best > 0 && surface >= best)) continue;
+      best = surface;
+      memcpy(grid, (PetscInt[]){x, y, z}, 3 * sizeof(PetscInt));
+    }
+  }
+  return best > 0;
+}
+
+/*@
+  DMPencilCreateDMDA - Makes a `DMDA` with the same grid, periodicity and coordinates, and no halo, already set up
+
+  Collective
+@*/
+PetscErrorCode DMPencilCreateDMDA(DM dm, DM *da)
+{
+  DM_Pencil     *pencil;
+  DMBoundaryType sides[3];
+  PetscInt       grid[3] = {0};
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCheck(da, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
+  const Decomposition *shape = &pencil->settings.decomposition;
+  PetscCheck(ChooseDMDAGrid(shape->size, pencil->family->size, grid), PetscObjectComm((PetscObject)dm), PETSC_ERR_SUP,
+             "A DMDA cannot give each of %d ranks a part of this grid", pencil->family->size);
+  for (int axis = 0; axis < 3; axis++) sides[axis] = shape->periodic[axis] ? DM_BOUNDARY_PERIODIC : DM_BOUNDARY_NONE;
+  PetscCall(DMDACreate3d(PetscObjectComm((PetscObject)dm), sides[0], sides[1], sides[2], DMDA_STENCIL_STAR,
+                         shape->size[0], shape->size[1], shape->size[2], grid[0], grid[1], grid[2], shape->dof, 0, NULL,
+                         NULL, NULL, da));
+  PetscCall(DMSetUp(*da));
+  PetscCall(CopyCoordinates(dm, *da));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

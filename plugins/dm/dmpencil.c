@@ -1,0 +1,295 @@
+/* The life of a pencil DM and of its siblings. */
+#include <nodeaware.h>
+
+#include "base/arguments.h"
+#include "dm/pencilimpl.h"
+#include "executor.h"
+#include "register.h"
+
+PetscErrorCode DMPencilGetData(DM dm, DM_Pencil **pencil)
+{
+  PetscBool is_pencil;
+
+  PetscFunctionBegin;
+  PetscCall(CheckClass(dm, DM_CLASSID, "DM"));
+  PetscCall(HasMark(dm, DM_PENCIL_MARK, &is_pencil));
+  PetscCheck(is_pencil, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONG, "The DM's type is not %s", DMPENCIL);
+  *pencil = dm->data;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DMPencilGetReady(DM dm, DM_Pencil **pencil)
+{
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetData(dm, pencil));
+  PetscCheck((*pencil)->family, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE, "Call DMSetUp() first");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateAlike(DM dm, const PencilSettings *settings, int alignment, DM *result)
+{
+  PetscFunctionBegin;
+  PetscCall(DMCreate(PetscObjectComm((PetscObject)dm), result));
+  PetscCall(DMSetType(*result, DMPENCIL));
+  PetscCall(DMSetOptionsPrefix(*result, ((PetscObject)dm)->prefix));
+  PetscCall(DMSetVecType(*result, dm->vectype));
+  PetscCall(DMSetMatType(*result, dm->mattype));
+  *(DM_Pencil *)(*result)->data = (DM_Pencil){.settings = *settings, .alignment = alignment};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DMPencilCreateFromSettings(DM dm, const PencilSettings *settings, int alignment, DM *result)
+{
+  PetscCall(CreateAlike(dm, settings, alignment, result));
+  return DMSetUp(*result);
+}
+
+/* With no siblings given, the DM starts a set of its own. */
+static PetscErrorCode Join(DM dm, Family *family, Siblings *siblings)
+{
+  DM_Pencil     *pencil = dm->data;
+  DeviceScatter *halo;
+
+  PetscFunctionBegin;
+  if (!siblings) PetscCall(PetscNew(&siblings));
+  family->references++;
+  pencil->family                       = family;
+  pencil->siblings                     = siblings;
+  siblings->members[pencil->alignment] = dm;
+  dm->bs                               = family->decomposition.dof;
+  dm->setupcalled                      = PETSC_TRUE;
+  /* Here, since DMGlobalToLocalBegin() must not wait for other ranks. */
+  if (HasHalo(&family->decomposition))
+    PetscCall(FamilyGetHalo(family, (GhostKind){pencil->alignment, ALL_AXES, false}, &halo));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A DM owns only siblings that are younger, so there is no cycle. */
+static PetscErrorCode MakeSibling(DM dm, int alignment)
+{
+  DM_Pencil *pencil = dm->data;
+
+  PetscFunctionBegin;
+  if (pencil->siblings->members[alignment]) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CreateAlike(dm, &pencil->settings, alignment, &pencil->owned[alignment]));
+  PetscCall(Join(pencil->owned[alignment], pencil->family, pencil->siblings));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode StartSiblings(DM dm, Family *family)
+{
+  PetscCall(Join(dm, family, NULL));
+  for (int alignment = 0; alignment < 3; alignment++) PetscCall(MakeSibling(dm, alignment));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode DMSetUp_Pencil(DM dm)
+{
+  DM_Pencil        *pencil   = dm->data;
+  const PetscObject object   = (PetscObject)dm;
+  PencilSettings    settings = pencil->settings;
+  Family           *family;
+
+  PetscFunctionBegin;
+  PetscCall(DecompositionCheck(PetscObjectComm((PetscObject)dm), &settings.decomposition));
+  PetscCall(ExecutorNamesDevice(object->comm, object->options, NULL, &settings.on_device));
+  PetscCall(ExecutorNamesDevice(object->comm, object->options, object->prefix, &settings.on_device));
+  PetscCall(DMPencilDecide(dm, &settings));
+  PetscCall(FamilyCreate(PetscObjectComm((PetscObject)dm), &settings.decomposition, settings.backend,
+                         settings.halo_backend, settings.on_device, &family));
+  settings.backend      = family->backend;
+  settings.halo_backend = family->halo_backend;
+  pencil->settings      = settings;
+  PetscCall(StartSiblings(dm, family));
+  PetscCall(FamilyRelease(&family));
+  if (dm->setfromoptionscalled) PetscCall(DMViewFromOptions(dm, NULL, "-dm_view"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DMDestroy_Pencil(DM dm)
+{
+  DM_Pencil *pencil   = dm->data;
+  Siblings  *siblings = pencil->siblings;
+
+  PetscFunctionBegin;
+  for (int alignment = 0; alignment < 3; alignment++) PetscCall(DMDestroy(&pencil->owned[alignment]));
+  if (siblings) siblings->members[pencil->alignment] = NULL;
+  if (siblings && !siblings->members[0] && !siblings->members[1] && !siblings->members[2])
+    PetscCall(PetscFree(siblings));
+  PetscCall(FamilyRelease(&pencil->family));
+  PetscCall(PetscFree(dm->data));
+  PetscCall(SetMark(dm, DM_PENCIL_MARK, false));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DMClone_Pencil(DM dm, DM *clone)
+{
+  const DM_Pencil *pencil = dm->data;
+
+  PetscFunctionBegin;
+  PetscCall(DMSetType(*clone, DMPENCIL));
+  PetscCall(DMSetVecType(*clone, dm->vectype));
+  *(DM_Pencil *)(*clone)->data = (DM_Pencil){.settings = pencil->settings, .alignment = pencil->alignment};
+  if (pencil->family) PetscCall(StartSiblings(*clone, pencil->family));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DMCreateCoordinateDM_Pencil(DM dm, DM *coordinates)
+{
+  return DMPencilCreateCompatible(dm, 3, coordinates);
+}
+
+static PetscErrorCode ViewBoxes(const DM_Pencil *pencil, PetscViewer viewer)
+{
+  PetscFunctionBegin;
+  for (PetscMPIInt rank = 0; rank < pencil->family->size; rank++) {
+    const Box box = PencilBox(&pencil->settings.decomposition, pencil->alignment, rank);
+
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  rank %d: start %d, %d, %d; count %d, %d, %d\n", rank, (int)box.start[0],
+                                     (int)box.start[1], (int)box.start[2], (int)box.count[0], (int)box.count[1],
+                                     (int)box.count[2]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
+{
+  const DM_Pencil     *pencil = dm->data;
+  const Decomposition *shape  = &pencil->settings.decomposition;
+  const PetscInt      *size = shape->size, *order = shape->order[pencil->alignment], *padding = shape->padding,
+                 *width = shape->halo_width;
+  PetscViewerFormat format;
+  PetscBool         is_ascii;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_ascii));
+  if (!is_ascii || !pencil->family) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  %c pencils of a %d x %d x %d grid, dof %d\n", "XYZ"[pencil->alignment],
+                                   (int)size[0], (int)size[1], (int)size[2], (int)shape -> dof));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  process grid %d x %d, %s-major; remainder to the %s ranks\n",
+                                   (int)shape->grid[0], (int)shape->grid[1], shape->column_major ? "column" : "row",
+                                   shape->remainder_last ? "last" : "first"));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  memory order %c, %c, %c, fastest first; padding %d, %d, %d\n",
+                                   "xyz"[order[0]], "xyz"[order[1]], "xyz"[order[2]], (int)padding[0], (int)padding[1],
+                                   (int)padding[2]));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  halo width %d, %d, %d, %s; periodic %d, %d, %d\n", (int)width[0],
+                                   (int)width[1], (int)width[2],
+                                   shape->corners ? "with edges and corners" : "faces only", (int)shape->periodic[0],
+                                   (int)shape->periodic[1], (int)shape->periodic[2]));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  back ends: transposes %s, halos %s\n",
+                                   backend_names[pencil->settings.backend],
+                                   backend_names[pencil->settings.halo_backend]));
+  if (pencil->family->on_device)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  executor %s (%s)\n", device.name, device.info.model));
+  PetscCall(PetscViewerGetFormat(viewer, &format));
+  if (format == PETSC_VIEWER_ASCII_INFO_DETAIL) PetscCall(ViewBoxes(pencil, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*MC
+  DMPENCIL - "pencil", a 3-D grid of which each rank holds whole lines along one axis
+
+  One DM has one alignment. `DMPencilGetAligned()` gives the other two, and `DMPencilTranspose()` moves fields among them.
+  Its options start with -dm_pencil_, and -help lists them.
+
+.seealso: `DMPencilCreate()`, `VECPENCIL`, `DMDA`
+M*/
+static PetscErrorCode DMCreate_Pencil(DM dm)
+{
+  DM_Pencil *pencil;
+
+  PetscFunctionBegin;
+  PetscCall(PetscNew(&pencil));
+  pencil->settings = (PencilSettings){.decomposition = DecompositionDefault(),
+                                      .tuning = {.warmups = 2, .trials = 5, .weights = {1, 1, 1, 1}, .cutoff = 1.5}};
+  dm->data         = pencil;
+  PetscCall(SetMark(dm, DM_PENCIL_MARK, true));
+  PetscCall(DMSetDimension(dm, 3));
+  if (!strcmp(dm->vectype, VECSTANDARD)) PetscCall(DMSetVecType(dm, VECPENCIL));
+  dm->ops->setfromoptions          = DMSetFromOptions_Pencil;
+  dm->ops->setup                   = DMSetUp_Pencil;
+  dm->ops->clone                   = DMClone_Pencil;
+  dm->ops->view                    = DMView_Pencil;
+  dm->ops->destroy                 = DMDestroy_Pencil;
+  dm->ops->createglobalvector      = DMCreateGlobalVector_Pencil;
+  dm->ops->createlocalvector       = DMCreateLocalVector_Pencil;
+  dm->ops->creatematrix            = DMCreateMatrix_Pencil;
+  dm->ops->getlocaltoglobalmapping = DMGetLocalToGlobalMapping_Pencil;
+  dm->ops->createcoordinatedm      = DMCreateCoordinateDM_Pencil;
+  dm->ops->getcoloring             = DMCreateColoring_Pencil;
+  dm->ops->getlocalboundingbox     = DMGetLocalBoundingBox_Pencil;
+  DMSetHaloOps_Pencil(dm);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode NodeAwareRegisterPencil(void)
+{
+  PetscFunctionBegin;
+  PetscCall(VecRegister(VECPENCIL, VecCreate_Pencil));
+  PetscCall(DMRegister(DMPENCIL, DMCreate_Pencil));
+  PetscCall(VecPencilAdaptQuasiNewton());
+  PetscCall(DMPencilWatchTypeOption());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*@
+  DMPencilCreate - Makes the X pencils of a grid, on `prow` x `pcol` ranks; either may be `PETSC_DECIDE`
+
+  Collective
+
+  Note:
+  Setters and `DMSetFromOptions()` may follow, and then `DMSetUp()` must.
+@*/
+PetscErrorCode DMPencilCreate(MPI_Comm comm, const PetscInt size[3], PetscInt dof, PetscInt prow, PetscInt pcol, DM *dm)
+{
+  PetscFunctionBegin;
+  PetscCheck(size && dm, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The sizes and the output argument must not be NULL");
+  PetscCall(NodeAwareInitializePackage());
+  PetscCall(CheckCommunicator(comm));
+  PetscCall(DMCreate(comm, dm));
+  PetscCall(DMSetType(*dm, DMPENCIL));
+  PetscCall(DMPencilSetSizes(*dm, size, dof));
+  PetscCall(DMPencilSetProcessGrid(*dm, prow, pcol));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*@
+  DMPencilCreateCompatible - Makes a DM with the same pencils and another number of unknowns a point, already set up
+
+  Collective
+@*/
+PetscErrorCode DMPencilCreateCompatible(DM dm, PetscInt dof, DM *compatible)
+{
+  DM_Pencil *pencil;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCheck(compatible, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
+  PencilSettings settings    = pencil->settings;
+  settings.decomposition.dof = dof;
+  settings.tuning.target     = TUNE_NOTHING;
+  PetscCall(DMPencilCreateFromSettings(dm, &settings, pencil->alignment, compatible));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*@
+  DMPencilGetAligned - Gives the sibling whose pencils lie along an axis
+
+  Not Collective while the DM that was set up lives, and collective afterwards
+
+  Note:
+  The reference is borrowed from the DM that was set up. A vector of the sibling keeps the sibling alive.
+@*/
+PetscErrorCode DMPencilGetAligned(DM dm, DMDirection direction, DM *sibling)
+{
+  DM_Pencil *pencil;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCheck(sibling, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
+  PetscCheck((unsigned)direction < 3, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "%d is no DMDirection",
+             (int)direction);
+  PetscCall(MakeSibling(dm, (int)direction));
+  *sibling = pencil->siblings->members[direction];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,98 @@
+#include <nodeaware/pencilsolvers.h>
+
+#include "base/collective.h"
+#include "dm/pencilimpl.h"
+#include "pencil/fft/tridiagonal.h"
+
+/* The context is the three arrays of coefficients. */
+static void FillUniformly(void *context, const LineGroup *group)
+{
+  const PetscScalar *const *coefficients = context;
+  Lanes *const              rows[]       = {group->lower, group->diagonal, group->upper};
+
+  for (int i = 0; i < 3; i++)
+    for (PetscInt k = 0; k < group->length; k++)
+      for (int lane = 0; lane < LANES; lane++) rows[i][k].lane[lane] = coefficients[i][k];
+}
+
+static void FillFromFields(void *context, const LineGroup *group)
+{
+  const PetscScalar *const *coefficients = context;
+  Lanes *const              rows[]       = {group->lower, group->diagonal, group->upper};
+
+  for (int i = 0; i < 3; i++) LineGroupGather(group, coefficients[i], rows[i]);
+}
+
+static PetscErrorCode Solve(DM dm, const PetscScalar *coefficients[3], bool uniform, PetscBool periodic, Vec b, Vec x,
+                            bool *zero_pivot)
+{
+  const DM_Pencil   *pencil = dm->data;
+  const PetscScalar *source;
+  PetscScalar       *target;
+
+  PetscFunctionBegin;
+  const LineSystems systems = {&pencil->family->layouts[pencil->alignment],
+                               pencil->settings.decomposition.dof,
+                               pencil->alignment,
+                               periodic,
+                               uniform,
+                               (void *)coefficients,
+                               uniform ? FillUniformly : FillFromFields};
+  PetscCall(VecGetArray(x, &target));
+  if (b != x) PetscCall(VecGetArrayRead(b, &source));
+  PetscCall(LineSystemsSolve(&systems, b == x ? target : source, target, zero_pivot));
+  if (b != x) PetscCall(VecRestoreArrayRead(b, &source));
+  PetscCall(VecRestoreArray(x, &target));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckPivots(DM dm, bool zero_pivot)
+{
+  return NodeAwareCheckAll(PetscObjectComm((PetscObject)dm), !zero_pivot, PETSC_ERR_MAT_LU_ZRPVT,
+                           "A tridiagonal system has a zero pivot; the line solves do not exchange rows");
+}
+
+/*@
+  DMPencilSolveLines - Solves one tridiagonal system along every line of the DM's whole axis, for each unknown of a point
+
+  Collective
+
+  Note:
+  Row k is `lower[k] x[k-1] + diagonal[k] x[k] + upper[k] x[k+1]`. Unless the system is periodic, the first lower and the
+  last upper coefficient are ignored. `b` may be `x`. There is no pivoting, and a zero pivot is an error on all ranks.
+@*/
+PetscErrorCode DMPencilSolveLines(DM dm, const PetscScalar lower[], const PetscScalar diagonal[],
+                                  const PetscScalar upper[], PetscBool periodic, Vec b, Vec x)
+{
+  bool zero_pivot = false;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilCheckVec(dm, b, false));
+  PetscCall(DMPencilCheckVec(dm, x, false));
+  PetscCheck(lower && diagonal && upper, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The coefficients must not be NULL");
+  PetscCall(Solve(dm, (const PetscScalar *[]){lower, diagonal, upper}, true, periodic, b, x, &zero_pivot));
+  PetscCall(CheckPivots(dm, zero_pivot));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*@
+  DMPencilSolveVaryingLines - Like `DMPencilSolveLines()`, with each unknown's coefficients in global vectors
+
+  Collective
+@*/
+PetscErrorCode DMPencilSolveVaryingLines(DM dm, Vec lower, Vec diagonal, Vec upper, PetscBool periodic, Vec b, Vec x)
+{
+  const Vec          vectors[] = {lower, diagonal, upper, b, x};
+  const PetscScalar *coefficients[3];
+  bool               zero_pivot = false;
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 5; i++) PetscCall(DMPencilCheckVec(dm, vectors[i], false));
+  PetscCheck(x != lower && x != diagonal && x != upper, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_IDN,
+             "The solution must not be one of the coefficients");
+  for (int i = 0; i < 3; i++) PetscCall(VecGetArrayRead(vectors[i], &coefficients[i]));
+  PetscCall(Solve(dm, coefficients, false, periodic, b, x, &zero_pivot));
+  for (int i = 0; i < 3; i++) PetscCall(VecRestoreArrayRead(vectors[i], &coefficients[i]));
+  PetscCall(CheckPivots(dm, zero_pivot));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <nodeaware/dmpencil.h>
+#include <petsc/private/dmimpl.h>
+
+#include "base/marks.h"
+#include "dm/grid.h"
+#include "pencil/tune/tuning.h"
+#include "vec/vecdevice.h"
+
+#define DM_PENCIL_MARK  "DMPencilMark_C"
+#define VEC_PENCIL_MARK "VecPencilMark_C"
+
+typedef struct {
+  Decomposition decomposition;
+  Backend       backend, halo_backend;
+  bool          on_device;
+  TuneSettings  tuning;
+} PencilSettings;
+
+/* The living DMs of one set of siblings. It holds no references to them. */
+typedef struct {
+  DM members[3];
+} Siblings;
+
+typedef struct {
+  PencilSettings settings; /* after the set-up, with what was chosen */
+  int            alignment;
+  Family        *family;
+  Siblings      *siblings;
+  DM             owned[3]; /* the siblings that this one made */
+} DM_Pencil;
+
+/* dmpencil.c. The first gives an error for another type, and the second also before the set-up. */
+PetscErrorCode DMPencilGetData(DM dm, DM_Pencil **pencil);
+PetscErrorCode DMPencilGetReady(DM dm, DM_Pencil **pencil);
+/* Collective. A DM that is set up, with `dm`'s communicator and types. */
+PetscErrorCode DMPencilCreateFromSettings(DM dm, const PencilSettings *settings, int alignment, DM *result);
+/* Gives an error on all ranks unless this is a global vector of a sibling or a clone. */
+PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment);
+/* A transpose or a transform writes all of a global vector but its padding. */
+static inline Access TargetAccess(const DM_Pencil *pencil, int alignment)
+{
+  const Layout *layout = &pencil->family->layouts[alignment];
+
+  return layout->points == BoxPoints(layout->box) ? ACCESS_WRITE : ACCESS_UPDATE;
+}
+/* Gives an error unless this is a vector with a type. */
+PetscErrorCode VecCheckUsable(Vec v);
+/* The vector need not come from a DM. A global one that fits only some ranks gives an error on all. */
+PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local);
+
+/* options.c, autotune.c */
+PetscErrorCode DMSetFromOptions_Pencil(DM dm, OptionItems PetscOptionsObject);
+PetscErrorCode DMPencilWatchTypeOption(void);
+PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings);
+
+/* bridge.c. The DM may be NULL, or a subtype of any name. The move is collective. */
+PetscErrorCode DMIsDA(DM dm, PetscBool *is_da);
+PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to);
+
+/* halo.c, matrix.c, coloring.c, coordinates.c */
+PetscErrorCode DMCreateColoring_Pencil(DM dm, ISColoringType type, ISColoring *coloring);
+void           DMSetHaloOps_Pencil(DM dm);
+PetscErrorCode DMCreateMatrix_Pencil(DM dm, Mat *A);
+PetscErrorCode DMGetLocalToGlobalMapping_Pencil(DM dm);
+PetscErrorCode DMPencilCreateMapping(DM dm, MPI_Comm comm, const Layout *layout, ISLocalToGlobalMapping *mapping);
+PetscErrorCode DMGetLocalBoundingBox_Pencil(DM dm, PetscReal lower[], PetscReal upper[] BOUNDING_BOX_INDICES);
+
+/* vectors.c, natural.c */
+PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v);
+PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v);
+PetscErrorCode VecRecoverGlobalOps_Pencil(Vec v);
+PetscErrorCode MatUseNaturalOrder_Pencil(Mat A);
+PetscErrorCode VecView_Pencil(Vec v, PetscViewer viewer);
+PetscErrorCode VecLoad_Pencil(Vec v, PetscViewer viewer);
+
+/* vecpencil.c. Gives zeroed VECPENCILs one new array, in the heap if it has room, each `stride` after the last. */
+PetscErrorCode VecCreate_Pencil(Vec v);
+PetscErrorCode VecPencilShareArray(PetscInt count, Vec vectors[], Heap *heap, size_t stride);
+
+/* quasinewton.c */
+PetscErrorCode VecPencilAdaptQuasiNewton(void);

@@ -1,0 +1,209 @@
+/* Makes and checks the vectors of a pencil DM. */
+#include <petsc/private/vecimpl.h>
+
+#include "base/arguments.h"
+#include "dm/pencilimpl.h"
+
+static PetscInt LocalSize(const DM_Pencil *pencil, bool local)
+{
+  return (PetscInt)(local ? pencil->family->ghosted : pencil->family->layouts)[pencil->alignment].points *
+         pencil->settings.decomposition.dof;
+}
+
+/* Made at the first use, which may be on one rank alone. */
+static PetscErrorCode VecGetLocalToGlobalMapping_Pencil(Vec v, ISLocalToGlobalMapping *mapping)
+{
+  DM_Pencil *pencil;
+  DM         dm;
+
+  PetscCall(VecGetDM(v, &dm));
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  if (!v->map->mapping)
+    PetscCall(
+        DMPencilCreateMapping(dm, PETSC_COMM_SELF, &pencil->family->ghosted[pencil->alignment], &v->map->mapping));
+  *mapping = v->map->mapping;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode VecSetGlobalOps_Pencil(Vec v)
+{
+  if (v->ops->view == VecView_Pencil) return PETSC_SUCCESS;
+  v->ops->viewnative = v->ops->view;
+  v->ops->loadnative = v->ops->load;
+  v->ops->view       = VecView_Pencil;
+  v->ops->load       = VecLoad_Pencil;
+  return VecSetMappingMaker(v, VecGetLocalToGlobalMapping_Pencil);
+}
+
+static PetscErrorCode CreateVector(DM dm, bool local, VecType type, Vec *v)
+{
+  DM_Pencil *pencil;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCall(VecCreate(local ? PETSC_COMM_SELF : PetscObjectComm((PetscObject)dm), v));
+  PetscCall(VecSetSizes(*v, LocalSize(pencil, local), PETSC_DETERMINE));
+  PetscCall(VecSetBlockSize(*v, pencil->settings.decomposition.dof));
+  PetscCall(VecSetType(*v, type));
+  PetscCall(VecChooseHostKernels(*v, ((PetscObject)dm)->options, ((PetscObject)dm)->prefix));
+  PetscCall(VecSetDM(*v, dm));
+  if (!local) PetscCall(VecSetGlobalOps_Pencil(*v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v)
+{
+  PetscBool is_pencil;
+
+  PetscCall(CreateVector(dm, false, dm->vectype, v));
+  PetscCall(HasMark(*v, VEC_PENCIL_MARK, &is_pencil));
+  if (!is_pencil) return PETSC_SUCCESS;
+  const Family *family = ((DM_Pencil *)dm->data)->family;
+  if (!family->on_device) PetscCall(VecPencilShareArray(1, v, family->heap, 0));
+  return VecUseDevice(*v, family->on_device);
+}
+
+PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v)
+{
+  PetscBool is_pencil;
+
+  PetscCall(CreateVector(dm, true, dm->vectype, v));
+  PetscCall(HasMark(*v, VEC_PENCIL_MARK, &is_pencil));
+  return is_pencil ? VecUseDevice(*v, ((DM_Pencil *)dm->data)->family->on_device) : PETSC_SUCCESS;
+}
+
+/*@
+  DMPencilCreateInPlaceVectors - Makes a global vector for each alignment, in x, y, z order, all on one array
+
+  Collective
+
+  Note:
+  A transpose from one to another works in place. Only the one last written holds a field.
+@*/
+PetscErrorCode DMPencilCreateInPlaceVectors(DM dm, Vec vectors[3])
+{
+  DM_Pencil *pencil;
+  DM         sibling;
+  PetscInt   length = 0;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCheck(vectors, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
+  for (int alignment = 0; alignment < 3; alignment++) {
+    PetscCall(DMPencilGetAligned(dm, (DMDirection)alignment, &sibling));
+    PetscCall(CreateVector(sibling, false, VECPENCIL, &vectors[alignment]));
+  }
+  /* The source is always copied before peers read it, so the array need not be shared. */
+  PetscCall(VecPencilShareArray(3, vectors, NULL, 0));
+  for (int i = 0; i < 3; i++) {
+    PetscCall(VecUseDevice(vectors[i], pencil->family->on_device));
+    length = PetscMax(length, vectors[i]->map->n);
+  }
+  if (pencil->family->on_device) PetscCall(VecShareMirror(3, vectors, (size_t)length));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode VecCheckUsable(Vec v)
+{
+  PetscCall(CheckClass(v, VEC_CLASSID, "vector"));
+  PetscCheck(v->map->range, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The vector has no type or no size yet");
+  return PETSC_SUCCESS;
+}
+
+/* NULL for a vector that no pencil DM made. */
+static PetscErrorCode GetMaker(Vec v, DM_Pencil **maker)
+{
+  PetscBool is_pencil;
+  DM        dm;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetDM(v, &dm));
+  PetscCall(HasMark(dm, DM_PENCIL_MARK, &is_pencil));
+  *maker = is_pencil ? dm->data : NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The first rank on which the vector lacks a global one's length, or -1. All ranks find the same, with no message. */
+static PetscErrorCode FindMisfit(const DM_Pencil *pencil, Vec v, PetscMPIInt *misfit)
+{
+  Family         *family  = pencil->family;
+  PetscInt      **lengths = &family->lengths[pencil->alignment];
+  const PetscInt *ranges  = v->map->range;
+
+  PetscFunctionBegin;
+  if (!*lengths) {
+    PetscCall(PetscMalloc1(family->size, lengths));
+    for (PetscMPIInt rank = 0; rank < family->size; rank++)
+      (*lengths)[rank] =
+          (PetscInt)PencilLayout(&family->decomposition, pencil->alignment, rank).points * family->decomposition.dof;
+  }
+  *misfit = -1;
+  for (PetscMPIInt rank = 0; *misfit < 0 && rank < family->size; rank++)
+    if (ranges[rank + 1] - ranges[rank] != (*lengths)[rank]) *misfit = rank;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode VecRecoverGlobalOps_Pencil(Vec v)
+{
+  DM_Pencil  *maker;
+  PetscMPIInt misfit;
+
+  PetscCall(GetMaker(v, &maker));
+  if (!maker || !maker->family || v->map->size != maker->family->size) return PETSC_SUCCESS;
+  PetscCall(FindMisfit(maker, v, &misfit));
+  return misfit < 0 ? VecSetGlobalOps_Pencil(v) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode CheckRanges(const DM_Pencil *pencil, Vec v)
+{
+  PetscMPIInt rank;
+
+  PetscFunctionBegin;
+  PetscCall(FindMisfit(pencil, v, &rank));
+  PetscCheck(rank < 0, pencil->family->comm, PETSC_ERR_ARG_SIZ,
+             "The vector has %" PetscInt_FMT " entries on rank %d, but a global vector of the DM has %" PetscInt_FMT,
+             v->map->range[rank + 1] - v->map->range[rank], rank, pencil->family->lengths[pencil->alignment][rank]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local)
+{
+  DM_Pencil *pencil, *maker;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCall(VecCheckUsable(v));
+  PetscCall(GetMaker(v, &maker));
+  const MPI_Comm comm = PetscObjectComm((PetscObject)dm);
+  PetscCheck(!maker || maker->alignment == pencil->alignment, comm, PETSC_ERR_ARG_WRONG,
+             "The vector holds %c pencils, but the DM has %c pencils", "XYZ"[maker->alignment],
+             "XYZ"[pencil->alignment]);
+  PetscCheck(v->map->size == (local ? 1 : pencil->family->size), comm, PETSC_ERR_ARG_WRONG,
+             "Expected a %s vector of the DM", local ? "local" : "global");
+  PetscCheck(!maker || maker->family == pencil->family ||
+                 !memcmp(&maker->settings.decomposition, &pencil->settings.decomposition,
+                         local ? sizeof(Decomposition) : offsetof(Decomposition, halo_width)),
+             comm, PETSC_ERR_ARG_WRONG, "The vector belongs to a pencil DM of another shape");
+  if (!local) PetscCall(CheckRanges(pencil, v));
+  PetscCheck(!local || v->map->n == LocalSize(pencil, true), PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The vector has %" PetscInt_FMT " entries on this rank, but a local vector of the DM has %" PetscInt_FMT,
+             v->map->n, LocalSize(pencil, true));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment)
+{
+  DM_Pencil *pencil, *maker;
+  DM         own;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCall(VecCheckUsable(v));
+  PetscCall(GetMaker(v, &maker));
+  PetscCheck(maker && maker->family == pencil->family, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONG,
+             "The vector comes from neither this pencil DM nor one of its siblings; see DMPencilGetAligned()");
+  PetscCall(VecGetDM(v, &own));
+  PetscCall(DMPencilCheckVec(own, v, false));
+  *alignment = maker->alignment;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,369 @@
+/* A direct solver for separable 7-point operators: transforms along two axes, and line solves along the third. */
+#include <nodeaware/pencilsolvers.h>
+#include <petsc/private/pcimpl.h>
+
+#include "base/arguments.h"
+#include "base/compat.h"
+#include "dm/pencilimpl.h"
+#include "pc/poisson/gridoperator.h"
+#include "pencil/fft/pipeline.h"
+#include "pencil/fft/tridiagonal.h"
+#include "register.h"
+
+#define POISSON_MARK "PCPencilPoissonMark_C"
+
+/* What depends on the grid and on the kinds of its boundaries, but not on the coefficients. */
+typedef struct {
+  Pipeline  *pipeline;
+  Move      *moves[2]; /* from the vectors' layout to the first pencils, and back */
+  Transit   *transit;
+  Store      scaled, points, modes;
+  Layout     mode_layout;
+  PetscReal *eigenvalues[3];
+  Vec        residual;
+} Machinery;
+
+typedef struct {
+  PlannerSettings planner;
+  GridOperator    grid;
+  bool            usable, singular;
+  PetscObjectId   dm_id;
+  Machinery       parts;
+} PC_PencilPoisson;
+
+static PetscErrorCode DestroyMachinery(Machinery *parts)
+{
+  PetscFunctionBegin;
+  PetscCall(PipelineDestroy(&parts->pipeline));
+  for (int i = 0; i < 2; i++) PetscCall(MoveDestroy(&parts->moves[i]));
+  PetscCall(TransitDestroy(&parts->transit));
+  StoreFree(&parts->scaled);
+  StoreFree(&parts->points);
+  StoreFree(&parts->modes);
+  for (int axis = 0; axis < 3; axis++) PetscCall(PetscFree(parts->eigenvalues[axis]));
+  PetscCall(VecDestroy(&parts->residual));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The pencils cover the active box alone, so the planes outside it stay where they are. */
+static PetscErrorCode CreateMoves(MPI_Comm comm, const GridOperator *grid, const Decomposition *shape, int alignment,
+                                  Machinery *parts)
+{
+  Layout *layouts[2];
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc2(grid->ranks, &layouts[0], grid->ranks, &layouts[1]));
+  for (PetscMPIInt rank = 0; rank < grid->ranks; rank++) {
+    layouts[0][rank] = grid->layouts[rank];
+    for (int axis = 0; axis < 3; axis++) layouts[0][rank].box.start[axis] -= grid->active.start[axis];
+    layouts[1][rank] = PencilLayout(shape, alignment, rank);
+  }
+  for (int i = 0; i < 2; i++) PetscCall(MoveCreate(comm, BACKEND_AUTO, 1, layouts[i], layouts[!i], &parts->moves[i]));
+  PetscCall(PetscFree2(layouts[0], layouts[1]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateMachinery(PC pc, Machinery *parts)
+{
+  const PC_PencilPoisson *poisson  = pc->data;
+  const GridOperator     *grid     = &poisson->grid;
+  const Separable        *model    = &grid->model;
+  const MPI_Comm          comm     = PetscObjectComm((PetscObject)pc);
+  const int               line     = model->line_axis;
+  PipelineSettings        settings = {.axes = {line == 0, 2 - (line == 2), line}, .planner = poisson->planner};
+  Decomposition           shape    = DecompositionDefault(), modes;
+  Topology               *topology = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(PetscArraycpy(shape.size, model->size, 3));
+  PetscCall(PetscArraycpy(settings.kinds, model->kinds, 3));
+  if (grid->ranks > 1) PetscCall(TopologyGet(comm, &topology));
+  shape.grid[0] = GridDefaultRows(&shape, grid->ranks, topology);
+  shape.grid[1] = grid->ranks / shape.grid[0];
+  PetscCall(PipelineCreate(comm, &shape, &settings, &modes, &parts->pipeline));
+  PetscCall(CreateMoves(comm, grid, &shape, settings.axes[0], parts));
+  parts->mode_layout = PencilLayout(&modes, line, grid->rank);
+  PetscCall(StoreReserve(&parts->scaled, parts->moves[0]->heap, (size_t)parts->moves[0]->from.points));
+  PetscCall(StoreReserve(&parts->points, parts->moves[0]->heap, (size_t)parts->moves[0]->to.points));
+  PetscCall(StoreReserve(&parts->modes, parts->moves[0]->heap, (size_t)parts->mode_layout.points));
+  for (int axis = 0; axis < 3; axis++) {
+    PetscCall(PetscMalloc1(model->size[axis], &parts->eigenvalues[axis]));
+    for (PetscInt mode = 0; mode < model->size[axis]; mode++)
+      parts->eigenvalues[axis][mode] = (PetscReal)LineEigenvalue(model->kinds[axis], model->size[axis], mode);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindDM(PC pc, DM *dm)
+{
+  PetscBool fits;
+
+  PetscCall(MatGetDM(pc->pmat, dm));
+  PetscCall(HasMark(*dm, DM_PENCIL_MARK, &fits));
+  if (!fits) PetscCall(DMIsDA(*dm, &fits));
+  if (!fits) *dm = pc->dm;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode PCSetUp_PencilPoisson(PC pc)
+{
+  PC_PencilPoisson  *poisson = pc->data;
+  const GridOperator before = poisson->grid, *grid = &poisson->grid;
+  DM                 dm;
+
+  PetscFunctionBegin;
+  PetscCall(LinesCheckAvailable(PetscObjectComm((PetscObject)pc)));
+  PetscCall(FindDM(pc, &dm));
+  PetscCall(GridOperatorDestroy(&poisson->grid));
+  PetscCall(GridOperatorRead(dm, pc->pmat, &poisson->grid, &poisson->usable));
+  if (poisson->dm_id != ((PetscObject)dm)->id || memcmp(&before.active, &grid->active, sizeof(Box)) != 0 ||
+      before.model.line_axis != grid->model.line_axis ||
+      memcmp(before.model.kinds, grid->model.kinds, sizeof(before.model.kinds)) != 0)
+    PetscCall(DestroyMachinery(&poisson->parts));
+  poisson->dm_id    = ((PetscObject)dm)->id;
+  poisson->singular = SeparableIsSingular(&grid->model);
+  pc->failedreason  = poisson->usable ? PC_NOERROR : PC_FACTOR_NUMERIC_ZEROPIVOT;
+  PetscCheck(poisson->usable || !pc->erroriffailure, PetscObjectComm((PetscObject)pc), PETSC_ERR_MAT_LU_ZRPVT,
+             "The matrix has an empty boundary row, or an entry that is not finite");
+  if (poisson->usable && !poisson->parts.pipeline) PetscCall(CreateMachinery(pc, &poisson->parts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void FillLines(void *context, const LineGroup *group)
+{
+  const PC_PencilPoisson *poisson = context;
+  const Separable        *model   = &poisson->grid.model;
+  const int               first = (model->line_axis + 1) % 3, second = (model->line_axis + 2) % 3;
+  PetscReal               eigenvalues[2][LANES];
+
+  for (int lane = 0; lane < LANES; lane++) {
+    PetscInt mode[3];
+
+    LayoutPoint(&poisson->parts.mode_layout, group->starts[lane], mode);
+    eigenvalues[0][lane] = poisson->parts.eigenvalues[first][mode[first]];
+    eigenvalues[1][lane] = poisson->parts.eigenvalues[second][mode[second]];
+  }
+  for (PetscInt k = 0; k < group->length; k++) {
+    const LineRow row = model->rows[k];
+
+    for (int lane = 0; lane < LANES; lane++) group->lower[k].lane[lane] = row.lower;
+    for (int lane = 0; lane < LANES; lane++) group->upper[k].lane[lane] = row.upper;
+    for (int lane = 0; lane < LANES; lane++)
+      group->diagonal[k].lane[lane] =
+          row.diagonal + row.scales[first] * eigenvalues[0][lane] + row.scales[second] * eigenvalues[1][lane];
+  }
+  /* A spring at the end of each connected stretch fixes its constant. It carries no force if b is consistent. */
+  for (PetscInt k = 0; poisson->singular && k < group->length; k++) {
+    const LineRow  *row    = &model->rows[k];
+    const PetscReal spring = row->diagonal + row->scales[first] + row->scales[second];
+
+    for (int lane = 0; (row->upper == 0 || k == group->length - 1) && lane < LANES; lane++)
+      if (eigenvalues[0][lane] + eigenvalues[1][lane] == 0) group->diagonal[k].lane[lane] += spring != 0 ? spring : 1;
+  }
+}
+
+/* Writes the solution's active box. */
+static PetscErrorCode SolveActive(PC pc, Vec b, Vec x)
+{
+  PC_PencilPoisson   *poisson = pc->data;
+  const GridOperator *grid    = &poisson->grid;
+  Machinery          *parts   = &poisson->parts;
+  const LineSystems   systems = {
+        &parts->mode_layout, 1, grid->model.line_axis, grid->model.line_is_periodic, false, poisson, FillLines};
+  const int64_t      rows = grid->layouts[grid->rank].points;
+  const PetscScalar *source;
+  PetscScalar       *target;
+  bool               zero_pivot;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetArrayRead(b, &source));
+  for (int64_t row = 0; row < rows; row++) parts->scaled.values[row] = source[row] * grid->row_factors[row];
+  PetscCall(VecRestoreArrayRead(b, &source));
+  PetscCall(MoveField(parts->moves[0], false, parts->scaled.values, parts->points.values, &parts->transit));
+  PetscCall(PipelineRun(parts->pipeline, false, parts->points.values, parts->modes.values));
+  PetscCall(LineSystemsSolve(&systems, parts->modes.values, parts->modes.values, &zero_pivot));
+  PetscCall(PipelineRun(parts->pipeline, true, parts->modes.values, parts->points.values));
+  PetscCall(VecGetArray(x, &target));
+  PetscCall(MoveField(parts->moves[1], false, parts->points.values, target, &parts->transit));
+  for (int64_t row = 0; grid->column_factors && row < rows; row++)
+    if (grid->column_factors[row] != 0) target[row] *= grid->column_factors[row];
+  PetscCall(VecRestoreArray(x, &target));
+
+  int failed = zero_pivot;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)pc)));
+  if (failed) pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
+  PetscCheck(!failed || !pc->erroriffailure, PetscObjectComm((PetscObject)pc), PETSC_ERR_MAT_LU_ZRPVT,
+             "A line solve has a zero pivot");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Solves the rows outside the active box, and zeroes the others. */
+static PetscErrorCode SolvePlanes(const GridOperator *grid, Vec b, Vec x)
+{
+  const Layout      *layout = &grid->layouts[grid->rank];
+  const Box          inside = BoxIntersection(layout->box, grid->active);
+  const PetscInt     fast = layout->order[0], length = layout->box.count[fast];
+  const PetscScalar *source;
+  PetscScalar       *target;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetArrayRead(b, &source));
+  PetscCall(VecGetArrayWrite(x, &target));
+  for (int64_t first = 0; first < layout->points; first += length) {
+    PetscInt point[3];
+
+    LayoutPoint(layout, first, point);
+    for (int64_t row = first; row < first + length; row++, point[fast]++)
+      target[row] = BoxHolds(&inside, point) ? 0 : source[row] * grid->row_factors[row];
+  }
+  PetscCall(VecRestoreArrayWrite(x, &target));
+  PetscCall(VecRestoreArrayRead(b, &source));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SolvePins(const GridOperator *grid, Vec b, Vec x)
+{
+  const PetscScalar *source;
+  PetscScalar       *target;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetArrayRead(b, &source));
+  PetscCall(VecGetArray(x, &target));
+  for (PetscInt i = 0; i < grid->pin_count; i++)
+    target[grid->pins[i].row] = source[grid->pins[i].row] * grid->pins[i].inverse_diagonal;
+  PetscCall(VecRestoreArray(x, &target));
+  PetscCall(VecRestoreArrayRead(b, &source));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCApply_PencilPoisson(PC pc, Vec b, Vec x)
+{
+  PC_PencilPoisson   *poisson = pc->data;
+  const GridOperator *grid    = &poisson->grid;
+  const bool          whole   = !memcmp(grid->active.count, grid->size, sizeof(grid->size));
+  PetscScalar         mean;
+
+  PetscFunctionBegin;
+  if (poisson->usable && (!whole || grid->couples_to_known)) PetscCall(SolvePlanes(grid, b, x));
+  if (poisson->usable && grid->couples_to_known) {
+    if (!poisson->parts.residual) PetscCall(MatCreateVecs(pc->pmat, NULL, &poisson->parts.residual));
+    PetscCall(SolvePins(grid, b, x));
+    PetscCall(MatResidual(pc->pmat, b, x, poisson->parts.residual));
+  }
+  if (poisson->usable) PetscCall(SolveActive(pc, grid->couples_to_known ? poisson->parts.residual : b, x));
+  if (poisson->usable && grid->couples_to_known) PetscCall(SolvePins(grid, b, x));
+  if (pc->failedreason) PetscCall(VecFlag(x, 1));
+  else if (poisson->singular && grid->exact && whole) {
+    PetscCall(VecMean(x, &mean));
+    PetscCall(VecShift(x, -mean));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCReset_PencilPoisson(PC pc)
+{
+  PC_PencilPoisson *poisson = pc->data;
+
+  PetscCall(DestroyMachinery(&poisson->parts));
+  poisson->usable = false;
+  return GridOperatorDestroy(&poisson->grid);
+}
+
+static PetscErrorCode PCDestroy_PencilPoisson(PC pc)
+{
+  PetscCall(SetMark(pc, POISSON_MARK, false));
+  PetscCall(PCReset_PencilPoisson(pc));
+  return PetscFree(pc->data);
+}
+
+static PetscErrorCode PCSetFromOptions_PencilPoisson(PC pc, OptionItems PetscOptionsObject)
+{
+  PlannerSettings *planner = &((PC_PencilPoisson *)pc->data)->planner;
+
+  PetscFunctionBegin;
+  PetscOptionsHeadBegin(PetscOptionsObject, "PCPENCILPOISSON options");
+  PetscCall(PetscOptionsEList("-pc_pencilpoisson_effort", "How long FFTW plans", "PCPENCILPOISSON", planner_efforts,
+                              EFFORT_COUNT, planner_efforts[planner->effort], &planner->effort, NULL));
+  PetscCall(PetscOptionsString("-pc_pencilpoisson_wisdom", "A file that keeps FFTW's plans", "PCPENCILPOISSON",
+                               planner->wisdom, planner->wisdom, sizeof(planner->wisdom), NULL));
+  PetscOptionsHeadEnd();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCView_PencilPoisson(PC pc, PetscViewer viewer)
+{
+  const PC_PencilPoisson *poisson = pc->data;
+  const GridOperator     *grid    = &poisson->grid;
+  PetscBool               is_ascii;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_ascii));
+  if (!is_ascii || !poisson->usable) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  %s%s\n",
+                                   grid->exact ? "exact: the operator is separable"
+                                               : "a preconditioner: the operator is not separable",
+                                   poisson->singular && grid->exact ? "; constants are its null space" : ""));
+  for (int axis = 0; axis < 3; axis++) {
+    const char *method = axis != grid->model.line_axis  ? SeparableDescribeEnds(grid->model.kinds[axis])
+                         : grid->model.line_is_periodic ? "periodic line solves"
+                                                        : "line solves";
+
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  %c: %s; %" PetscInt_FMT " of %" PetscInt_FMT " planes are coupled\n",
+                                     "xyz"[axis], method, grid -> active.count[axis], grid->size[axis]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/*MC
+  PCPENCILPOISSON - "pencilpoisson", a direct solver for the 7-point Poisson or Helmholtz operator on a `DMDA` or a `DMPENCIL`
+
+  It reads the coefficients and the boundary conditions from the matrix. Where the operator is not separable, it is a
+  preconditioner.
+
+  Options Database Keys:
++ -pc_pencilpoisson_effort <estimate,measure,patient,exhaustive> - how long FFTW plans
+- -pc_pencilpoisson_wisdom <file>                                - keeps FFTW's plans for later runs
+
+.seealso: `PCPencilPoissonIsExact()`, `DMPencilCreateFFT()`
+M*/
+static PetscErrorCode PCCreate_PencilPoisson(PC pc)
+{
+  PC_PencilPoisson *poisson;
+
+  PetscFunctionBegin;
+  PetscCall(PetscNew(&poisson));
+  PetscCall(SetMark(pc, POISSON_MARK, true));
+  pc->data                = poisson;
+  pc->ops->setup          = PCSetUp_PencilPoisson;
+  pc->ops->apply          = PCApply_PencilPoisson;
+  pc->ops->reset          = PCReset_PencilPoisson;
+  pc->ops->destroy        = PCDestroy_PencilPoisson;
+  pc->ops->setfromoptions = PCSetFromOptions_PencilPoisson;
+  pc->ops->view           = PCView_PencilPoisson;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode NodeAwareRegisterPencilPoisson(void)
+{
+  return PCRegister(PCPENCILPOISSON, PCCreate_PencilPoisson);
+}
+
+/*@
+  PCPencilPoissonIsExact - Tells, after `PCSetUp()`, whether one application solves the system
+
+  Not Collective
+@*/
+PetscErrorCode PCPencilPoissonIsExact(PC pc, PetscBool *exact)
+{
+  PetscBool fits;
+
+  PetscFunctionBegin;
+  PetscCall(CheckClass(pc, PC_CLASSID, "PC"));
+  PetscCheck(exact, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
+  PetscCall(HasMark(pc, POISSON_MARK, &fits));
+  PetscCheck(fits, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_WRONG, "The PC's type is not %s", PCPENCILPOISSON);
+  PetscCheck(pc->setupcalled, PetscObjectComm((PetscObject)pc), PETSC_ERR_ARG_WRONGSTATE, "Call PCSetUp() first");
+  const PC_PencilPoisson *poisson = pc->data;
+  *exact                          = (PetscBool)(poisson->usable && poisson->grid.exact);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,134 @@
+/*
+  What a device offers. Its library, libnodeaware_NAME.so, exports NodeAwareDeviceTable(), and is loaded on demand.
+
+  Unless a comment says otherwise, arrays lie in the device's memory, sizes are not zero, and a call only queues its
+  work. Arguments that a call takes by address are read before it returns.
+*/
+#pragma once
+
+#include "kernels/vectors.h"
+
+/* NULL for success, or a sentence that lasts until the next call. */
+typedef const char *Failure;
+
+typedef enum {
+  STREAM_MAIN, /* of every call that takes no stream */
+  STREAM_HALO,
+  STREAM_COUNT
+} Stream;
+
+/* The host can use the last two as well, once the device has finished with them. */
+typedef enum {
+  ALLOCATOR_PLAIN,
+  ALLOCATOR_STREAM, /* in the order of the main stream */
+  ALLOCATOR_UNIFIED,
+  ALLOCATOR_PINNED,
+  ALLOCATOR_COUNT
+} Allocator;
+
+enum {
+  BOX_AXES      = 5, /* three of space, the unknowns of a point, and the two parts of a complex number */
+  LINK_ID_BYTES = 128
+};
+
+/* For each i, the item targets[i] of `to` takes the sum of the items sources[starts[i]] to sources[starts[i + 1] - 1]
+   of `from`, in that order. A list that is NULL counts 0, 1, 2. No target comes twice. */
+typedef struct {
+  size_t              count, width; /* an item is `width` scalars */
+  const KernelIndex  *targets, *starts, *sources;
+  const KernelScalar *from;
+  KernelScalar       *to;
+  bool                adds;
+} Routing;
+
+/* The first axis is the fastest. The two arrays share no element. */
+typedef struct {
+  size_t              count; /* the product of the extents */
+  int                 axis_count;
+  size_t              extents[BOX_AXES], from_strides[BOX_AXES], to_strides[BOX_AXES];
+  const KernelScalar *from;
+  KernelScalar       *to;
+  KERNEL_REAL         scale;
+  bool                adds;
+} BoxCopy;
+
+typedef enum {
+  SPARSE_PRODUCT,
+  SPARSE_UNIT_LOWER, /* its diagonal is not stored */
+  SPARSE_UPPER
+} SparseUse;
+
+typedef enum {
+  FOURIER_FORWARD,
+  FOURIER_BACKWARD,
+  FOURIER_FROM_REAL, /* gives length / 2 + 1 modes */
+  FOURIER_TO_REAL    /* the first mode must be real, and for an even length the last */
+} FourierKind;
+
+typedef struct {
+  int    rank;
+  void  *data;
+  size_t bytes;
+} LinkMessage;
+
+typedef struct {
+  char model[96];
+  char identity[16]; /* the same for all processes that use this device */
+} DeviceInfo;
+
+typedef struct DeviceSparse  DeviceSparse;
+typedef struct DeviceFourier DeviceFourier;
+typedef struct DeviceLink    DeviceLink;
+
+/* Differs between builds that cannot work together. */
+#define DEVICE_FINGERPRINT                                                                                             \
+  (sizeof(Device) << 16 | sizeof(KernelScalar) << 10 | sizeof(KERNEL_REAL) << 5 | sizeof(KernelIndex))
+
+typedef struct {
+  size_t fingerprint;
+
+  /* Takes the node's devices in turn. */
+  Failure (*open)(int node_rank, DeviceInfo *info);
+  void (*close)(void);
+
+  Failure (*allocate)(Allocator allocator, size_t bytes, void **memory); /* aligned to 256 bytes */
+  Failure (*release)(Allocator allocator, void *memory);                 /* after the main stream's work */
+  /* Whole pages of the host's, to speed up copies. No harm is done if it fails. */
+  bool (*pin)(void *memory, size_t bytes);
+  void (*unpin)(void *memory);
+  /* Either side may be the host's memory, which is then in use until the stream is waited for. */
+  Failure (*copy)(void *to, const void *from, size_t bytes, Stream stream);
+  Failure (*order)(Stream earlier, Stream later); /* what is queued on the first precedes what comes to the second */
+  Failure (*wait)(Stream stream);
+
+  Failure (*sum)(const LinearSum *sum);
+  Failure (*pointwise)(const Pointwise *pointwise);
+  Failure (*route)(const Routing *routing, Stream stream);
+  Failure (*copy_box)(const BoxCopy *copy);
+  /* Waits, and gives the host up to MAX_DOTS sums of x times others[i], or times its conjugate. */
+  Failure (*dots)(size_t count, const KernelScalar *x, int other_count, const KernelScalar *const others[],
+                  bool conjugates, KernelScalar results[]);
+
+  /* The matrix has entries, and lends its arrays. A product's values may change later; a triangle's may not. */
+  Failure (*sparse_create)(const CsrMatrix *matrix, size_t entry_count, SparseUse use, DeviceSparse **sparse);
+  /* y = A x, y += A x, or for a triangle y = A^-1 x. The two differ, and y is aligned to 16 bytes.
+     The same input gives the same bits. */
+  Failure (*sparse_apply)(DeviceSparse *sparse, const KernelScalar *x, KernelScalar *y, bool adds);
+  void (*sparse_destroy)(DeviceSparse *sparse);
+
+  /* Unnormalised transforms of lines that lie end to end, between two allocations. It may spoil its input. */
+  Failure (*fourier_create)(FourierKind kind, size_t length, size_t line_count, DeviceFourier **fourier);
+  Failure (*fourier_apply)(DeviceFourier *fourier, void *from, void *to);
+  void (*fourier_destroy)(DeviceFourier *fourier);
+
+  /* A link joins ranks that each have a device of their own. One makes the id, and all open it together. */
+  Failure (*link_make_id)(char id[LINK_ID_BYTES]);
+  Failure (*link_open)(const char id[LINK_ID_BYTES], int rank, int size, DeviceLink **link);
+  /* On the halo stream. All ranks exchange in the same order, and a pair's messages match in their order. */
+  Failure (*link_exchange)(DeviceLink *link, int send_count, const LinkMessage sends[], int receive_count,
+                           const LinkMessage receives[]);
+  void (*link_close)(DeviceLink *link);
+} Device;
+
+typedef const Device                                *DeviceTableFn(void);
+__attribute__((visibility("default"))) DeviceTableFn NodeAwareDeviceTable;

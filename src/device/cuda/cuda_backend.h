@@ -1,0 +1,50 @@
+/* What the files of the CUDA library share. Only kernels.cu needs nvcc. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+  #include "kernels/formats.h"
+extern "C" {
+#endif
+
+#include "device/backend.h"
+
+#if CUDART_VERSION < 12040
+  #error "nodeaware needs CUDA 12.4 or later; build with CUDA=no to leave it out"
+#endif
+
+#if defined(NODEAWARE_COMPLEX) && defined(NODEAWARE_SINGLE)
+  #define SCALAR_TYPE CUDA_C_32F
+#elif defined(NODEAWARE_COMPLEX)
+  #define SCALAR_TYPE CUDA_C_64F
+#elif defined(NODEAWARE_SINGLE)
+  #define SCALAR_TYPE CUDA_R_32F
+#else
+  #define SCALAR_TYPE CUDA_R_64F
+#endif
+
+/* Returns from the caller unless the call gives 0, which is success in all of CUDA's libraries. */
+#define TRY_WITH(describe, call)                                                                                       \
+  do {                                                                                                                 \
+    const __typeof__(call) status_ = (call);                                                                           \
+    if (status_) return CudaDescribe(#call, describe(status_), (int)status_);                                          \
+  } while (0)
+#define TRY(call) TRY_WITH(cudaGetErrorString, call)
+
+/* runtime.c */
+extern cudaStream_t cuda_streams[STREAM_COUNT];
+Failure             CudaDescribe(const char call[], const char reason[], int status);
+
+/* Each file adds its operations to the table. The libraries' handles are made at their first use. */
+void CudaAddKernels(Device *device);
+void CudaAddBlas(Device *device);
+void CudaAddSparse(Device *device);
+void CudaAddFourier(Device *device);
+void CudaAddLink(Device *device);
+void CudaCloseBlas(void);
+void CudaCloseSparse(void);
+
+#ifdef __cplusplus
+}
+#endif

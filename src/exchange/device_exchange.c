@@ -1,0 +1,236 @@
+#include "exchange/device_exchange.h"
+
+#include "base/list.h"
+
+/* The edges as they lie in a packed buffer: the other ranks' in their order, and then this rank's own. */
+typedef struct {
+  Edges    remote;
+  PetscInt remote_total, total;
+} Packing;
+
+typedef struct {
+  bool               busy;
+  const PetscScalar *target; /* may be NULL where nothing arrives */
+  Flight            *on_host;
+  Buffer             packed[2], staged[2]; /* sent, then received */
+  Shipment           shipment;
+} DeviceFlight;
+
+struct DeviceExchange {
+  DeviceTransport transport;
+  Exchange        host; /* it has a plan only for staged items */
+  size_t          width;
+  Packing         sides[2];
+  Buffer          sources, targets, starts, places; /* the lists of the two routings */
+  PetscInt        target_count;
+  DeviceFlight   *flights;
+  PetscInt        flight_count;
+};
+
+/* Gives each edge's place in the buffer, in an array for PetscFree(). */
+static PetscErrorCode Pack(const Edges *edges, PetscMPIInt rank, Packing *packing, PetscInt **places)
+{
+  PetscMPIInt *ranks, count = 0;
+  PetscInt    *offsets;
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc2(edges->count, &ranks, edges->count + 1, &offsets));
+  PetscCall(PetscMalloc1(EdgeTotal(edges), places));
+  for (int own = 0; own < 2; own++) {
+    for (PetscMPIInt i = 0; i < edges->count; i++) {
+      if (own != (edges->ranks[i] == rank)) continue;
+      for (PetscInt edge = edges->offsets[i]; edge < edges->offsets[i + 1]; edge++) (*places)[edge] = packing->total++;
+      if (own) continue;
+      ranks[count]     = edges->ranks[i];
+      offsets[++count] = packing->remote_total = packing->total;
+    }
+  }
+  packing->remote = (Edges){count, ranks, offsets, NULL};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PlanSends(DeviceExchange *exchange, const Edges *edges, PetscMPIInt rank)
+{
+  PetscInt *places, *sources;
+
+  PetscFunctionBegin;
+  PetscCall(Pack(edges, rank, &exchange->sides[0], &places));
+  PetscCall(PetscMalloc1(EdgeTotal(edges), &sources));
+  for (PetscInt edge = 0; edge < EdgeTotal(edges); edge++) sources[places[edge]] = EdgeIndex(edges, edge);
+  PetscCall(BufferUpload(&exchange->sources, sources, (size_t)EdgeTotal(edges) * sizeof(PetscInt)));
+  PetscCall(PetscFree(sources));
+  PetscCall(PetscFree(places));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each target gathers its own items, so no two threads write one, and a sum has a fixed order. */
+static PetscErrorCode PlanReceives(DeviceExchange *exchange, const Edges *edges, PetscMPIInt rank)
+{
+  const PetscInt total = EdgeTotal(edges);
+  PetscInt      *places, *targets, *order, *starts, count = 0;
+
+  PetscFunctionBegin;
+  PetscCall(Pack(edges, rank, &exchange->sides[1], &places));
+  PetscCall(PetscMalloc3(total, &targets, total, &order, (size_t)total + 1, &starts));
+  for (PetscInt edge = 0; edge < total; edge++) {
+    targets[edge] = EdgeIndex(edges, edge);
+    order[edge]   = edge;
+  }
+  PetscCall(PetscSortIntWithArray(total, targets, order));
+  for (PetscInt i = 0; i < total; i++) {
+    if (count && targets[i] == targets[count - 1]) continue;
+    starts[count]    = i;
+    targets[count++] = targets[i];
+  }
+  starts[count] = total;
+  for (PetscInt i = 0; i < count; i++) PetscCall(PetscSortInt(starts[i + 1] - starts[i], order + starts[i]));
+  for (PetscInt i = 0; i < total; i++) order[i] = places[order[i]];
+  exchange->target_count = count;
+  PetscCall(BufferUpload(&exchange->targets, targets, (size_t)count * sizeof(PetscInt)));
+  PetscCall(BufferUpload(&exchange->starts, starts, ((size_t)count + 1) * sizeof(PetscInt)));
+  PetscCall(BufferUpload(&exchange->places, order, (size_t)total * sizeof(PetscInt)));
+  PetscCall(PetscFree3(targets, order, starts));
+  PetscCall(PetscFree(places));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceExchangeCreate(MPI_Comm comm, const Graph *graph, PetscInt width, Transport transport,
+                                    const ExchangeSettings *settings, DeviceExchange **result)
+{
+  PetscMPIInt rank;
+
+  PetscFunctionBegin;
+  PetscCall(PetscNew(result));
+  DeviceExchange *exchange = *result;
+  exchange->width          = (size_t)width;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCall(PlanSends(exchange, &graph->sends, rank));
+  PetscCall(PlanReceives(exchange, &graph->receives, rank));
+  PetscCall(DeviceTransportOpen(comm, transport, &exchange->transport, NULL));
+  if (exchange->transport.kind == TRANSPORT_STAGED && settings) PetscCall(ExchangeInitialize(comm, &exchange->host));
+  if (exchange->host.port.topology)
+    PetscCall(ExchangePlan(&exchange->host, &(Graph){exchange->sides[0].remote, exchange->sides[1].remote}, settings,
+                           exchange->width * sizeof(PetscScalar)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceExchangeDestroy(DeviceExchange **address)
+{
+  DeviceExchange *exchange = *address;
+
+  PetscFunctionBegin;
+  if (!exchange) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PlanDestroy(&exchange->host.plan));
+  for (DeviceFlight *flight = exchange->flights; flight < exchange->flights + exchange->flight_count; flight++) {
+    for (int side = 0; side < 2; side++) {
+      PetscCall(BufferFree(&flight->packed[side]));
+      PetscCall(BufferFree(&flight->staged[side]));
+    }
+    PetscCall(ShipmentDestroy(&flight->shipment));
+  }
+  for (int side = 0; side < 2; side++)
+    PetscCall(PetscFree2(exchange->sides[side].remote.ranks, exchange->sides[side].remote.offsets));
+  Buffer *lists[] = {&exchange->sources, &exchange->targets, &exchange->starts, &exchange->places};
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(lists); i++) PetscCall(BufferFree(lists[i]));
+  PetscCall(PetscFree(exchange->flights));
+  PetscCall(PetscFree(*address));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static size_t Bytes(const DeviceExchange *exchange, PetscInt items)
+{
+  return (size_t)items * exchange->width * sizeof(PetscScalar);
+}
+
+static bool Stages(const DeviceExchange *exchange)
+{
+  return exchange->transport.kind == TRANSPORT_STAGED && !DeviceSharesMemory();
+}
+
+/* Where the messages of one side lie. */
+static PetscScalar *Messages(const DeviceExchange *exchange, const DeviceFlight *flight, int side)
+{
+  return (Stages(exchange) ? flight->staged : flight->packed)[side].memory;
+}
+
+static DeviceFlight *FindFlight(const DeviceExchange *exchange, bool busy, const PetscScalar target[])
+{
+  for (PetscInt i = 0; i < exchange->flight_count; i++)
+    if (exchange->flights[i].busy == busy && (!busy || exchange->flights[i].target == target))
+      return &exchange->flights[i];
+  return NULL;
+}
+
+static PetscErrorCode AddFlight(DeviceExchange *exchange)
+{
+  DeviceFlight flight = {0};
+
+  PetscFunctionBegin;
+  PetscCall(
+      ShipmentReset(&flight.shipment, PetscMax(exchange->sides[0].remote.count, exchange->sides[1].remote.count)));
+  for (int side = 0; side < 2; side++) {
+    const Edges *edges = &exchange->sides[side].remote;
+
+    PetscCall(BufferReserve(&flight.packed[side], Bytes(exchange, exchange->sides[side].total)));
+    if (Stages(exchange))
+      PetscCall(BufferReservePinned(&flight.staged[side], Bytes(exchange, exchange->sides[side].remote_total)));
+    for (PetscMPIInt i = 0; i < edges->count; i++)
+      ShipmentAdd(&flight.shipment, side, edges->ranks[i],
+                  Messages(exchange, &flight, side) + (size_t)edges->offsets[i] * exchange->width,
+                  (size_t)EdgeCount(edges, i) * exchange->width);
+  }
+  ListAppend(exchange->flights, exchange->flight_count, flight);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceExchangeBegin(DeviceExchange *exchange, const PetscScalar source[], PetscScalar target[])
+{
+  const Packing  *sends = &exchange->sides[0], *receives = &exchange->sides[1];
+  const Operation copy = {.item_bytes = Bytes(exchange, 1), .combination = COMBINE_REPLACE};
+
+  PetscFunctionBegin;
+  if (!FindFlight(exchange, false, NULL)) PetscCall(AddFlight(exchange));
+  DeviceFlight *flight = FindFlight(exchange, false, NULL);
+  char *const sent = flight->packed[0].memory, *const received = flight->packed[1].memory;
+
+  flight->busy   = true;
+  flight->target = target;
+  if (sends->total || receives->total) DeviceCall(order(STREAM_MAIN, STREAM_HALO));
+  if (sends->total)
+    DeviceCall(route(&(Routing){(size_t)sends->total, exchange->width, NULL, NULL, exchange->sources.memory, source,
+                                (PetscScalar *)sent, false},
+                     STREAM_HALO));
+  if (sends->total > sends->remote_total)
+    DeviceCall(copy(received + Bytes(exchange, receives->remote_total), sent + Bytes(exchange, sends->remote_total),
+                    Bytes(exchange, sends->total - sends->remote_total), STREAM_HALO));
+  if (Stages(exchange))
+    PetscCall(DeviceStage(flight->staged[0].memory, sent, Bytes(exchange, sends->remote_total), STREAM_HALO, false));
+  if (exchange->host.plan) {
+    if (sends->total || receives->total) DeviceCall(wait(STREAM_HALO));
+    PetscCall(FlightBegin(exchange->host.plan, &copy, Messages(exchange, flight, 0), Messages(exchange, flight, 1),
+                          &flight->on_host));
+  } else PetscCall(ShipmentBegin(&exchange->transport, &flight->shipment));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceExchangeEnd(DeviceExchange *exchange, PetscScalar target[], bool adds)
+{
+  const Packing *receives = &exchange->sides[1];
+  DeviceFlight  *flight   = FindFlight(exchange, true, target);
+
+  PetscFunctionBegin;
+  PetscCheck(flight, exchange->transport.comm, PETSC_ERR_ARG_WRONGSTATE, "No exchange into this array has begun");
+  flight->busy = false;
+  if (exchange->host.plan) PetscCall(FlightEnd(flight->on_host));
+  else PetscCall(ShipmentEnd(&exchange->transport, &flight->shipment));
+  if (!receives->total) PetscFunctionReturn(PETSC_SUCCESS);
+  if (Stages(exchange)) {
+    PetscCall(DeviceStage(flight->packed[1].memory, flight->staged[1].memory, Bytes(exchange, receives->remote_total),
+                          STREAM_HALO, false));
+    DeviceCall(order(STREAM_HALO, STREAM_MAIN));
+  }
+  DeviceCall(route(&(Routing){(size_t)exchange->target_count, exchange->width, exchange->targets.memory,
+                              exchange->starts.memory, exchange->places.memory, flight->packed[1].memory, target, adds},
+                   STREAM_MAIN));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

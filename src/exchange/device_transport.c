@@ -1,0 +1,165 @@
+#include "exchange/device_transport.h"
+
+#include <dlfcn.h>
+
+#include "base/collective.h"
+#include "base/list.h"
+#include "node/message.h"
+#include "node/wait.h"
+
+/* Opening one takes seconds, so each group of ranks keeps its own to the end. */
+typedef struct {
+  const Topology *topology;
+  DeviceLink     *link;
+  const char     *obstacle;
+} KnownLink;
+
+static KnownLink *known;
+static PetscInt   known_count, mpi_shipments;
+
+static PetscErrorCode CloseLinks(void)
+{
+  for (PetscInt i = 0; device.calls && i < known_count; i++)
+    if (known[i].link) device.calls->link_close(known[i].link);
+  known_count = 0;
+  return PetscFree(known);
+}
+
+static PetscErrorCode SharesDevice(MPI_Comm comm, const Topology *topology, bool *shares)
+{
+  const size_t bytes = sizeof(device.info.identity);
+  char        *all;
+  PetscInt     count;
+  int          found = false;
+
+  PetscFunctionBegin;
+  PetscCall(NodeGather(topology, device.info.identity, 1, bytes, &all, &count));
+  for (PetscInt i = 0; i < count; i++)
+    found |= i != topology->node_rank && !memcmp(all + (size_t)i * bytes, device.info.identity, bytes);
+  PetscCall(PetscFree(all));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_MAX, comm));
+  *shares = found;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode OpenLink(MPI_Comm comm, KnownLink *entry)
+{
+  const Topology *topology          = entry->topology;
+  char            id[LINK_ID_BYTES] = {0};
+  bool            shares            = false;
+
+  PetscFunctionBegin;
+  PetscCall(SharesDevice(comm, topology, &shares));
+  if (!device.calls->link_open) entry->obstacle = "nodeaware was built without NCCL";
+  else if (shares) entry->obstacle = "two ranks share a device";
+  if (entry->obstacle) PetscFunctionReturn(PETSC_SUCCESS);
+  Failure failure = topology->rank ? NULL : device.calls->link_make_id(id);
+  PetscCall(NodeAwareCheckAll(comm, !failure, PETSC_ERR_GPU, "%s", failure));
+  PetscCallMPI(MPI_Bcast(id, sizeof(id), MPI_BYTE, 0, comm));
+  failure = device.calls->link_open(id, topology->rank, topology->size, &entry->link);
+  PetscCall(NodeAwareCheckAll(comm, !failure, PETSC_ERR_GPU, "%s", failure));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindLink(MPI_Comm comm, KnownLink *entry)
+{
+  Topology *topology;
+
+  PetscFunctionBegin;
+  PetscCall(TopologyGet(comm, &topology));
+  *entry = (KnownLink){.topology = topology, .obstacle = topology ? NULL : "too many groups of ranks are in use"};
+  for (PetscInt i = 0; i < known_count; i++)
+    if (known[i].topology == topology) *entry = known[i];
+  if (!topology || entry->link || entry->obstacle) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(OpenLink(comm, entry));
+  if (!known_count) PetscCall(PetscRegisterFinalize(CloseLinks));
+  ListAppend(known, known_count, *entry);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* MPICH and Open MPI answer under this name. Any MPI reads memory that the host can. */
+static bool MpiReadsDevice(void)
+{
+  int (*const query)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+
+  return DeviceSharesMemory() || (!strcmp(device.name, "cuda") && query && query());
+}
+
+PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransport *transport, const char **reason)
+{
+  KnownLink   entry = {0};
+  PetscMPIInt size;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  if (size > 1 && wanted == TRANSPORT_NCCL) PetscCall(FindLink(comm, &entry));
+  if (size > 1 && wanted == TRANSPORT_GPUMPI) {
+    int able[] = {MpiReadsDevice(), device.allocator != ALLOCATOR_STREAM};
+
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, able, 2, MPI_INT, MPI_MIN, comm));
+    if (!able[0]) entry.obstacle = "this MPI does not say that it can read a device's memory";
+    else if (!able[1]) entry.obstacle = "MPI cannot share the stream allocator's memory";
+  }
+  *transport = (DeviceTransport){comm, size == 1 || entry.obstacle ? TRANSPORT_STAGED : wanted, entry.link};
+  if (reason) *reason = entry.obstacle;
+  if (entry.obstacle) PetscCall(PetscInfo(NULL, "%s is ruled out: %s\n", transport_names[wanted], entry.obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ShipmentDestroy(Shipment *shipment)
+{
+  PetscCall(PetscFree3(shipment->messages[0], shipment->messages[1], shipment->requests));
+  *shipment = (Shipment){0};
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ShipmentReset(Shipment *shipment, PetscInt capacity)
+{
+  PetscFunctionBegin;
+  shipment->counts[0] = shipment->counts[1] = 0;
+  if (capacity <= shipment->capacity) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ShipmentDestroy(shipment));
+  PetscCall(PetscMalloc3(capacity, &shipment->messages[0], capacity, &shipment->messages[1], 2 * (size_t)capacity,
+                         &shipment->requests));
+  shipment->capacity = (int)capacity;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ShipmentBegin(const DeviceTransport *transport, Shipment *shipment)
+{
+  MPI_Request *request = shipment->requests;
+  PetscMPIInt  tag;
+
+  PetscFunctionBegin;
+  if (transport->kind == TRANSPORT_NCCL) {
+    PetscCheck(!mpi_shipments, transport->comm, PETSC_ERR_ARG_WRONGSTATE,
+               "NCCL can deadlock beside GPU-aware MPI: end the gpumpi exchange before an nccl one begins");
+    DeviceCall(link_exchange(transport->link, shipment->counts[0], shipment->messages[0], shipment->counts[1],
+                             shipment->messages[1]));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  DeviceCall(wait(STREAM_HALO));
+  PetscCall(PetscCommGetNewTag(transport->comm, &tag));
+  mpi_shipments += transport->kind == TRANSPORT_GPUMPI;
+  for (int receives = 1; receives >= 0; receives--) {
+    for (int i = 0; i < shipment->counts[receives]; i++) {
+      const LinkMessage *message = &shipment->messages[receives][i];
+
+      if (receives)
+        PetscCall(MessageReceive(message->data, message->bytes, message->rank, tag, transport->comm, request++));
+      else PetscCall(MessageSend(message->data, message->bytes, message->rank, tag, transport->comm, request++));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ShipmentEnd(const DeviceTransport *transport, Shipment *shipment)
+{
+  PetscFunctionBegin;
+  if (transport->kind == TRANSPORT_NCCL) DeviceCall(order(STREAM_HALO, STREAM_MAIN));
+  else
+    PetscCall(WaitAll(NULL, "the messages of a device's exchange", shipment->counts[0] + shipment->counts[1],
+                      shipment->requests));
+  mpi_shipments -= transport->kind == TRANSPORT_GPUMPI;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

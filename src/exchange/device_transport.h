@@ -1,0 +1,36 @@
+/* Messages that go straight from one device's memory to another's, by NCCL or by an MPI that can read it. */
+#pragma once
+
+#include "device/device.h"
+
+typedef struct {
+  MPI_Comm    comm;
+  Transport   kind;
+  DeviceLink *link;
+} DeviceTransport;
+
+/* Collective on a PETSc communicator. A transport that cannot serve becomes TRANSPORT_STAGED, and -info says why.
+   The reason is NULL if there is none. */
+PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransport *transport, const char **reason);
+
+/* The messages of one exchange. Starts as zero. */
+typedef struct {
+  LinkMessage *messages[2]; /* sends, then receives */
+  int          counts[2], capacity;
+  MPI_Request *requests;
+} Shipment;
+
+/* Empties it, and makes room for this many sends and as many receives. */
+PetscErrorCode ShipmentReset(Shipment *shipment, PetscInt capacity);
+PetscErrorCode ShipmentDestroy(Shipment *shipment);
+
+static inline void ShipmentAdd(Shipment *shipment, bool receives, PetscMPIInt rank, PetscScalar data[], size_t count)
+{
+  if (count)
+    shipment->messages[receives][shipment->counts[receives]++] = (LinkMessage){rank, data, count * sizeof(PetscScalar)};
+}
+
+/* Collective. The messages leave after the halo stream's work, and the main stream's later work finds them there.
+   With TRANSPORT_STAGED they lie on the host. */
+PetscErrorCode ShipmentBegin(const DeviceTransport *transport, Shipment *shipment);
+PetscErrorCode ShipmentEnd(const DeviceTransport *transport, Shipment *shipment);

@@ -1,0 +1,10 @@
+#include "kernels/cpu/x86/x86.h"
+
+#if HAVE_X86_KERNELS
+  #include "kernels/cpu/diagonal.h"
+
+void MultiplyDiagonalAvx512(const DiagonalSlices *slices, Product product)
+{
+  MultiplyDiagonalSlices(slices, product);
+}
+#endif

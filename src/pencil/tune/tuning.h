@@ -1,0 +1,59 @@
+/* Picks the fastest process grid and back end by timing them, and remembers the choice in a file. */
+#pragma once
+
+#include <petscviewer.h>
+
+#include "pencil/grid/decomposition.h"
+#include "pencil/transpose/move.h"
+
+typedef enum {
+  TUNE_NOTHING,
+  TUNE_TRANSPOSES,
+  TUNE_HALOS
+} TuneTarget;
+
+enum {
+  TUNE_OPERATIONS = 4,
+  TUNE_MAX_RUNS   = 10000
+};
+
+typedef struct {
+  TuneTarget target;
+  PetscInt   warmups, trials;
+  PetscReal  weights[TUNE_OPERATIONS]; /* of the transposes XY, YZ, ZY and YX, or of the halos of X, Y and Z */
+  PetscReal  cutoff;                   /* a candidate this many times slower than the best gets no further trial */
+  char       cache[PETSC_MAX_PATH_LEN];
+} TuneSettings;
+
+typedef struct {
+  PetscInt rows;
+  Backend  backend;
+  double   seconds;
+  PetscInt trials; /* that it got */
+} Candidate;
+
+/* What is timed. All three are collective. */
+typedef struct {
+  void *context;
+  PetscErrorCode (*create)(void *context, Candidate candidate);
+  PetscErrorCode (*run)(void *context, int operation);
+  PetscErrorCode (*destroy)(void *context);
+} TuneSubject;
+
+/* Collective. Fills in the times, which are the same on all ranks, and so is the winner. */
+PetscErrorCode TuneSearch(MPI_Comm comm, const TuneSettings *settings, TuneSubject subject, PetscInt count,
+                          Candidate candidates[], PetscInt *winner);
+PetscErrorCode TuneView(PetscMPIInt ranks, PetscInt count, const Candidate candidates[], PetscInt winner,
+                        PetscViewer viewer);
+
+enum {
+  CACHE_KEY_BYTES = 768
+};
+
+/* cache.c. The key tells the problem, what is left free, and the layout of the nodes. The topology may be NULL. */
+void CacheKey(const Decomposition *decomposition, const TuneSettings *settings, unsigned allowed_backends,
+              PetscMPIInt ranks, const Topology *topology, char key[CACHE_KEY_BYTES]);
+/* Collective. Gives -1 unless the file names one of the candidates. A bad file gets a warning, never an error. */
+PetscErrorCode CacheFind(MPI_Comm comm, const char path[], const char key[], PetscInt count,
+                         const Candidate candidates[], PetscInt *winner);
+PetscErrorCode CacheStore(MPI_Comm comm, const char path[], const char key[], Candidate winner);

@@ -1,0 +1,168 @@
+#include "base/spare.h"
+#include "sparse/formats/slices.h"
+
+static void FindFollowers(const CsrMatrix *csr, uint8_t states[])
+{
+  for (KernelIndex row = 0; row < csr->row_count; row++) {
+    const KernelIndex  length  = RowLength(csr, row);
+    const KernelIndex *columns = csr->columns + csr->row_starts[row];
+    const bool         follows = row && length && length == RowLength(csr, row - 1) && columns[0] == columns[-length] &&
+                         !memcmp(columns, columns - length, (size_t)length * sizeof(*columns));
+
+    states[row] = follows ? ROW_FOLLOWER : ROW_FREE;
+  }
+}
+
+static bool UsesThreads(const PackedMatrix *packed)
+{
+  return packed->executor->threads && ExecutorThreads() > 1;
+}
+
+static PetscErrorCode MeasureGroups(PackedMatrix *packed)
+{
+  const SortedSlice *slices = packed->slices.items;
+  uint32_t           lines  = 0, *before;
+
+  PetscFunctionBegin;
+  for (size_t i = 0; i < packed->slices.count; i++) {
+    if (i % SLICES_IN_GROUP == 0) {
+      PetscCall(ArrayExtend(&packed->lines_before, 1, &before));
+      *before = lines;
+    }
+    lines += (uint32_t)slices[i].lengths[0] * slices[i].height;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* No copy outgrows AIJ. */
+PetscErrorCode PackedFindRoom(size_t rows, size_t entries, size_t held_bytes, bool *found)
+{
+  const size_t bytes = AijBytes(rows, entries);
+
+  *found = bytes <= held_bytes || SpareMemoryAllows(bytes - held_bytes);
+  return *found ? PETSC_SUCCESS : PetscInfo(NULL, "Memory is short, so %zu entries get no packed copy\n", entries);
+}
+
+PackedMatrix PackedEmpty(const Executor *executor)
+{
+  return (PackedMatrix){.executor     = executor,
+                        .runs         = ArrayOf(DiagonalRun, executor),
+                        .diagonals    = ArrayOf(Diagonal, executor),
+                        .slices       = ArrayOf(SortedSlice, executor),
+                        .indices      = ArrayOf(uint16_t, executor),
+                        .lines_before = ArrayOf(uint32_t, executor),
+                        .csr_rows     = ArrayOf(KernelIndex, executor),
+                        .first_lines  = ArrayOf(uint32_t, executor),
+                        .lines        = ArrayOf(ValueLine, executor),
+                        .bands        = ArrayOf(KernelScalar, executor),
+                        .places       = ArrayOf(ptrdiff_t, executor)};
+}
+
+PetscErrorCode PackedAnalyse(const CsrMatrix *csr, SparseFormat format, const Executor *executor, PackedMatrix *packed)
+{
+  const int max_height = format == SPARSE_DIAGONAL ? 0 : format == SPARSE_SORTED ? 1 : MAX_HEIGHT;
+  uint8_t  *states;
+
+  PetscFunctionBegin;
+  *packed = PackedEmpty(executor);
+  PetscCall(PetscMalloc1(csr->row_count, &states));
+  FindFollowers(csr, states);
+  if (format == SPARSE_AUTO || format == SPARSE_DIAGONAL)
+    PetscCall(DiagonalSlicesAnalyse(csr, format == SPARSE_DIAGONAL, states, packed));
+  PetscCall(SortedSlicesAnalyse(csr, max_height, states, packed));
+  PetscCall(PetscFree(states));
+  PetscCall(PetscSortInt((PetscInt)packed->csr_rows.count, packed->csr_rows.items));
+  if (UsesThreads(packed)) PetscCall(MeasureGroups(packed));
+
+  Array *grown[] = {&packed->runs, &packed->diagonals, &packed->slices, &packed->indices, &packed->csr_rows};
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(grown); i++) PetscCall(ArraySetCapacity(grown[i], grown[i]->count));
+  PetscCall(ArraySetCapacity(&packed->first_lines, packed->diagonal_slice_count + packed->slices.count));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PackedFillLines(const CsrMatrix *csr, PackedMatrix *packed)
+{
+  Array   *lines = &packed->lines;
+  Repeats *repeats;
+
+  PetscFunctionBegin;
+  /* Pages past the last line used are never touched, so room for the worst case costs nothing. */
+  lines->count        = 0;
+  const size_t limit  = packed->line_limit - (packed->bands.count ? DiagonalLineCount(packed) : 0);
+  const bool   is_new = lines->capacity != limit;
+  PetscCall(ArraySetCapacity(lines, limit));
+  /* Except with threads, which must be the first to touch their parts. */
+  if (is_new && UsesThreads(packed)) ThreadsZero(lines->items, ArrayBytes(lines));
+  PetscCall(PetscNew(&repeats));
+  if (!packed->bands.count) PetscCall(DiagonalSlicesFill(csr, repeats, packed));
+  PetscCall(SortedSlicesFill(csr, repeats, packed));
+  PetscCall(PetscFree(repeats));
+  /* Shrinking holds two copies for a moment, which together must not pass the worst case. */
+  if (lines->count <= lines->capacity / 2) PetscCall(ArraySetCapacity(lines, lines->count));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed)
+{
+  PetscCall(BandsFill(csr, packed));
+  return PackedFillLines(csr, packed);
+}
+
+PetscErrorCode PackedFree(PackedMatrix *packed)
+{
+  Array *arrays[] = {&packed->runs,     &packed->diagonals,   &packed->slices, &packed->indices,
+                     &packed->csr_rows, &packed->first_lines, &packed->lines,  &packed->lines_before,
+                     &packed->bands,    &packed->places};
+
+  PetscFunctionBegin;
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(arrays); i++) PetscCall(ArrayFree(arrays[i]));
+  *packed = (PackedMatrix){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+DiagonalSlices PackedDiagonalSlices(const PackedMatrix *packed)
+{
+  /* Only where the vectors are most of the traffic. */
+  const bool streams = !packed->bands.count && packed->lines.count < packed->diagonal_slice_count &&
+                       IsWorthStreaming(packed->diagonal_slice_count * SLICE_LANES);
+
+  return (DiagonalSlices){packed->runs.count,  packed->runs.items,  packed->diagonals.items, packed->first_lines.items,
+                          packed->lines.items, packed->bands.items, packed->places.items,    streams};
+}
+
+void PackedMultiply(const PackedMatrix *packed, const CsrMatrix *csr, Product product)
+{
+  const Executor *executor    = packed->executor;
+  const uint32_t *first_lines = packed->first_lines.items;
+
+  if (packed->runs.count) {
+    const DiagonalSlices slices = PackedDiagonalSlices(packed);
+    ThreadsMultiplyDiagonal(executor, &slices, product);
+  }
+  if (packed->slices.count) {
+    const SortedSlices slices = {packed->slices.count,  packed->slices.items,
+                                 packed->indices.items, first_lines + packed->diagonal_slice_count,
+                                 packed->lines.items,   packed->lines_before.items};
+    ThreadsMultiplySorted(executor, &slices, product);
+  }
+  if (packed->csr_rows.count)
+    ThreadsMultiplyCsr(executor, csr, (RowList){(KernelIndex)packed->csr_rows.count, packed->csr_rows.items}, product);
+}
+
+size_t PackedBytes(const PackedMatrix *packed)
+{
+  return ArrayBytes(&packed->runs) + ArrayBytes(&packed->diagonals) + ArrayBytes(&packed->slices) +
+         ArrayBytes(&packed->indices) + ArrayBytes(&packed->csr_rows) + ArrayBytes(&packed->first_lines) +
+         ArrayBytes(&packed->lines) + ArrayBytes(&packed->lines_before) + ArrayBytes(&packed->bands) +
+         ArrayBytes(&packed->places);
+}
+
+size_t PackedTraffic(const PackedMatrix *packed)
+{
+  const DiagonalRun *runs   = packed->runs.items;
+  size_t             unused = (packed->lines.capacity - packed->lines.count) * sizeof(ValueLine);
+
+  for (size_t i = 0; i < packed->runs.count; i++)
+    if (packed->bands.count || runs[i].is_uniform) unused += (runs[i].slice_count - 1) * sizeof(uint32_t);
+  return PackedBytes(packed) - unused + AijBytes(0, (size_t)packed->entries[SPARSE_CSR]);
+}

@@ -1,0 +1,48 @@
+/* The two kinds of slice, as PackedAnalyse() and PackedFill() use them. */
+#pragma once
+
+#include "sparse/formats/packed.h"
+
+typedef enum {
+  ROW_PLACED,  /* in a diagonal slice */
+  ROW_FREE,    /* still to be placed */
+  ROW_FOLLOWER /* free, and with the same columns as the row before */
+} RowState;
+
+/* -0 times the +0 that a kernel puts in a gap changes no sum, not even the sign of a zero. */
+#define PADDING ((KernelScalar)-0.0)
+
+enum {
+  SAMPLED_SLICES = 64
+};
+
+/* Steps of the golden ratio spread evenly, and fall in with no grid's lines. */
+static inline size_t SamplePlace(size_t sample, size_t count)
+{
+  return (size_t)(((sample + 1) * 0x9e3779b97f4a7c15U >> 40) * count >> 24);
+}
+
+/* With `always`, takes every slice that is smaller than in AIJ; otherwise those that also beat sorted slices. */
+PetscErrorCode DiagonalSlicesAnalyse(const CsrMatrix *csr, bool always, uint8_t states[], PackedMatrix *packed);
+PetscErrorCode DiagonalSlicesFill(const CsrMatrix *csr, Repeats *repeats, PackedMatrix *packed);
+
+/* The share of the entries that would be in diagonal slices, judged from a sample. */
+double DiagonalShare(const CsrMatrix *csr);
+
+static inline size_t DiagonalLineCount(const PackedMatrix *packed)
+{
+  const DiagonalRun *runs = packed->runs.items;
+  const size_t       last = packed->runs.count - 1;
+
+  return packed->runs.count ? runs[last].lines_before + (size_t)runs[last].slice_count * runs[last].diagonal_count : 0;
+}
+
+/* Leaves the bands empty unless the diagonal slices' values are symmetric, and take less room that way. */
+PetscErrorCode BandsFill(const CsrMatrix *csr, PackedMatrix *packed);
+
+/* PackedFill() for all values that are not in bands. */
+PetscErrorCode PackedFillLines(const CsrMatrix *csr, PackedMatrix *packed);
+
+/* Places all remaining rows, in slices of at most this height or in CSR. Height 0 leaves them all in CSR. */
+PetscErrorCode SortedSlicesAnalyse(const CsrMatrix *csr, int max_height, const uint8_t states[], PackedMatrix *packed);
+PetscErrorCode SortedSlicesFill(const CsrMatrix *csr, Repeats *repeats, PackedMatrix *packed);
