@@ -17,12 +17,12 @@ static PetscErrorCode IndexArray(DM dm, Vec v, Access3d *points, Access4d *compo
   PetscCheck(array, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The array's address must not be NULL");
   PetscCall(VecGetLocalSize(v, &size));
   const PetscInt dof     = pencil->settings.decomposition.dof;
-  const bool     ghosted = size != pencil->family->layouts[pencil->alignment].points * dof;
+  const bool     ghosted = size != pencil->grid->layouts[pencil->alignment].points * dof;
   PetscMPIInt    ranks;
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)v), &ranks));
-  PetscCall(DMPencilCheckVec(dm, v, ghosted || ranks < pencil->family->size));
+  PetscCall(DMPencilCheckVec(dm, v, ghosted || ranks < pencil->grid->size));
 
-  const Layout   *layout = (ghosted ? pencil->family->ghosted : pencil->family->layouts) + pencil->alignment;
+  const Layout   *layout = (ghosted ? pencil->grid->ghosted : pencil->grid->layouts) + pencil->alignment;
   const PetscInt *extent = layout->extent, *start = layout->box.start, fast = layout->order[0],
                  middle = layout->order[1], slow = layout->order[2];
   /* PETSc's tables of pointers do not allow an extent of 0 beside others. */

@@ -9,7 +9,7 @@ typedef struct {
   MPI_Comm       comm;
   PencilSettings settings;
   bool           shares_fields;
-  Family        *family;
+  PencilGrid    *grid;
   Store          stores[2];
   Buffer         buffers[2];
   PetscScalar   *fields[2];
@@ -33,15 +33,15 @@ static PetscErrorCode CreateTrial(void *context, Candidate candidate)
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(trial->comm, &ranks));
   Apply(candidate, ranks, settings);
-  PetscCall(FamilyCreate(trial->comm, &settings->decomposition, settings->backend, settings->halo_backend,
-                         settings->on_device, &trial->family));
+  PetscCall(PencilGridCreate(trial->comm, &settings->decomposition, settings->backend, settings->halo_backend,
+                             settings->on_device, &trial->grid));
   for (int alignment = 0; alignment < 3; alignment++)
-    points = PetscMax(points, (halos ? trial->family->ghosted : trial->family->layouts)[alignment].points);
+    points = PetscMax(points, (halos ? trial->grid->ghosted : trial->grid->layouts)[alignment].points);
   const size_t count = (size_t)(points * settings->decomposition.dof);
   for (int i = 0; i < 2; i++) {
     PetscCall(settings->on_device
                   ? BufferReserve(&trial->buffers[i], count * sizeof(PetscScalar))
-                  : StoreReserve(&trial->stores[i], trial->shares_fields ? trial->family->heap : NULL, count));
+                  : StoreReserve(&trial->stores[i], trial->shares_fields ? trial->grid->heap : NULL, count));
     trial->fields[i] = settings->on_device ? trial->buffers[i].memory : trial->stores[i].values;
     /* Pages that were never written would all be one page of zeros, in cache. */
     PetscCall(settings->on_device ? DeviceAssign(count, trial->fields[i], NULL, false)
@@ -63,19 +63,19 @@ static PetscErrorCode RunTranspose(void *context, int operation)
   Trial    *trial                           = context;
   Move     *move;
 
-  PetscCall(FamilyGetTranspose(trial->family, alignments[operation], alignments[operation + 1], &move));
-  PetscCall(FamilyMove(trial->family, move, trial->settings.on_device, trial->fields[operation % 2],
-                       trial->fields[1 - operation % 2]));
+  PetscCall(PencilGridGetTranspose(trial->grid, alignments[operation], alignments[operation + 1], &move));
+  PetscCall(PencilGridMove(trial->grid, move, trial->settings.on_device, trial->fields[operation % 2],
+                           trial->fields[1 - operation % 2]));
   return Finish(trial);
 }
 
 static PetscErrorCode RunHalo(void *context, int alignment)
 {
   Trial       *trial = context;
-  const SFCall call  = {SF_BROADCAST, trial->family->point, trial->fields[0], trial->fields[1], MPI_REPLACE};
+  const SFCall call  = {SF_BROADCAST, trial->grid->point, trial->fields[0], trial->fields[1], MPI_REPLACE};
 
   for (int begins = 1; begins >= 0; begins--)
-    PetscCall(FamilyRunHalo(trial->family, (GhostKind){alignment, ALL_AXES, false}, begins, call));
+    PetscCall(PencilGridRunHalo(trial->grid, (GhostKind){alignment, ALL_AXES, false}, begins, call));
   return Finish(trial);
 }
 
@@ -87,7 +87,7 @@ static PetscErrorCode DestroyTrial(void *context)
     StoreFree(&trial->stores[i]);
     PetscCall(BufferFree(&trial->buffers[i]));
   }
-  return FamilyRelease(&trial->family);
+  return PencilGridRelease(&trial->grid);
 }
 
 static PetscErrorCode CheckEffort(MPI_Comm comm, const TuneSettings *tuning)

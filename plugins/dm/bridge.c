@@ -2,7 +2,7 @@
 #include "base/collective.h"
 #include "dm/pencilimpl.h"
 
-PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to)
+PetscErrorCode PencilGridMoveVector(PencilGrid *grid, Move *move, Vec from, Vec to)
 {
   const PetscScalar *source;
   PetscScalar       *target;
@@ -10,7 +10,7 @@ PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to)
   PetscFunctionBegin;
   PetscCall(VecGetArrayRead(from, &source));
   PetscCall(VecGetArray(to, &target));
-  PetscCall(FamilyMove(family, move, false, source, target));
+  PetscCall(PencilGridMove(grid, move, false, source, target));
   PetscCall(VecRestoreArray(to, &target));
   PetscCall(VecRestoreArrayRead(from, &source));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -31,21 +31,21 @@ PetscErrorCode DMIsDA(DM dm, PetscBool *is_da)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CheckDMDA(const Family *family, DM da)
+static PetscErrorCode CheckDMDA(const PencilGrid *grid, DM da)
 {
-  const Decomposition *shape = &family->decomposition;
+  const Decomposition *shape = &grid->decomposition;
   PetscInt             size[3], dof;
   PetscMPIInt          likeness;
   PetscBool            is_da;
 
   PetscFunctionBegin;
   PetscCall(DMIsDA(da, &is_da));
-  PetscCheck(is_da, family->comm, PETSC_ERR_ARG_WRONG, "The vector does not come from a DMDA");
-  PetscCallMPI(MPI_Comm_compare(family->comm, PetscObjectComm((PetscObject)da), &likeness));
-  PetscCheck(likeness == MPI_IDENT || likeness == MPI_CONGRUENT, family->comm, PETSC_ERR_ARG_NOTSAMECOMM,
+  PetscCheck(is_da, grid->comm, PETSC_ERR_ARG_WRONG, "The vector does not come from a DMDA");
+  PetscCallMPI(MPI_Comm_compare(grid->comm, PetscObjectComm((PetscObject)da), &likeness));
+  PetscCheck(likeness == MPI_IDENT || likeness == MPI_CONGRUENT, grid->comm, PETSC_ERR_ARG_NOTSAMECOMM,
              "The DMDA has other ranks than the pencil DM");
   PetscCall(DMDAGetInfo(da, NULL, &size[0], &size[1], &size[2], NULL, NULL, NULL, &dof, NULL, NULL, NULL, NULL, NULL));
-  PetscCheck(!memcmp(size, shape->size, sizeof(size)) && dof == shape->dof, family->comm, PETSC_ERR_ARG_SIZ,
+  PetscCheck(!memcmp(size, shape->size, sizeof(size)) && dof == shape->dof, grid->comm, PETSC_ERR_ARG_SIZ,
              "The DMDA has %d x %d x %d points of %d unknowns, but the pencil DM has %d x %d x %d of %d", (int)size[0],
              (int)size[1], (int)size[2], (int)dof, (int)shape->size[0], (int)shape->size[1], (int)shape->size[2],
              (int)shape->dof);
@@ -53,23 +53,23 @@ static PetscErrorCode CheckDMDA(const Family *family, DM da)
 }
 
 /* The move is kept until another DMDA comes. */
-static PetscErrorCode FamilyGetBridge(Family *family, int alignment, DM da, bool to_pencils, Move **move)
+static PetscErrorCode PencilGridGetBridge(PencilGrid *grid, int alignment, DM da, bool to_pencils, Move **move)
 {
-  Bridge *bridge = &family->bridges[alignment];
+  Bridge *bridge = &grid->bridges[alignment];
   Layout *layouts;
   Box     box;
 
   PetscFunctionBegin;
-  PetscCall(CheckDMDA(family, da));
+  PetscCall(CheckDMDA(grid, da));
   for (int i = 0; bridge->other != ((PetscObject)da)->id && i < 2; i++) PetscCall(MoveDestroy(&bridge->moves[i]));
   bridge->other = ((PetscObject)da)->id;
   if (!bridge->moves[to_pencils]) {
     PetscCall(
         DMDAGetCorners(da, &box.start[0], &box.start[1], &box.start[2], &box.count[0], &box.count[1], &box.count[2]));
     const Layout mine = LayoutOf(box, natural_order, NULL);
-    PetscCall(PetscMalloc1(family->size, &layouts));
-    PetscCallMPI(MPI_Allgather(&mine, sizeof(Layout), MPI_BYTE, layouts, sizeof(Layout), MPI_BYTE, family->comm));
-    PetscCall(FamilyCreateMove(family, alignment, layouts, to_pencils, &bridge->moves[to_pencils]));
+    PetscCall(PetscMalloc1(grid->size, &layouts));
+    PetscCallMPI(MPI_Allgather(&mine, sizeof(Layout), MPI_BYTE, layouts, sizeof(Layout), MPI_BYTE, grid->comm));
+    PetscCall(PencilGridCreateMove(grid, alignment, layouts, to_pencils, &bridge->moves[to_pencils]));
     PetscCall(PetscFree(layouts));
   }
   *move = bridge->moves[to_pencils];
@@ -87,14 +87,14 @@ static PetscErrorCode CrossBridge(DM dm, Vec field, Vec other, bool to_pencils)
   PetscFunctionBegin;
   PetscCall(DMPencilGetVecAlignment(dm, field, &alignment));
   PetscCall(VecCheckUsable(other));
-  Family *family = ((DM_Pencil *)dm->data)->family;
+  PencilGrid *grid = ((DM_Pencil *)dm->data)->grid;
   PetscCall(VecGetDM(other, &da));
-  PetscCall(FamilyGetBridge(family, alignment, da, to_pencils, &move));
+  PetscCall(PencilGridGetBridge(grid, alignment, da, to_pencils, &move));
   PetscCall(VecGetLocalSize(other, &size));
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)other), &ranks));
-  const bool fits = ranks == family->size && size == (to_pencils ? &move->from : &move->to)->points * move->dof;
-  PetscCall(NodeAwareCheckAll(family->comm, fits, PETSC_ERR_ARG_WRONG, "Expected a global vector of the DMDA"));
-  PetscCall(FamilyMoveVector(family, move, to_pencils ? other : field, to_pencils ? field : other));
+  const bool fits = ranks == grid->size && size == (to_pencils ? &move->from : &move->to)->points * move->dof;
+  PetscCall(NodeAwareCheckAll(grid->comm, fits, PETSC_ERR_ARG_WRONG, "Expected a global vector of the DMDA"));
+  PetscCall(PencilGridMoveVector(grid, move, to_pencils ? other : field, to_pencils ? field : other));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -168,8 +168,8 @@ PetscErrorCode DMPencilCreateDMDA(DM dm, DM *da)
   PetscCall(DMPencilGetReady(dm, &pencil));
   PetscCheck(da, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
   const Decomposition *shape = &pencil->settings.decomposition;
-  PetscCheck(ChooseDMDAGrid(shape->size, pencil->family->size, grid), PetscObjectComm((PetscObject)dm), PETSC_ERR_SUP,
-             "A DMDA cannot give each of %d ranks a part of this grid", pencil->family->size);
+  PetscCheck(ChooseDMDAGrid(shape->size, pencil->grid->size, grid), PetscObjectComm((PetscObject)dm), PETSC_ERR_SUP,
+             "A DMDA cannot give each of %d ranks a part of this grid", pencil->grid->size);
   for (int axis = 0; axis < 3; axis++) sides[axis] = shape->periodic[axis] ? DM_BOUNDARY_PERIODIC : DM_BOUNDARY_NONE;
   PetscCall(DMDACreate3d(PetscObjectComm((PetscObject)dm), sides[0], sides[1], sides[2], DMDA_STENCIL_STAR,
                          shape->size[0], shape->size[1], shape->size[2], grid[0], grid[1], grid[2], shape->dof, 0, NULL,

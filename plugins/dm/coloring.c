@@ -30,7 +30,7 @@ PetscErrorCode DMCreateColoring_Pencil(DM dm, ISColoringType type, ISColoring *c
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
   const Decomposition *shape     = &pencil->settings.decomposition;
-  const Layout        *layout    = &pencil->family->layouts[pencil->alignment];
+  const Layout        *layout    = &pencil->grid->layouts[pencil->alignment];
   const PetscInt       counts[3] = {AxisColorCount(shape, 0), AxisColorCount(shape, 1), AxisColorCount(shape, 2)},
                  dof = shape->dof, total = counts[0] * counts[1] * counts[2] * dof;
   PetscCheck(type == IS_COLORING_GLOBAL && !HasPadding(shape), comm, PETSC_ERR_SUP,

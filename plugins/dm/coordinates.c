@@ -22,7 +22,7 @@ PetscErrorCode DMPencilSetUniformCoordinates(DM dm, const PetscReal lower[3], co
     PetscCheck(!PetscIsInfOrNanReal(upper[axis] - lower[axis]), PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
                "The bounds along %c must be finite", "xyz"[axis]);
   const Decomposition *shape  = &pencil->settings.decomposition;
-  const Layout        *layout = &pencil->family->layouts[pencil->alignment];
+  const Layout        *layout = &pencil->grid->layouts[pencil->alignment];
   PetscCall(DMGetCoordinateDM(dm, &coordinate_dm));
   PetscCall(DMCreateGlobalVector(coordinate_dm, &coordinates));
   PetscCall(VecGetArray(coordinates, &values));
@@ -50,7 +50,7 @@ PetscErrorCode DMGetLocalBoundingBox_Pencil(DM dm, PetscReal lower[], PetscReal 
 
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
-  const Layout *layout = &pencil->family->layouts[pencil->alignment];
+  const Layout *layout = &pencil->grid->layouts[pencil->alignment];
   PetscCall(DMGetCoordinates(dm, &coordinates));
   if (coordinates) PetscCall(VecGetArrayRead(coordinates, &values));
   for (int64_t place = 0; place < layout->points; place++) {

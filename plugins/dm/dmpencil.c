@@ -22,7 +22,7 @@ PetscErrorCode DMPencilGetReady(DM dm, DM_Pencil **pencil)
 {
   PetscFunctionBegin;
   PetscCall(DMPencilGetData(dm, pencil));
-  PetscCheck((*pencil)->family, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE, "Call DMSetUp() first");
+  PetscCheck((*pencil)->grid, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE, "Call DMSetUp() first");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -45,22 +45,22 @@ PetscErrorCode DMPencilCreateFromSettings(DM dm, const PencilSettings *settings,
 }
 
 /* With no siblings given, the DM starts a set of its own. */
-static PetscErrorCode Join(DM dm, Family *family, Siblings *siblings)
+static PetscErrorCode Join(DM dm, PencilGrid *grid, Siblings *siblings)
 {
   DM_Pencil     *pencil = dm->data;
   DeviceScatter *halo;
 
   PetscFunctionBegin;
   if (!siblings) PetscCall(PetscNew(&siblings));
-  family->references++;
-  pencil->family                       = family;
+  grid->references++;
+  pencil->grid                         = grid;
   pencil->siblings                     = siblings;
   siblings->members[pencil->alignment] = dm;
-  dm->bs                               = family->decomposition.dof;
+  dm->bs                               = grid->decomposition.dof;
   dm->setupcalled                      = PETSC_TRUE;
   /* Here, since DMGlobalToLocalBegin() must not wait for other ranks. */
-  if (HasHalo(&family->decomposition))
-    PetscCall(FamilyGetHalo(family, (GhostKind){pencil->alignment, ALL_AXES, false}, &halo));
+  if (HasHalo(&grid->decomposition))
+    PetscCall(PencilGridGetHalo(grid, (GhostKind){pencil->alignment, ALL_AXES, false}, &halo));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -72,13 +72,13 @@ static PetscErrorCode MakeSibling(DM dm, int alignment)
   PetscFunctionBegin;
   if (pencil->siblings->members[alignment]) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CreateAlike(dm, &pencil->settings, alignment, &pencil->owned[alignment]));
-  PetscCall(Join(pencil->owned[alignment], pencil->family, pencil->siblings));
+  PetscCall(Join(pencil->owned[alignment], pencil->grid, pencil->siblings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode StartSiblings(DM dm, Family *family)
+static PetscErrorCode StartSiblings(DM dm, PencilGrid *grid)
 {
-  PetscCall(Join(dm, family, NULL));
+  PetscCall(Join(dm, grid, NULL));
   for (int alignment = 0; alignment < 3; alignment++) PetscCall(MakeSibling(dm, alignment));
   return PETSC_SUCCESS;
 }
@@ -88,20 +88,20 @@ static PetscErrorCode DMSetUp_Pencil(DM dm)
   DM_Pencil        *pencil   = dm->data;
   const PetscObject object   = (PetscObject)dm;
   PencilSettings    settings = pencil->settings;
-  Family           *family;
+  PencilGrid       *grid;
 
   PetscFunctionBegin;
   PetscCall(DecompositionCheck(PetscObjectComm((PetscObject)dm), &settings.decomposition));
   PetscCall(ExecutorNamesDevice(object->comm, object->options, NULL, &settings.on_device));
   PetscCall(ExecutorNamesDevice(object->comm, object->options, object->prefix, &settings.on_device));
   PetscCall(DMPencilDecide(dm, &settings));
-  PetscCall(FamilyCreate(PetscObjectComm((PetscObject)dm), &settings.decomposition, settings.backend,
-                         settings.halo_backend, settings.on_device, &family));
-  settings.backend      = family->backend;
-  settings.halo_backend = family->halo_backend;
+  PetscCall(PencilGridCreate(PetscObjectComm((PetscObject)dm), &settings.decomposition, settings.backend,
+                             settings.halo_backend, settings.on_device, &grid));
+  settings.backend      = grid->backend;
+  settings.halo_backend = grid->halo_backend;
   pencil->settings      = settings;
-  PetscCall(StartSiblings(dm, family));
-  PetscCall(FamilyRelease(&family));
+  PetscCall(StartSiblings(dm, grid));
+  PetscCall(PencilGridRelease(&grid));
   if (dm->setfromoptionscalled) PetscCall(DMViewFromOptions(dm, NULL, "-dm_view"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -116,7 +116,7 @@ static PetscErrorCode DMDestroy_Pencil(DM dm)
   if (siblings) siblings->members[pencil->alignment] = NULL;
   if (siblings && !siblings->members[0] && !siblings->members[1] && !siblings->members[2])
     PetscCall(PetscFree(siblings));
-  PetscCall(FamilyRelease(&pencil->family));
+  PetscCall(PencilGridRelease(&pencil->grid));
   PetscCall(PetscFree(dm->data));
   PetscCall(SetMark(dm, DM_PENCIL_MARK, false));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -130,7 +130,7 @@ static PetscErrorCode DMClone_Pencil(DM dm, DM *clone)
   PetscCall(DMSetType(*clone, DMPENCIL));
   PetscCall(DMSetVecType(*clone, dm->vectype));
   *(DM_Pencil *)(*clone)->data = (DM_Pencil){.settings = pencil->settings, .alignment = pencil->alignment};
-  if (pencil->family) PetscCall(StartSiblings(*clone, pencil->family));
+  if (pencil->grid) PetscCall(StartSiblings(*clone, pencil->grid));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -142,7 +142,7 @@ static PetscErrorCode DMCreateCoordinateDM_Pencil(DM dm, DM *coordinates)
 static PetscErrorCode ViewBoxes(const DM_Pencil *pencil, PetscViewer viewer)
 {
   PetscFunctionBegin;
-  for (PetscMPIInt rank = 0; rank < pencil->family->size; rank++) {
+  for (PetscMPIInt rank = 0; rank < pencil->grid->size; rank++) {
     const Box box = PencilBox(&pencil->settings.decomposition, pencil->alignment, rank);
 
     PetscCall(PetscViewerASCIIPrintf(viewer, "  rank %d: start %d, %d, %d; count %d, %d, %d\n", rank, (int)box.start[0],
@@ -163,7 +163,7 @@ static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
 
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_ascii));
-  if (!is_ascii || !pencil->family) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!is_ascii || !pencil->grid) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscViewerASCIIPrintf(viewer, "  %c pencils of a %d x %d x %d grid, dof %d\n", "XYZ"[pencil->alignment],
                                    (int)size[0], (int)size[1], (int)size[2], (int)shape -> dof));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  process grid %d x %d, %s-major; remainder to the %s ranks\n",
@@ -179,7 +179,7 @@ static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
   PetscCall(PetscViewerASCIIPrintf(viewer, "  back ends: transposes %s, halos %s\n",
                                    backend_names[pencil->settings.backend],
                                    backend_names[pencil->settings.halo_backend]));
-  if (pencil->family->on_device)
+  if (pencil->grid->on_device)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  executor %s (%s)\n", device.name, device.info.model));
   PetscCall(PetscViewerGetFormat(viewer, &format));
   if (format == PETSC_VIEWER_ASCII_INFO_DETAIL) PetscCall(ViewBoxes(pencil, viewer));

@@ -317,8 +317,8 @@ PetscErrorCode DMPencilGetCorners(DM dm, PetscInt start[3], PetscInt count[3])
   DM_Pencil *pencil;
 
   PetscCall(DMPencilGetReady(dm, &pencil));
-  CopyTriple(start, pencil->family->layouts[pencil->alignment].box.start);
-  CopyTriple(count, pencil->family->layouts[pencil->alignment].box.count);
+  CopyTriple(start, pencil->grid->layouts[pencil->alignment].box.start);
+  CopyTriple(count, pencil->grid->layouts[pencil->alignment].box.count);
   return PETSC_SUCCESS;
 }
 
@@ -332,8 +332,8 @@ PetscErrorCode DMPencilGetGhostCorners(DM dm, PetscInt start[3], PetscInt count[
   DM_Pencil *pencil;
 
   PetscCall(DMPencilGetReady(dm, &pencil));
-  CopyTriple(start, pencil->family->ghosted[pencil->alignment].box.start);
-  CopyTriple(count, pencil->family->ghosted[pencil->alignment].box.count);
+  CopyTriple(start, pencil->grid->ghosted[pencil->alignment].box.start);
+  CopyTriple(count, pencil->grid->ghosted[pencil->alignment].box.count);
   return PETSC_SUCCESS;
 }
 
@@ -350,8 +350,8 @@ PetscErrorCode DMPencilGetStrides(DM dm, PetscInt global[3], PetscInt local[3])
   for (int axis = 0; axis < 3; axis++) {
     const PetscInt dof = pencil->settings.decomposition.dof;
 
-    if (global) global[axis] = (PetscInt)pencil->family->layouts[pencil->alignment].stride[axis] * dof;
-    if (local) local[axis] = (PetscInt)pencil->family->ghosted[pencil->alignment].stride[axis] * dof;
+    if (global) global[axis] = (PetscInt)pencil->grid->layouts[pencil->alignment].stride[axis] * dof;
+    if (local) local[axis] = (PetscInt)pencil->grid->ghosted[pencil->alignment].stride[axis] * dof;
   }
   return PETSC_SUCCESS;
 }

@@ -157,7 +157,7 @@ static PetscErrorCode CreateSpectrum(Transform *transform, PetscInt sizes[2])
 
   PetscFunctionBegin;
   settings.tuning.target = TUNE_NOTHING;
-  PetscCall(PipelineCreate(pencil->family->comm, &pencil->settings.decomposition, &transform->settings,
+  PetscCall(PipelineCreate(pencil->grid->comm, &pencil->settings.decomposition, &transform->settings,
                            &settings.decomposition, &transform->pipeline));
   PetscCall(DMPencilCreateFromSettings(transform->dms[0], &settings, 2, &transform->dms[1]));
   for (int axis = 0; axis < 3; axis++) {
@@ -166,9 +166,8 @@ static PetscErrorCode CreateSpectrum(Transform *transform, PetscInt sizes[2])
       transform->wavenumbers[axis][mode] =
           (PetscReal)LineWavenumber(transform->settings.kinds[axis], pencil->settings.decomposition.size[axis], mode);
   }
-  sizes[0] = (PetscInt)pencil->family->layouts[0].points * pencil->settings.decomposition.dof;
-  sizes[1] =
-      (PetscInt)PencilLayout(&settings.decomposition, 2, pencil->family->rank).points * settings.decomposition.dof;
+  sizes[0] = (PetscInt)pencil->grid->layouts[0].points * pencil->settings.decomposition.dof;
+  sizes[1] = (PetscInt)PencilLayout(&settings.decomposition, 2, pencil->grid->rank).points * settings.decomposition.dof;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -191,7 +190,7 @@ static PetscErrorCode Create(DM dm, const DMPencilTransform kinds[3], PetscBool 
   PetscCall(ReadOptions(dm, !kinds, &settings));
   PetscCall(CheckSettings(comm, &pencil->settings.decomposition, &settings));
   /* cuFFT has no sine or cosine transforms. */
-  settings.on_device = pencil->family->on_device;
+  settings.on_device = pencil->grid->on_device;
   for (int axis = 0; axis < 3; axis++)
     settings.on_device &= settings.kinds[axis] == LINE_FOURIER || settings.kinds[axis] == LINE_NONE;
 

@@ -37,21 +37,22 @@ typedef struct {
                      [ALL_AXES + 2]; /* for each axis and for all, from ghosted arrays; then for all from plain ones */
   ExchangeSettings halo_settings;    /* on the device */
   MPI_Datatype     point;
-} Family;
+} PencilGrid;
 
 /* Collective. The process grid is decided. */
-PetscErrorCode FamilyCreate(MPI_Comm comm, const Decomposition *decomposition, Backend backend, Backend halo_backend,
-                            bool on_device, Family **result);
-PetscErrorCode FamilyRelease(Family **address);
+PetscErrorCode PencilGridCreate(MPI_Comm comm, const Decomposition *decomposition, Backend backend,
+                                Backend halo_backend, bool on_device, PencilGrid **result);
+PetscErrorCode PencilGridRelease(PencilGrid **address);
 
 /* Each is collective when it first plans. */
-PetscErrorCode FamilyGetTranspose(Family *family, int from, int to, Move **move);
-PetscErrorCode FamilyGetHalo(Family *family, GhostKind kind, DeviceScatter **result);
-/* One half of an exchange of ghost points, on the host or the device as the family is. */
-PetscErrorCode FamilyRunHalo(Family *family, GhostKind kind, bool begins, SFCall call);
+PetscErrorCode PencilGridGetTranspose(PencilGrid *grid, int from, int to, Move **move);
+PetscErrorCode PencilGridGetHalo(PencilGrid *grid, GhostKind kind, DeviceScatter **result);
+/* One half of an exchange of ghost points, on the host or the device as the grid is. */
+PetscErrorCode PencilGridRunHalo(PencilGrid *grid, GhostKind kind, bool begins, SFCall call);
 /* Collective. `others` has a layout for every rank. */
-PetscErrorCode FamilyCreateMove(Family *family, int alignment, const Layout others[], bool to_pencils, Move **move);
+PetscErrorCode PencilGridCreateMove(PencilGrid *grid, int alignment, const Layout others[], bool to_pencils,
+                                    Move **move);
 
-PetscErrorCode FamilyFindIdle(Family *family, Pending **pending);
-/* Collective. A whole move, in the family's work space. */
-PetscErrorCode FamilyMove(Family *family, Move *move, bool on_device, const PetscScalar from[], PetscScalar to[]);
+PetscErrorCode PencilGridFindIdle(PencilGrid *grid, Pending **pending);
+/* Collective. A whole move, in the grid's work space. */
+PetscErrorCode PencilGridMove(PencilGrid *grid, Move *move, bool on_device, const PetscScalar from[], PetscScalar to[]);

@@ -13,8 +13,7 @@ static const Update global_to_local = {false, true, ALL_AXES}, local_to_global =
 static PetscErrorCode MoveOwnPoints(const DM_Pencil *pencil, Update update, InsertMode mode, const PetscScalar from[],
                                     PetscScalar to[])
 {
-  const Layout *plain   = &pencil->family->layouts[pencil->alignment],
-               *ghosted = &pencil->family->ghosted[pencil->alignment];
+  const Layout *plain = &pencil->grid->layouts[pencil->alignment], *ghosted = &pencil->grid->ghosted[pencil->alignment];
   const RegionCopy copy = {plain->box,
                            pencil->settings.decomposition.dof,
                            update.from_local ? ghosted : plain,
@@ -24,7 +23,7 @@ static PetscErrorCode MoveOwnPoints(const DM_Pencil *pencil, Update update, Inse
 
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_copy, 0, 0, 0, 0));
-  if (pencil->family->on_device) {
+  if (pencil->grid->on_device) {
     if (from != to) PetscCall(CopyRegionOnDevice(copy, mode == ADD_VALUES));
   } else if (mode == ADD_VALUES) AddRegion(copy);
   else if (from != to) CopyRegion(copy, false);
@@ -35,7 +34,7 @@ static PetscErrorCode MoveOwnPoints(const DM_Pencil *pencil, Update update, Inse
 static PetscErrorCode MoveGhosts(const DM_Pencil *pencil, Update update, InsertMode mode, bool begins,
                                  const PetscScalar from[], PetscScalar to[])
 {
-  const SFCall    call = {update.to_local ? SF_BROADCAST : SF_REDUCE, pencil->family->point, from, to,
+  const SFCall    call = {update.to_local ? SF_BROADCAST : SF_REDUCE, pencil->grid->point, from, to,
                        mode == ADD_VALUES ? MPIU_SUM : MPI_REPLACE};
   const GhostKind kind = {pencil->alignment, update.axis, update.from_local && update.to_local};
 
@@ -44,7 +43,7 @@ static PetscErrorCode MoveGhosts(const DM_Pencil *pencil, Update update, InsertM
   if (!HasHalo(&pencil->settings.decomposition) || (!update.to_local && mode == INSERT_VALUES))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-  PetscCall(FamilyRunHalo(pencil->family, kind, begins, call));
+  PetscCall(PencilGridRunHalo(pencil->grid, kind, begins, call));
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -59,7 +58,7 @@ static PetscErrorCode RunUpdate(DM dm, Update update, bool begins, Vec from, Ins
   PetscCheck(mode == INSERT_VALUES || (mode == ADD_VALUES && from != to), PetscObjectComm((PetscObject)dm),
              PETSC_ERR_SUP, "A pencil DM takes INSERT_VALUES, or ADD_VALUES between two different vectors");
   /* On the device, the End goes on with the arrays as the Begin left them. */
-  const bool on_device = ((DM_Pencil *)dm->data)->family->on_device, resumes = on_device && !begins;
+  const bool on_device = ((DM_Pencil *)dm->data)->grid->on_device, resumes = on_device && !begins;
   PetscCall(VecGetArrayOn(to, on_device, resumes ? ACCESS_ADDRESS : ACCESS_UPDATE, &target));
   if (from != to) PetscCall(VecGetArrayOn(from, on_device, resumes ? ACCESS_ADDRESS : ACCESS_READ, &source));
   else source = target;

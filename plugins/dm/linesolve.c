@@ -31,7 +31,7 @@ static PetscErrorCode Solve(DM dm, const PetscScalar *coefficients[3], bool unif
   PetscScalar       *target;
 
   PetscFunctionBegin;
-  const LineSystems systems = {&pencil->family->layouts[pencil->alignment],
+  const LineSystems systems = {&pencil->grid->layouts[pencil->alignment],
                                pencil->settings.decomposition.dof,
                                pencil->alignment,
                                periodic,

@@ -22,7 +22,7 @@ PetscErrorCode DMGetLocalToGlobalMapping_Pencil(DM dm)
   DM_Pencil *pencil;
 
   PetscCall(DMPencilGetReady(dm, &pencil));
-  return DMPencilCreateMapping(dm, PetscObjectComm((PetscObject)dm), &pencil->family->ghosted[pencil->alignment],
+  return DMPencilCreateMapping(dm, PetscObjectComm((PetscObject)dm), &pencil->grid->ghosted[pencil->alignment],
                                &dm->ltogmap);
 }
 
@@ -149,9 +149,9 @@ PetscErrorCode DMCreateMatrix_Pencil(DM dm, Mat *A)
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
   const Decomposition *shape   = &pencil->settings.decomposition;
-  Pattern              pattern = {.shape = shape,
-                                  .owned = &pencil->family->layouts[pencil->alignment],
-                                  .ghosted = LayoutOf(pencil->family->ghosted[pencil->alignment].box, natural_order, NULL)};
+  Pattern              pattern = {.shape   = shape,
+                                  .owned   = &pencil->grid->layouts[pencil->alignment],
+                                  .ghosted = LayoutOf(pencil->grid->ghosted[pencil->alignment].box, natural_order, NULL)};
   const PetscInt       rows    = (PetscInt)pattern.owned->points * shape->dof;
   PetscCheck(!HasPadding(shape), PetscObjectComm((PetscObject)dm), PETSC_ERR_SUP,
              "A pencil DM with padding has no matrix");

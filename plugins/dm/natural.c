@@ -28,7 +28,7 @@ static PetscErrorCode ViewThroughDMDA(DM dm, Vec v, PetscViewer viewer)
 }
 
 /* A plain vector for the field in natural order, and the move between the two. */
-static PetscErrorCode CreateNatural(Vec v, bool to_pencils, Family **family, Move **move, Vec *natural)
+static PetscErrorCode CreateNatural(Vec v, bool to_pencils, PencilGrid **grid, Move **move, Vec *natural)
 {
   DM         dm;
   DM_Pencil *pencil;
@@ -38,13 +38,13 @@ static PetscErrorCode CreateNatural(Vec v, bool to_pencils, Family **family, Mov
   PetscCall(VecGetDM(v, &dm));
   PetscCall(DMPencilGetReady(dm, &pencil));
   const Decomposition *shape = &pencil->settings.decomposition;
-  *family                    = pencil->family;
-  PetscCall(PetscMalloc1((*family)->size, &layouts));
-  for (PetscMPIInt rank = 0; rank < (*family)->size; rank++)
-    layouts[rank] = LayoutOf(NaturalBox(shape->size, (*family)->size, rank), natural_order, NULL);
-  PetscCall(FamilyCreateMove(*family, pencil->alignment, layouts, to_pencils, move));
-  PetscCall(VecCreate((*family)->comm, natural));
-  PetscCall(VecSetSizes(*natural, (PetscInt)layouts[(*family)->rank].points * shape->dof, PETSC_DETERMINE));
+  *grid                      = pencil->grid;
+  PetscCall(PetscMalloc1((*grid)->size, &layouts));
+  for (PetscMPIInt rank = 0; rank < (*grid)->size; rank++)
+    layouts[rank] = LayoutOf(NaturalBox(shape->size, (*grid)->size, rank), natural_order, NULL);
+  PetscCall(PencilGridCreateMove(*grid, pencil->alignment, layouts, to_pencils, move));
+  PetscCall(VecCreate((*grid)->comm, natural));
+  PetscCall(VecSetSizes(*natural, (PetscInt)layouts[(*grid)->rank].points * shape->dof, PETSC_DETERMINE));
   PetscCall(VecSetBlockSize(*natural, shape->dof));
   PetscCall(VecSetType(*natural, VECSTANDARD));
   PetscCall(CopyNames((PetscObject)v, (PetscObject)*natural));
@@ -54,11 +54,11 @@ static PetscErrorCode CreateNatural(Vec v, bool to_pencils, Family **family, Mov
 
 PetscErrorCode VecView_Pencil(Vec v, PetscViewer viewer)
 {
-  DM        dm;
-  Family   *family;
-  Move     *move;
-  Vec       natural;
-  PetscBool is_vtk;
+  DM          dm;
+  PencilGrid *grid;
+  Move       *move;
+  Vec         natural;
+  PetscBool   is_vtk;
 
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERVTK, &is_vtk));
@@ -67,8 +67,8 @@ PetscErrorCode VecView_Pencil(Vec v, PetscViewer viewer)
     PetscCall(ViewThroughDMDA(dm, v, viewer));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(CreateNatural(v, false, &family, &move, &natural));
-  PetscCall(FamilyMoveVector(family, move, v, natural));
+  PetscCall(CreateNatural(v, false, &grid, &move, &natural));
+  PetscCall(PencilGridMoveVector(grid, move, v, natural));
   PetscCall(MoveDestroy(&move));
   ((PetscObject)natural)->donotPetscObjectPrintClassNamePrefixType = PETSC_TRUE;
   PetscCall(VecView(natural, viewer));
@@ -78,14 +78,14 @@ PetscErrorCode VecView_Pencil(Vec v, PetscViewer viewer)
 
 PetscErrorCode VecLoad_Pencil(Vec v, PetscViewer viewer)
 {
-  Family *family;
-  Move   *move;
-  Vec     natural;
+  PencilGrid *grid;
+  Move       *move;
+  Vec         natural;
 
   PetscFunctionBegin;
-  PetscCall(CreateNatural(v, true, &family, &move, &natural));
+  PetscCall(CreateNatural(v, true, &grid, &move, &natural));
   const PetscErrorCode status = VecLoad(natural, viewer);
-  if (!status) PetscCall(FamilyMoveVector(family, move, natural, v));
+  if (!status) PetscCall(PencilGridMoveVector(grid, move, natural, v));
   PetscCall(MoveDestroy(&move));
   PetscCall(VecDestroy(&natural));
   PetscCall(status);
@@ -103,10 +103,10 @@ static PetscErrorCode CreateOrdering(Mat A, IS *ordering)
   PetscFunctionBegin;
   PetscCall(MatGetDM(A, &dm));
   PetscCall(DMPencilGetReady(dm, &pencil));
-  const Family  *family = pencil->family;
-  const Layout   all    = LayoutOf(NaturalBox(family->decomposition.size, 1, 0), natural_order, NULL);
-  const Layout  *mine   = &family->layouts[pencil->alignment];
-  const PetscInt dof = family->decomposition.dof, rows = (PetscInt)mine->points * dof;
+  const PencilGrid *grid = pencil->grid;
+  const Layout      all  = LayoutOf(NaturalBox(grid->decomposition.size, 1, 0), natural_order, NULL);
+  const Layout     *mine = &grid->layouts[pencil->alignment];
+  const PetscInt    dof = grid->decomposition.dof, rows = (PetscInt)mine->points * dof;
   PetscCall(PetscMalloc1(rows, &numbers));
   for (PetscInt row = 0; row < rows; row++) {
     PetscInt point[3];
@@ -114,7 +114,7 @@ static PetscErrorCode CreateOrdering(Mat A, IS *ordering)
     LayoutPoint(mine, row / dof, point);
     numbers[row] = (PetscInt)LayoutOffset(&all, point) * dof + row % dof;
   }
-  PetscCall(ISCreateGeneral(family->comm, rows, numbers, PETSC_OWN_POINTER, ordering));
+  PetscCall(ISCreateGeneral(grid->comm, rows, numbers, PETSC_OWN_POINTER, ordering));
   PetscCall(ISSetPermutation(*ordering));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
   PencilSettings settings; /* after the set-up, with what was chosen */
   int            alignment;
-  Family        *family;
+  PencilGrid    *grid;
   Siblings      *siblings;
   DM             owned[3]; /* the siblings that this one made */
 } DM_Pencil;
@@ -41,7 +41,7 @@ PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment);
 /* A transpose or a transform writes all of a global vector but its padding. */
 static inline Access TargetAccess(const DM_Pencil *pencil, int alignment)
 {
-  const Layout *layout = &pencil->family->layouts[alignment];
+  const Layout *layout = &pencil->grid->layouts[alignment];
 
   return layout->points == BoxPoints(layout->box) ? ACCESS_WRITE : ACCESS_UPDATE;
 }
@@ -57,7 +57,7 @@ PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings);
 
 /* bridge.c. The DM may be NULL, or a subtype of any name. The move is collective. */
 PetscErrorCode DMIsDA(DM dm, PetscBool *is_da);
-PetscErrorCode FamilyMoveVector(Family *family, Move *move, Vec from, Vec to);
+PetscErrorCode PencilGridMoveVector(PencilGrid *grid, Move *move, Vec from, Vec to);
 
 /* halo.c, matrix.c, coloring.c, coordinates.c */
 PetscErrorCode DMCreateColoring_Pencil(DM dm, ISColoringType type, ISColoring *coloring);

@@ -25,9 +25,9 @@ static PetscErrorCode FindAlignments(DM dm, PetscInt count, const Vec from[], co
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static Pending *FindPending(const Family *family, Vec first_target)
+static Pending *FindPending(const PencilGrid *grid, Vec first_target)
 {
-  Pending *pending = family->pending;
+  Pending *pending = grid->pending;
 
   while (pending && pending->first_target != first_target) pending = pending->next;
   return pending;
@@ -82,16 +82,16 @@ PetscErrorCode DMPencilTransposeFieldsBegin(DM dm, PetscInt count, const Vec fro
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
   PetscCall(FindAlignments(dm, count, from, to, alignments));
-  PetscCheck(!FindPending(pencil->family, to[0]), PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE,
+  PetscCheck(!FindPending(pencil->grid, to[0]), PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE,
              "A transpose into this vector has begun and not ended");
   PetscCall(PetscLogEventBegin(nodeaware_events.transpose_begin, dm, 0, 0, 0));
-  PetscCall(FamilyGetTranspose(pencil->family, alignments[0], alignments[1], &move));
-  PetscCall(FamilyFindIdle(pencil->family, &pending));
+  PetscCall(PencilGridGetTranspose(pencil->grid, alignments[0], alignments[1], &move));
+  PetscCall(PencilGridFindIdle(pencil->grid, &pending));
   PetscCall(PetscMalloc2(count, &sources, count, &targets));
-  if (pencil->family->on_device)
+  if (pencil->grid->on_device)
     PetscCall(GetDeviceArrays(count, from, to, TargetAccess(pencil, alignments[1]), sources, targets));
   else PetscCall(PeekArrays(count, from, to, sources, targets));
-  PetscCall(MoveBegin(move, pencil->family->on_device, count, sources, targets, &pending->transit));
+  PetscCall(MoveBegin(move, pencil->grid->on_device, count, sources, targets, &pending->transit));
   PetscCall(PetscFree2(sources, targets));
   pending->first_target = to[0];
   PetscCall(PetscLogEventEnd(nodeaware_events.transpose_begin, dm, 0, 0, 0));
@@ -111,14 +111,14 @@ PetscErrorCode DMPencilTransposeFieldsEnd(DM dm, PetscInt count, const Vec from[
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
   PetscCall(FindAlignments(dm, count, from, to, alignments));
-  Pending *pending = FindPending(pencil->family, to[0]);
+  Pending *pending = FindPending(pencil->grid, to[0]);
   PetscCheck(pending, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE,
              "No transpose into this vector has begun");
   PetscCall(PetscLogEventBegin(nodeaware_events.transpose_end, dm, 0, 0, 0));
   PetscCall(MoveEnd(pending->transit));
   pending->first_target = NULL;
-  for (PetscInt i = 0; pencil->family->on_device && i < count; i++) PetscCall(VecRestoreDeviceArray(to[i]));
-  if (!pencil->family->on_device) PetscCall(PeekArrays(count, from, to, NULL, NULL));
+  for (PetscInt i = 0; pencil->grid->on_device && i < count; i++) PetscCall(VecRestoreDeviceArray(to[i]));
+  if (!pencil->grid->on_device) PetscCall(PeekArrays(count, from, to, NULL, NULL));
   PetscCall(PetscLogEventEnd(nodeaware_events.transpose_end, dm, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -169,7 +169,7 @@ PetscErrorCode DMPencilGetWorkBytes(DM dm, size_t *bytes)
   PetscCall(DMPencilGetReady(dm, &pencil));
   PetscCheck(bytes, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
   *bytes = 0;
-  for (const Pending *pending = pencil->family->pending; pending; pending = pending->next)
+  for (const Pending *pending = pencil->grid->pending; pending; pending = pending->next)
     *bytes += TransitWorkBytes(pending->transit);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

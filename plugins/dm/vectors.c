@@ -6,7 +6,7 @@
 
 static PetscInt LocalSize(const DM_Pencil *pencil, bool local)
 {
-  return (PetscInt)(local ? pencil->family->ghosted : pencil->family->layouts)[pencil->alignment].points *
+  return (PetscInt)(local ? pencil->grid->ghosted : pencil->grid->layouts)[pencil->alignment].points *
          pencil->settings.decomposition.dof;
 }
 
@@ -19,8 +19,7 @@ static PetscErrorCode VecGetLocalToGlobalMapping_Pencil(Vec v, ISLocalToGlobalMa
   PetscCall(VecGetDM(v, &dm));
   PetscCall(DMPencilGetReady(dm, &pencil));
   if (!v->map->mapping)
-    PetscCall(
-        DMPencilCreateMapping(dm, PETSC_COMM_SELF, &pencil->family->ghosted[pencil->alignment], &v->map->mapping));
+    PetscCall(DMPencilCreateMapping(dm, PETSC_COMM_SELF, &pencil->grid->ghosted[pencil->alignment], &v->map->mapping));
   *mapping = v->map->mapping;
   return PETSC_SUCCESS;
 }
@@ -58,9 +57,9 @@ PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v)
   PetscCall(CreateVector(dm, false, dm->vectype, v));
   PetscCall(HasMark(*v, VEC_PENCIL_MARK, &is_pencil));
   if (!is_pencil) return PETSC_SUCCESS;
-  const Family *family = ((DM_Pencil *)dm->data)->family;
-  if (!family->on_device) PetscCall(VecPencilShareArray(1, v, family->heap, 0));
-  return VecUseDevice(*v, family->on_device);
+  const PencilGrid *grid = ((DM_Pencil *)dm->data)->grid;
+  if (!grid->on_device) PetscCall(VecPencilShareArray(1, v, grid->heap, 0));
+  return VecUseDevice(*v, grid->on_device);
 }
 
 PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v)
@@ -69,7 +68,7 @@ PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v)
 
   PetscCall(CreateVector(dm, true, dm->vectype, v));
   PetscCall(HasMark(*v, VEC_PENCIL_MARK, &is_pencil));
-  return is_pencil ? VecUseDevice(*v, ((DM_Pencil *)dm->data)->family->on_device) : PETSC_SUCCESS;
+  return is_pencil ? VecUseDevice(*v, ((DM_Pencil *)dm->data)->grid->on_device) : PETSC_SUCCESS;
 }
 
 /*@
@@ -96,10 +95,10 @@ PetscErrorCode DMPencilCreateInPlaceVectors(DM dm, Vec vectors[3])
   /* The source is always copied before peers read it, so the array need not be shared. */
   PetscCall(VecPencilShareArray(3, vectors, NULL, 0));
   for (int i = 0; i < 3; i++) {
-    PetscCall(VecUseDevice(vectors[i], pencil->family->on_device));
+    PetscCall(VecUseDevice(vectors[i], pencil->grid->on_device));
     length = PetscMax(length, vectors[i]->map->n);
   }
-  if (pencil->family->on_device) PetscCall(VecShareMirror(3, vectors, (size_t)length));
+  if (pencil->grid->on_device) PetscCall(VecShareMirror(3, vectors, (size_t)length));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -126,19 +125,19 @@ static PetscErrorCode GetMaker(Vec v, DM_Pencil **maker)
 /* The first rank on which the vector lacks a global one's length, or -1. All ranks find the same, with no message. */
 static PetscErrorCode FindMisfit(const DM_Pencil *pencil, Vec v, PetscMPIInt *misfit)
 {
-  Family         *family  = pencil->family;
-  PetscInt      **lengths = &family->lengths[pencil->alignment];
+  PencilGrid     *grid    = pencil->grid;
+  PetscInt      **lengths = &grid->lengths[pencil->alignment];
   const PetscInt *ranges  = v->map->range;
 
   PetscFunctionBegin;
   if (!*lengths) {
-    PetscCall(PetscMalloc1(family->size, lengths));
-    for (PetscMPIInt rank = 0; rank < family->size; rank++)
+    PetscCall(PetscMalloc1(grid->size, lengths));
+    for (PetscMPIInt rank = 0; rank < grid->size; rank++)
       (*lengths)[rank] =
-          (PetscInt)PencilLayout(&family->decomposition, pencil->alignment, rank).points * family->decomposition.dof;
+          (PetscInt)PencilLayout(&grid->decomposition, pencil->alignment, rank).points * grid->decomposition.dof;
   }
   *misfit = -1;
-  for (PetscMPIInt rank = 0; *misfit < 0 && rank < family->size; rank++)
+  for (PetscMPIInt rank = 0; *misfit < 0 && rank < grid->size; rank++)
     if (ranges[rank + 1] - ranges[rank] != (*lengths)[rank]) *misfit = rank;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -149,7 +148,7 @@ PetscErrorCode VecRecoverGlobalOps_Pencil(Vec v)
   PetscMPIInt misfit;
 
   PetscCall(GetMaker(v, &maker));
-  if (!maker || !maker->family || v->map->size != maker->family->size) return PETSC_SUCCESS;
+  if (!maker || !maker->grid || v->map->size != maker->grid->size) return PETSC_SUCCESS;
   PetscCall(FindMisfit(maker, v, &misfit));
   return misfit < 0 ? VecSetGlobalOps_Pencil(v) : PETSC_SUCCESS;
 }
@@ -160,9 +159,9 @@ static PetscErrorCode CheckRanges(const DM_Pencil *pencil, Vec v)
 
   PetscFunctionBegin;
   PetscCall(FindMisfit(pencil, v, &rank));
-  PetscCheck(rank < 0, pencil->family->comm, PETSC_ERR_ARG_SIZ,
+  PetscCheck(rank < 0, pencil->grid->comm, PETSC_ERR_ARG_SIZ,
              "The vector has %" PetscInt_FMT " entries on rank %d, but a global vector of the DM has %" PetscInt_FMT,
-             v->map->range[rank + 1] - v->map->range[rank], rank, pencil->family->lengths[pencil->alignment][rank]);
+             v->map->range[rank + 1] - v->map->range[rank], rank, pencil->grid->lengths[pencil->alignment][rank]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -178,9 +177,9 @@ PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local)
   PetscCheck(!maker || maker->alignment == pencil->alignment, comm, PETSC_ERR_ARG_WRONG,
              "The vector holds %c pencils, but the DM has %c pencils", "XYZ"[maker->alignment],
              "XYZ"[pencil->alignment]);
-  PetscCheck(v->map->size == (local ? 1 : pencil->family->size), comm, PETSC_ERR_ARG_WRONG,
+  PetscCheck(v->map->size == (local ? 1 : pencil->grid->size), comm, PETSC_ERR_ARG_WRONG,
              "Expected a %s vector of the DM", local ? "local" : "global");
-  PetscCheck(!maker || maker->family == pencil->family ||
+  PetscCheck(!maker || maker->grid == pencil->grid ||
                  !memcmp(&maker->settings.decomposition, &pencil->settings.decomposition,
                          local ? sizeof(Decomposition) : offsetof(Decomposition, halo_width)),
              comm, PETSC_ERR_ARG_WRONG, "The vector belongs to a pencil DM of another shape");
@@ -200,7 +199,7 @@ PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment)
   PetscCall(DMPencilGetReady(dm, &pencil));
   PetscCall(VecCheckUsable(v));
   PetscCall(GetMaker(v, &maker));
-  PetscCheck(maker && maker->family == pencil->family, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONG,
+  PetscCheck(maker && maker->grid == pencil->grid, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONG,
              "The vector comes from neither this pencil DM nor one of its siblings; see DMPencilGetAligned()");
   PetscCall(VecGetDM(v, &own));
   PetscCall(DMPencilCheckVec(own, v, false));

@@ -47,7 +47,7 @@ static PetscErrorCode DescribeGrid(DM dm, MPI_Comm comm, GridOperator *grid, Lay
     PetscCall(DMPencilGetSizes(dm, grid->size, &dof));
     PetscCheck(!HasPadding(&pencil->settings.decomposition), comm, PETSC_ERR_SUP, "pencilpoisson takes no padding");
     for (int axis = 0; axis < 3; axis++) grid->periodic[axis] = pencil->settings.decomposition.periodic[axis];
-    *mine = pencil->family->layouts[pencil->alignment];
+    *mine = pencil->grid->layouts[pencil->alignment];
   }
   PetscCheck(dof == 1, comm, PETSC_ERR_SUP,
              "pencilpoisson takes one unknown a point, not %" PetscInt_FMT "; try it under PCFIELDSPLIT", dof);
