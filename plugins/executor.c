@@ -66,6 +66,15 @@ PetscErrorCode ExecutorNamesDevice(MPI_Comm comm, PetscOptions options, const ch
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode ExecutorReadSpace(MPI_Comm comm, PetscOptions options, const char prefix[], const MemorySpace **space)
+{
+  bool on_device = (*space)->memory->on_device;
+
+  PetscCall(ExecutorNamesDevice(comm, options, prefix, &on_device));
+  *space = on_device ? &device_space : &host_space;
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode ExecutorTunesVectors(PetscOptions options, const char prefix[], bool *tuned)
 {
   const char *prefixes[]       = {NULL, prefix};

@@ -3,11 +3,13 @@
 
 #include "base/compat.h"
 
-#include "kernels/executor.h"
+#include "vec/space.h"
 
 /* Collective on the owner. Changes the executor if the options under the prefix name another, and opens its device. */
 PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const Executor **executor);
-/* Collective. Whether the options under the prefix name a device, which is then open. Leaves the flag if they name none. */
+/* Collective. The same for an object that needs only the executor's space. */
+PetscErrorCode ExecutorReadSpace(MPI_Comm comm, PetscOptions options, const char prefix[], const MemorySpace **space);
+/* Superseded by the above. */
 PetscErrorCode ExecutorNamesDevice(MPI_Comm comm, PetscOptions options, const char prefix[], bool *on_device);
 /* Whether vectors on the host may use the tuned kernels. Options with the prefix override those without. */
 PetscErrorCode ExecutorTunesVectors(PetscOptions options, const char prefix[], bool *tuned);

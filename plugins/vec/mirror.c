@@ -347,14 +347,10 @@ PetscErrorCode VecRestoreDeviceArray(Vec v)
 
 PetscErrorCode VecGetArrayOn(Vec v, bool on_device, Access access, PetscScalar **array)
 {
-  if (on_device) return VecGetDeviceArray(v, access, array);
-  if (access == ACCESS_READ) return VecGetArrayRead(v, (const PetscScalar **)array);
-  return access == ACCESS_WRITE ? VecGetArrayWrite(v, array) : VecGetArray(v, array);
+  return (on_device ? &device_space : &host_space)->get_array(v, access, array);
 }
 
 PetscErrorCode VecRestoreArrayOn(Vec v, bool on_device, Access access, PetscScalar **array)
 {
-  if (on_device) return access & ACCESS_WRITE ? VecRestoreDeviceArray(v) : PETSC_SUCCESS;
-  if (access == ACCESS_READ) return VecRestoreArrayRead(v, (const PetscScalar **)array);
-  return access == ACCESS_WRITE ? VecRestoreArrayWrite(v, array) : VecRestoreArray(v, array);
+  return (on_device ? &device_space : &host_space)->restore_array(v, access, array);
 }

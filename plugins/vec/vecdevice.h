@@ -1,16 +1,7 @@
 /* A standard vector or a VECPENCIL, whatever its name, can keep its values on the device and copy them lazily. */
 #pragma once
 
-#include <petscvec.h>
-
-#include "device/device.h"
-
-typedef enum {
-  ACCESS_ADDRESS = 0, /* neither reads nor writes */
-  ACCESS_READ    = 1,
-  ACCESS_WRITE   = 2, /* of every entry */
-  ACCESS_UPDATE  = ACCESS_READ | ACCESS_WRITE
-} Access;
+#include "vec/space.h"
 
 /* Not collective. The device is open. Vectors of other types stay as they are. */
 PetscErrorCode VecUseDevice(Vec v, bool uses);
@@ -26,7 +17,7 @@ PetscErrorCode VecShareMirror(PetscInt count, Vec vectors[], size_t length);
 PetscErrorCode VecGetDeviceArray(Vec v, Access access, PetscScalar **array);
 PetscErrorCode VecRestoreDeviceArray(Vec v);
 
-/* The same for the host, or the device, as the flag says. Every Get has its Restore, with the same access. */
+/* Superseded by MemorySpace. */
 PetscErrorCode VecGetArrayOn(Vec v, bool on_device, Access access, PetscScalar **array);
 PetscErrorCode VecRestoreArrayOn(Vec v, bool on_device, Access access, PetscScalar **array);
 
