@@ -13,7 +13,7 @@ typedef struct {
   const PetscScalar *target; /* may be NULL where nothing arrives */
   Flight            *on_host;
   Buffer             packed[2], staged[2]; /* sent, then received */
-  Shipment           shipment;
+  MessageGroup       group;
 } DeviceFlight;
 
 struct DeviceExchange {
@@ -126,7 +126,7 @@ PetscErrorCode DeviceExchangeDestroy(DeviceExchange **address)
       PetscCall(BufferFree(&flight->packed[side]));
       PetscCall(BufferFree(&flight->staged[side]));
     }
-    PetscCall(ShipmentDestroy(&flight->shipment));
+    PetscCall(MessageGroupDestroy(&flight->group));
   }
   for (int side = 0; side < 2; side++)
     PetscCall(PetscFree2(exchange->sides[side].remote.ranks, exchange->sides[side].remote.offsets));
@@ -167,7 +167,7 @@ static PetscErrorCode AddFlight(DeviceExchange *exchange)
 
   PetscFunctionBegin;
   PetscCall(
-      ShipmentReset(&flight.shipment, PetscMax(exchange->sides[0].remote.count, exchange->sides[1].remote.count)));
+      MessageGroupReset(&flight.group, PetscMax(exchange->sides[0].remote.count, exchange->sides[1].remote.count)));
   for (int side = 0; side < 2; side++) {
     const Edges *edges = &exchange->sides[side].remote;
 
@@ -175,9 +175,9 @@ static PetscErrorCode AddFlight(DeviceExchange *exchange)
     if (Stages(exchange))
       PetscCall(BufferReservePinned(&flight.staged[side], Bytes(exchange, exchange->sides[side].remote_total)));
     for (PetscMPIInt i = 0; i < edges->count; i++)
-      ShipmentAdd(&flight.shipment, side, edges->ranks[i],
-                  Messages(exchange, &flight, side) + (size_t)edges->offsets[i] * exchange->width,
-                  (size_t)EdgeCount(edges, i) * exchange->width);
+      MessageGroupAdd(&flight.group, side, edges->ranks[i],
+                      Messages(exchange, &flight, side) + (size_t)edges->offsets[i] * exchange->width,
+                      (size_t)EdgeCount(edges, i) * exchange->width);
   }
   ListAppend(exchange->flights, exchange->flight_count, flight);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -209,7 +209,7 @@ PetscErrorCode DeviceExchangeBegin(DeviceExchange *exchange, const PetscScalar s
     if (sends->total || receives->total) DeviceCall(wait(STREAM_HALO));
     PetscCall(FlightBegin(exchange->host.plan, &copy, Messages(exchange, flight, 0), Messages(exchange, flight, 1),
                           &flight->on_host));
-  } else PetscCall(ShipmentBegin(&exchange->transport, &flight->shipment));
+  } else PetscCall(MessageGroupBegin(&exchange->transport, &flight->group));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -222,7 +222,7 @@ PetscErrorCode DeviceExchangeEnd(DeviceExchange *exchange, PetscScalar target[],
   PetscCheck(flight, exchange->transport.comm, PETSC_ERR_ARG_WRONGSTATE, "No exchange into this array has begun");
   flight->busy = false;
   if (exchange->host.plan) PetscCall(FlightEnd(flight->on_host));
-  else PetscCall(ShipmentEnd(&exchange->transport, &flight->shipment));
+  else PetscCall(MessageGroupEnd(&exchange->transport, &flight->group));
   if (!receives->total) PetscFunctionReturn(PETSC_SUCCESS);
   if (Stages(exchange)) {
     PetscCall(DeviceStage(flight->packed[1].memory, flight->staged[1].memory, Bytes(exchange, receives->remote_total),

@@ -15,7 +15,7 @@ typedef struct {
 } KnownLink;
 
 static KnownLink *known;
-static PetscInt   known_count, mpi_shipments;
+static PetscInt   known_count, mpi_groups;
 
 static PetscErrorCode CloseLinks(void)
 {
@@ -106,44 +106,44 @@ PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransp
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ShipmentDestroy(Shipment *shipment)
+PetscErrorCode MessageGroupDestroy(MessageGroup *group)
 {
-  PetscCall(PetscFree3(shipment->messages[0], shipment->messages[1], shipment->requests));
-  *shipment = (Shipment){0};
+  PetscCall(PetscFree3(group->messages[0], group->messages[1], group->requests));
+  *group = (MessageGroup){0};
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode ShipmentReset(Shipment *shipment, PetscInt capacity)
+PetscErrorCode MessageGroupReset(MessageGroup *group, PetscInt capacity)
 {
   PetscFunctionBegin;
-  shipment->counts[0] = shipment->counts[1] = 0;
-  if (capacity <= shipment->capacity) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(ShipmentDestroy(shipment));
-  PetscCall(PetscMalloc3(capacity, &shipment->messages[0], capacity, &shipment->messages[1], 2 * (size_t)capacity,
-                         &shipment->requests));
-  shipment->capacity = (int)capacity;
+  group->counts[0] = group->counts[1] = 0;
+  if (capacity <= group->capacity) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MessageGroupDestroy(group));
+  PetscCall(PetscMalloc3(capacity, &group->messages[0], capacity, &group->messages[1], 2 * (size_t)capacity,
+                         &group->requests));
+  group->capacity = (int)capacity;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ShipmentBegin(const DeviceTransport *transport, Shipment *shipment)
+PetscErrorCode MessageGroupBegin(const DeviceTransport *transport, MessageGroup *group)
 {
-  MPI_Request *request = shipment->requests;
+  MPI_Request *request = group->requests;
   PetscMPIInt  tag;
 
   PetscFunctionBegin;
   if (transport->kind == TRANSPORT_NCCL) {
-    PetscCheck(!mpi_shipments, transport->comm, PETSC_ERR_ARG_WRONGSTATE,
+    PetscCheck(!mpi_groups, transport->comm, PETSC_ERR_ARG_WRONGSTATE,
                "NCCL can deadlock beside GPU-aware MPI: end the gpumpi exchange before an nccl one begins");
-    DeviceCall(link_exchange(transport->link, shipment->counts[0], shipment->messages[0], shipment->counts[1],
-                             shipment->messages[1]));
+    DeviceCall(
+        link_exchange(transport->link, group->counts[0], group->messages[0], group->counts[1], group->messages[1]));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   DeviceCall(wait(STREAM_HALO));
   PetscCall(PetscCommGetNewTag(transport->comm, &tag));
-  mpi_shipments += transport->kind == TRANSPORT_GPUMPI;
+  mpi_groups += transport->kind == TRANSPORT_GPUMPI;
   for (int receives = 1; receives >= 0; receives--) {
-    for (int i = 0; i < shipment->counts[receives]; i++) {
-      const LinkMessage *message = &shipment->messages[receives][i];
+    for (int i = 0; i < group->counts[receives]; i++) {
+      const LinkMessage *message = &group->messages[receives][i];
 
       if (receives)
         PetscCall(MessageReceive(message->data, message->bytes, message->rank, tag, transport->comm, request++));
@@ -153,13 +153,13 @@ PetscErrorCode ShipmentBegin(const DeviceTransport *transport, Shipment *shipmen
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ShipmentEnd(const DeviceTransport *transport, Shipment *shipment)
+PetscErrorCode MessageGroupEnd(const DeviceTransport *transport, MessageGroup *group)
 {
   PetscFunctionBegin;
   if (transport->kind == TRANSPORT_NCCL) DeviceCall(order(STREAM_HALO, STREAM_MAIN));
   else
-    PetscCall(WaitAll(NULL, "the messages of a device's exchange", shipment->counts[0] + shipment->counts[1],
-                      shipment->requests));
-  mpi_shipments -= transport->kind == TRANSPORT_GPUMPI;
+    PetscCall(
+        WaitAll(NULL, "the messages of a device's exchange", group->counts[0] + group->counts[1], group->requests));
+  mpi_groups -= transport->kind == TRANSPORT_GPUMPI;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

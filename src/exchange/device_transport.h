@@ -18,19 +18,20 @@ typedef struct {
   LinkMessage *messages[2]; /* sends, then receives */
   int          counts[2], capacity;
   MPI_Request *requests;
-} Shipment;
+} MessageGroup;
 
 /* Empties it, and makes room for this many sends and as many receives. */
-PetscErrorCode ShipmentReset(Shipment *shipment, PetscInt capacity);
-PetscErrorCode ShipmentDestroy(Shipment *shipment);
+PetscErrorCode MessageGroupReset(MessageGroup *group, PetscInt capacity);
+PetscErrorCode MessageGroupDestroy(MessageGroup *group);
 
-static inline void ShipmentAdd(Shipment *shipment, bool receives, PetscMPIInt rank, PetscScalar data[], size_t count)
+static inline void MessageGroupAdd(MessageGroup *group, bool receives, PetscMPIInt rank, PetscScalar data[],
+                                   size_t count)
 {
   if (count)
-    shipment->messages[receives][shipment->counts[receives]++] = (LinkMessage){rank, data, count * sizeof(PetscScalar)};
+    group->messages[receives][group->counts[receives]++] = (LinkMessage){rank, data, count * sizeof(PetscScalar)};
 }
 
 /* Collective. The messages leave after the halo stream's work, and the main stream's later work finds them there.
    With TRANSPORT_STAGED they lie on the host. */
-PetscErrorCode ShipmentBegin(const DeviceTransport *transport, Shipment *shipment);
-PetscErrorCode ShipmentEnd(const DeviceTransport *transport, Shipment *shipment);
+PetscErrorCode MessageGroupBegin(const DeviceTransport *transport, MessageGroup *group);
+PetscErrorCode MessageGroupEnd(const DeviceTransport *transport, MessageGroup *group);

@@ -88,7 +88,7 @@ PetscErrorCode DirectBegin(Transit *transit)
   DeviceWork *work = transit->device_work;
 
   PetscFunctionBegin;
-  PetscCall(ShipmentReset(&work->shipment, PetscMax(move->sends.count, move->receives.count)));
+  PetscCall(MessageGroupReset(&work->group, PetscMax(move->sends.count, move->receives.count)));
   for (int receives = 0; receives < 2; receives++) {
     const Pieces *side = receives ? &move->receives : &move->sends;
 
@@ -97,11 +97,11 @@ PetscErrorCode DirectBegin(Transit *transit)
       PetscScalar *values = (PetscScalar *)work->packed[receives].memory + Scalars(transit, piece->start);
 
       if (!receives) PetscCall(Pack(transit, &piece->packed, values));
-      ShipmentAdd(&work->shipment, receives, piece->rank, values, Scalars(transit, piece->packed.points));
+      MessageGroupAdd(&work->group, receives, piece->rank, values, Scalars(transit, piece->packed.points));
     }
   }
   DeviceCall(order(STREAM_MAIN, STREAM_HALO));
-  PetscCall(ShipmentBegin(&move->transport, &work->shipment));
+  PetscCall(MessageGroupBegin(&move->transport, &work->group));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -112,7 +112,7 @@ PetscErrorCode DirectEnd(Transit *transit)
 
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-  PetscCall(ShipmentEnd(&move->transport, &work->shipment));
+  PetscCall(MessageGroupEnd(&move->transport, &work->group));
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
   for (const Piece *piece = move->receives.pieces; piece < move->receives.pieces + move->receives.count; piece++)
     PetscCall(Unpack(transit, &piece->packed, (PetscScalar *)work->packed[1].memory + Scalars(transit, piece->start)));
@@ -127,7 +127,7 @@ PetscErrorCode DeviceWorkDestroy(DeviceWork **address)
   if (!work) PetscFunctionReturn(PETSC_SUCCESS);
   for (int side = 0; side < 2; side++) PetscCall(BufferFree(&work->packed[side]));
   PetscCall(BufferFree(&work->piece));
-  PetscCall(ShipmentDestroy(&work->shipment));
+  PetscCall(MessageGroupDestroy(&work->group));
   PetscCall(PetscFree(*address));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

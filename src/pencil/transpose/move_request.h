@@ -29,9 +29,9 @@ typedef struct {
 } ConvoyWork;
 
 typedef struct {
-  Buffer   packed[2]; /* sent and received, for messages from device to device */
-  Buffer   piece;
-  Shipment shipment;
+  Buffer       packed[2]; /* sent and received, for messages from device to device */
+  Buffer       piece;
+  MessageGroup group;
 } DeviceWork;
 
 struct Transit {
