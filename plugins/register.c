@@ -132,13 +132,29 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
 }
 
 /*@
-  NodeAwareInitializePackage - Registers nodeaware's types with PETSc
+  NodeAwareInitializePackage - Registers nodeaware's types with PETSc, and reads the options that turn the library on
 
   Not Collective
 
-  Note:
-  A program that links to the library calls this after `PetscInitialize()`. `-dll_append` calls it by itself.
-  Further calls do nothing.
+  Options Database Keys:
++ -nodeaware           - speeds up every AIJ matrix, standard vector and basic scatter, also where the program
+                         hard-codes its types
+. -nodeaware_vectors   - speeds up every standard vector, and nothing else
+. -nodeaware_threads n - the OpenMP threads of each rank's `cpu` executor; the default is 1
+- -nodeaware_report    - prints a table of what used the library, in `PetscFinalize()`
+
+  Level: beginner
+
+  Notes:
+  A program that links to the library calls this on every rank, after `PetscInitialize()` and before it creates the
+  objects that are to use the library. There is no need to with `-dll_append`, and `DMPencilCreate()` and
+  `MatCreateDistDiagFromTriplets()` call it themselves. Further calls before `PetscFinalize()` do nothing.
+
+  It returns `PETSC_ERR_LIB` if the library was built for a PETSc of another version, scalar type, precision or index
+  width than the one that is running.
+
+.seealso: `MATDISTDIAG`, `PETSCSFNODEAWARE`, `PCNODEAWARESCHWARZ`, `DMPENCIL`, `VECPENCIL`, `PCPENCILPOISSON`,
+          `PetscInitialize()`
 @*/
 PetscErrorCode NodeAwareInitializePackage(void)
 {

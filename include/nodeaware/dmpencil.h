@@ -6,18 +6,51 @@
 #define DMPENCIL  "pencil"
 #define VECPENCIL "pencil"
 
-/* How data travels. Every back end gives the same bits. */
+/*E
+  DMPencilBackend - How the transposes or the halos of a `DMPENCIL` communicate
+
+  Values:
++ `DM_PENCIL_BACKEND_AUTO`       - the tuned one; without tuning the shared one, or on a device the one that
+                                   `-nodeaware_transport` selects
+. `DM_PENCIL_BACKEND_SHARED`     - shared memory inside a node, and a message for each pair of ranks between nodes
+. `DM_PENCIL_BACKEND_ALLTOALLV`  - one collective call, which for a halo is that of `PETSCSFNEIGHBOR`
+. `DM_PENCIL_BACKEND_P2P`        - a message for each pair of ranks
+. `DM_PENCIL_BACKEND_PIPELINED`  - several messages for each pair, so that packing overlaps the transfer; for a halo the
+                                   same as `DM_PENCIL_BACKEND_P2P`
+. `DM_PENCIL_BACKEND_AGGREGATED` - shared memory inside a node, and a message for each pair of nodes
+. `DM_PENCIL_BACKEND_GPUMPI`     - from device to device, by an MPI that can read their memory
+- `DM_PENCIL_BACKEND_NCCL`       - from device to device by NCCL, where each rank has a device of its own
+
+  Level: intermediate
+
+  Note:
+  Every back end gives the same results, bit for bit.
+
+.seealso: `DMPENCIL`, `DMPencilSetBackends()`, `DMPencilGetBackends()`, `DMPencilSetAutotune()`
+E*/
 typedef enum {
-  DM_PENCIL_BACKEND_AUTO,       /* the tuned one, and without tuning the next */
-  DM_PENCIL_BACKEND_SHARED,     /* shared memory inside a node, messages between nodes */
-  DM_PENCIL_BACKEND_ALLTOALLV,  /* one collective call */
-  DM_PENCIL_BACKEND_P2P,        /* a message for each pair of ranks */
-  DM_PENCIL_BACKEND_PIPELINED,  /* several, so that packing overlaps the transfer */
-  DM_PENCIL_BACKEND_AGGREGATED, /* a message for each pair of nodes */
-  DM_PENCIL_BACKEND_GPUMPI,     /* from device to device, by an MPI that can read their memory */
-  DM_PENCIL_BACKEND_NCCL        /* the same by NCCL, where each rank has a device of its own */
+  DM_PENCIL_BACKEND_AUTO,
+  DM_PENCIL_BACKEND_SHARED,
+  DM_PENCIL_BACKEND_ALLTOALLV,
+  DM_PENCIL_BACKEND_P2P,
+  DM_PENCIL_BACKEND_PIPELINED,
+  DM_PENCIL_BACKEND_AGGREGATED,
+  DM_PENCIL_BACKEND_GPUMPI,
+  DM_PENCIL_BACKEND_NCCL
 } DMPencilBackend;
 
+/*E
+  DMPencilAutotune - What `DMSetUp()` times in order to choose the process grid and a back end of a `DMPENCIL`
+
+  Values:
++ `DM_PENCIL_AUTOTUNE_NONE`       - nothing; a rule chooses
+. `DM_PENCIL_AUTOTUNE_TRANSPOSES` - transposes, which chooses the process grid and their back end
+- `DM_PENCIL_AUTOTUNE_HALOS`      - halo updates, which chooses the process grid and their back end
+
+  Level: intermediate
+
+.seealso: `DMPENCIL`, `DMPencilSetAutotune()`, `DMPencilSetAutotuneEffort()`
+E*/
 typedef enum {
   DM_PENCIL_AUTOTUNE_NONE,
   DM_PENCIL_AUTOTUNE_TRANSPOSES,

@@ -5,18 +5,53 @@
 
 #define PCNODEAWARESCHWARZ "nodeawareschwarz"
 
+/*E
+  PCNodeAwareSchwarzSubdomain - Which rows make up a subdomain of a `PCNODEAWARESCHWARZ`, apart from its overlap
+
+  Values:
++ `PC_NODEAWARE_SCHWARZ_SUBDOMAIN_RANK` - those of one rank
+- `PC_NODEAWARE_SCHWARZ_SUBDOMAIN_NODE` - those of all ranks of one node
+
+  Level: intermediate
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSetSubdomain()`
+E*/
 typedef enum {
   PC_NODEAWARE_SCHWARZ_SUBDOMAIN_RANK,
   PC_NODEAWARE_SCHWARZ_SUBDOMAIN_NODE
 } PCNodeAwareSchwarzSubdomain;
 
-/* What becomes of a subdomain's solution on its overlap. */
+/*E
+  PCNodeAwareSchwarzType - What a `PCNODEAWARESCHWARZ` does with a subdomain's solution on its overlap
+
+  Values:
++ `PC_NODEAWARE_SCHWARZ_TYPE_AUTO`      - the set-up chooses one of the two below
+. `PC_NODEAWARE_SCHWARZ_TYPE_RESTRICT`  - it is dropped, as under `PC_ASM_RESTRICT`
+- `PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC` - it is added to that of the rows' owner, as under `PC_ASM_BASIC`
+
+  Level: intermediate
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSetType()`, `PCASMType`
+E*/
 typedef enum {
   PC_NODEAWARE_SCHWARZ_TYPE_AUTO,
-  PC_NODEAWARE_SCHWARZ_TYPE_RESTRICT, /* it is dropped, as under PC_ASM_RESTRICT */
-  PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC /* it is added to its owner's, as under PC_ASM_BASIC */
+  PC_NODEAWARE_SCHWARZ_TYPE_RESTRICT,
+  PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC
 } PCNodeAwareSchwarzType;
 
+/*E
+  PCNodeAwareSchwarzCoarse - How a `PCNODEAWARESCHWARZ` combines its coarse correction with the subdomain solves
+
+  Values:
++ `PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE` - it comes between two sweeps over the subdomains, and each step works on
+                                                 the residual of the one before
+. `PC_NODEAWARE_SCHWARZ_COARSE_ADDITIVE`       - it is added to the result of one sweep
+- `PC_NODEAWARE_SCHWARZ_COARSE_NONE`           - there is no coarse level, only one sweep
+
+  Level: intermediate
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSetCoarse()`
+E*/
 typedef enum {
   PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE,
   PC_NODEAWARE_SCHWARZ_COARSE_ADDITIVE,

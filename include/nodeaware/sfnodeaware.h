@@ -5,12 +5,27 @@
 
 #define PETSCSFNODEAWARE "nodeaware"
 
-/* How items cross between nodes. Every strategy gives the same bits. */
+/*E
+  PetscSFNodeAwareStrategy - How a `PETSCSFNODEAWARE` sends data between nodes
+
+  Values:
++ `PETSCSF_NODEAWARE_AUTO`      - the fastest by a cost model; always the standard one unless relays are allowed
+. `PETSCSF_NODEAWARE_STANDARD`  - a message for each pair of ranks
+. `PETSCSF_NODEAWARE_TWOSTEP`   - a message from each rank to each node, where one rank shares it out
+- `PETSCSF_NODEAWARE_THREESTEP` - a message for each pair of nodes, gathered on one and shared out on the other
+
+  Level: intermediate
+
+  Note:
+  Every strategy gives the same results, bit for bit, and uses shared memory inside a node.
+
+.seealso: `PETSCSFNODEAWARE`, `PetscSFNodeAwareSetStrategy()`, `PetscSFNodeAwareSetRelay()`
+E*/
 typedef enum {
-  PETSCSF_NODEAWARE_AUTO,     /* the fastest by the cost model, among those that are safe */
-  PETSCSF_NODEAWARE_STANDARD, /* a message for each pair of ranks */
-  PETSCSF_NODEAWARE_TWOSTEP,  /* a message from each rank to each node */
-  PETSCSF_NODEAWARE_THREESTEP /* a message for each pair of nodes */
+  PETSCSF_NODEAWARE_AUTO,
+  PETSCSF_NODEAWARE_STANDARD,
+  PETSCSF_NODEAWARE_TWOSTEP,
+  PETSCSF_NODEAWARE_THREESTEP
 } PetscSFNodeAwareStrategy;
 
 PETSC_EXTERN PetscErrorCode PetscSFNodeAwareSetStrategy(PetscSF, PetscSFNodeAwareStrategy);

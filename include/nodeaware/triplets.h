@@ -1,14 +1,24 @@
-/* Builds a MATDISTDIAG from (row, column, value) triplets. The manual page is in plugins/mat/triplets/triplets.c. */
+/* Builds a MATDISTDIAG from (row, column, value) triplets. */
 #pragma once
 
 #include <petscmat.h>
 
+/*E
+  MatDistDiagTripletMode - Which rows a rank may give to `MatCreateDistDiagFromTriplets()`
+
+  Values:
++ `MAT_DISTDIAG_TRIPLETS_LOCAL` - only rows that it owns; any other is an error
+- `MAT_DISTDIAG_TRIPLETS_SEND`  - any row; each triplet is sent to the rank that owns its row
+
+  Level: beginner
+
+.seealso: `MATDISTDIAG`, `MatCreateDistDiagFromTriplets()`
+E*/
 typedef enum {
-  MAT_DISTDIAG_TRIPLETS_LOCAL, /* each rank gives only rows that it owns; any other is an error */
-  MAT_DISTDIAG_TRIPLETS_SEND   /* any rank gives any row, and triplets travel to the row's owner */
+  MAT_DISTDIAG_TRIPLETS_LOCAL,
+  MAT_DISTDIAG_TRIPLETS_SEND
 } MatDistDiagTripletMode;
 
-/* Collective. m, n, M and N are as in MatSetSizes(). The two maps and the two orderings may be NULL. */
 PETSC_EXTERN PetscErrorCode MatCreateDistDiagFromTriplets(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
                                                           IS row_owners, IS column_owners, PetscCount count,
                                                           const PetscInt rows[], const PetscInt columns[],

@@ -1,3 +1,4 @@
+/* The public functions of MATDISTDIAG. Setters are ignored on other types. */
 #include "base/arguments.h"
 #include "mat/distdiagimpl.h"
 
@@ -28,15 +29,26 @@ static PetscErrorCode GetBlocks(Mat A, const void *output, Mat blocks[2], const 
 }
 
 /*@
-  MatDistDiagSetFormat - Chooses how a `MATDISTDIAG` matrix is stored for products; other types ignore it
+  MatDistDiagSetFormat - Sets how a `MATDISTDIAG` matrix is stored for products
 
   Logically Collective
 
-  Options Database Key:
-. -mat_distdiag_format <auto,csr,diagonal,block,sorted> - the format
+  Input Parameters:
++ A      - the matrix
+- format - the format; the default is `MAT_DISTDIAG_FORMAT_AUTO`
 
-  Note:
-  A packed format named here is built at the first product, for the rows that it holds in less memory than AIJ does.
+  Options Database Key:
+. -mat_distdiag_format (auto|csr|diagonal|block|sorted) - the format
+
+  Level: intermediate
+
+  Notes:
+  Call this at any time after the matrix has its type. A matrix of another type ignores it.
+
+  The automatic format packs a block only once it has been used in several products. A packed format that is named here
+  is built at the first product, for the rows that it holds in less memory than AIJ does. The other rows stay in CSR.
+
+.seealso: `MATDISTDIAG`, `MatDistDiagFormat`, `MatDistDiagGetFormat()`, `MatDistDiagGetPackedBytes()`
 @*/
 PetscErrorCode MatDistDiagSetFormat(Mat A, MatDistDiagFormat format)
 {
@@ -57,9 +69,23 @@ PetscErrorCode MatDistDiagSetFormat(Mat A, MatDistDiagFormat format)
 }
 
 /*@
-  MatDistDiagGetFormat - Gets the format that was asked for; `MatView()` shows what each block uses
+  MatDistDiagGetFormat - Gets the format that was requested for a `MATDISTDIAG` matrix
 
   Not Collective
+
+  Input Parameter:
+. A - the `MATDISTDIAG` matrix
+
+  Output Parameter:
+. format - the format
+
+  Level: intermediate
+
+  Note:
+  `MAT_DISTDIAG_FORMAT_AUTO` is returned as it is. `-mat_view ::ascii_info` shows the formats that each block really
+  uses.
+
+.seealso: `MATDISTDIAG`, `MatDistDiagFormat`, `MatDistDiagSetFormat()`, `MatView()`
 @*/
 PetscErrorCode MatDistDiagGetFormat(Mat A, MatDistDiagFormat *format)
 {
@@ -72,12 +98,26 @@ PetscErrorCode MatDistDiagGetFormat(Mat A, MatDistDiagFormat *format)
 }
 
 /*@
-  MatDistDiagSetSFType - Chooses how the halo of a `MATDISTDIAG` matrix travels; other types ignore it
+  MatDistDiagSetSFType - Sets the kind of scatter that fetches other ranks' vector entries in a `MATDISTDIAG` product
 
   Logically Collective
 
+  Input Parameters:
++ A    - the matrix
+- type - `PETSCSFNODEAWARE`, which is the default, `PETSCSFBASIC` or `PETSCSFNEIGHBOR`
+
   Options Database Key:
-. -mat_distdiag_sf_type <nodeaware,basic,neighbor> - ours, or PETSc's messages or neighbourhood collectives
+. -mat_distdiag_sf_type (nodeaware|basic|neighbor) - the kind of scatter
+
+  Level: advanced
+
+  Notes:
+  Call this at any time after the matrix has its type; it takes effect at the next product. A matrix of another type
+  ignores it, and a sequential matrix has no scatter.
+
+  `PETSCSFBASIC` and `PETSCSFNEIGHBOR` are PETSc's own, and serve for comparison. Any other type is an error.
+
+.seealso: `MATDISTDIAG`, `PETSCSFNODEAWARE`, `MatDistDiagGetSFType()`, `PetscSFType`
 @*/
 PetscErrorCode MatDistDiagSetSFType(Mat A, PetscSFType type)
 {
@@ -97,9 +137,19 @@ PetscErrorCode MatDistDiagSetSFType(Mat A, PetscSFType type)
 }
 
 /*@
-  MatDistDiagGetSFType - Gets how the halo travels
+  MatDistDiagGetSFType - Gets the kind of scatter that was requested for the products of a `MATDISTDIAG` matrix
 
   Not Collective
+
+  Input Parameter:
+. A - the `MATDISTDIAG` matrix
+
+  Output Parameter:
+. type - `PETSCSFNODEAWARE`, `PETSCSFBASIC` or `PETSCSFNEIGHBOR`; do not free the string
+
+  Level: advanced
+
+.seealso: `MATDISTDIAG`, `MatDistDiagSetSFType()`, `PetscSFType`
 @*/
 PetscErrorCode MatDistDiagGetSFType(Mat A, PetscSFType *type)
 {
@@ -112,9 +162,23 @@ PetscErrorCode MatDistDiagGetSFType(Mat A, PetscSFType *type)
 }
 
 /*@
-  MatDistDiagGetPackedBytes - Gets the memory that this rank's packed copies take now, beside AIJ's own
+  MatDistDiagGetPackedBytes - Gets the memory that a `MATDISTDIAG` matrix takes on this rank beyond that of AIJ
 
   Not Collective
+
+  Input Parameter:
+. A - the `MATDISTDIAG` matrix, assembled
+
+  Output Parameter:
+. bytes - the present size of the packed copies of the diagonal and off-diagonal blocks
+
+  Level: intermediate
+
+  Note:
+  Products make the packed copies, so the size is 0 until one has done so. Packed triangles, for ILU, ICC and SOR, are
+  not counted.
+
+.seealso: `MATDISTDIAG`, `MatDistDiagSetFormat()`, `MatGetInfo()`
 @*/
 PetscErrorCode MatDistDiagGetPackedBytes(Mat A, PetscInt64 *bytes)
 {
@@ -133,12 +197,25 @@ PetscErrorCode MatDistDiagGetPackedBytes(Mat A, PetscInt64 *bytes)
 }
 
 /*@
-  MatDistDiagGetDiagonalBlock - Gets this rank's rows in the columns that it owns, numbered from 0
+  MatDistDiagGetDiagonalBlock - Gets the part of this rank's rows that lies in the columns which the rank owns
 
   Not Collective
 
-  Note:
-  The reference is borrowed, and lasts until the nonzero pattern changes. Changing the block's values changes `A`.
+  Input Parameter:
+. A - the `MATDISTDIAG` matrix, assembled
+
+  Output Parameter:
+. block - a sequential matrix, whose rows and columns are numbered from 0
+
+  Level: advanced
+
+  Notes:
+  Do not destroy the block. It belongs to `A`, and is valid until the nonzero pattern of `A` changes. Changing its
+  values changes `A`.
+
+  A sequential matrix is its own diagonal block.
+
+.seealso: `MATDISTDIAG`, `MatDistDiagGetOffDiagonalBlock()`, `MatGetDiagonalBlock()`, `MatMPIAIJGetSeqAIJ()`
 @*/
 PetscErrorCode MatDistDiagGetDiagonalBlock(Mat A, Mat *block)
 {
@@ -151,12 +228,26 @@ PetscErrorCode MatDistDiagGetDiagonalBlock(Mat A, Mat *block)
 }
 
 /*@
-  MatDistDiagGetOffDiagonalBlock - Gets this rank's rows in other ranks' columns, numbered as in the index map
+  MatDistDiagGetOffDiagonalBlock - Gets the part of this rank's rows that lies in the columns of other ranks
 
   Not Collective
 
-  Note:
-  The reference is borrowed as in `MatDistDiagGetDiagonalBlock()`. A sequential matrix gives a block with no columns.
+  Input Parameter:
+. A - the `MATDISTDIAG` matrix, assembled
+
+  Output Parameter:
+. block - a sequential matrix, with one column for each column of another rank in which this rank has entries
+
+  Level: advanced
+
+  Notes:
+  `MatDistDiagGetIndexMap()` gives the global numbers of the block's columns. For a sequential matrix the block has
+  none.
+
+  Do not destroy the block. It belongs to `A`, and is valid until the nonzero pattern of `A` changes. Changing its
+  values changes `A`.
+
+.seealso: `MATDISTDIAG`, `MatDistDiagGetDiagonalBlock()`, `MatDistDiagGetIndexMap()`, `MatMPIAIJGetSeqAIJ()`
 @*/
 PetscErrorCode MatDistDiagGetOffDiagonalBlock(Mat A, Mat *block)
 {
@@ -179,12 +270,24 @@ PetscErrorCode MatDistDiagGetOffDiagonalBlock(Mat A, Mat *block)
 }
 
 /*@C
-  MatDistDiagGetIndexMap - Gets the global column of each column of the off-diagonal block, in ascending order
+  MatDistDiagGetIndexMap - Gets the global number of each column of the off-diagonal block
 
   Not Collective
 
+  Input Parameter:
+. A - the `MATDISTDIAG` matrix, assembled
+
+  Output Parameters:
++ count   - the number of columns of the off-diagonal block, or pass `NULL`
+- columns - their global numbers, in ascending order, or pass `NULL`
+
+  Level: advanced
+
   Note:
-  The array is borrowed, and lasts until the nonzero pattern changes. Either output may be `NULL`.
+  Do not free the array. It belongs to `A`, and is valid until the nonzero pattern of `A` changes. A sequential matrix
+  gives 0 and `NULL`.
+
+.seealso: `MATDISTDIAG`, `MatDistDiagGetOffDiagonalBlock()`, `MatMPIAIJGetSeqAIJ()`
 @*/
 PetscErrorCode MatDistDiagGetIndexMap(Mat A, PetscInt *count, const PetscInt *columns[])
 {

@@ -1,3 +1,4 @@
+/* The public functions of PETSCSFNODEAWARE. Setters are ignored on other types. */
 #include "base/arguments.h"
 #include "sf/sfnodeawareimpl.h"
 
@@ -41,15 +42,28 @@ static PetscErrorCode Change(PetscSF sf, const Strategy *strategy, const PetscBo
 }
 
 /*@
-  PetscSFNodeAwareSetStrategy - Chooses how a `PETSCSFNODEAWARE` crosses between nodes; other types ignore it
+  PetscSFNodeAwareSetStrategy - Sets how a `PETSCSFNODEAWARE` sends data between nodes
 
-  Collective, with no operation in flight
+  Collective
+
+  Input Parameters:
++ sf       - the star forest
+- strategy - the strategy; the default is `PETSCSF_NODEAWARE_AUTO`
 
   Options Database Key:
-. -sf_nodeaware_strategy <auto,standard,twostep,threestep> - the strategy
+. -sf_nodeaware_strategy (auto|standard|twostep|threestep) - the strategy
 
-  Note:
-  Two-step and three-step use relays. Asking for one makes the promise of `PetscSFNodeAwareSetRelay()`.
+  Level: intermediate
+
+  Notes:
+  Call this before or after `PetscSFSetUp()`, but not between the Begin and the End of an operation. A star forest of
+  another type ignores it. If the ranks ask for different strategies, all use the standard one.
+
+  Two-step and three-step pass data through other ranks. A program that asks for either must keep the rules in
+  `PetscSFNodeAwareSetRelay()`, or it may hang.
+
+.seealso: `PETSCSFNODEAWARE`, `PetscSFNodeAwareStrategy`, `PetscSFNodeAwareGetStrategy()`, `PetscSFNodeAwareSetRelay()`,
+          `PetscSFNodeAwareSetSplitBytes()`
 @*/
 PetscErrorCode PetscSFNodeAwareSetStrategy(PetscSF sf, PetscSFNodeAwareStrategy strategy)
 {
@@ -57,9 +71,22 @@ PetscErrorCode PetscSFNodeAwareSetStrategy(PetscSF sf, PetscSFNodeAwareStrategy 
 }
 
 /*@
-  PetscSFNodeAwareGetStrategy - Gets the strategy that was asked for; `PetscSFView()` shows the one chosen
+  PetscSFNodeAwareGetStrategy - Gets the strategy that this rank requested for a `PETSCSFNODEAWARE`
 
   Not Collective
+
+  Input Parameter:
+. sf - the `PETSCSFNODEAWARE` star forest
+
+  Output Parameter:
+. strategy - the strategy
+
+  Level: intermediate
+
+  Note:
+  `PETSCSF_NODEAWARE_AUTO` is returned as it is. `PetscSFView()` shows the strategy that was chosen.
+
+.seealso: `PETSCSFNODEAWARE`, `PetscSFNodeAwareStrategy`, `PetscSFNodeAwareSetStrategy()`, `PetscSFView()`
 @*/
 PetscErrorCode PetscSFNodeAwareGetStrategy(PetscSF sf, PetscSFNodeAwareStrategy *strategy)
 {
@@ -72,16 +99,29 @@ PetscErrorCode PetscSFNodeAwareGetStrategy(PetscSF sf, PetscSFNodeAwareStrategy 
 }
 
 /*@
-  PetscSFNodeAwareSetRelay - Lets the automatic strategy pass items through other ranks; other types ignore it
+  PetscSFNodeAwareSetRelay - Allows the automatic strategy of a `PETSCSFNODEAWARE` to pass data through other ranks
 
-  Collective, with no operation in flight
+  Collective
+
+  Input Parameters:
++ sf    - the star forest
+- relay - `PETSC_TRUE` to let `PETSCSF_NODEAWARE_AUTO` choose two-step or three-step; the default is `PETSC_FALSE`
 
   Options Database Key:
-. -sf_nodeaware_relay <bool> - off by default, and on for the halo of a `MATDISTDIAG`
+. -sf_nodeaware_relay (true|false) - whether it is allowed; for the products of a `MATDISTDIAG` matrix the default is
+                                     true
 
-  Note:
-  A rank relays only while it is inside this library. So this is a promise that every rank takes part in each
-  operation, and that none blocks, between a Begin and its End, on a rank that is waiting in that End.
+  Level: advanced
+
+  Notes:
+  A rank passes data on only while it is inside this library. So the program must keep two rules, or it may hang. Every
+  rank takes part in every operation of the star forest. And between a Begin and its End, no rank blocks on another rank
+  that is waiting in that End, as it might in an `MPI_Recv()` of the program's own.
+
+  Call this before or after `PetscSFSetUp()`, but not between the Begin and the End of an operation. A star forest of
+  another type ignores it. The automatic strategy relays only if all ranks allow it.
+
+.seealso: `PETSCSFNODEAWARE`, `PetscSFNodeAwareGetRelay()`, `PetscSFNodeAwareSetStrategy()`
 @*/
 PetscErrorCode PetscSFNodeAwareSetRelay(PetscSF sf, PetscBool relay)
 {
@@ -89,9 +129,19 @@ PetscErrorCode PetscSFNodeAwareSetRelay(PetscSF sf, PetscBool relay)
 }
 
 /*@
-  PetscSFNodeAwareGetRelay - Gets whether the automatic strategy may relay
+  PetscSFNodeAwareGetRelay - Gets whether this rank allows the automatic strategy to pass data through other ranks
 
   Not Collective
+
+  Input Parameter:
+. sf - the `PETSCSFNODEAWARE` star forest
+
+  Output Parameter:
+. relay - `PETSC_TRUE` if it does
+
+  Level: advanced
+
+.seealso: `PETSCSFNODEAWARE`, `PetscSFNodeAwareSetRelay()`
 @*/
 PetscErrorCode PetscSFNodeAwareGetRelay(PetscSF sf, PetscBool *relay)
 {
@@ -104,12 +154,27 @@ PetscErrorCode PetscSFNodeAwareGetRelay(PetscSF sf, PetscBool *relay)
 }
 
 /*@
-  PetscSFNodeAwareSetSplitBytes - Sets the size beyond which several ranks share a three-step message; other types ignore it
+  PetscSFNodeAwareSetSplitBytes - Sets the size above which a three-step message is split among several ranks
 
-  Collective, with no operation in flight
+  Collective
+
+  Input Parameters:
++ sf    - the star forest
+- bytes - the size, which must be positive; the default is 262144
 
   Options Database Key:
-. -sf_nodeaware_split_bytes <bytes> - 262144 by default
+. -sf_nodeaware_split_bytes bytes - the size
+
+  Level: advanced
+
+  Notes:
+  The three-step strategy gathers all that one node sends to another into one message. Splitting a large one lets
+  several ranks of each node share the work.
+
+  Call this before or after `PetscSFSetUp()`, but not between the Begin and the End of an operation. A star forest of
+  another type ignores it. If the ranks give different sizes, the smallest counts.
+
+.seealso: `PETSCSFNODEAWARE`, `PetscSFNodeAwareGetSplitBytes()`, `PetscSFNodeAwareSetStrategy()`
 @*/
 PetscErrorCode PetscSFNodeAwareSetSplitBytes(PetscSF sf, PetscInt bytes)
 {
@@ -117,9 +182,19 @@ PetscErrorCode PetscSFNodeAwareSetSplitBytes(PetscSF sf, PetscInt bytes)
 }
 
 /*@
-  PetscSFNodeAwareGetSplitBytes - Gets the size beyond which several ranks share a three-step message
+  PetscSFNodeAwareGetSplitBytes - Gets the size above which a three-step message is split among several ranks
 
   Not Collective
+
+  Input Parameter:
+. sf - the `PETSCSFNODEAWARE` star forest
+
+  Output Parameter:
+. bytes - the size that this rank requested
+
+  Level: advanced
+
+.seealso: `PETSCSFNODEAWARE`, `PetscSFNodeAwareSetSplitBytes()`
 @*/
 PetscErrorCode PetscSFNodeAwareGetSplitBytes(PetscSF sf, PetscInt *bytes)
 {

@@ -1,4 +1,4 @@
-/* The public functions. Setters are ignored on other types. */
+/* The public functions of PCNODEAWARESCHWARZ. Setters are ignored on other types. */
 #include "pc/schwarz/schwarzimpl.h"
 
 #define SET(pc, field, value)                                                                                          \
@@ -25,12 +25,28 @@ static PetscErrorCode GetData(PC pc, const void *output, PC_Schwarz **schwarz)
 }
 
 /*@
-  PCNodeAwareSchwarzSetSubdomain - Makes each rank a subdomain, which is the default, or each node
+  PCNodeAwareSchwarzSetSubdomain - Sets whether each rank or each node is a subdomain of a `PCNODEAWARESCHWARZ`
 
   Logically Collective
 
-  Note:
-  A node's ranks solve its subdomain together. `-sub_pc_type lu` with a parallel package solves it exactly.
+  Input Parameters:
++ pc        - the preconditioner
+- subdomain - `PC_NODEAWARE_SCHWARZ_SUBDOMAIN_RANK`, which is the default, or `PC_NODEAWARE_SCHWARZ_SUBDOMAIN_NODE`
+
+  Options Database Key:
+. -pc_nodeawareschwarz_subdomain (rank|node) - what makes a subdomain
+
+  Level: intermediate
+
+  Notes:
+  The ranks of a node solve its subdomain together, by default with another `PCNODEAWARESCHWARZ`. `-sub_pc_type lu` with
+  a parallel package such as MUMPS solves it exactly.
+
+  A preconditioner of another type ignores this call. After `PCSetUp()`, a change discards the set-up. It also destroys
+  the solver that `PCNodeAwareSchwarzGetSubKSP()` gave.
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSubdomain`, `PCNodeAwareSchwarzGetSubdomain()`,
+          `PCNodeAwareSchwarzGetSubKSP()`, `PCNodeAwareSchwarzSetOverlap()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzSetSubdomain(PC pc, PCNodeAwareSchwarzSubdomain subdomain)
 {
@@ -38,9 +54,19 @@ PetscErrorCode PCNodeAwareSchwarzSetSubdomain(PC pc, PCNodeAwareSchwarzSubdomain
 }
 
 /*@
-  PCNodeAwareSchwarzGetSubdomain - Gives what `PCNodeAwareSchwarzSetSubdomain()` sets
+  PCNodeAwareSchwarzGetSubdomain - Gets whether each rank or each node is a subdomain of a `PCNODEAWARESCHWARZ`
 
   Not Collective
+
+  Input Parameter:
+. pc - the `PCNODEAWARESCHWARZ` preconditioner
+
+  Output Parameter:
+. subdomain - what makes a subdomain
+
+  Level: intermediate
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSubdomain`, `PCNodeAwareSchwarzSetSubdomain()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzGetSubdomain(PC pc, PCNodeAwareSchwarzSubdomain *subdomain)
 {
@@ -48,12 +74,26 @@ PetscErrorCode PCNodeAwareSchwarzGetSubdomain(PC pc, PCNodeAwareSchwarzSubdomain
 }
 
 /*@
-  PCNodeAwareSchwarzSetOverlap - Sets the layers of rows that a subdomain takes from its neighbours
+  PCNodeAwareSchwarzSetOverlap - Sets how many layers of its neighbours' rows each subdomain includes
 
   Logically Collective
 
-  Note:
-  `PETSC_DECIDE`, the default, takes 1, or 0 where that might cost a symmetric matrix its definite preconditioner.
+  Input Parameters:
++ pc      - the preconditioner
+- overlap - the number of layers, 0 or more, or `PETSC_DECIDE`, which is the default
+
+  Options Database Key:
+. -pc_nodeawareschwarz_overlap layers - the number of layers; -1 is `PETSC_DECIDE`
+
+  Level: intermediate
+
+  Notes:
+  `PETSC_DECIDE` takes 1. For most symmetric matrices under the multiplicative coarse correction it takes 0, because
+  overlap can make the preconditioner indefinite, which breaks `KSPCG`. `-ksp_view` shows the choice.
+
+  A preconditioner of another type ignores this call. After `PCSetUp()`, a change discards the set-up.
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzGetOverlap()`, `PCNodeAwareSchwarzSetType()`, `PCASMSetOverlap()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzSetOverlap(PC pc, PetscInt overlap)
 {
@@ -61,9 +101,19 @@ PetscErrorCode PCNodeAwareSchwarzSetOverlap(PC pc, PetscInt overlap)
 }
 
 /*@
-  PCNodeAwareSchwarzGetOverlap - Gives what `PCNodeAwareSchwarzSetOverlap()` sets
+  PCNodeAwareSchwarzGetOverlap - Gets the overlap that was requested for a `PCNODEAWARESCHWARZ`
 
   Not Collective
+
+  Input Parameter:
+. pc - the `PCNODEAWARESCHWARZ` preconditioner
+
+  Output Parameter:
+. overlap - the number of layers, or `PETSC_DECIDE` if the set-up chooses it; `PCView()` shows that choice
+
+  Level: intermediate
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSetOverlap()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzGetOverlap(PC pc, PetscInt *overlap)
 {
@@ -71,12 +121,30 @@ PetscErrorCode PCNodeAwareSchwarzGetOverlap(PC pc, PetscInt *overlap)
 }
 
 /*@
-  PCNodeAwareSchwarzSetType - Sets whether a subdomain's solution on its overlap is dropped or added
+  PCNodeAwareSchwarzSetType - Sets whether a subdomain's solution on its overlap is dropped or added to the result
 
   Logically Collective
 
-  Note:
-  A multiplicative correction is symmetric with either, since its second sweep is the adjoint of its first.
+  Input Parameters:
++ pc   - the preconditioner
+- type - the treatment of the overlap; the default is `PC_NODEAWARE_SCHWARZ_TYPE_AUTO`
+
+  Options Database Key:
+. -pc_nodeawareschwarz_type (auto|restrict|symmetric) - the treatment of the overlap
+
+  Level: intermediate
+
+  Notes:
+  Under the multiplicative coarse correction, either type gives a symmetric matrix a symmetric preconditioner, because
+  the second sweep over the subdomains is the adjoint of the first.
+
+  The automatic type drops the overlap, except where that would lose symmetry. It adds the overlap for a symmetric
+  matrix under the additive correction, and with no correction for a matrix that is marked `MAT_SYMMETRIC`.
+
+  A preconditioner of another type ignores this call. After `PCSetUp()`, a change discards the set-up.
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzType`, `PCNodeAwareSchwarzGetType()`,
+          `PCNodeAwareSchwarzSetOverlap()`, `PCNodeAwareSchwarzSetCoarse()`, `PCASMSetType()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzSetType(PC pc, PCNodeAwareSchwarzType type)
 {
@@ -84,9 +152,19 @@ PetscErrorCode PCNodeAwareSchwarzSetType(PC pc, PCNodeAwareSchwarzType type)
 }
 
 /*@
-  PCNodeAwareSchwarzGetType - Gives what `PCNodeAwareSchwarzSetType()` sets
+  PCNodeAwareSchwarzGetType - Gets the treatment of the overlap that was requested for a `PCNODEAWARESCHWARZ`
 
   Not Collective
+
+  Input Parameter:
+. pc - the `PCNODEAWARESCHWARZ` preconditioner
+
+  Output Parameter:
+. type - the treatment, or `PC_NODEAWARE_SCHWARZ_TYPE_AUTO` if the set-up chooses it; `PCView()` shows that choice
+
+  Level: intermediate
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzType`, `PCNodeAwareSchwarzSetType()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzGetType(PC pc, PCNodeAwareSchwarzType *type)
 {
@@ -94,9 +172,26 @@ PetscErrorCode PCNodeAwareSchwarzGetType(PC pc, PCNodeAwareSchwarzType *type)
 }
 
 /*@
-  PCNodeAwareSchwarzSetL1 - Adds the absolute sum of each row's dropped couplings to a subdomain's diagonal
+  PCNodeAwareSchwarzSetL1 - Makes each subdomain enlarge its diagonal by the entries that it leaves out
 
   Logically Collective
+
+  Input Parameters:
++ pc - the preconditioner
+- l1 - `PETSC_TRUE` to enlarge the diagonal; the default is `PETSC_FALSE`
+
+  Options Database Key:
+. -pc_nodeawareschwarz_l1 (true|false) - whether to enlarge the diagonal
+
+  Level: advanced
+
+  Notes:
+  A subdomain's matrix lacks the entries whose columns lie outside the subdomain. With this setting, the sum of their
+  absolute values in each row is added to the diagonal entry, or subtracted if that is negative, as in l1 smoothers.
+
+  A preconditioner of another type ignores this call. After `PCSetUp()`, a change discards the set-up.
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzGetL1()`, `PCNodeAwareSchwarzSetOverlap()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzSetL1(PC pc, PetscBool l1)
 {
@@ -104,9 +199,19 @@ PetscErrorCode PCNodeAwareSchwarzSetL1(PC pc, PetscBool l1)
 }
 
 /*@
-  PCNodeAwareSchwarzGetL1 - Gives what `PCNodeAwareSchwarzSetL1()` sets
+  PCNodeAwareSchwarzGetL1 - Gets whether each subdomain enlarges its diagonal by the entries that it leaves out
 
   Not Collective
+
+  Input Parameter:
+. pc - the `PCNODEAWARESCHWARZ` preconditioner
+
+  Output Parameter:
+. l1 - `PETSC_TRUE` if it does
+
+  Level: advanced
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSetL1()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzGetL1(PC pc, PetscBool *l1)
 {
@@ -114,9 +219,28 @@ PetscErrorCode PCNodeAwareSchwarzGetL1(PC pc, PetscBool *l1)
 }
 
 /*@
-  PCNodeAwareSchwarzSetCoarse - Puts the coarse correction between two sweeps, adds it to one, or turns it off
+  PCNodeAwareSchwarzSetCoarse - Sets how the coarse correction is combined with the subdomain solves
 
   Logically Collective
+
+  Input Parameters:
++ pc     - the preconditioner
+- coarse - the kind of correction; the default is `PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE`
+
+  Options Database Key:
+. -pc_nodeawareschwarz_coarse (multiplicative|additive|none) - the kind of correction
+
+  Level: intermediate
+
+  Notes:
+  With no correction and a subdomain on each rank, the preconditioner equals `PCASM`, or `PCBJACOBI` if the overlap is
+  0.
+
+  A preconditioner of another type ignores this call. After `PCSetUp()`, a change discards the set-up.
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzCoarse`, `PCNodeAwareSchwarzGetCoarse()`,
+          `PCNodeAwareSchwarzSetCoarseWeight()`, `PCNodeAwareSchwarzSetCoarseLimit()`,
+          `PCNodeAwareSchwarzGetCoarseKSP()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzSetCoarse(PC pc, PCNodeAwareSchwarzCoarse coarse)
 {
@@ -124,9 +248,19 @@ PetscErrorCode PCNodeAwareSchwarzSetCoarse(PC pc, PCNodeAwareSchwarzCoarse coars
 }
 
 /*@
-  PCNodeAwareSchwarzGetCoarse - Gives what `PCNodeAwareSchwarzSetCoarse()` sets
+  PCNodeAwareSchwarzGetCoarse - Gets the kind of coarse correction that was requested for a `PCNODEAWARESCHWARZ`
 
   Not Collective
+
+  Input Parameter:
+. pc - the `PCNODEAWARESCHWARZ` preconditioner
+
+  Output Parameter:
+. coarse - the kind of correction
+
+  Level: intermediate
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzCoarse`, `PCNodeAwareSchwarzSetCoarse()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzGetCoarse(PC pc, PCNodeAwareSchwarzCoarse *coarse)
 {
@@ -134,9 +268,27 @@ PetscErrorCode PCNodeAwareSchwarzGetCoarse(PC pc, PCNodeAwareSchwarzCoarse *coar
 }
 
 /*@
-  PCNodeAwareSchwarzSetCoarseWeight - Sets the factor of the coarse correction, or `PETSC_DECIDE`
+  PCNodeAwareSchwarzSetCoarseWeight - Sets the factor by which the coarse correction is multiplied
 
   Logically Collective
+
+  Input Parameters:
++ pc            - the preconditioner
+- coarse_weight - a positive factor, or `PETSC_DECIDE`, which is the default
+
+  Options Database Key:
+. -pc_nodeawareschwarz_coarse_weight weight - the factor; -1 is `PETSC_DECIDE`
+
+  Level: advanced
+
+  Notes:
+  The interpolation is not smoothed, so the plain correction is too small. `PETSC_DECIDE` therefore takes 1.6 for a
+  symmetric matrix under the multiplicative correction. It takes 1 in other cases, and where the next level is too large
+  to be visited twice. `-ksp_view` shows the choice.
+
+  A preconditioner of another type ignores this call. After `PCSetUp()`, a change discards the set-up.
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzGetCoarseWeight()`, `PCNodeAwareSchwarzSetCoarse()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzSetCoarseWeight(PC pc, PetscReal coarse_weight)
 {
@@ -144,9 +296,19 @@ PetscErrorCode PCNodeAwareSchwarzSetCoarseWeight(PC pc, PetscReal coarse_weight)
 }
 
 /*@
-  PCNodeAwareSchwarzGetCoarseWeight - Gives what `PCNodeAwareSchwarzSetCoarseWeight()` sets
+  PCNodeAwareSchwarzGetCoarseWeight - Gets the factor that was requested for the coarse correction
 
   Not Collective
+
+  Input Parameter:
+. pc - the `PCNODEAWARESCHWARZ` preconditioner
+
+  Output Parameter:
+. coarse_weight - the factor, or `PETSC_DECIDE` if the set-up chooses it; `PCView()` shows that choice
+
+  Level: advanced
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSetCoarseWeight()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzGetCoarseWeight(PC pc, PetscReal *coarse_weight)
 {
@@ -154,9 +316,27 @@ PetscErrorCode PCNodeAwareSchwarzGetCoarseWeight(PC pc, PetscReal *coarse_weight
 }
 
 /*@
-  PCNodeAwareSchwarzSetCoarseLimit - Sets the most rows of a coarse problem that each node solves directly
+  PCNodeAwareSchwarzSetCoarseLimit - Sets the size up to which a coarse problem is solved directly
 
   Logically Collective
+
+  Input Parameters:
++ pc           - the preconditioner
+- coarse_limit - the global number of rows, which must be positive; the default is 1500
+
+  Options Database Key:
+. -pc_nodeawareschwarz_coarse_limit rows - the number of rows
+
+  Level: advanced
+
+  Notes:
+  By default, each node solves a coarse problem of at most this size with LU. A larger one gets another
+  `PCNODEAWARESCHWARZ`, which inherits the limit and so adds a level.
+
+  A preconditioner of another type ignores this call. After `PCSetUp()`, a change discards the set-up.
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzGetCoarseLimit()`, `PCNodeAwareSchwarzGetCoarseKSP()`,
+          `PCGAMGSetCoarseEqLim()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzSetCoarseLimit(PC pc, PetscInt coarse_limit)
 {
@@ -164,9 +344,19 @@ PetscErrorCode PCNodeAwareSchwarzSetCoarseLimit(PC pc, PetscInt coarse_limit)
 }
 
 /*@
-  PCNodeAwareSchwarzGetCoarseLimit - Gives what `PCNodeAwareSchwarzSetCoarseLimit()` sets
+  PCNodeAwareSchwarzGetCoarseLimit - Gets the size up to which a coarse problem is solved directly
 
   Not Collective
+
+  Input Parameter:
+. pc - the `PCNODEAWARESCHWARZ` preconditioner
+
+  Output Parameter:
+. coarse_limit - the global number of rows
+
+  Level: advanced
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSetCoarseLimit()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzGetCoarseLimit(PC pc, PetscInt *coarse_limit)
 {
@@ -184,12 +374,27 @@ static PetscErrorCode GetKSP(PC pc, bool coarse, KSP *ksp)
 }
 
 /*@
-  PCNodeAwareSchwarzGetSubKSP - Lends the solver of this rank's subdomain, after `PCSetUp()`
+  PCNodeAwareSchwarzGetSubKSP - Gets the solver of the subdomain to which this rank belongs
 
   Not Collective
 
-  Note:
-  Change it before the first solve, which sets it up. It lives on the node's ranks, or on this one alone.
+  Input Parameter:
+. pc - the `PCNODEAWARESCHWARZ` preconditioner
+
+  Output Parameter:
+. ksp - the solver; do not destroy it
+
+  Level: advanced
+
+  Notes:
+  Call this after `PCSetUp()` or `KSPSetUp()`, and make any changes to the solver before the first solve, which sets it
+  up. Its options take the prefix of `pc` followed by `sub_`.
+
+  The solver of a rank's subdomain is sequential, and is ILU(0) by default. That of a node's subdomain is shared by the
+  node's ranks, which must all change it alike.
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzGetCoarseKSP()`, `PCNodeAwareSchwarzSetSubdomain()`,
+          `PCASMGetSubKSP()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzGetSubKSP(PC pc, KSP *ksp)
 {
@@ -197,9 +402,26 @@ PetscErrorCode PCNodeAwareSchwarzGetSubKSP(PC pc, KSP *ksp)
 }
 
 /*@
-  PCNodeAwareSchwarzGetCoarseKSP - Lends the coarse solver, after `PCSetUp()`; NULL if there is no coarse level
+  PCNodeAwareSchwarzGetCoarseKSP - Gets the solver of the coarse problem
 
   Not Collective
+
+  Input Parameter:
+. pc - the `PCNODEAWARESCHWARZ` preconditioner
+
+  Output Parameter:
+. ksp - the solver, on the communicator of `pc`, or `NULL` if there is no coarse level; do not destroy it
+
+  Level: advanced
+
+  Notes:
+  Call this after `PCSetUp()` or `KSPSetUp()`, and make any changes to the solver before the first solve, which sets it
+  up. Its options take the prefix of `pc` followed by `coarse_`.
+
+  There is no coarse level under `PC_NODEAWARE_SCHWARZ_COARSE_NONE`, or if aggregation fails to shrink the problem.
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzGetSubKSP()`, `PCNodeAwareSchwarzSetCoarse()`,
+          `PCNodeAwareSchwarzSetCoarseLimit()`
 @*/
 PetscErrorCode PCNodeAwareSchwarzGetCoarseKSP(PC pc, KSP *ksp)
 {
