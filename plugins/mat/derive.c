@@ -5,27 +5,6 @@
 
 #define CONTEXT_KEY "DistDiag"
 
-AijParent seqaij_parent = {.name = MATSEQAIJ, .derived_name = MATSEQAIJDISTDIAG};
-AijParent mpiaij_parent = {.name = MATMPIAIJ, .derived_name = MATMPIAIJDISTDIAG};
-
-const AijParent *MatDistDiagParent(Mat A)
-{
-  const char *name = ((PetscObject)A)->type_name;
-
-  if (!name) return NULL;
-  if (!strcmp(name, MATSEQAIJ) || !strcmp(name, MATSEQAIJDISTDIAG)) return &seqaij_parent;
-  if (!strcmp(name, MATMPIAIJ) || !strcmp(name, MATMPIAIJDISTDIAG)) return &mpiaij_parent;
-  return NULL;
-}
-
-const AijParent *MatDistDiagBase(Mat A)
-{
-  void (*preallocate)(void) = NULL;
-
-  (void)PetscObjectQueryFunction((PetscObject)A, "MatMPIAIJSetPreallocation_C", &preallocate);
-  return preallocate ? &mpiaij_parent : &seqaij_parent;
-}
-
 PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context)
 {
   return PetscObjectContainerQuery((PetscObject)A, CONTEXT_KEY, (void **)context);

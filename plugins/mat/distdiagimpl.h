@@ -7,7 +7,7 @@
 #include <petscpctypes.h>
 
 #include "base/lock.h"
-#include "mat/blocks.h"
+#include "mat/aij.h"
 #include "mat/halo.h"
 #include "sparse/block.h"
 #include "sparse/triangular/triangles.h"
@@ -72,16 +72,6 @@ typedef struct {
   bool         on_device;
 } MatParts;
 
-/* PETSc's own sequential or parallel AIJ. */
-typedef struct {
-  const char *name, *derived_name;
-  PetscErrorCode (*create)(Mat);
-  PetscErrorCode (*retrieve_values)(Mat);
-  PetscErrorCode (*dense_product)(Mat);
-  struct _MatOps ops;
-  struct _MatOps replacements; /* ours, and NULL for the rest */
-} AijParent;
-
 static inline PetscBool MatVersionIsCurrent(MatVersion version, Mat A)
 {
   const PetscObject object = (PetscObject)A;
@@ -96,15 +86,12 @@ static inline MatVersion MatVersionOf(Mat A)
 }
 
 /* derive.c */
-extern AijParent seqaij_parent, mpiaij_parent;
 /* NULL for another type, and for a sequential subtype. The operations that it inherits from us pass on to AIJ's. */
 PetscErrorCode MatDistDiagGetContext(Mat A, Mat_DistDiag **context);
 PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context);
 /* Both leave alone the operations that the program has replaced. */
-PetscErrorCode   MatDistDiagAttach(Mat A, const DistDiagSettings *settings);
-PetscErrorCode   MatDistDiagDetach(Mat A);
-const AijParent *MatDistDiagParent(Mat A); /* NULL unless the type is AIJ itself or ours */
-const AijParent *MatDistDiagBase(Mat A);   /* of AIJ or a subtype, whatever its name */
+PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings);
+PetscErrorCode MatDistDiagDetach(Mat A);
 
 static inline bool MatDistDiagGivesWay(Mat A)
 {
@@ -114,24 +101,11 @@ static inline bool MatDistDiagGivesWay(Mat A)
   return !context;
 }
 
-/* For a matrix whose ranks have set only their own rows, which spares an exchange. */
-static inline PetscErrorCode MatAssembleLocally(Mat A)
-{
-  const PetscBool kept_local = A->nooffprocentries;
-
-  A->nooffprocentries = PETSC_TRUE;
-  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
-  A->nooffprocentries = kept_local;
-  return PETSC_SUCCESS;
-}
-
 /* seqdistdiag.c, mpidistdiag.c and byblocks.c */
 void           MatSetOps_SeqDistDiag(struct _MatOps *ops);
 void           MatSetOps_MPIDistDiag(struct _MatOps *ops);
 PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block);  /* NULL for another type */
-PetscErrorCode MatSeqAIJGetCsr(Mat A, CsrMatrix *csr);              /* on the host, for any subtype */
-PetscErrorCode MatSeqAIJCreateCsrBlock(Mat A, SparseBlock **block); /* a passing stand-in for that, which never packs */
+PetscErrorCode MatSeqAIJCreateCsrBlock(Mat A, SparseBlock **block); /* a stand-in that never packs */
 PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A);
 PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts);
 PetscErrorCode MatPartsMultiply(const MatParts *parts, Product product);

@@ -1,8 +1,6 @@
 #include "mat/halo.h"
 
-#include <petsc/private/matimpl.h>
-
-#include "mat/blocks.h"
+#include "mat/aij.h"
 #include "sf/sfnodeawareimpl.h"
 
 const char *const halo_kinds[] = {PETSCSFNODEAWARE, PETSCSFBASIC, PETSCSFNEIGHBOR, "PetscSFType", "", NULL};

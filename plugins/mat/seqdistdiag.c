@@ -4,27 +4,6 @@
 _Static_assert((int)MAT_DISTDIAG_FORMAT_SORTED == (int)SPARSE_SORTED,
                "The public formats are the engine's, in its order");
 
-PetscErrorCode MatSeqAIJGetCsr(Mat A, CsrMatrix *csr)
-{
-  const PetscScalar *values;
-  PetscScalar       *own_values;
-  PetscMemType       memory;
-  PetscBool          done;
-
-  PetscFunctionBegin;
-  PetscCheck(!A->structure_only, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The matrix has no values");
-  *csr = (CsrMatrix){.row_count = A->rmap->n, .column_count = A->cmap->n};
-  PetscCall(MatSeqAIJGetCSRAndMemType(A, &csr->row_starts, &csr->columns, &own_values, &memory));
-  /* A device's subtype keeps AIJ's arrays on the host too. Like those, these outlast their Restore. */
-  if (!PetscMemTypeHost(memory))
-    PetscCall(seqaij_parent.ops.getrowij(A, 0, PETSC_FALSE, PETSC_FALSE, &csr->row_count, &csr->row_starts,
-                                         &csr->columns, &done));
-  PetscCall(MatSeqAIJGetArrayRead(A, &values));
-  csr->values = values;
-  PetscCall(MatSeqAIJRestoreArrayRead(A, &values));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode MatAssemblyEnd_SeqDistDiag(Mat A, MatAssemblyType type);
 
 static PetscErrorCode UpdateBlock(Mat A, Mat_DistDiag *context)

@@ -4,9 +4,15 @@
 #include "base/rows.h"
 #include "kernels/formats.h"
 
-/* Two blocks side by side, as a rank holds its rows. The second may be absent: all zero, with NULL arrays. */
+enum {
+  OWNED,
+  GHOST
+};
+
+/* A rank's rows, split by who owns the columns. The second block may be absent: all zero, with NULL arrays. */
 typedef struct {
-  CsrMatrix blocks[2];
+  CsrMatrix       blocks[2];
+  const PetscInt *ghost_columns; /* the global number of each column of the second block, where that is known */
 } BlockPair;
 
 /* The right factor's columns are below `width`. The product's come in no order, and it gets no values yet. */
@@ -19,5 +25,5 @@ PetscErrorCode TransposeNumeric(const BlockPair *pair, Rows *transpose);
 
 static inline BlockPair RowsAsPair(const Rows *rows, PetscInt width)
 {
-  return (BlockPair){{{rows->count, width, rows->starts, rows->columns, rows->values}, {0}}};
+  return (BlockPair){.blocks[OWNED] = {rows->count, width, rows->starts, rows->columns, rows->values}};
 }

@@ -80,7 +80,7 @@ PetscErrorCode ResidentDestroy(ResidentMatrix *matrix)
 
 PetscErrorCode ResidentBlockMultiply(ResidentBlock *block, const CsrMatrix *csr, bool transposed, Product product)
 {
-  const BlockPair pair = {{*csr, {0}}};
+  const BlockPair pair = {.blocks[OWNED] = *csr};
 
   PetscFunctionBegin;
   if (!block->is_current[transposed]) {

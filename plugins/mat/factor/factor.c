@@ -1,11 +1,10 @@
 /* PETSc makes the ILU and ICC factors of our matrices. Once they have been used often, we solve with a packed copy. */
 #include "base/log.h"
 #include "mat/distdiagimpl.h"
+#include "mat/factor/factor_copy.h"
 #include "register.h"
 
 #define CONTEXT_KEY "DistDiagFactor"
-
-#define MAX_ROUNDING (1e4 * PETSC_MACHINE_EPSILON)
 
 typedef PetscErrorCode GetFactorFn(Mat, MatFactorType, Mat *);
 typedef PetscErrorCode NumericFn(Mat, Mat, const MatFactorInfo *);
@@ -13,10 +12,10 @@ typedef PetscErrorCode NumericFn(Mat, Mat, const MatFactorInfo *);
 typedef struct {
   struct _MatOps   petsc; /* only those that we replace */
   const Executor  *executor;
-  bool             is_cholesky, is_natural, may_pack, is_packed;
+  bool             is_cholesky, is_natural, may_pack;
   int64_t          solves, previous_solves; /* with these values, and with the values before them */
   PetscObjectState state;                   /* when it was packed */
-  Triangles        triangles;
+  FactorCopy       copy;
   pthread_mutex_t  lock; /* for counting and packing */
 } Factor;
 
@@ -29,8 +28,8 @@ static PetscErrorCode GetContext(Mat F, Factor **factor)
 
 static PetscErrorCode DropCopy(Factor *factor)
 {
-  factor->is_packed = factor->may_pack = false;
-  return TrianglesDestroy(&factor->triangles);
+  factor->may_pack = false;
+  return FactorCopyDestroy(&factor->copy);
 }
 
 static PetscErrorCode DestroyContext(ContainerArgument argument)
@@ -39,73 +38,6 @@ static PetscErrorCode DestroyContext(ContainerArgument argument)
 
   PetscCall(DropCopy(factor));
   return PetscFree(factor);
-}
-
-static void SolveArrays(const Factor *factor, const PetscScalar b[], PetscScalar x[])
-{
-  TriangleSolve(&factor->triangles.lower, (Substitution){b, x, 1});
-  TriangleSolve(&factor->triangles.upper, (Substitution){x, x, 0});
-}
-
-static PetscErrorCode SolvePacked(const Factor *factor, Vec b, Vec x)
-{
-  const PetscScalar *right_side;
-  PetscScalar       *solution;
-
-  PetscFunctionBegin;
-  PetscCall(VecGetArrayRead(b, &right_side));
-  PetscCall(VecGetArrayWrite(x, &solution));
-  SolveArrays(factor, right_side, solution);
-  PetscCall(VecRestoreArrayWrite(x, &solution));
-  PetscCall(VecRestoreArrayRead(b, &right_side));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode PackCholesky(Mat F, Factor *factor)
-{
-  CsrMatrix    csr = {0};
-  PetscScalar *values;
-  PetscBool    done;
-
-  PetscFunctionBegin;
-  PetscCall(MatGetRowIJ(F, 0, PETSC_FALSE, PETSC_TRUE, &csr.row_count, &csr.row_starts, &csr.columns, &done));
-  if (!done) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatSeqSBAIJGetArray(F, &values));
-  csr.values = values;
-  PetscCall(TrianglesFromCholesky(&csr, factor->executor, &factor->triangles, &factor->is_packed));
-  PetscCall(MatSeqSBAIJRestoreArray(F, &values));
-  PetscCall(MatRestoreRowIJ(F, 0, PETSC_FALSE, PETSC_TRUE, &csr.row_count, &csr.row_starts, &csr.columns, &done));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode PackLU(Mat F, Factor *factor)
-{
-  CsrMatrix csr;
-  MatInfo   info;
-
-  PetscCall(MatSeqAIJGetCsr(F, &csr));
-  PetscCall(MatGetInfo(F, MAT_LOCAL, &info));
-  return TrianglesFromLU(&csr, (PetscInt)info.nz_used, factor->executor, &factor->triangles, &factor->is_packed);
-}
-
-/* Factors that magnify rounding this much keep PETSc's own. So would a layout that a later PETSc had changed. */
-static PetscErrorCode SolvesAlike(const Factor *factor, Vec b, Vec expected, PetscReal size, bool *alike)
-{
-  const PetscScalar *right_side, *theirs;
-  PetscScalar       *ours;
-  PetscReal          error = 0;
-
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc1(b->map->n, &ours));
-  PetscCall(VecGetArrayRead(b, &right_side));
-  SolveArrays(factor, right_side, ours);
-  PetscCall(VecRestoreArrayRead(b, &right_side));
-  PetscCall(VecGetArrayRead(expected, &theirs));
-  for (PetscInt row = 0; row < b->map->n; row++) error += PetscAbsScalar(ours[row] - theirs[row]);
-  *alike = error <= MAX_ROUNDING * size;
-  PetscCall(VecRestoreArrayRead(expected, &theirs));
-  PetscCall(PetscFree(ours));
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* VecNorm() would show in the program's log. */
@@ -121,31 +53,30 @@ static PetscErrorCode LocalSize(Vec x, PetscReal *size)
 
 static PetscErrorCode PackIfItPays(Mat F, Factor *factor, Vec b, Vec solution)
 {
-  bool      alike = false;
-  PetscReal size  = 0;
+  PetscReal size = 0;
 
   PetscFunctionBegin;
-  if (factor->is_packed || !factor->may_pack ||
+  if (factor->copy.ops || !factor->may_pack ||
       PetscMax(factor->solves, factor->previous_solves) < SWEEPS_BEFORE_PACKING)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(LocalSize(solution, &size));
   /* Such a solution says nothing about the copy, so packing waits for another. */
   if (size == 0 || PetscIsInfOrNanReal(size)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscLogEventBegin(nodeaware_events.triangles, F, 0, 0, 0));
-  PetscCall((factor->is_cholesky ? PackCholesky : PackLU)(F, factor));
-  if (factor->is_packed) PetscCall(SolvesAlike(factor, b, solution, size, &alike));
-  if (!alike) PetscCall(DropCopy(factor));
-  factor->state = ((PetscObject)F)->state;
+  PetscCall(FactorCopyPack(F, factor->executor, &factor->copy));
+  if (factor->copy.ops) PetscCall(FactorCopyVerify(&factor->copy, b, solution));
+  factor->may_pack = factor->copy.ops;
+  factor->state    = ((PetscObject)F)->state;
   PetscCall(PetscLogEventEnd(nodeaware_events.triangles, F, 0, 0, 0));
-  PetscCall(PetscInfo(F, alike ? "Packed the factors\n" : "Packed factors would solve differently\n"));
+  PetscCall(PetscInfo(F, factor->copy.ops ? "Packed the factors\n" : "Packed factors would solve differently\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode CountSolve(Mat F, Factor *factor, bool *is_packed)
 {
   factor->solves++;
-  if (factor->is_packed && factor->state != ((PetscObject)F)->state) PetscCall(DropCopy(factor));
-  *is_packed = factor->is_packed;
+  if (factor->copy.ops && factor->state != ((PetscObject)F)->state) PetscCall(DropCopy(factor));
+  *is_packed = factor->copy.ops;
   return PETSC_SUCCESS;
 }
 
@@ -158,8 +89,8 @@ static PetscErrorCode MatSolve_DistDiag(Mat F, Vec b, Vec x)
   PetscCall(GetContext(F, &factor));
   PetscCallLocked(&factor->lock, CountSolve(F, factor, &is_packed));
   if (is_packed) {
-    PetscCall(SolvePacked(factor, b, x));
-    PetscCall(PetscLogFlops(2.0 * (double)(TrianglesEntryCount(&factor->triangles)) - F->rmap->n));
+    PetscCall(FactorCopySolve(&factor->copy, b, x));
+    PetscCall(PetscLogFlops(2.0 * (double)(TrianglesEntryCount(&factor->copy.triangles)) - F->rmap->n));
   } else {
     PetscCall(factor->petsc.solve(F, b, x));
     PetscCallLocked(&factor->lock, PackIfItPays(F, factor, b, x));

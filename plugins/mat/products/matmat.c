@@ -16,16 +16,6 @@ typedef struct {
   HaloSettings settings;
 } MatMatProduct;
 
-PetscErrorCode MatMPIDistDiagGetBlockPair(Mat A, BlockPair *pair, const PetscInt *ghost_columns[])
-{
-  Mat blocks[2];
-
-  PetscFunctionBegin;
-  PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], ghost_columns));
-  for (int side = 0; side < 2; side++) PetscCall(MatSeqAIJGetCsr(blocks[side], &pair->blocks[side]));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* Of A if that is ours, and otherwise of B. */
 static PetscErrorCode GetSettings(const Mat_Product *product, const HaloSettings **settings)
 {
@@ -103,20 +93,19 @@ static uint64_t Hash(uint64_t hash, PetscInt count, const PetscInt values[])
 /* Brings the record up to date. A factor may have been replaced by another matrix with the same pattern. */
 static PetscErrorCode UpdatePattern(Mat A, Pattern *pattern, int *changed)
 {
-  Mat             blocks[2];
-  BlockPair       pair;
-  const PetscInt *ghost_columns;
-  uint64_t        hash = 0;
+  Mat       blocks[2];
+  BlockPair pair;
+  uint64_t  hash = 0;
 
   PetscFunctionBegin;
   PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
   if (pattern->id == ((PetscObject)blocks[1])->id && pattern->nonzero_states[0] == blocks[0]->nonzerostate &&
       pattern->nonzero_states[1] == blocks[1]->nonzerostate)
     PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatMPIDistDiagGetBlockPair(A, &pair, &ghost_columns));
+  PetscCall(MatGetLocalRows(A, &pair));
   for (const CsrMatrix *csr = pair.blocks; csr < pair.blocks + 2; csr++)
     hash = Hash(Hash(hash, csr->row_count + 1, csr->row_starts), csr->row_starts[csr->row_count], csr->columns);
-  hash = Hash(hash, pair.blocks[1].column_count, ghost_columns);
+  hash = Hash(hash, pair.blocks[1].column_count, pair.ghost_columns);
   *changed |= hash != pattern->hash;
   *pattern = (Pattern){((PetscObject)blocks[1])->id, {blocks[0]->nonzerostate, blocks[1]->nonzerostate}, hash};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -140,12 +129,12 @@ static PetscErrorCode MultiplyLocally(const Mat_Product *product, MatMatProduct 
   PetscFunctionBegin;
   *rows = &data->right.rows;
   if (PlainFactor(product)) {
-    PetscCall(MatMPIDistDiagGetBlockPair(PlainFactor(product), &pair, NULL));
+    PetscCall(MatGetLocalRows(PlainFactor(product), &pair));
     PetscCall(multiply(&pair, *rows, data->right.width, &data->fetched_product));
     *rows = &data->fetched_product;
   }
   if (TransposedFactor(product)) {
-    PetscCall(MatMPIDistDiagGetBlockPair(TransposedFactor(product), &pair, NULL));
+    PetscCall(MatGetLocalRows(TransposedFactor(product), &pair));
     PetscCall((numeric ? TransposeNumeric : TransposeSymbolic)(&pair, &data->transpose));
     pair = RowsAsPair(&data->transpose, (*rows)->count);
     PetscCall(multiply(&pair, *rows, data->right.width, &data->transposed_product));

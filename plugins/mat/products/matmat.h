@@ -5,8 +5,6 @@
 #include "mat/distdiagimpl.h"
 #include "sparse/multiply.h"
 
-PetscErrorCode MatMPIDistDiagGetBlockPair(Mat A, BlockPair *pair, const PetscInt *ghost_columns[]);
-
 /* A rank's own rows of B, then those that it fetched, with their columns renumbered from 0. */
 typedef struct {
   Rows        rows;

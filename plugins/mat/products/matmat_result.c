@@ -7,7 +7,6 @@ typedef struct {
   PetscInt       *first_received, *next_received; /* lists of received rows, for each row of C; -1 ends one */
   PetscInt       *columns, *entries;              /* of one row */
   BlockPair       kept; /* what C holds already, if it is assembled; those entries have the number -1 */
-  const PetscInt *kept_ghosts;
   PetscInt        first_column;
 } Contributions;
 
@@ -49,7 +48,7 @@ static PetscInt ListEntries(const Contributions *parts, PetscInt row, PetscInt o
 
     for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++, count++) {
       parts->columns[count] =
-          side ? parts->kept_ghosts[block->columns[entry]] : parts->first_column + block->columns[entry];
+          side ? parts->kept.ghost_columns[block->columns[entry]] : parts->first_column + block->columns[entry];
       parts->entries[count] = -1;
     }
   }
@@ -118,7 +117,7 @@ PetscErrorCode ResultSymbolic(Mat C, const Rows *partial, const PetscInt global_
   PetscCall(PetscIntSumError(map->own_entries, map->received_entries, &total));
   for (PetscInt row = 0; row < pattern.count; row++)
     longest = PetscMax(longest, partial->starts[row + 1] - partial->starts[row]);
-  if (C->assembled) PetscCall(MatMPIDistDiagGetBlockPair(C, &parts.kept, &parts.kept_ghosts));
+  if (C->assembled) PetscCall(MatGetLocalRows(C, &parts.kept));
   for (int side = 0; C->assembled && side < 2; side++)
     PetscCall(PetscIntSumError(kept_entries, parts.kept.blocks[side].row_starts[pattern.count], &kept_entries));
   PetscCall(PetscIntSumError(total, kept_entries, &most_entries));

@@ -3,8 +3,7 @@
 #include "mat/products/matmat.h"
 
 /* Lays the two blocks' entries out row by row: their global columns or their values, whichever is not NULL. */
-static void MergeBlocks(const BlockPair *pair, PetscInt first_column, const PetscInt ghost_columns[],
-                        PetscInt columns[], PetscScalar values[])
+static void MergeBlocks(const BlockPair *pair, PetscInt first_column, PetscInt columns[], PetscScalar values[])
 {
   PetscInt next = 0;
 
@@ -14,7 +13,8 @@ static void MergeBlocks(const BlockPair *pair, PetscInt first_column, const Pets
 
       for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++, next++) {
         if (values) values[next] = block->values[entry];
-        if (columns) columns[next] = side ? ghost_columns[block->columns[entry]] : first_column + block->columns[entry];
+        if (columns)
+          columns[next] = side ? pair->ghost_columns[block->columns[entry]] : first_column + block->columns[entry];
       }
     }
   }
@@ -73,19 +73,18 @@ static PetscErrorCode Renumber(PetscLayout layout, RightFactor *factor)
 
 PetscErrorCode RightFactorSymbolic(Mat B, const Route *route, RightFactor *factor)
 {
-  Rows           *rows = &factor->rows, fetched;
-  BlockPair       pair;
-  const PetscInt *ghost_columns;
+  Rows     *rows = &factor->rows, fetched;
+  BlockPair pair;
 
   PetscFunctionBegin;
-  PetscCall(MatMPIDistDiagGetBlockPair(B, &pair, &ghost_columns));
+  PetscCall(MatGetLocalRows(B, &pair));
   *factor = (RightFactor){.rows.count = B->rmap->n};
   PetscCall(PetscMalloc1(rows->count + 1, &rows->starts));
   for (PetscInt row = 0; row <= rows->count; row++)
     PetscCall(PetscIntSumError(pair.blocks[0].row_starts[row], pair.blocks[1].row_starts[row], &rows->starts[row]));
   factor->own_entries = RowsEntryCount(rows);
   PetscCall(PetscMalloc1(factor->own_entries + 1, &rows->columns));
-  MergeBlocks(&pair, B->cmap->rstart, ghost_columns, rows->columns, NULL);
+  MergeBlocks(&pair, B->cmap->rstart, rows->columns, NULL);
   if (route) {
     /* The index map ascends, so the edges of the halo are in the order of the ghost columns. */
     PetscCall(RowExchangeCreate(route, rows, &fetched, &factor->fetch));
@@ -102,9 +101,9 @@ PetscErrorCode RightFactorNumeric(Mat B, RightFactor *factor)
   BlockPair pair;
 
   PetscFunctionBegin;
-  PetscCall(MatMPIDistDiagGetBlockPair(B, &pair, NULL));
+  PetscCall(MatGetLocalRows(B, &pair));
   if (!rows->values) PetscCall(PetscMalloc1(RowsEntryCount(rows) + 1, &rows->values));
-  MergeBlocks(&pair, 0, NULL, NULL, rows->values);
+  MergeBlocks(&pair, 0, NULL, rows->values);
   if (factor->fetch.entries.plan)
     PetscCall(RowExchangeValues(&factor->fetch, rows->values, rows->values + factor->own_entries));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -78,7 +78,7 @@ static PetscErrorCode Coarsen(PC pc, Rows *interpolation)
   Space        finest  = {0};
   const Space *space   = schwarz->inherited_space ? schwarz->inherited_space : &finest;
   PetscInt    *aggregate_of, aggregate_count;
-  LocalRows    rows;
+  BlockPair    rows;
 
   PetscFunctionBegin;
   if (!schwarz->inherited_space) PetscCall(CreateFinestSpace(pc, &finest, &coarse->has_given_vectors));
@@ -88,8 +88,7 @@ static PetscErrorCode Coarsen(PC pc, Rows *interpolation)
       "A rank's %.0f entries of the interpolation do not fit this PETSc's indices; use more ranks", entries));
   PetscCall(MatGetLocalRows(schwarz->matrix, &rows));
   PetscCall(PetscMalloc1(space->point_count, &aggregate_of));
-  PetscCall(Aggregate(&(BlockPair){{rows.own, rows.remote}}, space, schwarz->character.loose, aggregate_of,
-                      &aggregate_count));
+  PetscCall(Aggregate(&rows, space, schwarz->character.loose, aggregate_of, &aggregate_count));
   PetscCall(
       SpaceCoarsen(space, schwarz->character.loose, aggregate_of, aggregate_count, &coarse->space, interpolation));
   PetscCall(PetscFree(aggregate_of));

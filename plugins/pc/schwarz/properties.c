@@ -9,18 +9,6 @@
 /* Restricted sweeps have made CG fail where the couplings of a row differ by thousands. */
 #define EVEN_RATIO 4
 
-PetscErrorCode MatGetLocalRows(Mat A, LocalRows *rows)
-{
-  Mat own = A, remote = NULL;
-
-  PetscFunctionBegin;
-  *rows = (LocalRows){0};
-  if (MatDistDiagParent(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetSeqAIJ(A, &own, &remote, &rows->remote_columns));
-  PetscCall(MatSeqAIJGetCsr(own, &rows->own));
-  if (remote) PetscCall(MatSeqAIJGetCsr(remote, &rows->remote));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode CharacterFillProbe(const Character *character, unsigned seed, Vec probe)
 {
   PetscInt     first, end;
@@ -91,23 +79,23 @@ PetscErrorCode CharacterFind(Mat A, Character *character)
     KINDS
   };
   int64_t   found[KINDS] = {0};
-  LocalRows rows;
+  BlockPair rows;
 
   PetscFunctionBegin;
   PetscCall(MatGetLocalRows(A, &rows));
-  if (!character->loose) PetscCall(PetscMalloc1(rows.own.row_count, &character->loose));
-  for (PetscInt row = 0; row < rows.own.row_count; row++) {
+  if (!character->loose) PetscCall(PetscMalloc1(rows.blocks[OWNED].row_count, &character->loose));
+  for (PetscInt row = 0; row < rows.blocks[OWNED].row_count; row++) {
     RowSummary summary = {.least = PETSC_MAX_REAL};
 
-    Summarise(&rows.own, row, row, &summary);
-    if (rows.remote.row_starts) Summarise(&rows.remote, row, -1, &summary);
+    Summarise(&rows.blocks[OWNED], row, row, &summary);
+    if (rows.blocks[GHOST].row_starts) Summarise(&rows.blocks[GHOST], row, -1, &summary);
     found[LOOSE] += character->loose[row] = summary.sum <= LOOSE_SHARE * PetscAbsScalar(summary.diagonal);
     found[WEAK] += !(summary.sum <= (1 + PETSC_SQRT_MACHINE_EPSILON) * PetscAbsScalar(summary.diagonal));
     found[UNEVEN] += summary.most / EVEN_RATIO > summary.least;
     found[PetscRealPart(summary.diagonal) > 0 ? POSITIVE : NEGATIVE] += summary.sum > 0;
   }
-  found[OWN_ENTRIES]    = CsrEntryCount(&rows.own);
-  found[REMOTE_ENTRIES] = CsrEntryCount(&rows.remote);
+  found[OWN_ENTRIES]    = CsrEntryCount(&rows.blocks[OWNED]);
+  found[REMOTE_ENTRIES] = CsrEntryCount(&rows.blocks[GHOST]);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, found, KINDS, MPI_INT64_T, MPI_SUM, PetscObjectComm((PetscObject)A)));
   character->dominant    = !found[WEAK] && !(found[POSITIVE] && found[NEGATIVE]);
   character->even        = !found[UNEVEN];

@@ -57,7 +57,7 @@ PetscErrorCode PCReset_Schwarz(PC pc)
   PetscFunctionBegin;
   if (schwarz->sub_ksp) PetscCall(KSPReset(schwarz->sub_ksp));
   if (schwarz->coarse_ksp) PetscCall(KSPReset(schwarz->coarse_ksp));
-  PetscCall(ResidentFactorsDestroy(&schwarz->factors));
+  PetscCall(FactorCopyDestroy(&schwarz->factors));
   PetscCall(SubdomainDestroy(&schwarz->subdomain));
   PetscCall(CoarseDestroy(&schwarz->coarse));
   PetscCall(VecDestroyVecs(schwarz->residual_count, &schwarz->residuals));

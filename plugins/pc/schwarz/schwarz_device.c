@@ -40,48 +40,22 @@ PetscErrorCode ExchangeOn(bool on_device, PetscSF sf, DeviceScatter *scatter, bo
   return (begins ? DeviceScatterBegin : DeviceScatterEnd)(scatter, call);
 }
 
-/* The factors hide their ordering, so a trial solve tells whether they are in the matrix's own. */
-static PetscErrorCode SolvesAlike(PC_Schwarz *schwarz, bool *alike)
-{
-  const Vec    probe = schwarz->subdomain.right_side, expected = schwarz->subdomain.solution;
-  PetscScalar *from, *to;
-  PetscReal    error, norm;
-  Vec          result;
-
-  PetscFunctionBegin;
-  PetscCall(VecDuplicate(probe, &result));
-  PetscCall(VecSetRandom(probe, NULL));
-  PetscCall(KSPSolve(schwarz->sub_ksp, probe, expected));
-  PetscCall(VecGetDeviceArray(probe, ACCESS_READ, &from));
-  PetscCall(VecGetDeviceArray(result, ACCESS_WRITE, &to));
-  PetscCall(ResidentFactorsSolve(&schwarz->factors, from, to));
-  PetscCall(VecRestoreDeviceArray(result));
-  PetscCall(VecAXPY(result, -1, expected));
-  PetscCall(VecNorm(result, NORM_2, &error));
-  PetscCall(VecNorm(expected, NORM_2, &norm));
-  *alike = error <= PETSC_SQRT_MACHINE_EPSILON * norm;
-  PetscCall(VecDestroy(&result));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode SmootherMoveFactors(PC pc)
 {
   PC_Schwarz *schwarz = pc->data;
-  bool        alike   = false;
-  LocalRows   rows;
-  MatInfo     info;
+  const Vec   probe = schwarz->subdomain.right_side, solution = schwarz->subdomain.solution;
   Mat         factors;
   PC          ilu;
 
   PetscFunctionBegin;
   PetscCall(KSPGetPC(schwarz->sub_ksp, &ilu));
   PetscCall(PCFactorGetMatrix(ilu, &factors));
-  PetscCall(MatGetLocalRows(factors, &rows));
-  PetscCall(MatGetInfo(factors, MAT_LOCAL, &info));
-  PetscCall(ResidentFactorsCreate(&rows.own, (PetscInt)info.nz_used, &schwarz->factors));
-  if (schwarz->factors.upper.has_pattern) PetscCall(SolvesAlike(schwarz, &alike));
-  if (alike) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscInfo(pc, "The factors are reordered, so the host solves with them\n"));
-  PetscCall(ResidentFactorsDestroy(&schwarz->factors));
+  PetscCall(FactorCopyUpload(factors, &schwarz->factors));
+  if (schwarz->factors.ops) {
+    PetscCall(VecSetRandom(probe, NULL));
+    PetscCall(KSPSolve(schwarz->sub_ksp, probe, solution));
+    PetscCall(FactorCopyVerify(&schwarz->factors, probe, solution));
+  }
+  if (!schwarz->factors.ops) PetscCall(PetscInfo(pc, "The factors are reordered, so the host solves with them\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

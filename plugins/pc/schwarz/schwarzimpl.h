@@ -7,9 +7,9 @@
 
 #include "amg/aggregate.h"
 #include "base/marks.h"
+#include "mat/factor/factor_copy.h"
 #include "node/topology.h"
 #include "sf/device_scatter.h"
-#include "sparse/resident.h"
 #include "vec/vecdevice.h"
 
 /* The type of the coarsest solver. It is not registered, so no program's PC has it. */
@@ -23,12 +23,6 @@ typedef struct {
   PetscReal                   coarse_weight;
   PetscBool                   l1;
 } SchwarzSettings;
-
-/* A rank's rows of an AIJ matrix. The second block's columns count in `remote_columns`. */
-typedef struct {
-  CsrMatrix       own, remote;
-  const PetscInt *remote_columns;
-} LocalRows;
 
 /* What the defaults depend on. All but `loose` is the same on all ranks. */
 typedef struct {
@@ -71,7 +65,7 @@ typedef struct {
   PCType          default_coarse_type; /* that was last given to the coarse KSP */
   Vec            *residuals;
   PetscInt        residual_count;
-  ResidentFactors factors; /* of the subdomain, where the device solves with them */
+  FactorCopy      factors; /* of the subdomain, where the device solves with them */
   bool            on_device;
   PetscReal       damping;
   bool            solvers_are_set_up, set_up_failed;
@@ -94,8 +88,7 @@ PetscErrorCode KSPSetUpAndCheck(KSP ksp, bool *failed);
 PetscErrorCode PCSetUp_Schwarz(PC pc);
 PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc);
 
-/* character.c. The rows last until the matrix changes. A probe is pseudo-random, and zero in the loose rows. */
-PetscErrorCode MatGetLocalRows(Mat A, LocalRows *rows);
+/* character.c. A probe is pseudo-random, and zero in the loose rows. */
 PetscErrorCode CharacterFind(Mat A, Character *character);
 PetscErrorCode CharacterFillProbe(const Character *character, unsigned seed, Vec probe);
 

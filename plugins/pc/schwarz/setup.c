@@ -37,13 +37,13 @@ static bool SameBlocks(const CsrMatrix *left, const CsrMatrix *right)
 /* A conversion may drop zeros, so the copy's pattern can change where the original's does not. */
 static PetscErrorCode HaveSamePattern(Mat left, Mat right, bool *same)
 {
-  LocalRows a, b;
+  BlockPair a, b;
 
   PetscFunctionBegin;
   PetscCall(MatGetLocalRows(left, &a));
   PetscCall(MatGetLocalRows(right, &b));
-  int everywhere = SameBlocks(&a.own, &b.own) && SameBlocks(&a.remote, &b.remote) &&
-                   SameIndices(a.remote_columns, b.remote_columns, a.remote.column_count);
+  int everywhere = SameBlocks(&a.blocks[OWNED], &b.blocks[OWNED]) && SameBlocks(&a.blocks[GHOST], &b.blocks[GHOST]) &&
+                   SameIndices(a.ghost_columns, b.ghost_columns, a.blocks[GHOST].column_count);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)left)));
   *same = everywhere;
   PetscFunctionReturn(PETSC_SUCCESS);

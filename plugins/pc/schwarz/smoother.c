@@ -109,7 +109,7 @@ PetscErrorCode SmootherSetUp(PC pc, bool *failed)
   PetscCall(KSPSetUpAndCheck(schwarz->sub_ksp, failed));
   PetscCall(IsPlainIlu(schwarz->sub_ksp, &is_ilu));
   if (is_ilu && SmootherMayShift(schwarz)) PetscCall(RepairPivots(pc, failed));
-  PetscCall(ResidentFactorsDestroy(&schwarz->factors));
+  PetscCall(FactorCopyDestroy(&schwarz->factors));
   if (is_ilu && schwarz->on_device && !*failed && schwarz->subdomain.own_count) PetscCall(SmootherMoveFactors(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

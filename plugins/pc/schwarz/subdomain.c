@@ -46,7 +46,7 @@ PetscErrorCode SubdomainFindNumber(const Subdomain *subdomain, PetscInt row, Pet
 /* The rows within `layers` steps of this rank's, with or without those. */
 static PetscErrorCode CreateReach(Mat A, PetscInt layers, IS *reach)
 {
-  LocalRows rows;
+  BlockPair rows;
 
   PetscFunctionBegin;
   PetscCall(MatGetLocalRows(A, &rows));
@@ -63,7 +63,7 @@ static PetscErrorCode CreateReach(Mat A, PetscInt layers, IS *reach)
       PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &grew, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)A)));
     }
   } else
-    PetscCall(ISCreateGeneral(PETSC_COMM_SELF, layers ? rows.remote.column_count : 0, rows.remote_columns,
+    PetscCall(ISCreateGeneral(PETSC_COMM_SELF, layers ? rows.blocks[GHOST].column_count : 0, rows.ghost_columns,
                               PETSC_USE_POINTER, reach));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

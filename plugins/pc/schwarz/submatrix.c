@@ -43,25 +43,26 @@ static PetscErrorCode FinishRow(RowWriter *writer, PetscInt row, PetscInt diagon
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode CopyRows(Subdomain *subdomain, const LocalRows *local, const CsrMatrix *fetched, bool l1)
+static PetscErrorCode CopyRows(Subdomain *subdomain, const BlockPair *local, const CsrMatrix *fetched, bool l1)
 {
-  const PetscInt first = subdomain->numbering->first, first_own = subdomain->first_own;
-  RowWriter      writer = {.rows = &subdomain->rows};
-  PetscInt      *remote_numbers, number;
+  const CsrMatrix *owned = &local->blocks[OWNED], *ghost = &local->blocks[GHOST];
+  const PetscInt   first = subdomain->numbering->first, first_own = subdomain->first_own;
+  RowWriter        writer = {.rows = &subdomain->rows};
+  PetscInt        *remote_numbers, number;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(local->remote.column_count, &remote_numbers));
-  for (PetscInt i = 0; i < local->remote.column_count; i++)
-    PetscCall(SubdomainFindNumber(subdomain, local->remote_columns[i], &remote_numbers[i]));
+  PetscCall(PetscMalloc1(ghost->column_count, &remote_numbers));
+  for (PetscInt i = 0; i < ghost->column_count; i++)
+    PetscCall(SubdomainFindNumber(subdomain, local->ghost_columns[i], &remote_numbers[i]));
   for (PetscInt row = 0; row < subdomain->rows.count; row++) {
     const PetscInt own = row - first_own, guest = own < 0 ? row : row - subdomain->own_count;
 
     if (own >= 0 && own < subdomain->own_count) {
-      for (PetscInt entry = local->own.row_starts[own]; entry < local->own.row_starts[own + 1]; entry++)
-        Put(&writer, first + first_own + local->own.columns[entry], local->own.values[entry]);
-      if (local->remote.row_starts)
-        for (PetscInt entry = local->remote.row_starts[own]; entry < local->remote.row_starts[own + 1]; entry++)
-          Put(&writer, remote_numbers[local->remote.columns[entry]], local->remote.values[entry]);
+      for (PetscInt entry = owned->row_starts[own]; entry < owned->row_starts[own + 1]; entry++)
+        Put(&writer, first + first_own + owned->columns[entry], owned->values[entry]);
+      if (ghost->row_starts)
+        for (PetscInt entry = ghost->row_starts[own]; entry < ghost->row_starts[own + 1]; entry++)
+          Put(&writer, remote_numbers[ghost->columns[entry]], ghost->values[entry]);
     } else if (fetched->row_starts)
       for (PetscInt entry = fetched->row_starts[guest]; entry < fetched->row_starts[guest + 1]; entry++) {
         PetscCall(SubdomainFindNumber(subdomain, fetched->columns[entry], &number));
@@ -116,13 +117,13 @@ static PetscInt FindBlockSize(const Numbering *numbering)
 }
 
 /* Room for a diagonal in each row. */
-static int64_t EntryBound(const Subdomain *subdomain, const LocalRows *local, const CsrMatrix *fetched)
+static int64_t EntryBound(const Subdomain *subdomain, const BlockPair *local, const CsrMatrix *fetched)
 {
-  return (int64_t)subdomain->own_count + subdomain->overlap_count + CsrEntryCount(&local->own) +
-         CsrEntryCount(&local->remote) + CsrEntryCount(fetched) + 1;
+  return (int64_t)subdomain->own_count + subdomain->overlap_count + CsrEntryCount(&local->blocks[OWNED]) +
+         CsrEntryCount(&local->blocks[GHOST]) + CsrEntryCount(fetched) + 1;
 }
 
-static PetscErrorCode CopyMatrix(Subdomain *subdomain, const LocalRows *local, const CsrMatrix *fetched, bool l1)
+static PetscErrorCode CopyMatrix(Subdomain *subdomain, const BlockPair *local, const CsrMatrix *fetched, bool l1)
 {
   Rows *rows = &subdomain->rows;
 
@@ -155,7 +156,7 @@ static bool StoresDiagonal(const CsrMatrix *csr)
 PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borrow)
 {
   Numbering *numbering = subdomain->numbering;
-  LocalRows  local, fetched = {0};
+  BlockPair  local, fetched = {0};
   Mat        block, *overlap;
   PetscBool  can_factor;
 
@@ -169,8 +170,8 @@ PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borr
   /* PETSc looks solvers up by name, and so has none for some subtypes. */
   PetscCall(MatGetFactorAvailable(block, MATSOLVERPETSC, MAT_FACTOR_ILU, &can_factor));
   const bool borrows = may_borrow && can_factor && !l1 && !subdomain->node && !subdomain->halo &&
-                       !subdomain->rows.starts && StoresDiagonal(&local.own);
-  const int64_t entries = borrows ? 0 : EntryBound(subdomain, &local, &fetched.own);
+                       !subdomain->rows.starts && StoresDiagonal(&local.blocks[OWNED]);
+  const int64_t entries = borrows ? 0 : EntryBound(subdomain, &local, &fetched.blocks[OWNED]);
   PetscCall(NodeAwareCheckAll(PetscObjectComm((PetscObject)A), entries <= PETSC_INT_MAX, PETSC_ERR_INT_OVERFLOW,
                               "A subdomain's %.0f entries do not fit this PETSc's indices; use more ranks",
                               (double)entries));
@@ -179,7 +180,7 @@ PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borr
     PetscCall(MatDestroy(&subdomain->matrix));
     subdomain->matrix = block;
   } else {
-    PetscCall(CopyMatrix(subdomain, &local, &fetched.own, l1));
+    PetscCall(CopyMatrix(subdomain, &local, &fetched.blocks[OWNED], l1));
     PetscCall(MatFollowKernels(subdomain->matrix, A));
   }
   if (subdomain->halo) PetscCall(MatDestroySubMatrices(1, &overlap));

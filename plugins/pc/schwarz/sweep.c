@@ -84,17 +84,12 @@ static PetscErrorCode SolveSeveral(PC pc, Sweep sweep, PetscInt count, const Vec
 
 static PetscErrorCode SolveOne(PC pc, bool transposed)
 {
-  PC_Schwarz  *schwarz    = pc->data;
-  const Vec    right_side = schwarz->subdomain.right_side, solution = schwarz->subdomain.solution;
-  PetscScalar *from, *to;
+  PC_Schwarz *schwarz    = pc->data;
+  const Vec   right_side = schwarz->subdomain.right_side, solution = schwarz->subdomain.solution;
 
   PetscFunctionBegin;
-  if (schwarz->factors.upper.has_pattern && !transposed) {
-    PetscCall(VecGetDeviceArray(right_side, ACCESS_READ, &from));
-    PetscCall(VecGetDeviceArray(solution, ACCESS_WRITE, &to));
-    PetscCall(ResidentFactorsSolve(&schwarz->factors, from, to));
-    PetscCall(VecRestoreDeviceArray(solution));
-  } else {
+  if (schwarz->factors.ops && !transposed) PetscCall(FactorCopySolve(&schwarz->factors, right_side, solution));
+  else {
     PetscCall((transposed ? KSPSolveTranspose : KSPSolve)(schwarz->sub_ksp, right_side, solution));
     PetscCall(KSPCheckSolve(schwarz->sub_ksp, pc, solution));
   }

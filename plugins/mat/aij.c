@@ -1,0 +1,77 @@
+#include "mat/aij.h"
+
+AijParent seqaij_parent = {.name = MATSEQAIJ, .derived_name = MATSEQAIJDISTDIAG};
+AijParent mpiaij_parent = {.name = MATMPIAIJ, .derived_name = MATMPIAIJDISTDIAG};
+
+const AijParent *MatDistDiagParent(Mat A)
+{
+  const char *name = ((PetscObject)A)->type_name;
+
+  if (!name) return NULL;
+  if (!strcmp(name, MATSEQAIJ) || !strcmp(name, MATSEQAIJDISTDIAG)) return &seqaij_parent;
+  if (!strcmp(name, MATMPIAIJ) || !strcmp(name, MATMPIAIJDISTDIAG)) return &mpiaij_parent;
+  return NULL;
+}
+
+const AijParent *MatDistDiagBase(Mat A)
+{
+  void (*preallocate)(void) = NULL;
+
+  (void)PetscObjectQueryFunction((PetscObject)A, "MatMPIAIJSetPreallocation_C", &preallocate);
+  return preallocate ? &mpiaij_parent : &seqaij_parent;
+}
+
+/* PETSc shows the blocks only under a name that begins with AIJ's. */
+PetscErrorCode MatMPIAIJGetBlocks(Mat A, Mat *diagonal, Mat *off_diagonal, const PetscInt *columns[])
+{
+  char *const name = ((PetscObject)A)->type_name;
+
+  ((PetscObject)A)->type_name = (char *)MATMPIAIJ;
+  const PetscErrorCode status = MatMPIAIJGetSeqAIJ(A, diagonal, off_diagonal, columns);
+  ((PetscObject)A)->type_name = name;
+  return status;
+}
+
+PetscErrorCode MatSeqAIJGetCsr(Mat A, CsrMatrix *csr)
+{
+  const PetscScalar *values;
+  PetscScalar       *own_values;
+  PetscMemType       memory;
+  PetscBool          done;
+
+  PetscFunctionBegin;
+  PetscCheck(!A->structure_only, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The matrix has no values");
+  *csr = (CsrMatrix){.row_count = A->rmap->n, .column_count = A->cmap->n};
+  PetscCall(MatSeqAIJGetCSRAndMemType(A, &csr->row_starts, &csr->columns, &own_values, &memory));
+  /* A device's subtype keeps AIJ's arrays on the host too. Like those, these outlast their Restore. */
+  if (!PetscMemTypeHost(memory))
+    PetscCall(seqaij_parent.ops.getrowij(A, 0, PETSC_FALSE, PETSC_FALSE, &csr->row_count, &csr->row_starts,
+                                         &csr->columns, &done));
+  PetscCall(MatSeqAIJGetArrayRead(A, &values));
+  csr->values = values;
+  PetscCall(MatSeqAIJRestoreArrayRead(A, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatGetLocalRows(Mat A, BlockPair *rows)
+{
+  Mat blocks[2] = {A, NULL};
+
+  PetscFunctionBegin;
+  *rows = (BlockPair){0};
+  if (MatDistDiagBase(A) == &mpiaij_parent)
+    PetscCall(MatMPIAIJGetBlocks(A, &blocks[OWNED], &blocks[GHOST], &rows->ghost_columns));
+  for (int side = 0; side < 2 && blocks[side]; side++) PetscCall(MatSeqAIJGetCsr(blocks[side], &rows->blocks[side]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatAssembleLocally(Mat A)
+{
+  const PetscBool kept_local = A->nooffprocentries;
+
+  A->nooffprocentries = PETSC_TRUE;
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  A->nooffprocentries = kept_local;
+  return PETSC_SUCCESS;
+}
