@@ -21,12 +21,12 @@ typedef struct {
 
 /* A call that has begun. */
 typedef struct {
-  SFCall       call;
-  PetscMemType source_memory, target_memory;
-  Operation    operation;
-  Flight      *flight; /* NULL if the basic SF took the call */
-  bool         is_staged;
-  bool         owns_unit; /* call.unit is a duplicate, and operation.unit is the program's */
+  SFCall           call;
+  PetscMemType     source_memory, target_memory;
+  Operation        operation;
+  ExchangeRequest *exchange; /* NULL if the basic SF took the call */
+  bool             is_staged;
+  bool             owns_unit; /* call.unit is a duplicate, and operation.unit is the program's */
 } SFRequest;
 
 /* Borrows the arrays of an SF that is set up. */

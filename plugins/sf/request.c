@@ -55,7 +55,7 @@ static PetscErrorCode Start(SFEngine *engine, SFRequest *request)
   if (request->is_staged) {
     PetscCall(StagingSend(&engine->staging, engine->sf, request, exchange->plan));
     PetscCall(KeepUnit(request));
-  } else PetscCall(FlightBegin(exchange->plan, operation, call.source, call.target, &request->flight));
+  } else PetscCall(ExchangeRequestBegin(exchange->plan, operation, call.source, call.target, &request->exchange));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -119,7 +119,8 @@ static PetscErrorCode Finish(SFEngine *engine, SFRequest *request, SFCall end)
     request->call.op   = end.op;
     if (!request->owns_unit) request->call.unit = end.unit;
   }
-  PetscCall(request->is_staged ? StagingReceive(&engine->staging, engine->sf, request) : FlightEnd(request->flight));
+  PetscCall(request->is_staged ? StagingReceive(&engine->staging, engine->sf, request)
+                               : ExchangeRequestEnd(request->exchange));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -129,7 +130,7 @@ PetscErrorCode SFEngineEnd(SFEngine *engine, SFCall call, bool *taken)
 
   PetscFunctionBegin;
   PetscCall(FindRequest(engine, call, &found));
-  *taken = found && found->flight;
+  *taken = found && found->exchange;
   if (!found) PetscFunctionReturn(PETSC_SUCCESS);
   SFRequest request = *found;
   for (engine->request_count--; found < engine->requests + engine->request_count; found++) found[0] = found[1];

@@ -62,7 +62,7 @@ static const struct ScatterOps device_ops = {ScatterPlan_Device, ScatterBegin_De
 
 PetscErrorCode ScatterCreate(const MemorySpace *space, ScatterDescription description, Scatter *scatter)
 {
-  *scatter = (Scatter){.ops          = space == &host_space ? &host_ops : &device_ops,
+  *scatter = (Scatter){.ops          = space->memory->on_device ? &device_ops : &host_ops,
                        .sf           = description.sf,
                        .width        = description.width,
                        .engine       = description.engine,

@@ -138,7 +138,8 @@ PetscErrorCode StagingSend(Staging *staging, PetscSF sf, SFRequest *request, Pla
              "A unit of %zu bytes must be contiguous copies of a predefined type", operation->item_bytes);
   if (gathers) PetscCall(GetSide(staging, sf, request->call.direction, &side));
   if (gathers && side->count) PetscCall(Gather(staging, side, request));
-  PetscCall(FlightSend(plan, operation, gathers ? staging->packed : request->call.source, gathers, &request->flight));
+  PetscCall(ExchangeRequestSend(plan, operation, gathers ? staging->packed : request->call.source, gathers,
+                                &request->exchange));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -179,7 +180,7 @@ PetscErrorCode StagingReceive(Staging *staging, PetscSF sf, const SFRequest *req
   PetscFunctionBegin;
   PetscCall(GetSide(staging, sf, !request->call.direction, &side));
   PetscCall(ReserveBytes(&staging->packed, &staging->packed_capacity, (size_t)side->count * operation->item_bytes));
-  PetscCall(FlightReceive(request->flight, staging->packed));
+  PetscCall(ExchangeRequestReceive(request->exchange, staging->packed));
   if (!side->count) PetscFunctionReturn(PETSC_SUCCESS);
 
   /* Arriving in place keeps what lies in a unit's gaps. */

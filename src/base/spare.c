@@ -15,7 +15,7 @@ enum {
   /* Nothing tells how much the program will need next, so it keeps all but one part in this many of its room. */
   ROOM_PARTS = 32,
   /* A system that does not overcommit can refuse too. From this size on, asking it costs next to nothing. */
-  TRIAL_BYTES = 1 << 20,
+  PROBE_BYTES = 1 << 20,
   /* The columns of /proc/self/statm. */
   ALL_PAGES  = 0,
   DATA_PAGES = 5
@@ -56,9 +56,9 @@ size_t SpareMemoryLeft(void)
 bool SpareMemoryAllows(size_t bytes)
 {
   if (bytes > SpareMemoryLeft()) return false;
-  if (bytes < TRIAL_BYTES) return true;
-  void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return trial != MAP_FAILED && !munmap(trial, bytes);
+  if (bytes < PROBE_BYTES) return true;
+  void *probe = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return probe != MAP_FAILED && !munmap(probe, bytes);
 }
 
 void SpareMemoryTake(size_t bytes)

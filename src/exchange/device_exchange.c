@@ -11,10 +11,10 @@ typedef struct {
 typedef struct {
   bool               busy;
   const PetscScalar *target; /* may be NULL where nothing arrives */
-  Flight            *on_host;
+  ExchangeRequest   *on_host;
   Buffer             packed[2], staged[2]; /* sent, then received */
   MessageGroup       group;
-} DeviceFlight;
+} DeviceRequest;
 
 struct DeviceExchange {
   DeviceTransport transport;
@@ -23,8 +23,8 @@ struct DeviceExchange {
   Packing         sides[2];
   Buffer          sources, targets, starts, places; /* the lists of the two routings */
   PetscInt        target_count;
-  DeviceFlight   *flights;
-  PetscInt        flight_count;
+  DeviceRequest  *requests;
+  PetscInt        request_count;
 };
 
 /* Gives each edge's place in the buffer, in an array for PetscFree(). */
@@ -121,18 +121,18 @@ PetscErrorCode DeviceExchangeDestroy(DeviceExchange **address)
   PetscFunctionBegin;
   if (!exchange) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PlanDestroy(&exchange->host.plan));
-  for (DeviceFlight *flight = exchange->flights; flight < exchange->flights + exchange->flight_count; flight++) {
+  for (DeviceRequest *request = exchange->requests; request < exchange->requests + exchange->request_count; request++) {
     for (int side = 0; side < 2; side++) {
-      PetscCall(BufferFree(&flight->packed[side]));
-      PetscCall(BufferFree(&flight->staged[side]));
+      PetscCall(BufferFree(&request->packed[side]));
+      PetscCall(BufferFree(&request->staged[side]));
     }
-    PetscCall(MessageGroupDestroy(&flight->group));
+    PetscCall(MessageGroupDestroy(&request->group));
   }
   for (int side = 0; side < 2; side++)
     PetscCall(PetscFree2(exchange->sides[side].remote.ranks, exchange->sides[side].remote.offsets));
   Buffer *lists[] = {&exchange->sources, &exchange->targets, &exchange->starts, &exchange->places};
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(lists); i++) PetscCall(BufferFree(lists[i]));
-  PetscCall(PetscFree(exchange->flights));
+  PetscCall(PetscFree(exchange->requests));
   PetscCall(PetscFree(*address));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -148,38 +148,38 @@ static bool Stages(const DeviceExchange *exchange)
 }
 
 /* Where the messages of one side lie. */
-static PetscScalar *Messages(const DeviceExchange *exchange, const DeviceFlight *flight, int side)
+static PetscScalar *Messages(const DeviceExchange *exchange, const DeviceRequest *request, int side)
 {
-  return (Stages(exchange) ? flight->staged : flight->packed)[side].memory;
+  return (Stages(exchange) ? request->staged : request->packed)[side].memory;
 }
 
-static DeviceFlight *FindFlight(const DeviceExchange *exchange, bool busy, const PetscScalar target[])
+static DeviceRequest *FindRequest(const DeviceExchange *exchange, bool busy, const PetscScalar target[])
 {
-  for (PetscInt i = 0; i < exchange->flight_count; i++)
-    if (exchange->flights[i].busy == busy && (!busy || exchange->flights[i].target == target))
-      return &exchange->flights[i];
+  for (PetscInt i = 0; i < exchange->request_count; i++)
+    if (exchange->requests[i].busy == busy && (!busy || exchange->requests[i].target == target))
+      return &exchange->requests[i];
   return NULL;
 }
 
-static PetscErrorCode AddFlight(DeviceExchange *exchange)
+static PetscErrorCode AddRequest(DeviceExchange *exchange)
 {
-  DeviceFlight flight = {0};
+  DeviceRequest request = {0};
 
   PetscFunctionBegin;
   PetscCall(
-      MessageGroupReset(&flight.group, PetscMax(exchange->sides[0].remote.count, exchange->sides[1].remote.count)));
+      MessageGroupReset(&request.group, PetscMax(exchange->sides[0].remote.count, exchange->sides[1].remote.count)));
   for (int side = 0; side < 2; side++) {
     const Edges *edges = &exchange->sides[side].remote;
 
-    PetscCall(BufferReserve(&flight.packed[side], Bytes(exchange, exchange->sides[side].total)));
+    PetscCall(BufferReserve(&request.packed[side], Bytes(exchange, exchange->sides[side].total)));
     if (Stages(exchange))
-      PetscCall(BufferReservePinned(&flight.staged[side], Bytes(exchange, exchange->sides[side].remote_total)));
+      PetscCall(BufferReservePinned(&request.staged[side], Bytes(exchange, exchange->sides[side].remote_total)));
     for (PetscMPIInt i = 0; i < edges->count; i++)
-      MessageGroupAdd(&flight.group, side, edges->ranks[i],
-                      Messages(exchange, &flight, side) + (size_t)edges->offsets[i] * exchange->width,
+      MessageGroupAdd(&request.group, side, edges->ranks[i],
+                      Messages(exchange, &request, side) + (size_t)edges->offsets[i] * exchange->width,
                       (size_t)EdgeCount(edges, i) * exchange->width);
   }
-  ListAppend(exchange->flights, exchange->flight_count, flight);
+  ListAppend(exchange->requests, exchange->request_count, request);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -189,12 +189,12 @@ PetscErrorCode DeviceExchangeBegin(DeviceExchange *exchange, const PetscScalar s
   const Operation copy = {.item_bytes = Bytes(exchange, 1), .combination = COMBINE_REPLACE};
 
   PetscFunctionBegin;
-  if (!FindFlight(exchange, false, NULL)) PetscCall(AddFlight(exchange));
-  DeviceFlight *flight = FindFlight(exchange, false, NULL);
-  char *const sent = flight->packed[0].memory, *const received = flight->packed[1].memory;
+  if (!FindRequest(exchange, false, NULL)) PetscCall(AddRequest(exchange));
+  DeviceRequest *request = FindRequest(exchange, false, NULL);
+  char *const sent = request->packed[0].memory, *const received = request->packed[1].memory;
 
-  flight->busy   = true;
-  flight->target = target;
+  request->busy   = true;
+  request->target = target;
   if (sends->total || receives->total) DeviceCall(order(STREAM_MAIN, STREAM_HALO));
   if (sends->total)
     DeviceCall(route(&(Routing){(size_t)sends->total, exchange->width, NULL, NULL, exchange->sources.memory, source,
@@ -204,33 +204,34 @@ PetscErrorCode DeviceExchangeBegin(DeviceExchange *exchange, const PetscScalar s
     DeviceCall(copy(received + Bytes(exchange, receives->remote_total), sent + Bytes(exchange, sends->remote_total),
                     Bytes(exchange, sends->total - sends->remote_total), STREAM_HALO));
   if (Stages(exchange))
-    PetscCall(DeviceStage(flight->staged[0].memory, sent, Bytes(exchange, sends->remote_total), STREAM_HALO, false));
+    PetscCall(DeviceStage(request->staged[0].memory, sent, Bytes(exchange, sends->remote_total), STREAM_HALO, false));
   if (exchange->host.plan) {
     if (sends->total || receives->total) DeviceCall(wait(STREAM_HALO));
-    PetscCall(FlightBegin(exchange->host.plan, &copy, Messages(exchange, flight, 0), Messages(exchange, flight, 1),
-                          &flight->on_host));
-  } else PetscCall(MessageGroupBegin(&exchange->transport, &flight->group));
+    PetscCall(ExchangeRequestBegin(exchange->host.plan, &copy, Messages(exchange, request, 0),
+                                   Messages(exchange, request, 1), &request->on_host));
+  } else PetscCall(MessageGroupBegin(&exchange->transport, &request->group));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode DeviceExchangeEnd(DeviceExchange *exchange, PetscScalar target[], bool adds)
 {
   const Packing *receives = &exchange->sides[1];
-  DeviceFlight  *flight   = FindFlight(exchange, true, target);
+  DeviceRequest *request  = FindRequest(exchange, true, target);
 
   PetscFunctionBegin;
-  PetscCheck(flight, exchange->transport.comm, PETSC_ERR_ARG_WRONGSTATE, "No exchange into this array has begun");
-  flight->busy = false;
-  if (exchange->host.plan) PetscCall(FlightEnd(flight->on_host));
-  else PetscCall(MessageGroupEnd(&exchange->transport, &flight->group));
+  PetscCheck(request, exchange->transport.comm, PETSC_ERR_ARG_WRONGSTATE, "No exchange into this array has begun");
+  request->busy = false;
+  if (exchange->host.plan) PetscCall(ExchangeRequestEnd(request->on_host));
+  else PetscCall(MessageGroupEnd(&exchange->transport, &request->group));
   if (!receives->total) PetscFunctionReturn(PETSC_SUCCESS);
   if (Stages(exchange)) {
-    PetscCall(DeviceStage(flight->packed[1].memory, flight->staged[1].memory, Bytes(exchange, receives->remote_total),
+    PetscCall(DeviceStage(request->packed[1].memory, request->staged[1].memory, Bytes(exchange, receives->remote_total),
                           STREAM_HALO, false));
     DeviceCall(order(STREAM_HALO, STREAM_MAIN));
   }
-  DeviceCall(route(&(Routing){(size_t)exchange->target_count, exchange->width, exchange->targets.memory,
-                              exchange->starts.memory, exchange->places.memory, flight->packed[1].memory, target, adds},
-                   STREAM_MAIN));
+  DeviceCall(
+      route(&(Routing){(size_t)exchange->target_count, exchange->width, exchange->targets.memory,
+                       exchange->starts.memory, exchange->places.memory, request->packed[1].memory, target, adds},
+            STREAM_MAIN));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

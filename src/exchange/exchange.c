@@ -1,7 +1,7 @@
 #include "exchange/exchange.h"
 
 #include "base/log.h"
-#include "exchange/survey.h"
+#include "exchange/estimate.h"
 #include "node/wait.h"
 
 const char *const strategy_names[] = {
@@ -41,10 +41,10 @@ static PetscInt SplitLength(const ExchangeSettings *settings, size_t item_bytes)
   return PetscMax(1, (PetscInt)((size_t)settings->split_bytes / item_bytes));
 }
 
-static Strategy Choose(const Topology *topology, const ExchangeSettings *settings, const Survey *survey)
+static Strategy Choose(const Topology *topology, const ExchangeSettings *settings, const Estimate *estimate)
 {
-  if (!ExchangeMayRelay(topology, settings) || !survey->can_relay) return STRATEGY_STANDARD;
-  return settings->strategy == STRATEGY_AUTO ? SurveyFastest(survey) : settings->strategy;
+  if (!ExchangeMayRelay(topology, settings) || !estimate->can_relay) return STRATEGY_STANDARD;
+  return settings->strategy == STRATEGY_AUTO ? EstimateFastest(estimate) : settings->strategy;
 }
 
 /* The collectives that follow cannot give the warning of a long wait. */
@@ -62,72 +62,72 @@ PetscErrorCode ExchangePlan(Exchange *exchange, const Graph *graph, const Exchan
   static PetscBool cited        = PETSC_FALSE;
   const Port      *port         = &exchange->port;
   const PetscInt   piece_length = SplitLength(settings, item_bytes);
-  Bundles          bundles      = {0};
-  Survey           survey       = {0};
+  SendLists        lists        = {0};
+  Estimate         estimate     = {0};
 
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.plan, 0, 0, 0, 0));
   if (ExchangeMayRelay(port->topology, settings)) {
     PetscCall(AwaitAllRanks(port));
     PetscCall(PetscCitationsRegister(citation, &cited));
-    PetscCall(BundlesCreate(port->topology, &graph->sends, false, &bundles));
+    PetscCall(SendListsCreate(port->topology, &graph->sends, false, &lists));
     PetscCall(
-        SurveyCreate(port, graph, &bundles, item_bytes, piece_length, settings->strategy == STRATEGY_AUTO, &survey));
+        EstimateCreate(port, graph, &lists, item_bytes, piece_length, settings->strategy == STRATEGY_AUTO, &estimate));
   }
-  exchange->strategy   = Choose(port->topology, settings, &survey);
+  exchange->strategy   = Choose(port->topology, settings, &estimate);
   exchange->item_bytes = item_bytes;
   if (exchange->strategy == STRATEGY_STANDARD) PetscCall(PlanCreateStandard(port, graph, &exchange->plan));
   else
-    PetscCall(PlanCreateRelayed(port, graph, exchange->strategy, piece_length, survey.has_repeats ? &bundles : NULL,
+    PetscCall(PlanCreateRelayed(port, graph, exchange->strategy, piece_length, estimate.has_repeats ? &lists : NULL,
                                 &exchange->plan));
-  PetscCall(BundlesDestroy(&bundles));
+  PetscCall(SendListsDestroy(&lists));
   PetscCall(PetscLogEventEnd(nodeaware_events.plan, 0, 0, 0, 0));
   PetscCall(PetscInfo(
       NULL, "Strategy %s gives %s; predicted seconds, where compared: standard %.3g, twostep %.3g, threestep %.3g\n",
-      strategy_names[settings->strategy], strategy_names[exchange->strategy], survey.seconds[STRATEGY_STANDARD],
-      survey.seconds[STRATEGY_TWOSTEP], survey.seconds[STRATEGY_THREESTEP]));
+      strategy_names[settings->strategy], strategy_names[exchange->strategy], estimate.seconds[STRATEGY_STANDARD],
+      estimate.seconds[STRATEGY_TWOSTEP], estimate.seconds[STRATEGY_THREESTEP]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* With the traffic of all ranks. No strategy is called auto, so its place counts the traffic inside nodes. */
-static PetscErrorCode SurveyAll(const Exchange *exchange, const Graph *graph, const ExchangeSettings *settings,
-                                size_t item_bytes, Survey *survey, Strategy *chosen)
+static PetscErrorCode EstimateAll(const Exchange *exchange, const Graph *graph, const ExchangeSettings *settings,
+                                  size_t item_bytes, Estimate *estimate, Strategy *chosen)
 {
   const Port *port = &exchange->port;
-  Bundles     bundles;
+  SendLists   lists;
 
   PetscFunctionBegin;
-  PetscCall(BundlesCreate(port->topology, &graph->sends, false, &bundles));
+  PetscCall(SendListsCreate(port->topology, &graph->sends, false, &lists));
   /* A plan cuts its messages for the items that it was made for. */
-  PetscCall(SurveyCreate(port, graph, &bundles, item_bytes,
-                         SplitLength(settings, exchange->plan ? exchange->item_bytes : item_bytes), true, survey));
-  PetscCall(BundlesDestroy(&bundles));
+  PetscCall(EstimateCreate(port, graph, &lists, item_bytes,
+                           SplitLength(settings, exchange->plan ? exchange->item_bytes : item_bytes), true, estimate));
+  PetscCall(SendListsDestroy(&lists));
   for (PetscMPIInt i = 0; i < graph->sends.count; i++) {
     if (!IsOnNode(port->topology, graph->sends.ranks[i]) || graph->sends.ranks[i] == port->topology->rank) continue;
-    survey->messages[STRATEGY_AUTO]++;
-    survey->bytes[STRATEGY_AUTO] += (double)EdgeCount(&graph->sends, i) * (double)item_bytes;
+    estimate->messages[STRATEGY_AUTO]++;
+    estimate->bytes[STRATEGY_AUTO] += (double)EdgeCount(&graph->sends, i) * (double)item_bytes;
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, survey->messages, STRATEGY_COUNT, MPI_DOUBLE, MPI_SUM, port->comm));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, survey->bytes, STRATEGY_COUNT, MPI_DOUBLE, MPI_SUM, port->comm));
-  *chosen = exchange->plan ? exchange->strategy : Choose(port->topology, settings, survey);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, estimate->messages, STRATEGY_COUNT, MPI_DOUBLE, MPI_SUM, port->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, estimate->bytes, STRATEGY_COUNT, MPI_DOUBLE, MPI_SUM, port->comm));
+  *chosen = exchange->plan ? exchange->strategy : Choose(port->topology, settings, estimate);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ExchangeDescribe(const Exchange *exchange, const Graph *graph, const ExchangeSettings *settings,
                                 size_t item_bytes, UsageTraffic *traffic)
 {
-  Survey   survey;
+  Estimate estimate;
   Strategy chosen;
 
   PetscFunctionBegin;
-  PetscCall(SurveyAll(exchange, graph, settings, item_bytes, &survey, &chosen));
+  PetscCall(EstimateAll(exchange, graph, settings, item_bytes, &estimate, &chosen));
   PetscCall(PetscStrncpy(traffic->strategy, strategy_names[chosen], sizeof(traffic->strategy)));
   traffic->item_bytes        = (int64_t)item_bytes;
-  traffic->messages          = survey.messages[chosen];
-  traffic->bytes             = survey.bytes[chosen];
-  traffic->standard_messages = survey.messages[STRATEGY_STANDARD];
-  traffic->standard_bytes    = survey.bytes[STRATEGY_STANDARD];
-  traffic->predicted_seconds = survey.seconds[chosen];
+  traffic->messages          = estimate.messages[chosen];
+  traffic->bytes             = estimate.bytes[chosen];
+  traffic->standard_messages = estimate.messages[STRATEGY_STANDARD];
+  traffic->standard_bytes    = estimate.bytes[STRATEGY_STANDARD];
+  traffic->predicted_seconds = estimate.seconds[chosen];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -135,20 +135,20 @@ PetscErrorCode ExchangeView(const Exchange *exchange, const Graph *graph, const 
                             size_t item_bytes, const char title[], PetscViewer viewer)
 {
   const Port *port = &exchange->port;
-  Survey      survey;
+  Estimate    estimate;
   Strategy    chosen;
 
   PetscFunctionBegin;
   if (exchange->plan) item_bytes = exchange->item_bytes;
-  PetscCall(SurveyAll(exchange, graph, settings, item_bytes, &survey, &chosen));
+  PetscCall(EstimateAll(exchange, graph, settings, item_bytes, &estimate, &chosen));
   PetscCall(
       PetscViewerASCIIPrintf(viewer, "%s: %s, for items of %zu bytes\n", title, strategy_names[chosen], item_bytes));
   PetscCall(PetscViewerASCIIPrintf(
       viewer, "  inside nodes: 0 messages; %.0f bytes through shared memory between %.0f pairs of ranks\n",
-      survey.bytes[STRATEGY_AUTO], survey.messages[STRATEGY_AUTO]));
+      estimate.bytes[STRATEGY_AUTO], estimate.messages[STRATEGY_AUTO]));
   for (Strategy strategy = STRATEGY_STANDARD; strategy < STRATEGY_COUNT && port->topology->node_count > 1; strategy++)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  between nodes, %s: %.0f messages, %.0f bytes, predicted %.3g s%s\n",
-                                     strategy_names[strategy], survey.messages[strategy], survey.bytes[strategy],
-                                     survey.seconds[strategy], strategy == chosen ? " (chosen)" : ""));
+                                     strategy_names[strategy], estimate.messages[strategy], estimate.bytes[strategy],
+                                     estimate.seconds[strategy], strategy == chosen ? " (chosen)" : ""));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

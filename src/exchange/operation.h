@@ -9,7 +9,7 @@ typedef enum {
   COMBINE_SUM_INTEGERS,
   COMBINE_MAX_REALS,
   COMBINE_MIN_REALS,
-  COMBINE_OTHER /* the engine only moves such items; see FlightSend() */
+  COMBINE_OTHER /* the engine only moves such items; see ExchangeRequestSend() */
 } Combination;
 
 /* Ranks must agree on item_bytes, as MPI requires. All else is each rank's own business, and never shows on the wire. */

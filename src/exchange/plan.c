@@ -185,8 +185,8 @@ PetscErrorCode PlanDestroy(Plan **address)
 
   PetscFunctionBegin;
   if (!plan) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCheck(!plan->in_flight, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "An exchange has begun and not ended");
-  PetscCall(PlanFreeFlights(plan));
+  PetscCheck(!plan->active_count, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "An exchange has begun and not ended");
+  PetscCall(PlanFreeRequests(plan));
   for (PetscInt i = 0; i < plan->reader_count; i++) PetscCall(MailboxReaderDestroy(&plan->readers[i]));
   PetscCall(MailboxRetire(&plan->outbox));
   PetscCall(MailboxRetire(&plan->feed));

@@ -8,7 +8,7 @@
 */
 #pragma once
 
-#include "exchange/bundles.h"
+#include "exchange/send_lists.h"
 #include "exchange/transfer.h"
 
 enum {
@@ -26,7 +26,7 @@ typedef struct {
   int      buffer;
   PetscInt count;
   Indices  edges, places;     /* owns their lists */
-  Transfer transfer, by_edge; /* to or from the caller's array, and the items of FlightSend() and FlightReceive() */
+  Transfer transfer, by_edge; /* to or from the caller's array, and an array of items by edge */
 } Step;
 
 /* A range of a feed mailbox that this rank copies into a message. */
@@ -35,7 +35,8 @@ typedef struct {
   Run run;
 } Forward;
 
-typedef struct Flight Flight;
+/* One exchange between its Begin and its End. */
+typedef struct ExchangeRequest ExchangeRequest;
 
 typedef struct {
   Port            port;
@@ -54,16 +55,16 @@ typedef struct {
   bool sends_in_place, receives_in_place;
   bool local_overlaps; /* see TransferOverlaps() */
 
-  uint64_t begun, forwarded, published; /* counts of exchanges */
-  PetscInt in_flight;
-  Flight  *idle_flights;
+  uint64_t         begun, forwarded, published; /* counts of exchanges */
+  PetscInt         active_count;
+  ExchangeRequest *idle_requests;
 } Plan;
 
 /* Never waits for another rank. Its first exchange waits for the neighbours' calls. */
 PetscErrorCode PlanCreateStandard(const Port *port, const Graph *graph, Plan **result);
-/* Collective. `bundles` are the graph's without repeats, or NULL on all ranks to send every edge's item. */
+/* Collective. The lists are the graph's without repeats, or NULL on all ranks to send every edge's item. */
 PetscErrorCode PlanCreateRelayed(const Port *port, const Graph *graph, Strategy strategy, PetscInt piece_length,
-                                 const Bundles *bundles, Plan **plan);
+                                 const SendLists *lists, Plan **plan);
 /* Not collective. Takes the graph's indices anew; items that were one must still be one. */
 PetscErrorCode PlanBind(Plan *plan, const Graph *graph);
 /* Not collective. */
@@ -73,15 +74,17 @@ PetscErrorCode PlanDestroy(Plan **address);
 PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *source, void *target);
 /* Ends the exchange that began with these arguments, if there is one. */
 PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *target, bool *found);
-/* The same for a caller that keeps the exchange itself. */
-PetscErrorCode FlightBegin(Plan *plan, const Operation *operation, const void *source, void *target, Flight **result);
-PetscErrorCode FlightEnd(Flight *flight);
+/* The same for a caller that keeps the request itself. */
+PetscErrorCode ExchangeRequestBegin(Plan *plan, const Operation *operation, const void *source, void *target,
+                                    ExchangeRequest **result);
+PetscErrorCode ExchangeRequestEnd(ExchangeRequest *request);
 
 /* For a caller that does its own combining. Only other ranks' items move, and the source is free again at once.
    Items "by edge" lie in the order of the edges, without those from the rank to itself. */
-PetscErrorCode FlightSend(Plan *plan, const Operation *operation, const void *source, bool by_edge, Flight **result);
-/* Ends an exchange with its items by edge. It may have begun in either way, unless it began by replacing items that lie end to end. */
-PetscErrorCode FlightReceive(Flight *flight, void *items);
+PetscErrorCode ExchangeRequestSend(Plan *plan, const Operation *operation, const void *source, bool by_edge,
+                                   ExchangeRequest **result);
+/* Gives the items by edge. May follow ExchangeRequestBegin() too, unless that replaces items that lie end to end. */
+PetscErrorCode ExchangeRequestReceive(ExchangeRequest *request, void *items);
 
 /* Does what it can for every exchange in flight, without waiting. */
 PetscErrorCode PlanServeAll(void);
@@ -95,7 +98,7 @@ PetscErrorCode PlanStart(const Port *port, const Graph *graph, Plan **result);
 PetscErrorCode PlanFindReader(Plan *plan, int tag, PetscMPIInt writer, int *reader);
 PetscErrorCode PlanDeliverFromOutbox(Plan *plan, const Edges *receives, PetscMPIInt neighbour);
 PetscErrorCode PlanBindByEdge(Step *steps, PetscInt count, Span own_edges, bool packs);
-PetscErrorCode PlanFreeFlights(Plan *plan);
+PetscErrorCode PlanFreeRequests(Plan *plan);
 
 /* The readers of feeds and inboxes have promised not to block elsewhere. */
 static inline Channel PlanChannel(const Plan *plan, int tag)

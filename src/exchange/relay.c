@@ -1,38 +1,38 @@
-/* Two-step and three-step plans. Planning itself sends only a few messages for each stream between nodes. */
+/* Two-step and three-step plans. Planning sends only a few messages for each one that the plan will send. */
 #include "base/list.h"
 #include "exchange/plan.h"
 #include "exchange/traffic.h"
 
-/* Where the items of each neighbour on another node lie in its bundle. Both NULL if bundles keep their repeats. */
+/* Where the items of each neighbour on another node lie in its send list. Both NULL if send lists keep their repeats. */
 typedef struct {
-  PetscInt *lengths; /* of each neighbour's bundle */
+  PetscInt *lengths; /* of each neighbour's send list */
   PetscInt *places;  /* for each edge */
-} Directions;
+} ListPlaces;
 
 typedef struct {
   Plan           *plan;
   const Topology *topology;
-  Streams         outgoing, incoming;
-  PetscInt       *first_pieces, *inbox_starts; /* for each incoming stream; for each of their pieces */
+  TrafficTable    outgoing, incoming;
+  PetscInt       *first_pieces, *inbox_starts; /* for each incoming message; for each of their pieces */
 } Builder;
 
-/* The part of a share that lies in a piece, as a place in the share, a place in the piece, and a count. */
-static Run Overlap(const Share *share, const NodeStream *stream, PetscMPIInt piece)
+/* The part of an entry that lies in a piece, as a place in the entry, a place in the piece, and a count. */
+static Run Overlap(const TrafficEntry *entry, const NodeMessage *message, PetscMPIInt piece)
 {
-  const PetscInt64 piece_start = PieceStart(stream, piece);
-  const PetscInt64 start       = PetscMax(share->start, piece_start),
-                   end         = PetscMin(share->start + share->length, PieceStart(stream, piece + 1));
+  const PetscInt64 piece_start = PieceStart(message, piece);
+  const PetscInt64 start       = PetscMax(entry->start, piece_start),
+                   end         = PetscMin(entry->start + entry->length, PieceStart(message, piece + 1));
 
-  return start < end ? (Run){(PetscInt)(start - share->start), (PetscInt)(start - piece_start), (PetscInt)(end - start)}
+  return start < end ? (Run){(PetscInt)(start - entry->start), (PetscInt)(start - piece_start), (PetscInt)(end - start)}
                      : (Run){0};
 }
 
-static Span PieceMessage(const Builder *builder, const Streams *streams, const NodeStream *stream, PetscMPIInt piece,
-                         PetscInt start)
+static Span PieceSpan(const Builder *builder, const TrafficTable *table, const NodeMessage *message, PetscMPIInt piece,
+                      PetscInt start)
 {
-  const PetscMPIInt node = streams->shares[stream->first_share].other_node;
+  const PetscMPIInt node = table->entries[message->first_entry].other_node;
 
-  return (Span){NodeMember(builder->topology, node, stream->other_relay + piece), start, PieceLength(stream, piece)};
+  return (Span){NodeMember(builder->topology, node, message->other_relay + piece), start, PieceLength(message, piece)};
 }
 
 /* `reads` has a flag for each rank of the node. Each reader gets the whole mailbox. */
@@ -51,16 +51,16 @@ static PetscErrorCode CreateMailbox(const Builder *builder, int tag, PetscInt le
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PackBundles(Plan *plan, const Bundles *bundles, int buffer)
+static PetscErrorCode PackSendLists(Plan *plan, const SendLists *lists, int buffer)
 {
   PetscFunctionBegin;
-  for (PetscInt i = 0, start = 0; i < bundles->count; start += bundles->bundles[i++].length) {
-    const Bundle *bundle = &bundles->bundles[i];
-    PetscInt     *edges;
+  for (PetscInt i = 0, start = 0; i < lists->count; start += lists->list[i++].length) {
+    const SendList *list = &lists->list[i];
+    PetscInt       *edges;
 
-    PetscCall(PetscMalloc1(bundle->length, &edges));
-    PetscCall(PetscArraycpy(edges, bundle->edges, bundle->length));
-    ListAppend(plan->packs, plan->pack_count, (Step){buffer, bundle->length, {edges, 0}, {NULL, start}, {0}, {0}});
+    PetscCall(PetscMalloc1(list->length, &edges));
+    PetscCall(PetscArraycpy(edges, list->edges, list->length));
+    ListAppend(plan->packs, plan->pack_count, (Step){buffer, list->length, {edges, 0}, {NULL, start}, {0}, {0}});
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -71,19 +71,19 @@ static PetscErrorCode AddSends(const Builder *builder)
 
   PetscFunctionBegin;
   for (PetscInt i = 0; i < builder->outgoing.count; i++) {
-    const NodeStream *stream = &builder->outgoing.streams[i];
+    const NodeMessage *message = &builder->outgoing.messages[i];
 
-    for (PetscMPIInt piece = 0; piece < stream->piece_count; piece++) {
-      if (PieceRelay(builder->topology, stream, piece) != builder->topology->node_rank) continue;
+    for (PetscMPIInt piece = 0; piece < message->piece_count; piece++) {
+      if (PieceRelay(builder->topology, message, piece) != builder->topology->node_rank) continue;
       ListAppend(plan->sends, plan->send_count,
-                 PieceMessage(builder, &builder->outgoing, stream, piece, plan->send_length));
-      plan->send_length += PieceLength(stream, piece);
+                 PieceSpan(builder, &builder->outgoing, message, piece, plan->send_length));
+      plan->send_length += PieceLength(message, piece);
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Shares come in stream order and a rank has at most one piece of a stream, so its forwards fill its messages in order. */
+/* Entries are sorted by message, of which a rank has one piece at most. So its forwards fill its buffer in order. */
 static PetscErrorCode AddFeeds(const Builder *builder)
 {
   const Topology *topology = builder->topology;
@@ -93,23 +93,23 @@ static PetscErrorCode AddFeeds(const Builder *builder)
 
   PetscFunctionBegin;
   PetscCall(PetscCalloc2(topology->node_size, &feed_lengths, topology->node_size, &reads));
-  for (PetscInt i = 0; i < builder->outgoing.share_count; i++) {
-    const Share      *share  = &builder->outgoing.shares[i];
-    const NodeStream *stream = &builder->outgoing.streams[share->stream];
+  for (PetscInt i = 0; i < builder->outgoing.entry_count; i++) {
+    const TrafficEntry *entry   = &builder->outgoing.entries[i];
+    const NodeMessage  *message = &builder->outgoing.messages[entry->message];
 
-    for (PetscMPIInt piece = 0; piece < stream->piece_count; piece++) {
-      const PetscMPIInt relay = PieceRelay(topology, stream, piece);
-      const Run         part  = Overlap(share, stream, piece);
+    for (PetscMPIInt piece = 0; piece < message->piece_count; piece++) {
+      const PetscMPIInt relay = PieceRelay(topology, message, piece);
+      const Run         part  = Overlap(entry, message, piece);
       int               reader;
 
-      if (part.count && share->source == topology->rank) reads[relay] = true;
+      if (part.count && entry->source == topology->rank) reads[relay] = true;
       if (!part.count || relay != topology->node_rank) continue;
-      PetscCall(PlanFindReader(plan, TAG_FEED, share->source, &reader));
+      PetscCall(PlanFindReader(plan, TAG_FEED, entry->source, &reader));
       ListAppend(plan->forwards, plan->forward_count,
-                 (Forward){reader, {feed_lengths[share->reporter] + part.from, filled, part.count}});
+                 (Forward){reader, {feed_lengths[entry->reporter] + part.from, filled, part.count}});
       filled += part.count;
     }
-    feed_lengths[share->reporter] += share->length;
+    feed_lengths[entry->reporter] += entry->length;
   }
   plan->feed_reader_count = plan->reader_count;
   PetscCall(CreateMailbox(builder, TAG_FEED, feed_lengths[topology->node_rank], reads, &plan->feed));
@@ -119,30 +119,30 @@ static PetscErrorCode AddFeeds(const Builder *builder)
 
 static PetscErrorCode AddInboxes(Builder *builder)
 {
-  const Topology *topology = builder->topology;
-  const Streams  *incoming = &builder->incoming;
-  Plan           *plan     = builder->plan;
-  PetscInt       *inbox_lengths, piece_count = 0;
-  bool           *reads;
+  const Topology     *topology = builder->topology;
+  const TrafficTable *incoming = &builder->incoming;
+  Plan               *plan     = builder->plan;
+  PetscInt           *inbox_lengths, piece_count = 0;
+  bool               *reads;
 
   PetscFunctionBegin;
   PetscCall(PetscCalloc2(topology->node_size, &inbox_lengths, topology->node_size, &reads));
   PetscCall(PetscMalloc1(incoming->count, &builder->first_pieces));
   for (PetscInt i = 0; i < incoming->count; i++) {
-    const NodeStream *stream = &incoming->streams[i];
+    const NodeMessage *message = &incoming->messages[i];
 
     builder->first_pieces[i] = piece_count;
-    for (PetscMPIInt piece = 0; piece < stream->piece_count; piece++) {
-      const PetscMPIInt relay = PieceRelay(topology, stream, piece);
+    for (PetscMPIInt piece = 0; piece < message->piece_count; piece++) {
+      const PetscMPIInt relay = PieceRelay(topology, message, piece);
       const PetscInt    start = inbox_lengths[relay];
 
       ListAppend(builder->inbox_starts, piece_count, start);
-      inbox_lengths[relay] += PieceLength(stream, piece);
+      inbox_lengths[relay] += PieceLength(message, piece);
       if (relay != topology->node_rank) continue;
-      ListAppend(plan->receives, plan->receive_count, PieceMessage(builder, incoming, stream, piece, start));
-      for (const Share *share = incoming->shares + stream->first_share; share < incoming->shares + stream->end_share;
-           share++)
-        if (Overlap(share, stream, piece).count) reads[share->reporter] = true;
+      ListAppend(plan->receives, plan->receive_count, PieceSpan(builder, incoming, message, piece, start));
+      for (const TrafficEntry *entry = incoming->entries + message->first_entry;
+           entry < incoming->entries + message->end_entry; entry++)
+        if (Overlap(entry, message, piece).count) reads[entry->reporter] = true;
     }
   }
   PetscCall(CreateMailbox(builder, TAG_INBOX, inbox_lengths[topology->node_rank], reads, &plan->inbox));
@@ -150,7 +150,7 @@ static PetscErrorCode AddInboxes(Builder *builder)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Delivers those of the edges whose places in the bundle lie in this part of it. */
+/* Delivers those of the edges whose places in the send list lie in this part of it. */
 static PetscErrorCode DeliverPart(Plan *plan, int reader, Span edges, Indices places, Run part)
 {
   PetscInt *chosen, *starts, count = 0;
@@ -172,21 +172,21 @@ static PetscErrorCode DeliverPart(Plan *plan, int reader, Span edges, Indices pl
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DeliverPieces(const Builder *builder, const Share *share, Span edges, Indices places)
+static PetscErrorCode DeliverPieces(const Builder *builder, const TrafficEntry *entry, Span edges, Indices places)
 {
-  const Topology   *topology = builder->topology;
-  const NodeStream *stream   = &builder->incoming.streams[share->stream];
+  const Topology    *topology = builder->topology;
+  const NodeMessage *message  = &builder->incoming.messages[entry->message];
 
   PetscFunctionBegin;
-  for (PetscMPIInt piece = 0; piece < stream->piece_count; piece++) {
-    Run part = Overlap(share, stream, piece);
+  for (PetscMPIInt piece = 0; piece < message->piece_count; piece++) {
+    Run part = Overlap(entry, message, piece);
     int reader;
 
     if (!part.count) continue;
-    part.to += builder->inbox_starts[builder->first_pieces[share->stream] + piece];
-    /* Even with no edge in this piece: the relay expects every reader of the bundle. */
+    part.to += builder->inbox_starts[builder->first_pieces[entry->message] + piece];
+    /* Even with no edge in this piece: the relay expects every reader of the send list. */
     PetscCall(PlanFindReader(builder->plan, TAG_INBOX,
-                             NodeMember(topology, topology->node, PieceRelay(topology, stream, piece)), &reader));
+                             NodeMember(topology, topology->node, PieceRelay(topology, message, piece)), &reader));
     PetscCall(DeliverPart(builder->plan, reader, edges, places, part));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -195,58 +195,60 @@ static PetscErrorCode DeliverPieces(const Builder *builder, const Share *share, 
 static PetscErrorCode DeliverFromInboxes(const Builder *builder, const Edges *receives, PetscMPIInt neighbour,
                                          const PetscInt all_places[])
 {
-  const Topology   *topology = builder->topology;
-  const PetscMPIInt source   = receives->ranks[neighbour];
-  const Share *share   = StreamsFindShare(&builder->incoming, topology->node_of[source], source, topology->node_rank);
-  const Span   edges   = {source, receives->offsets[neighbour], EdgeCount(receives, neighbour)};
-  Indices      places  = {all_places ? all_places + edges.start : NULL, 0};
-  PetscBool    repeats = PETSC_FALSE;
+  const Topology     *topology = builder->topology;
+  const PetscMPIInt   source   = receives->ranks[neighbour];
+  const TrafficEntry *entry =
+      TrafficFindEntry(&builder->incoming, topology->node_of[source], source, topology->node_rank);
+  const Span edges   = {source, receives->offsets[neighbour], EdgeCount(receives, neighbour)};
+  Indices    places  = {all_places ? all_places + edges.start : NULL, 0};
+  PetscBool  repeats = PETSC_FALSE;
 
   PetscFunctionBegin;
-  /* A bundle with repeats has the edges of the node's lower ranks first. */
-  for (const Share *lower = share; !all_places && lower-- > builder->incoming.shares && lower->source == source;)
+  /* A send list with repeats has the edges of the node's lower ranks first. */
+  for (const TrafficEntry *lower = entry;
+       !all_places && lower-- > builder->incoming.entries && lower->source == source;)
     places.first += lower->edge_count;
   /* Piece by piece is another order than edge by edge, which matters only where two edges have one target. */
-  if (all_places && receives->indices && builder->incoming.streams[share->stream].piece_count > 1)
+  if (all_places && receives->indices && builder->incoming.messages[entry->message].piece_count > 1)
     PetscCall(PetscCheckDupsInt(edges.count, receives->indices + edges.start, &repeats));
-  if (!repeats) PetscCall(DeliverPieces(builder, share, edges, places));
+  if (!repeats) PetscCall(DeliverPieces(builder, entry, edges, places));
   for (PetscInt first = 0, end = 1; repeats && first < edges.count; first = end++) {
     while (end < edges.count && places.list[end] >= places.list[end - 1]) end++;
-    PetscCall(DeliverPieces(builder, share, (Span){source, edges.start + first, end - first},
+    PetscCall(DeliverPieces(builder, entry, (Span){source, edges.start + first, end - first},
                             (Indices){places.list + first, 0}));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Build(const Port *port, const Graph *graph, Strategy strategy, PetscInt piece_length,
-                            const Bundles *bundles, Directions directions, Plan **plan)
+                            const SendLists *lists, ListPlaces places, Plan **plan)
 {
   const Topology *topology = port->topology;
   const Edges    *receives = &graph->receives;
   Builder         builder  = {.topology = topology};
 
   PetscFunctionBegin;
-  PetscCall(StreamsGatherOutgoing(topology, bundles, &builder.outgoing));
-  PetscCall(StreamsGatherIncoming(topology, receives, directions.lengths, &builder.incoming));
-  PetscCall(StreamsAssign(topology, strategy, piece_length, &builder.outgoing));
-  PetscCall(StreamsAssign(topology, strategy, piece_length, &builder.incoming));
-  PetscCall(StreamsIntroduce(port, strategy, &builder.outgoing, &builder.incoming));
+  PetscCall(TrafficGatherOutgoing(topology, lists, &builder.outgoing));
+  PetscCall(TrafficGatherIncoming(topology, receives, places.lengths, &builder.incoming));
+  PetscCall(TrafficAssignRelays(topology, strategy, piece_length, &builder.outgoing));
+  PetscCall(TrafficAssignRelays(topology, strategy, piece_length, &builder.incoming));
+  PetscCall(TrafficExchangeRelays(port, strategy, &builder.outgoing, &builder.incoming));
 
   PetscCall(PlanStart(port, graph, plan));
   builder.plan    = *plan;
   (*plan)->relays = true;
-  PetscCall(PackBundles(*plan, bundles, strategy == STRATEGY_TWOSTEP ? BUFFER_MESSAGES : BUFFER_FEED));
+  PetscCall(PackSendLists(*plan, lists, strategy == STRATEGY_TWOSTEP ? BUFFER_MESSAGES : BUFFER_FEED));
   PetscCall(AddSends(&builder));
   if (strategy == STRATEGY_THREESTEP) PetscCall(AddFeeds(&builder));
   PetscCall(AddInboxes(&builder));
   for (PetscMPIInt i = 0; i < receives->count; i++) {
     if (IsOnNode(topology, receives->ranks[i])) PetscCall(PlanDeliverFromOutbox(*plan, receives, i));
-    else PetscCall(DeliverFromInboxes(&builder, receives, i, directions.places));
+    else PetscCall(DeliverFromInboxes(&builder, receives, i, places.places));
   }
   PetscCall(PlanBind(*plan, graph));
 
-  PetscCall(StreamsDestroy(&builder.outgoing));
-  PetscCall(StreamsDestroy(&builder.incoming));
+  PetscCall(TrafficDestroy(&builder.outgoing));
+  PetscCall(TrafficDestroy(&builder.incoming));
   PetscCall(PetscFree(builder.first_pieces));
   PetscCall(PetscFree(builder.inbox_starts));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -255,18 +257,17 @@ static PetscErrorCode Build(const Port *port, const Graph *graph, Strategy strat
 static PetscErrorCode BuildWithRepeats(const Port *port, const Graph *graph, Strategy strategy, PetscInt piece_length,
                                        Plan **plan)
 {
-  Bundles bundles;
+  SendLists lists;
 
   PetscFunctionBegin;
-  PetscCall(BundlesCreate(port->topology, &graph->sends, true, &bundles));
-  PetscCall(Build(port, graph, strategy, piece_length, &bundles, (Directions){0}, plan));
-  PetscCall(BundlesDestroy(&bundles));
+  PetscCall(SendListsCreate(port->topology, &graph->sends, true, &lists));
+  PetscCall(Build(port, graph, strategy, piece_length, &lists, (ListPlaces){0}, plan));
+  PetscCall(SendListsDestroy(&lists));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* The edges to other nodes, with one more for each neighbour. Their items are all edges, then all neighbours. */
-static PetscErrorCode CreateDirectionEdges(const Topology *topology, const Edges *edges, Edges *result,
-                                           PetscInt **items)
+static PetscErrorCode CreatePlaceEdges(const Topology *topology, const Edges *edges, Edges *result, PetscInt **items)
 {
   const PetscInt total = EdgeTotal(edges);
   PetscMPIInt   *ranks, count = 0;
@@ -288,41 +289,43 @@ static PetscErrorCode CreateDirectionEdges(const Topology *topology, const Edges
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int CompareNodes(const void *node, const void *bundle)
+static int CompareNodes(const void *node, const void *list)
 {
-  return *(const PetscMPIInt *)node - ((const Bundle *)bundle)->node;
+  return *(const PetscMPIInt *)node - ((const SendList *)list)->node;
 }
 
 /* Only the sender knows which edges repeat an item. It tells the readers through a three-step plan with repeats. */
 PetscErrorCode PlanCreateRelayed(const Port *port, const Graph *graph, Strategy strategy, PetscInt piece_length,
-                                 const Bundles *bundles, Plan **plan)
+                                 const SendLists *lists, Plan **plan)
 {
   const Edges   *sends = &graph->sends, *receives = &graph->receives;
   const PetscInt sent = EdgeTotal(sends), received = EdgeTotal(receives);
-  Graph          telling;
-  Plan          *teller;
-  PetscInt      *told, *heard;
+  Graph          place_graph;
+  Plan          *place_plan;
+  PetscInt      *own_places, *remote_places;
 
   PetscFunctionBegin;
-  if (!bundles) {
+  if (!lists) {
     PetscCall(BuildWithRepeats(port, graph, strategy, piece_length, plan));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(CreateDirectionEdges(port->topology, sends, &telling.sends, &told));
-  PetscCall(CreateDirectionEdges(port->topology, receives, &telling.receives, &heard));
-  PetscCall(PetscArraycpy(told, bundles->places, sent));
-  for (PetscMPIInt i = 0; bundles->count && i < sends->count; i++) {
-    const Bundle *bundle = bsearch(&port->topology->node_of[sends->ranks[i]], bundles->bundles, (size_t)bundles->count,
-                                   sizeof(Bundle), CompareNodes);
+  PetscCall(CreatePlaceEdges(port->topology, sends, &place_graph.sends, &own_places));
+  PetscCall(CreatePlaceEdges(port->topology, receives, &place_graph.receives, &remote_places));
+  PetscCall(PetscArraycpy(own_places, lists->places, sent));
+  for (PetscMPIInt i = 0; lists->count && i < sends->count; i++) {
+    const SendList *list = bsearch(&port->topology->node_of[sends->ranks[i]], lists->list, (size_t)lists->count,
+                                   sizeof(SendList), CompareNodes);
 
-    if (bundle) told[sent + i] = bundle->length;
+    if (list) own_places[sent + i] = list->length;
   }
-  PetscCall(BuildWithRepeats(port, &telling, STRATEGY_THREESTEP, piece_length, &teller));
-  PetscCall(PlanCopy(teller, MPIU_INT, told, heard));
-  PetscCall(PlanDestroy(&teller));
+  PetscCall(BuildWithRepeats(port, &place_graph, STRATEGY_THREESTEP, piece_length, &place_plan));
+  PetscCall(PlanCopy(place_plan, MPIU_INT, own_places, remote_places));
+  PetscCall(PlanDestroy(&place_plan));
 
-  PetscCall(Build(port, graph, strategy, piece_length, bundles, (Directions){heard + received, heard}, plan));
-  PetscCall(PetscFree4(telling.sends.ranks, telling.sends.offsets, telling.sends.indices, told));
-  PetscCall(PetscFree4(telling.receives.ranks, telling.receives.offsets, telling.receives.indices, heard));
+  PetscCall(
+      Build(port, graph, strategy, piece_length, lists, (ListPlaces){remote_places + received, remote_places}, plan));
+  PetscCall(PetscFree4(place_graph.sends.ranks, place_graph.sends.offsets, place_graph.sends.indices, own_places));
+  PetscCall(PetscFree4(place_graph.receives.ranks, place_graph.receives.offsets, place_graph.receives.indices,
+                       remote_places));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,62 +1,65 @@
 /*
   A node's table of its traffic in one direction, which all of its ranks hold alike.
 
-  A stream is what crosses as one message: a bundle in two-step, or all bundles from one node to another in
-  three-step. A very large stream is cut in pieces. Piece k has a relay at each end, k ranks after the stream's first.
+  A message between nodes holds one send list in two-step, and all send lists from one node to the other in three-step.
+  A very large one is cut in pieces. Piece k has a relay at each end, k ranks after that of piece 0.
 */
 #pragma once
 
-#include "exchange/bundles.h"
+#include "exchange/send_lists.h"
 
-/* A bundle, as its sender or as one of its readers reports it. */
+/* A send list, as its sender or as one of its readers reports it. */
 typedef struct {
   PetscMPIInt other_node, source;
   PetscMPIInt reporter; /* by rank in the node */
   PetscMPIInt neighbour_count;
   PetscInt    edge_count, length;
-  PetscInt64  start; /* in its stream */
-  PetscInt    stream;
-} Share;
+  PetscInt64  start; /* in its message */
+  PetscInt    message;
+} TrafficEntry;
 
 typedef struct {
-  PetscInt    first_share, end_share;
+  PetscInt    first_entry, end_entry;
   PetscInt64  length;
   PetscMPIInt piece_count;
   PetscMPIInt relay, other_relay; /* of piece 0, by rank in this node and in the other */
-} NodeStream;
+} NodeMessage;
 
 typedef struct {
-  PetscInt    share_count, count;
-  Share      *shares; /* by other node, source and reporter */
-  NodeStream *streams;
-} Streams;
+  PetscInt      entry_count, count;
+  TrafficEntry *entries; /* by other node, source and reporter */
+  NodeMessage  *messages;
+} TrafficTable;
 
-/* Collective on the node. Each fills in the shares. */
-PetscErrorCode StreamsGatherOutgoing(const Topology *topology, const Bundles *bundles, Streams *streams);
-/* With no lengths, the bundles are taken to have repeats. Otherwise there is one for each neighbour. */
-PetscErrorCode StreamsGatherIncoming(const Topology *topology, const Edges *receives, const PetscInt lengths[],
-                                     Streams *streams);
+/* Collective on the node. Each fills in the entries. */
+PetscErrorCode TrafficGatherOutgoing(const Topology *topology, const SendLists *lists, TrafficTable *table);
+/* With no lengths, the send lists are taken to have repeats. Otherwise there is one for each neighbour. */
+PetscErrorCode TrafficGatherIncoming(const Topology *topology, const Edges *receives, const PetscInt lengths[],
+                                     TrafficTable *table);
 
-/* Not collective. Forms the streams, and spreads them over the node's ranks by volume. May be called again. */
-PetscErrorCode StreamsAssign(const Topology *topology, Strategy strategy, PetscInt piece_length, Streams *streams);
-/* Collective. Fills in other_relay, with one message each way for each stream. */
-PetscErrorCode StreamsIntroduce(const Port *port, Strategy strategy, Streams *outgoing, Streams *incoming);
-PetscErrorCode StreamsDestroy(Streams *streams);
+/* Not collective. Forms the messages, and spreads them over the node's ranks by volume. May be called again. */
+PetscErrorCode TrafficAssignRelays(const Topology *topology, Strategy strategy, PetscInt piece_length,
+                                   TrafficTable *table);
+/* Collective. Fills in other_relay, which each pair of nodes tells each other. */
+PetscErrorCode TrafficExchangeRelays(const Port *port, Strategy strategy, TrafficTable *outgoing,
+                                     TrafficTable *incoming);
+PetscErrorCode TrafficDestroy(TrafficTable *table);
 
-const Share *StreamsFindShare(const Streams *streams, PetscMPIInt other_node, PetscMPIInt source, PetscMPIInt reporter);
+const TrafficEntry *TrafficFindEntry(const TrafficTable *table, PetscMPIInt other_node, PetscMPIInt source,
+                                     PetscMPIInt reporter);
 
-static inline PetscInt64 PieceStart(const NodeStream *stream, PetscMPIInt piece)
+static inline PetscInt64 PieceStart(const NodeMessage *message, PetscMPIInt piece)
 {
-  return stream->length * piece / stream->piece_count;
+  return message->length * piece / message->piece_count;
 }
 
-static inline PetscInt PieceLength(const NodeStream *stream, PetscMPIInt piece)
+static inline PetscInt PieceLength(const NodeMessage *message, PetscMPIInt piece)
 {
-  return (PetscInt)(PieceStart(stream, piece + 1) - PieceStart(stream, piece));
+  return (PetscInt)(PieceStart(message, piece + 1) - PieceStart(message, piece));
 }
 
 /* By rank in the node. */
-static inline PetscMPIInt PieceRelay(const Topology *topology, const NodeStream *stream, PetscMPIInt piece)
+static inline PetscMPIInt PieceRelay(const Topology *topology, const NodeMessage *message, PetscMPIInt piece)
 {
-  return (stream->relay + piece) % topology->node_size;
+  return (message->relay + piece) % topology->node_size;
 }

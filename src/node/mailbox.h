@@ -1,20 +1,20 @@
 /*
-  A mailbox carries a numbered series of postings from one writer to some readers on its node, through shared memory.
+  A mailbox carries a numbered series of writes from one writer to some readers on its node, through shared memory.
 
   The writer fills a free slot and raises a counter with release order. Each reader sees the counter with acquire
   order, reads in place, and acknowledges the slot. Nothing here waits without bound for a reader: when the slots or
-  the memory run out, that posting travels as messages instead.
+  the memory run out, that write travels as messages instead.
 
   The writer must be able to finish those messages while a reader is blocked in some other MPI call, and the reader
   cannot know beforehand that they will come. So a short span goes in pieces that MPI delivers with no receive posted.
-  A long span always has a message, which the reader expects from the start; it is empty if the posting is in a slot.
+  A long span always has a message, which the reader expects from the start; it is empty if the write is in a slot.
 
   MPI holds back a sender of long messages, but not one of pieces. So for spans of middle length a reader sends an empty
-  credit every few MiB, as it begins, and the writer's posting counts as sent only once that has come.
+  credit every few MiB, as it begins, and the write counts as sent only once that has come.
 */
 #pragma once
 
-#include "node/parcel.h"
+#include "node/message_buffer.h"
 #include "node/topology.h"
 
 enum {
@@ -37,13 +37,13 @@ typedef struct {
 
 typedef struct Mailbox Mailbox;
 
-/* A posting from MailboxReserve() until it is sent. Starts as zero, and can be used again. The owner frees the parcel. */
+/* A write from MailboxReserve() until it is sent. Starts as zero, and can be used again. The owner frees `messages`. */
 typedef struct {
-  bool   has_source; /* set by an owner that can send from its own array: with no slot, `data` is then NULL */
-  char  *data;
-  int    slot;
-  Parcel parcel;
-} Posting;
+  bool          has_source; /* set by an owner that can send from its own array: with no slot, `data` is then NULL */
+  char         *data;
+  int           slot;
+  MessageBuffer messages;
+} MailboxWrite;
 
 /* Does not wait for the readers, each of which creates a MailboxReader. The writer may be one of them. */
 PetscErrorCode MailboxCreate(Channel channel, PetscInt item_count, PetscInt reader_count, const Span readers[],
@@ -51,19 +51,19 @@ PetscErrorCode MailboxCreate(Channel channel, PetscInt item_count, PetscInt read
 /* Waits a moment at most: the memory is reclaimed once the readers have finished. */
 PetscErrorCode MailboxRetire(Mailbox **mailbox);
 
-/* Postings are numbered from 1 as they are published. `patient` allows a short wait for a slot. */
-PetscErrorCode MailboxReserve(Mailbox *mailbox, size_t item_bytes, bool patient, Posting *posting);
-PetscErrorCode MailboxPublish(Mailbox *mailbox, size_t item_bytes, Posting *posting);
-/* Follows MailboxPublish() for each reader, by its place in the mailbox's list, if the posting has no data. */
-PetscErrorCode MailboxESendSpan(const Mailbox *mailbox, PetscInt reader, size_t item_bytes, const char *span,
-                                Posting *posting);
-/* Never waits. True once the readers need nothing more of this rank for a published posting, not even an MPI call. */
-PetscErrorCode MailboxTestSent(Mailbox *mailbox, Posting *posting, bool *sent);
+/* Writes are numbered from 1 as they are published. `patient` allows a short wait for a slot. */
+PetscErrorCode MailboxReserve(Mailbox *mailbox, size_t item_bytes, bool patient, MailboxWrite *write);
+PetscErrorCode MailboxPublish(Mailbox *mailbox, size_t item_bytes, MailboxWrite *write);
+/* Follows MailboxPublish() for each reader, by its place in the mailbox's list, if the write has no data. */
+PetscErrorCode MailboxSendSpan(const Mailbox *mailbox, PetscInt reader, size_t item_bytes, const char *span,
+                               MailboxWrite *write);
+/* Never waits. True once the readers need nothing more of this rank for a published write, not even an MPI call. */
+PetscErrorCode MailboxTestSent(Mailbox *mailbox, MailboxWrite *write, bool *sent);
 
 /* What the writer tells each reader, in one message. */
 typedef struct {
   int64_t control, place, start, count;
-} Invitation;
+} Handshake;
 
 typedef struct MailboxReader {
   Channel               channel;
@@ -71,27 +71,27 @@ typedef struct MailboxReader {
   PetscInt              count; /* of its span; the owner sets it if it calls MailboxExpect() */
   View                  view;
   struct Control       *control; /* once it is mapped */
-  Invitation            invitation;
-  MPI_Request           invited;
-  uint64_t              located, finished; /* counts of postings */
+  Handshake             handshake;
+  MPI_Request           handshake_request;
+  uint64_t              located, finished; /* counts of writes */
   uint64_t              item_total;        /* the sum of their item_bytes */
   struct MailboxReader *next_abandoned;
 } MailboxReader;
 
-/* One posting on its way to one reader. Starts as zero, and can be used again after MailboxRelease(). */
+/* One write on its way to one reader. Starts as zero, and can be used again after MailboxRelease(). */
 typedef struct {
-  const char *data;  /* the reader's span, once it has arrived */
-  const char *place; /* where it will be */
-  char       *room;  /* for a span that cannot be read in place, if the owner has any */
-  int         slot;
-  Parcel      parcel; /* for one that has no room either; the owner frees it */
-} Reading;
+  const char   *data;  /* the reader's span, once it has arrived */
+  const char   *place; /* where it will be */
+  char         *room;  /* for a span that cannot be read in place, if the owner has any */
+  int           slot;
+  MessageBuffer messages; /* for one that has no room either; the owner frees it */
+} MailboxRead;
 
 /* Neither waits for the writer. */
 PetscErrorCode MailboxReaderCreate(Channel channel, PetscMPIInt writer, MailboxReader **result);
 PetscErrorCode MailboxReaderDestroy(MailboxReader **reader);
-/* On a channel with a long_tag of its own, precedes each posting's polls. The span may arrive in `room`, if given. */
-PetscErrorCode MailboxExpect(MailboxReader *reader, size_t item_bytes, char *room, Reading *reading);
-/* Never waits. A posting is found only after those before it have been polled. */
-PetscErrorCode MailboxPoll(MailboxReader *reader, uint64_t number, size_t item_bytes, Reading *reading);
-PetscErrorCode MailboxRelease(MailboxReader *reader, uint64_t number, Reading *reading);
+/* On a channel with a long_tag of its own, precedes each write's polls. The span may arrive in `room`, if given. */
+PetscErrorCode MailboxExpect(MailboxReader *reader, size_t item_bytes, char *room, MailboxRead *read);
+/* Never waits. A write is found only after those before it have been polled. */
+PetscErrorCode MailboxPoll(MailboxReader *reader, uint64_t number, size_t item_bytes, MailboxRead *read);
+PetscErrorCode MailboxRelease(MailboxReader *reader, uint64_t number, MailboxRead *read);

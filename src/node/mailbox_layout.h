@@ -6,13 +6,13 @@
 #include "node/mailbox.h"
 
 typedef struct {
-  _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t finished; /* how many postings this reader is done with */
+  _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t finished; /* how many writes this reader is done with */
   _Atomic uint64_t numbers[MAILBOX_SLOTS];              /* the last that it read from each slot */
 } Acknowledgement;
 
 typedef struct Control {
   _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t published;
-  _Atomic uint64_t numbers[MAILBOX_SLOTS]; /* the posting in each slot; one that is in none went as messages */
+  _Atomic uint64_t numbers[MAILBOX_SLOTS]; /* the write in each slot; one that is in none went as messages */
   _Alignas(CACHE_LINE_BYTES) int64_t offsets[MAILBOX_SLOTS];
   _Alignas(CACHE_LINE_BYTES) size_t item_bytes[MAILBOX_SLOTS];
   Acknowledgement readers[];
@@ -40,7 +40,7 @@ static inline bool IsExpected(const Channel *channel, size_t span_bytes)
   return span_bytes >= LONG_BYTES && ReadersMayBlock(channel);
 }
 
-/* `item_total` sums the item_bytes of all postings up to and with this one. */
+/* `item_total` sums the item_bytes of all writes up to and with this one. */
 static inline bool NeedsCredit(const Channel *channel, PetscInt count, size_t item_bytes, uint64_t item_total)
 {
   const size_t bytes = (size_t)count * item_bytes;

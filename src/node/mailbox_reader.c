@@ -1,7 +1,7 @@
 #include "node/mailbox_layout.h"
 #include "node/wait.h"
 
-/* Readers that were destroyed before their invitation came. MPI will still write it into them. */
+/* Readers that were destroyed before their handshake came. MPI will still write it into them. */
 static MailboxReader *abandoned;
 static bool           will_finalize;
 
@@ -11,8 +11,8 @@ static PetscErrorCode FreeAbandoned(bool waits)
   for (MailboxReader **link = &abandoned, *reader; (reader = *link);) {
     int done = 1;
 
-    if (waits) PetscCall(WaitAll(NULL, "a rank of its node to plan an exchange", 1, &reader->invited));
-    else PetscCallMPI(MPI_Test(&reader->invited, &done, MPI_STATUS_IGNORE));
+    if (waits) PetscCall(WaitAll(NULL, "a rank of its node to plan an exchange", 1, &reader->handshake_request));
+    else PetscCallMPI(MPI_Test(&reader->handshake_request, &done, MPI_STATUS_IGNORE));
     if (!done) link = &reader->next_abandoned;
     else {
       *link = reader->next_abandoned;
@@ -37,8 +37,8 @@ PetscErrorCode MailboxReaderCreate(Channel channel, PetscMPIInt writer, MailboxR
   MailboxReader *reader = *result;
   *reader               = (MailboxReader){
                     .channel = channel, .writer = writer, .view = PoolView(topology->pool, topology->node_rank_of[writer])};
-  PetscCall(
-      MessageReceive(&reader->invitation, sizeof(Invitation), writer, channel.tag, channel.comm, &reader->invited));
+  PetscCall(MessageReceive(&reader->handshake, sizeof(Handshake), writer, channel.tag, channel.comm,
+                           &reader->handshake_request));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -46,7 +46,7 @@ PetscErrorCode MailboxReaderDestroy(MailboxReader **reader)
 {
   PetscFunctionBegin;
   ViewClose(&(*reader)->view);
-  if ((*reader)->invited == MPI_REQUEST_NULL) PetscCall(PetscFree(*reader));
+  if ((*reader)->handshake_request == MPI_REQUEST_NULL) PetscCall(PetscFree(*reader));
   else {
     if (!will_finalize) PetscCall(PetscRegisterFinalize(FinishAbandoned));
     will_finalize             = true;
@@ -58,46 +58,46 @@ PetscErrorCode MailboxReaderDestroy(MailboxReader **reader)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindRoom(Reading *reading, size_t bytes, char **room)
+static PetscErrorCode FindRoom(MailboxRead *read, size_t bytes, char **room)
 {
-  if (!reading->room) PetscCall(ReserveBytes(&reading->parcel.buffer, &reading->parcel.capacity, bytes));
-  reading->place = *room = reading->room ? reading->room : reading->parcel.buffer;
+  if (!read->room) PetscCall(ReserveBytes(&read->messages.buffer, &read->messages.capacity, bytes));
+  read->place = *room = read->room ? read->room : read->messages.buffer;
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode Receive(const MailboxReader *reader, size_t bytes, PetscMPIInt tag, Reading *reading)
+static PetscErrorCode Receive(const MailboxReader *reader, size_t bytes, PetscMPIInt tag, MailboxRead *read)
 {
   MPI_Request *request = NULL;
   char        *room;
 
   PetscFunctionBegin;
-  PetscCall(FindRoom(reading, bytes, &room));
+  PetscCall(FindRoom(read, bytes, &room));
   for (size_t start = 0, length; start < bytes; start += length) {
     length = PieceBytes(&reader->channel, bytes, start);
-    PetscCall(ParcelAddRequest(&reading->parcel, &request));
+    PetscCall(MessageBufferAddRequest(&read->messages, &request));
     PetscCall(MessageReceive(room + start, length, reader->writer, tag, reader->channel.comm, request));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MailboxExpect(MailboxReader *reader, size_t item_bytes, char *room, Reading *reading)
+PetscErrorCode MailboxExpect(MailboxReader *reader, size_t item_bytes, char *room, MailboxRead *read)
 {
   const Channel *channel = &reader->channel;
   const size_t   bytes   = (size_t)reader->count * item_bytes;
   MPI_Request   *request = NULL;
 
-  reading->room = room;
+  read->room = room;
   reader->item_total += item_bytes;
-  if (IsExpected(channel, bytes)) return Receive(reader, bytes, channel->long_tag, reading);
+  if (IsExpected(channel, bytes)) return Receive(reader, bytes, channel->long_tag, read);
   if (!NeedsCredit(channel, reader->count, item_bytes, reader->item_total)) return PETSC_SUCCESS;
-  PetscCall(ParcelAddRequest(&reading->parcel, &request));
+  PetscCall(MessageBufferAddRequest(&read->messages, &request));
   return MessageSend(NULL, 0, reader->writer, channel->credit_tag, channel->comm, request);
 }
 
 /* Gives NULL if the writer found no room for it. */
 static inline PetscErrorCode GetControl(MailboxReader *reader, Control **control)
 {
-  const int64_t offset = reader->invitation.control;
+  const int64_t offset = reader->handshake.control;
 
   if (!reader->control && offset != NO_OFFSET) reader->control = (Control *)ViewAddress(&reader->view, offset);
   *control = reader->control;
@@ -105,25 +105,25 @@ static inline PetscErrorCode GetControl(MailboxReader *reader, Control **control
 }
 
 /* Copies the reader's span of a slot only where it cannot map it. */
-static PetscErrorCode ReadSlot(MailboxReader *reader, int64_t slot_offset, size_t item_bytes, Reading *reading)
+static PetscErrorCode ReadSlot(MailboxReader *reader, int64_t slot_offset, size_t item_bytes, MailboxRead *read)
 {
-  const size_t start = (size_t)reader->invitation.start * item_bytes,
-               bytes = (size_t)reader->invitation.count * item_bytes;
+  const size_t start = (size_t)reader->handshake.start * item_bytes,
+               bytes = (size_t)reader->handshake.count * item_bytes;
   const char *slot   = ViewAddress(&reader->view, slot_offset);
   char       *room;
 
-  if (slot) reading->place = slot + start;
+  if (slot) read->place = slot + start;
   else {
-    PetscCall(FindRoom(reading, bytes, &room));
+    PetscCall(FindRoom(read, bytes, &room));
     PetscCall(ViewRead(&reader->view, slot_offset + (int64_t)start, bytes, room));
   }
   return PETSC_SUCCESS;
 }
 
-/* Finds the posting in a slot or starts to receive it, if it has been published. */
-static PetscErrorCode Locate(MailboxReader *reader, uint64_t number, size_t item_bytes, Reading *reading)
+/* Finds the write in a slot or starts to receive it, if it has been published. */
+static PetscErrorCode Locate(MailboxReader *reader, uint64_t number, size_t item_bytes, MailboxRead *read)
 {
-  const size_t bytes = (size_t)reader->invitation.count * item_bytes;
+  const size_t bytes = (size_t)reader->handshake.count * item_bytes;
   Control     *control;
 
   PetscFunctionBegin;
@@ -136,37 +136,38 @@ static PetscErrorCode Locate(MailboxReader *reader, uint64_t number, size_t item
     PetscCheck(control->item_bytes[slot] == item_bytes, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
                "Rank %d sent items of %zu bytes, not %zu. All ranks must begin an SF's operations in the same order",
                reader->writer, control->item_bytes[slot], item_bytes);
-    reading->slot = slot;
-    PetscCall(ReadSlot(reader, control->offsets[slot], item_bytes, reading));
+    read->slot = slot;
+    PetscCall(ReadSlot(reader, control->offsets[slot], item_bytes, read));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  reading->slot = NO_SLOT;
-  if (!IsExpected(&reader->channel, bytes)) PetscCall(Receive(reader, bytes, reader->channel.tag, reading));
+  read->slot = NO_SLOT;
+  if (!IsExpected(&reader->channel, bytes)) PetscCall(Receive(reader, bytes, reader->channel.tag, read));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MailboxPoll(MailboxReader *reader, uint64_t number, size_t item_bytes, Reading *reading)
+PetscErrorCode MailboxPoll(MailboxReader *reader, uint64_t number, size_t item_bytes, MailboxRead *read)
 {
   int done = 1;
 
   PetscFunctionBegin;
-  if (reader->invited != MPI_REQUEST_NULL) PetscCallMPI(MPI_Test(&reader->invited, &done, MPI_STATUS_IGNORE));
-  /* In order, because MPI matches the postings that travel as messages in order. */
-  if (done && reader->located + 1 == number) PetscCall(Locate(reader, number, item_bytes, reading));
-  PetscCall(ParcelTest(&reading->parcel));
-  if (reader->located >= number && !reading->parcel.request_count) reading->data = reading->place;
+  if (reader->handshake_request != MPI_REQUEST_NULL)
+    PetscCallMPI(MPI_Test(&reader->handshake_request, &done, MPI_STATUS_IGNORE));
+  /* In order, because MPI matches the writes that travel as messages in order. */
+  if (done && reader->located + 1 == number) PetscCall(Locate(reader, number, item_bytes, read));
+  PetscCall(MessageBufferTest(&read->messages));
+  if (reader->located >= number && !read->messages.request_count) read->data = read->place;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MailboxRelease(MailboxReader *reader, uint64_t number, Reading *reading)
+PetscErrorCode MailboxRelease(MailboxReader *reader, uint64_t number, MailboxRead *read)
 {
   Control *control;
 
-  reading->data = NULL;
+  read->data = NULL;
   PetscCall(GetControl(reader, &control));
   if (!control) return PETSC_SUCCESS;
-  Acknowledgement *mine = &control->readers[reader->invitation.place];
-  if (reading->slot != NO_SLOT) atomic_store_explicit(&mine->numbers[reading->slot], number, memory_order_release);
+  Acknowledgement *mine = &control->readers[reader->handshake.place];
+  if (read->slot != NO_SLOT) atomic_store_explicit(&mine->numbers[read->slot], number, memory_order_release);
   /* Last, since the writer may reclaim the whole mailbox on seeing it. */
   atomic_store_explicit(&mine->finished, ++reader->finished, memory_order_release);
   return PETSC_SUCCESS;

@@ -15,18 +15,18 @@ typedef struct {
 } Slot;
 
 struct Mailbox {
-  Channel     channel;
-  PetscInt    item_count;
-  PetscMPIInt reader_count;
-  Span       *readers;
-  int64_t     control_offset;
-  Control    *control;
-  uint64_t    published, item_total; /* a count of postings, and the sum of their item_bytes */
-  Slot        slots[MAILBOX_SLOTS];
-  Parcel      invitations;
-  uint64_t    finished_at_giving_up;
-  bool        gave_up, reported_shortage;
-  Mailbox    *next_retired;
+  Channel       channel;
+  PetscInt      item_count;
+  PetscMPIInt   reader_count;
+  Span         *readers;
+  int64_t       control_offset;
+  Control      *control;
+  uint64_t      published, item_total; /* a count of writes, and the sum of their item_bytes */
+  Slot          slots[MAILBOX_SLOTS];
+  MessageBuffer handshakes;
+  uint64_t      finished_at_giving_up;
+  bool          gave_up, reported_shortage;
+  Mailbox      *next_retired;
 };
 
 static Mailbox *retired;
@@ -42,9 +42,9 @@ static PetscErrorCode DestroyMailbox(Mailbox *mailbox)
   Pool *pool = mailbox->channel.topology->pool;
 
   PetscFunctionBegin;
-  PetscCall(WaitAll(mailbox->channel.topology, "its invitations to be received", mailbox->invitations.request_count,
-                    mailbox->invitations.requests));
-  PetscCall(ParcelFree(&mailbox->invitations));
+  PetscCall(WaitAll(mailbox->channel.topology, "its invitations to be received", mailbox->handshakes.request_count,
+                    mailbox->handshakes.requests));
+  PetscCall(MessageBufferFree(&mailbox->handshakes));
   for (int slot = 0; mailbox->control && slot < MAILBOX_SLOTS; slot++)
     if (mailbox->slots[slot].capacity) PoolFree(pool, mailbox->control->offsets[slot], mailbox->slots[slot].capacity);
   if (mailbox->control) PoolFree(pool, mailbox->control_offset, ControlBytes(mailbox));
@@ -53,7 +53,7 @@ static PetscErrorCode DestroyMailbox(Mailbox *mailbox)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* How many postings the slowest reader is done with, as far as the writer can tell. */
+/* How many writes the slowest reader is done with, as far as the writer can tell. */
 static uint64_t CountFinished(const Mailbox *mailbox)
 {
   uint64_t least = mailbox->published;
@@ -75,8 +75,8 @@ static PetscErrorCode ReclaimRetired(void)
 {
   PetscFunctionBegin;
   for (Mailbox **link = &retired, *mailbox; (mailbox = *link);) {
-    PetscCall(ParcelTest(&mailbox->invitations));
-    if (mailbox->invitations.request_count || !ReadersHaveFinished(mailbox)) link = &mailbox->next_retired;
+    PetscCall(MessageBufferTest(&mailbox->handshakes));
+    if (mailbox->handshakes.request_count || !ReadersHaveFinished(mailbox)) link = &mailbox->next_retired;
     else {
       *link = mailbox->next_retired;
       PetscCall(DestroyMailbox(mailbox));
@@ -86,26 +86,26 @@ static PetscErrorCode ReclaimRetired(void)
 }
 
 static PetscErrorCode Send(const Mailbox *mailbox, const void *data, size_t bytes, PetscMPIInt rank, PetscMPIInt tag,
-                           Parcel *parcel)
+                           MessageBuffer *messages)
 {
   MPI_Request *request = NULL;
 
-  PetscCall(ParcelAddRequest(parcel, &request));
+  PetscCall(MessageBufferAddRequest(messages, &request));
   return MessageSend(data, bytes, rank, tag, mailbox->channel.comm, request);
 }
 
-static PetscErrorCode Invite(Mailbox *mailbox)
+static PetscErrorCode SendHandshakes(Mailbox *mailbox)
 {
-  Parcel *parcel = &mailbox->invitations;
+  MessageBuffer *messages = &mailbox->handshakes;
 
   PetscFunctionBegin;
-  PetscCall(ReserveBytes(&parcel->buffer, &parcel->capacity, (size_t)mailbox->reader_count * sizeof(Invitation)));
+  PetscCall(ReserveBytes(&messages->buffer, &messages->capacity, (size_t)mailbox->reader_count * sizeof(Handshake)));
   for (PetscMPIInt i = 0; i < mailbox->reader_count; i++) {
-    Invitation *invitation = (Invitation *)parcel->buffer + i;
-    const Span  reader     = mailbox->readers[i];
+    Handshake *handshake = (Handshake *)messages->buffer + i;
+    const Span reader    = mailbox->readers[i];
 
-    *invitation = (Invitation){mailbox->control_offset, i, reader.start, reader.count};
-    PetscCall(Send(mailbox, invitation, sizeof(*invitation), reader.rank, mailbox->channel.tag, parcel));
+    *handshake = (Handshake){mailbox->control_offset, i, reader.start, reader.count};
+    PetscCall(Send(mailbox, handshake, sizeof(*handshake), reader.rank, mailbox->channel.tag, messages));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -131,7 +131,7 @@ PetscErrorCode MailboxCreate(Channel channel, PetscInt item_count, PetscInt read
     memset((void *)mailbox->control, 0, ControlBytes(mailbox));
     atomic_thread_fence(memory_order_release);
   }
-  PetscCall(Invite(mailbox));
+  PetscCall(SendHandshakes(mailbox));
   *result = mailbox;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -221,7 +221,7 @@ static bool IsStalled(const Mailbox *mailbox)
   return mailbox->gave_up && CountFinished(mailbox) == mailbox->finished_at_giving_up;
 }
 
-static PetscErrorCode ReserveParcel(Mailbox *mailbox, size_t bytes, bool is_shortage, Posting *posting)
+static PetscErrorCode ReserveMessages(Mailbox *mailbox, size_t bytes, bool is_shortage, MailboxWrite *write)
 {
   PetscFunctionBegin;
   if (is_shortage && !mailbox->reported_shortage)
@@ -229,54 +229,54 @@ static PetscErrorCode ReserveParcel(Mailbox *mailbox, size_t bytes, bool is_shor
   mailbox->reported_shortage |= is_shortage;
   mailbox->gave_up               = true;
   mailbox->finished_at_giving_up = CountFinished(mailbox);
-  if (!posting->has_source) PetscCall(ReserveBytes(&posting->parcel.buffer, &posting->parcel.capacity, bytes));
-  posting->data = posting->has_source ? NULL : posting->parcel.buffer;
+  if (!write->has_source) PetscCall(ReserveBytes(&write->messages.buffer, &write->messages.capacity, bytes));
+  write->data = write->has_source ? NULL : write->messages.buffer;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MailboxReserve(Mailbox *mailbox, size_t item_bytes, bool patient, Posting *posting)
+PetscErrorCode MailboxReserve(Mailbox *mailbox, size_t item_bytes, bool patient, MailboxWrite *write)
 {
-  /* Even an empty posting needs an address. */
+  /* Even an empty write needs an address. */
   const size_t bytes = item_bytes ? (size_t)mailbox->item_count * item_bytes : 1;
   Wait         wait  = {.awaited = "the ranks of its node to read its earlier exchanges"};
   bool         may_free_up;
 
   PetscFunctionBegin;
-  while ((posting->slot = FindSlot(mailbox, bytes, &may_free_up)) == NO_SLOT) {
+  while ((write->slot = FindSlot(mailbox, bytes, &may_free_up)) == NO_SLOT) {
     if (!patient || !may_free_up || wait.seconds >= PATIENCE_SECONDS || IsStalled(mailbox)) {
-      PetscCall(ReserveParcel(mailbox, bytes, !may_free_up, posting));
+      PetscCall(ReserveMessages(mailbox, bytes, !may_free_up, write));
       PetscFunctionReturn(PETSC_SUCCESS);
     }
     PetscCall(WaitPause(&wait, mailbox->channel.topology, false));
   }
-  mailbox->slots[posting->slot].reserved = true;
-  posting->data                          = mailbox->slots[posting->slot].data;
+  mailbox->slots[write->slot].reserved = true;
+  write->data                          = mailbox->slots[write->slot].data;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MailboxESendSpan(const Mailbox *mailbox, PetscInt reader, size_t item_bytes, const char *span,
-                                Posting *posting)
+PetscErrorCode MailboxSendSpan(const Mailbox *mailbox, PetscInt reader, size_t item_bytes, const char *span,
+                               MailboxWrite *write)
 {
   const Channel    *channel = &mailbox->channel;
   const PetscMPIInt rank    = mailbox->readers[reader].rank;
   const PetscInt    count   = mailbox->readers[reader].count;
   const size_t      bytes   = (size_t)count * item_bytes;
-  const bool        in_slot = posting->slot != NO_SLOT;
+  const bool        in_slot = write->slot != NO_SLOT;
   MPI_Request      *request = NULL;
 
   if (IsExpected(channel, bytes))
-    return Send(mailbox, span, in_slot ? 0 : bytes, rank, channel->long_tag, &posting->parcel);
+    return Send(mailbox, span, in_slot ? 0 : bytes, rank, channel->long_tag, &write->messages);
   for (size_t start = 0; !in_slot && start < bytes; start += PieceBytes(channel, bytes, start))
-    PetscCall(Send(mailbox, span + start, PieceBytes(channel, bytes, start), rank, channel->tag, &posting->parcel));
+    PetscCall(Send(mailbox, span + start, PieceBytes(channel, bytes, start), rank, channel->tag, &write->messages));
   if (!NeedsCredit(channel, count, item_bytes, mailbox->item_total)) return PETSC_SUCCESS;
-  PetscCall(ParcelAddRequest(&posting->parcel, &request));
+  PetscCall(MessageBufferAddRequest(&write->messages, &request));
   return MessageReceive(NULL, 0, rank, channel->credit_tag, channel->comm, request);
 }
 
-PetscErrorCode MailboxPublish(Mailbox *mailbox, size_t item_bytes, Posting *posting)
+PetscErrorCode MailboxPublish(Mailbox *mailbox, size_t item_bytes, MailboxWrite *write)
 {
   const uint64_t number   = ++mailbox->published;
-  const int      slot     = posting->slot;
+  const int      slot     = write->slot;
   const bool     may_send = slot == NO_SLOT || (size_t)mailbox->item_count * item_bytes > EAGER_BYTES;
 
   PetscFunctionBegin;
@@ -289,16 +289,16 @@ PetscErrorCode MailboxPublish(Mailbox *mailbox, size_t item_bytes, Posting *post
     atomic_store_explicit(&mailbox->control->numbers[slot], number, memory_order_relaxed);
   }
   if (mailbox->control) atomic_store_explicit(&mailbox->control->published, number, memory_order_release);
-  for (PetscMPIInt i = 0; may_send && posting->data && i < mailbox->reader_count; i++)
-    PetscCall(MailboxESendSpan(mailbox, i, item_bytes, posting->data + (size_t)mailbox->readers[i].start * item_bytes,
-                               posting));
+  for (PetscMPIInt i = 0; may_send && write->data && i < mailbox->reader_count; i++)
+    PetscCall(
+        MailboxSendSpan(mailbox, i, item_bytes, write->data + (size_t)mailbox->readers[i].start * item_bytes, write));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MailboxTestSent(Mailbox *mailbox, Posting *posting, bool *sent)
+PetscErrorCode MailboxTestSent(Mailbox *mailbox, MailboxWrite *write, bool *sent)
 {
-  PetscCall(ParcelTest(&mailbox->invitations));
-  PetscCall(ParcelTest(&posting->parcel));
-  *sent = !mailbox->invitations.request_count && !posting->parcel.request_count;
+  PetscCall(MessageBufferTest(&mailbox->handshakes));
+  PetscCall(MessageBufferTest(&write->messages));
+  *sent = !mailbox->handshakes.request_count && !write->messages.request_count;
   return PETSC_SUCCESS;
 }

@@ -1,6 +1,6 @@
 /* Mixed exchanges, several in flight, with random delays on each rank. Every value is checked, and memory stays flat.
    Each result is that of stock PETSc for a fixed input, times a stamp that changes with every exchange.
-   With -die_after, rank 1 kills itself in mid-flight, after each rank has listed its shared memory. */
+   With -die_after, rank 1 kills itself during an exchange, after each rank has listed its shared memory. */
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 
 enum {
   FORESTS    = 8,
-  FLIGHTS    = 10, /* more than a mailbox has slots */
+  REQUESTS   = 10, /* more than a mailbox has slots */
   GRIDS      = 3,
   MAX_ITEMS  = 1 << 14,
   STAMPS     = 997,
@@ -33,7 +33,7 @@ typedef struct {
   Forest     *forest;
   int         target, stamp;
   PetscScalar sides[2][MAX_ITEMS];
-} Flight;
+} Request;
 
 typedef struct {
   DM  dm;
@@ -42,7 +42,7 @@ typedef struct {
 
 static Random      common = {1}, own;
 static Forest      forests[FORESTS];
-static Flight      flights[FLIGHTS];
+static Request     requests[REQUESTS];
 static Grid        grids[GRIDS];
 static Mat         matrix;
 static Vec         input, product, x, y;
@@ -63,11 +63,13 @@ static int NextStamp(void)
 }
 
 static PetscErrorCode Run(PetscErrorCode (*broadcast)(PetscSF, MPI_Datatype, const void *, void *, MPI_Op),
-                          PetscErrorCode (*reduce)(PetscSF, MPI_Datatype, const void *, void *, MPI_Op), Flight *flight)
+                          PetscErrorCode (*reduce)(PetscSF, MPI_Datatype, const void *, void *, MPI_Op),
+                          Request *request)
 {
   Delay();
-  return flight->target ? broadcast(flight->forest->sf, MPIU_SCALAR, flight->sides[0], flight->sides[1], MPI_REPLACE)
-                        : reduce(flight->forest->sf, MPIU_SCALAR, flight->sides[1], flight->sides[0], MPIU_SUM);
+  return request->target
+             ? broadcast(request->forest->sf, MPIU_SCALAR, request->sides[0], request->sides[1], MPI_REPLACE)
+             : reduce(request->forest->sf, MPIU_SCALAR, request->sides[1], request->sides[0], MPIU_SUM);
 }
 
 static PetscErrorCode CreateForest(int number)
@@ -97,25 +99,25 @@ static PetscErrorCode CreateForest(int number)
   return PetscSFDestroy(&stock);
 }
 
-static PetscErrorCode Begin(Flight *flight, Forest *forest, int target)
+static PetscErrorCode Begin(Request *request, Forest *forest, int target)
 {
-  flight->forest = forest;
-  flight->target = target;
-  flight->stamp  = NextStamp();
+  request->forest = forest;
+  request->target = target;
+  request->stamp  = NextStamp();
   for (PetscInt i = 0; i < forest->counts[!target]; i++)
-    flight->sides[!target][i] = forest->inputs[!target][i] * (PetscReal)flight->stamp;
-  PetscCall(PetscArrayzero(flight->sides[target], forest->counts[target]));
-  return Run(PetscSFBcastBegin, PetscSFReduceBegin, flight);
+    request->sides[!target][i] = forest->inputs[!target][i] * (PetscReal)request->stamp;
+  PetscCall(PetscArrayzero(request->sides[target], forest->counts[target]));
+  return Run(PetscSFBcastBegin, PetscSFReduceBegin, request);
 }
 
-static PetscErrorCode End(Flight *flight)
+static PetscErrorCode End(Request *request)
 {
-  const Forest *forest = flight->forest;
-  const int     target = flight->target;
+  const Forest *forest = request->forest;
+  const int     target = request->target;
 
-  PetscCall(Run(PetscSFBcastEnd, PetscSFReduceEnd, flight));
+  PetscCall(Run(PetscSFBcastEnd, PetscSFReduceEnd, request));
   for (PetscInt i = 0; i < forest->counts[target]; i++)
-    Expect(flight->sides[target][i] == forest->results[target][i] * (PetscReal)flight->stamp,
+    Expect(request->sides[target][i] == forest->results[target][i] * (PetscReal)request->stamp,
            "Forest %d gave a wrong value near exchange %" PetscInt_FMT, (int)(forest - forests), exchanges);
   return PETSC_SUCCESS;
 }
@@ -183,16 +185,16 @@ static PetscErrorCode DieIfDue(void)
 /* Scatters begin, then transposes. Products and sums come between, and each rank ends the scatters in its own order. */
 static PetscErrorCode RunRound(void)
 {
-  const PetscInt count = 1 + RandomBelow(&common, FLIGHTS), grid_count = RandomBelow(&common, GRIDS + 1);
+  const PetscInt count = 1 + RandomBelow(&common, REQUESTS), grid_count = RandomBelow(&common, GRIDS + 1);
   const PetscInt first_grid = RandomBelow(&common, GRIDS), from = RandomBelow(&common, 3);
   const PetscInt to    = (from + 1 + RandomBelow(&common, 2)) % 3;
   const bool     burst = !RandomBelow(&common, 8);
-  Flight        *open[FLIGHTS];
+  Request       *open[REQUESTS];
   int            stamps[GRIDS];
 
   for (PetscInt i = 0, choice = 0; i < count; i++) {
     if (!i || !burst) choice = RandomBelow(&common, 2 * FORESTS);
-    PetscCall(Begin(open[i] = &flights[i], &forests[choice / 2], (int)(choice % 2)));
+    PetscCall(Begin(open[i] = &requests[i], &forests[choice / 2], (int)(choice % 2)));
   }
   for (PetscInt i = 0; i < grid_count; i++) {
     const Grid *grid = &grids[(first_grid + i) % GRIDS];

@@ -8,7 +8,7 @@
 enum {
   READERS   = 2,
   MAILBOXES = 12,
-  POSTINGS  = 60, /* on each mailbox */
+  WRITES    = 60, /* on each mailbox */
   SPAN      = 3,  /* items for each reader */
   HELD      = MAILBOX_SLOTS + 2,
   ROUNDS    = 100
@@ -39,14 +39,13 @@ static void Dawdle(void)
 }
 
 /* How many each reader has finished, on all mailboxes. */
-static _Atomic int postings_read[1 + READERS];
+static _Atomic int writes_read[1 + READERS];
 
 /* Shapes the schedule and orders nothing, since the load is relaxed. */
 static void AwaitReaders(int series, int number)
 {
   for (int reader = 1; reader <= READERS; reader++)
-    while (atomic_load_explicit(&postings_read[reader], memory_order_relaxed) < series * POSTINGS + number)
-      sched_yield();
+    while (atomic_load_explicit(&writes_read[reader], memory_order_relaxed) < series * WRITES + number) sched_yield();
 }
 
 static void Write(Channel channel, int series)
@@ -56,50 +55,50 @@ static void Write(Channel channel, int series)
 
   pool_is_full = series == MAILBOXES / 2;
   PetscCall(MailboxCreate(channel, SPAN + 1, READERS, readers, &mailbox));
-  for (int number = 1; number <= POSTINGS; number++) {
-    const size_t bytes   = ItemBytes(number);
-    Posting      posting = {0};
+  for (int number = 1; number <= WRITES; number++) {
+    const size_t bytes = ItemBytes(number);
+    MailboxWrite write = {0};
     bool         sent;
 
     /* On a busy machine a writer that ran free might never meet a released slot. */
     if (series % 4 < 2) AwaitReaders(series, number - HELD);
     pool_is_full = !RandomBelow(8);
-    PetscCall(MailboxReserve(mailbox, bytes, RandomBelow(8), &posting));
-    for (size_t place = 0; place < (SPAN + 1) * bytes; place++) posting.data[place] = ByteOf(series, number, place);
-    PetscCall(MailboxPublish(mailbox, bytes, &posting));
-    PetscCall(MailboxTestSent(mailbox, &posting, &sent));
+    PetscCall(MailboxReserve(mailbox, bytes, RandomBelow(8), &write));
+    for (size_t place = 0; place < (SPAN + 1) * bytes; place++) write.data[place] = ByteOf(series, number, place);
+    PetscCall(MailboxPublish(mailbox, bytes, &write));
+    PetscCall(MailboxTestSent(mailbox, &write, &sent));
     Require(sent);
-    PetscCall(ParcelFree(&posting.parcel));
+    PetscCall(MessageBufferFree(&write.messages));
     Dawdle();
   }
   /* Some mailboxes are reclaimed at once, and others later. */
-  if (series % 2) AwaitReaders(series, POSTINGS);
+  if (series % 2) AwaitReaders(series, WRITES);
   PetscCall(MailboxRetire(&mailbox));
 }
 
-/* Holds several postings, at times more than there are slots, and releases the last first. */
+/* Holds several writes, at times more than there are slots, and releases the last first. */
 static void Read(Channel channel, int series)
 {
   MailboxReader *reader;
-  Reading        readings[HELD] = {{0}};
+  MailboxRead    reads[HELD] = {{0}};
 
   PetscCall(MailboxReaderCreate(channel, 0, &reader));
-  for (int first = 1, count; first <= POSTINGS; first += count) {
+  for (int first = 1, count; first <= WRITES; first += count) {
     count = RandomBelow(4) ? 1 : 1 + (int)RandomBelow(HELD);
-    if (count > POSTINGS + 1 - first) count = POSTINGS + 1 - first;
+    if (count > WRITES + 1 - first) count = WRITES + 1 - first;
     for (int i = 0; i < count; i++)
-      for (; !readings[i].data; Dawdle()) PetscCall(MailboxPoll(reader, first + i, ItemBytes(first + i), &readings[i]));
+      for (; !reads[i].data; Dawdle()) PetscCall(MailboxPoll(reader, first + i, ItemBytes(first + i), &reads[i]));
     for (int i = count - 1; i >= 0; i--) {
-      const size_t bytes = ItemBytes(first + i), start = (size_t)reader->invitation.start * bytes;
+      const size_t bytes = ItemBytes(first + i), start = (size_t)reader->handshake.start * bytes;
 
       for (size_t place = 0; place < SPAN * bytes; place++)
-        Require(readings[i].data && readings[i].data[place] == ByteOf(series, first + i, start + place));
-      PetscCall(MailboxRelease(reader, first + i, &readings[i]));
+        Require(reads[i].data && reads[i].data[place] == ByteOf(series, first + i, start + place));
+      PetscCall(MailboxRelease(reader, first + i, &reads[i]));
     }
-    atomic_fetch_add_explicit(&postings_read[channel.topology->rank], count, memory_order_relaxed);
+    atomic_fetch_add_explicit(&writes_read[channel.topology->rank], count, memory_order_relaxed);
   }
   PetscCall(MailboxReaderDestroy(&reader));
-  for (int i = 0; i < HELD; i++) PetscCall(ParcelFree(&readings[i].parcel));
+  for (int i = 0; i < HELD; i++) PetscCall(MessageBufferFree(&reads[i].messages));
 }
 
 static void UseMailboxes(Topology *topology)

@@ -10,7 +10,7 @@ typedef struct {
   size_t       capacity;
   MPI_Request *requests;
   PetscMPIInt  request_count, request_capacity;
-} Parcel;
+} MessageBuffer;
 
 /* Makes a private buffer at least this large, and forgets its content. The buffer is never NULL afterwards. */
 static inline PetscErrorCode ReserveBytes(char **buffer, size_t *capacity, size_t bytes)
@@ -24,31 +24,31 @@ static inline PetscErrorCode ReserveBytes(char **buffer, size_t *capacity, size_
 }
 
 /* The address holds until the next call. */
-static inline PetscErrorCode ParcelAddRequest(Parcel *parcel, MPI_Request **request)
+static inline PetscErrorCode MessageBufferAddRequest(MessageBuffer *messages, MPI_Request **request)
 {
-  if (parcel->request_count == parcel->request_capacity) {
-    parcel->request_capacity = 2 * parcel->request_capacity + 1;
-    PetscCall(PetscRealloc((size_t)parcel->request_capacity * sizeof(MPI_Request), &parcel->requests));
+  if (messages->request_count == messages->request_capacity) {
+    messages->request_capacity = 2 * messages->request_capacity + 1;
+    PetscCall(PetscRealloc((size_t)messages->request_capacity * sizeof(MPI_Request), &messages->requests));
   }
-  *request = &parcel->requests[parcel->request_count++];
+  *request = &messages->requests[messages->request_count++];
   return PETSC_SUCCESS;
 }
 
 /* Leaves request_count 0 once all are complete. */
-static inline PetscErrorCode ParcelTest(Parcel *parcel)
+static inline PetscErrorCode MessageBufferTest(MessageBuffer *messages)
 {
   int done = 0;
 
-  if (parcel->request_count)
-    PetscCallMPI(MPI_Testall(parcel->request_count, parcel->requests, &done, MPI_STATUSES_IGNORE));
-  if (done) parcel->request_count = 0;
+  if (messages->request_count)
+    PetscCallMPI(MPI_Testall(messages->request_count, messages->requests, &done, MPI_STATUSES_IGNORE));
+  if (done) messages->request_count = 0;
   return PETSC_SUCCESS;
 }
 
-static inline PetscErrorCode ParcelFree(Parcel *parcel)
+static inline PetscErrorCode MessageBufferFree(MessageBuffer *messages)
 {
-  PetscCall(PetscFree(parcel->buffer));
-  PetscCall(PetscFree(parcel->requests));
-  *parcel = (Parcel){0};
+  PetscCall(PetscFree(messages->buffer));
+  PetscCall(PetscFree(messages->requests));
+  *messages = (MessageBuffer){0};
   return PETSC_SUCCESS;
 }

@@ -1,7 +1,7 @@
 /* What each strategy would send for a graph, and how long the model says that it would take. */
 #pragma once
 
-#include "exchange/bundles.h"
+#include "exchange/send_lists.h"
 
 typedef struct {
   double messages[STRATEGY_COUNT], bytes[STRATEGY_COUNT]; /* from this rank to other nodes */
@@ -9,9 +9,9 @@ typedef struct {
   double seconds[STRATEGY_COUNT]; /* 0 unless predictions were asked for */
   bool   has_repeats;             /* some node needs an item more than once */
   bool   can_relay;               /* a node's traffic can be indexed */
-} Survey;
+} Estimate;
 
-/* Collective. The bundles are the graph's, without repeats. */
-PetscErrorCode SurveyCreate(const Port *port, const Graph *graph, const Bundles *bundles, size_t item_bytes,
-                            PetscInt piece_length, bool predict, Survey *survey);
-Strategy       SurveyFastest(const Survey *survey);
+/* Collective. The send lists are the graph's, without repeats. */
+PetscErrorCode EstimateCreate(const Port *port, const Graph *graph, const SendLists *lists, size_t item_bytes,
+                              PetscInt piece_length, bool predict, Estimate *estimate);
+Strategy       EstimateFastest(const Estimate *estimate);

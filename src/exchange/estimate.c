@@ -1,4 +1,4 @@
-#include "exchange/survey.h"
+#include "exchange/estimate.h"
 
 #include "exchange/model.h"
 #include "exchange/traffic.h"
@@ -16,29 +16,29 @@ static void Count(Traffic *traffic, bool mine, double messages, double bytes)
   traffic->bytes += bytes;
 }
 
-static PetscErrorCode CountOutgoing(const Topology *topology, const Bundles *bundles, double item_bytes,
+static PetscErrorCode CountOutgoing(const Topology *topology, const SendLists *lists, double item_bytes,
                                     PetscInt piece_length, Traffic traffic[])
 {
-  Streams outgoing;
+  TrafficTable outgoing;
 
   PetscFunctionBegin;
-  PetscCall(StreamsGatherOutgoing(topology, bundles, &outgoing));
-  for (PetscInt i = 0; i < outgoing.share_count; i++) {
-    const Share *share = &outgoing.shares[i];
+  PetscCall(TrafficGatherOutgoing(topology, lists, &outgoing));
+  for (PetscInt i = 0; i < outgoing.entry_count; i++) {
+    const TrafficEntry *entry = &outgoing.entries[i];
 
-    Count(&traffic[STRATEGY_STANDARD], share->source == topology->rank, share->neighbour_count,
-          (double)share->edge_count * item_bytes);
-    Count(&traffic[STRATEGY_TWOSTEP], share->source == topology->rank, 1, (double)share->length * item_bytes);
+    Count(&traffic[STRATEGY_STANDARD], entry->source == topology->rank, entry->neighbour_count,
+          (double)entry->edge_count * item_bytes);
+    Count(&traffic[STRATEGY_TWOSTEP], entry->source == topology->rank, 1, (double)entry->length * item_bytes);
   }
-  PetscCall(StreamsAssign(topology, STRATEGY_THREESTEP, piece_length, &outgoing));
+  PetscCall(TrafficAssignRelays(topology, STRATEGY_THREESTEP, piece_length, &outgoing));
   for (PetscInt i = 0; i < outgoing.count; i++) {
-    const NodeStream *stream = &outgoing.streams[i];
+    const NodeMessage *message = &outgoing.messages[i];
 
-    for (PetscMPIInt piece = 0; piece < stream->piece_count; piece++)
-      Count(&traffic[STRATEGY_THREESTEP], PieceRelay(topology, stream, piece) == topology->node_rank, 1,
-            (double)PieceLength(stream, piece) * item_bytes);
+    for (PetscMPIInt piece = 0; piece < message->piece_count; piece++)
+      Count(&traffic[STRATEGY_THREESTEP], PieceRelay(topology, message, piece) == topology->node_rank, 1,
+            (double)PieceLength(message, piece) * item_bytes);
   }
-  PetscCall(StreamsDestroy(&outgoing));
+  PetscCall(TrafficDestroy(&outgoing));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -63,8 +63,8 @@ static PetscErrorCode CountIncoming(const Topology *topology, const Edges *recei
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SurveyCreate(const Port *port, const Graph *graph, const Bundles *bundles, size_t item_bytes,
-                            PetscInt piece_length, bool predict, Survey *survey)
+PetscErrorCode EstimateCreate(const Port *port, const Graph *graph, const SendLists *lists, size_t item_bytes,
+                              PetscInt piece_length, bool predict, Estimate *estimate)
 {
   enum {
     REPEATED_BYTES = STRATEGY_COUNT,
@@ -78,14 +78,14 @@ PetscErrorCode SurveyCreate(const Port *port, const Graph *graph, const Bundles 
   Model           model                = {{0}};
 
   PetscFunctionBegin;
-  *survey = (Survey){0};
+  *estimate = (Estimate){0};
   if (topology->node_count == 1) PetscFunctionReturn(PETSC_SUCCESS);
   if (predict) PetscCall(ModelGet(port, &model));
-  PetscCall(CountOutgoing(topology, bundles, (double)item_bytes, piece_length, out));
+  PetscCall(CountOutgoing(topology, lists, (double)item_bytes, piece_length, out));
   PetscCall(CountIncoming(topology, &graph->receives, (double)item_bytes, in));
   for (Strategy strategy = STRATEGY_STANDARD; strategy < STRATEGY_COUNT; strategy++) {
-    survey->messages[strategy] = out[strategy].messages;
-    survey->bytes[strategy]    = out[strategy].bytes;
+    estimate->messages[strategy] = out[strategy].messages;
+    estimate->bytes[strategy]    = out[strategy].bytes;
     largest[strategy] =
         PetscMax(ModelPredict(&model, strategy, out[strategy]), ModelPredict(&model, strategy, in[strategy]));
   }
@@ -94,17 +94,17 @@ PetscErrorCode SurveyCreate(const Port *port, const Graph *graph, const Bundles 
                         (double)item_bytes;
   largest[RANK_EDGES] = (double)PetscMax(EdgeTotal(&graph->sends), EdgeTotal(&graph->receives));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, largest, VALUE_COUNT, MPI_DOUBLE, MPI_MAX, port->comm));
-  PetscCall(PetscArraycpy(survey->seconds, largest, STRATEGY_COUNT));
-  survey->has_repeats = largest[REPEATED_BYTES] > 0;
+  PetscCall(PetscArraycpy(estimate->seconds, largest, STRATEGY_COUNT));
+  estimate->has_repeats = largest[REPEATED_BYTES] > 0;
   /* One relay may get all of a node's items, in one message. Planning adds up to as many again, and one for each neighbour. */
-  survey->can_relay = largest[NODE_ITEMS] > 0 && 2 * largest[NODE_ITEMS] < PETSC_MPI_INT_MAX &&
-                      largest[RANK_EDGES] + topology->size < (double)PETSC_INT_MAX;
+  estimate->can_relay = largest[NODE_ITEMS] > 0 && 2 * largest[NODE_ITEMS] < PETSC_MPI_INT_MAX &&
+                        largest[RANK_EDGES] + topology->size < (double)PETSC_INT_MAX;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-Strategy SurveyFastest(const Survey *survey)
+Strategy EstimateFastest(const Estimate *estimate)
 {
-  const double  *seconds = survey->seconds;
+  const double  *seconds = estimate->seconds;
   const Strategy relayed =
       seconds[STRATEGY_TWOSTEP] < MARGIN * seconds[STRATEGY_THREESTEP] ? STRATEGY_TWOSTEP : STRATEGY_THREESTEP;
 
