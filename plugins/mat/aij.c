@@ -75,3 +75,19 @@ PetscErrorCode MatAssembleLocally(Mat A)
   A->nooffprocentries = kept_local;
   return PETSC_SUCCESS;
 }
+
+PetscErrorCode MatDistDiagBorrowAijName(Mat A, PetscBool *borrowed)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, borrowed, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG, ""));
+  if (*borrowed) PetscCall(PetscObjectChangeTypeName((PetscObject)A, MatDistDiagParent(A)->name));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatDistDiagReturnAijName(Mat A, PetscBool borrowed)
+{
+  PetscFunctionBegin;
+  if (borrowed && MatDistDiagParent(A))
+    PetscCall(PetscObjectChangeTypeName((PetscObject)A, MatDistDiagParent(A)->derived_name));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -11,7 +11,6 @@ typedef struct {
   const char *name, *derived_name;
   PetscErrorCode (*create)(Mat);
   PetscErrorCode (*retrieve_values)(Mat);
-  PetscErrorCode (*dense_product)(Mat);
   struct _MatOps ops;
   struct _MatOps replacements; /* ours, and NULL for the rest */
 } AijParent;
@@ -20,6 +19,10 @@ extern AijParent seqaij_parent, mpiaij_parent;
 
 const AijParent *MatDistDiagParent(Mat A); /* NULL unless the type is AIJ itself or ours */
 const AijParent *MatDistDiagBase(Mat A);   /* of AIJ or any subtype */
+
+/* One of our matrices carries AIJ's name between these two; *borrowed is false for any other. */
+PetscErrorCode MatDistDiagBorrowAijName(Mat A, PetscBool *borrowed);
+PetscErrorCode MatDistDiagReturnAijName(Mat A, PetscBool borrowed);
 
 /* Any result may be NULL. */
 PetscErrorCode MatMPIAIJGetBlocks(Mat A, Mat *diagonal, Mat *off_diagonal, const PetscInt *columns[]);

@@ -1,3 +1,4 @@
+/* A matrix's settings, from the options database. */
 #include "executor.h"
 #include "mat/distdiagimpl.h"
 

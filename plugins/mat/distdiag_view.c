@@ -1,3 +1,4 @@
+/* MatView(): AIJ's own view, or a DM's, and then what was chosen for each block and for the halo. */
 #include "mat/distdiagimpl.h"
 
 /* A DMDA replaces the view of its matrices with one that prints no information. We go back in front of it, once: a
@@ -20,15 +21,6 @@ PetscErrorCode MatDistDiagRecoverView(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int LargestShare(const SparseStatistics *statistics)
-{
-  int largest = SPARSE_CSR;
-
-  for (int format = SPARSE_CSR; format < SPARSE_FORMAT_COUNT; format++)
-    if (statistics->entries[format] > statistics->entries[largest]) largest = format;
-  return largest;
-}
-
 /* Collective on A, of which this is the rank's block. */
 static PetscErrorCode ViewBlock(Mat A, Mat part, const char title[], PetscViewer viewer)
 {
@@ -49,7 +41,8 @@ static PetscErrorCode ViewBlock(Mat A, Mat part, const char title[], PetscViewer
     PetscCall(PetscViewerASCIIPrintf(viewer, "  %s: no entries\n", title));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  for (int format = LargestShare(&total); total.entries[format]; format = LargestShare(&total)) {
+  for (SparseFormat format = SparseLargestShare(total.entries); total.entries[format];
+       format              = SparseLargestShare(total.entries)) {
     const size_t used = strlen(shares);
 
     (void)snprintf(shares + used, sizeof(shares) - used, "%s%s %.1f%%", used ? ", " : "", MatDistDiagFormats[format],
@@ -80,13 +73,7 @@ static PetscErrorCode ViewInformation(Mat A, Mat_DistDiag *context, PetscViewer 
   PetscCall(ViewBlock(A, off_diagonal, "off-diagonal block", viewer));
   PetscCall(HaloUpdate(&context->halo, A, &settings->halo));
   PetscCall(HaloView(&context->halo, viewer));
-  if (!settings->executor->on_device) PetscFunctionReturn(PETSC_SUCCESS);
-
-  DeviceTransport transport;
-  const char     *reason;
-  PetscCall(DeviceTransportOpen(PetscObjectComm((PetscObject)A), device.transport, &transport, &reason));
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  between devices: %s%s%s\n", transport_names[transport.kind],
-                                   reason ? ", because " : "", reason ? reason : ""));
+  if (context->placement->view_transport) PetscCall(context->placement->view_transport(A, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

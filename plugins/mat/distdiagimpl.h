@@ -1,16 +1,15 @@
-/* MATDISTDIAG is an AIJ matrix with a context composed on it and a few operations replaced. */
+/*
+  The core of MATDISTDIAG: an AIJ matrix with a context composed on it and a few operations replaced.
+  The parts in the folders below build on it, and it knows none of them: distdiag.c puts them together.
+*/
 #pragma once
 
-#include <nodeaware/matdistdiag.h>
-#include <petsc/private/matimpl.h>
 #include <petsc/private/vecimpl.h>
-#include <petscpctypes.h>
 
 #include "base/lock.h"
 #include "mat/aij.h"
 #include "mat/halo.h"
 #include "sparse/block.h"
-#include "sparse/triangular/triangles.h"
 
 typedef struct {
   MatDistDiagFormat format;
@@ -38,16 +37,18 @@ typedef struct {
   PetscInt      vectors;
 } KnownUsage;
 
+/* What depends on where the executor multiplies. */
 typedef struct {
-  PetscReal    omega;
-  int64_t      sweeps, previous_sweeps; /* with these values, and with the values before them */
-  bool         was_tried, is_packed;
-  Triangles    triangles;
-  PetscScalar *correction;
-} Relaxation;
+  const MemorySpace *space;
+  bool               subtracts;                       /* a product can give the residual in one pass */
+  bool               takes_dense_columns;             /* which lie on the host */
+  PetscErrorCode (*getvecs)(Mat, Vec *, Vec *);       /* NULL for AIJ's */
+  PetscErrorCode (*view_transport)(Mat, PetscViewer); /* may be NULL */
+} Placement;
 
 typedef struct {
   DistDiagSettings settings;
+  const Placement *placement;
   KnownUsage       usages[PRODUCT_KINDS]; /* forgotten at each assembly and change of settings */
   MatVersion       version;               /* the last that a product saw */
 
@@ -58,19 +59,30 @@ typedef struct {
   pthread_mutex_t lock; /* for bringing the block up to date */
   SparseBlock    *block;
   CsrMatrix       csr;
-  Relaxation      relaxation;
   PetscBool       pattern_rebuilt, is_block;
   PetscBool       announces_writes; /* to arrays that it was lent */
+  void           *derived; /* a part's copy of the values: reset when they change, and freed with the context */
+  PetscErrorCode (*reset_derived)(void *derived);
 
   /* Parallel matrices */
   Halo halo;
 } Mat_DistDiag;
 
+/* What one product works with. A sequential matrix has the diagonal block alone. */
 typedef struct {
-  SparseBlock *diagonal, *off_diagonal; /* NULL for a block of another type */
-  Halo        *halo;
-  bool         on_device;
-} MatParts;
+  SparseBlock       *diagonal, *off_diagonal; /* NULL for a block of another type */
+  Halo              *halo;
+  const MemorySpace *space;
+} MatSplit;
+
+typedef PetscErrorCode MatGetSplitFn(Mat A, MatSplit *split);
+
+/* The core's only calls upwards, beside the operations in an AijParent's replacements. */
+typedef struct {
+  PetscErrorCode (*learn)(const AijParent *parent);                     /* before the first matrix becomes ours */
+  PetscErrorCode (*compose)(Mat A, const AijParent *parent, bool adds); /* a matrix becomes ours, or ceases to be */
+  PetscErrorCode (*take_name)(void);                                    /* a matrix is about to carry our name */
+} DistDiagHooks;
 
 static inline PetscBool MatVersionIsCurrent(MatVersion version, Mat A)
 {
@@ -85,13 +97,16 @@ static inline MatVersion MatVersionOf(Mat A)
   return (MatVersion){((PetscObject)A)->id, ((PetscObject)A)->state, A->nonzerostate};
 }
 
-/* derive.c */
+/* context.c */
+extern DistDiagHooks distdiag_hooks;
 /* NULL for another type, and for a sequential subtype. The operations that it inherits from us pass on to AIJ's. */
 PetscErrorCode MatDistDiagGetContext(Mat A, Mat_DistDiag **context);
 PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context);
 /* Both leave alone the operations that the program has replaced. */
 PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings);
 PetscErrorCode MatDistDiagDetach(Mat A);
+/* The constructor's work: makes a matrix with no type AIJ, and then ours. */
+PetscErrorCode MatDistDiagDerive(Mat A, const AijParent *parent, PetscBool keeps_aij_name);
 
 static inline bool MatDistDiagGivesWay(Mat A)
 {
@@ -101,66 +116,41 @@ static inline bool MatDistDiagGivesWay(Mat A)
   return !context;
 }
 
-/* seqdistdiag.c, mpidistdiag.c and byblocks.c */
+static inline bool MatDistDiagRunsKernels(Mat A)
+{
+  return !MatDistDiagGivesWay(A) && A->assembled && !A->structure_only && !A->factortype;
+}
+
+/* seqdistdiag.c and mpidistdiag.c */
 void           MatSetOps_SeqDistDiag(struct _MatOps *ops);
 void           MatSetOps_MPIDistDiag(struct _MatOps *ops);
+MatGetSplitFn  MatGetSplit_SeqDistDiag, MatGetSplit_MPIDistDiag;
 PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block);  /* NULL for another type */
 PetscErrorCode MatSeqAIJCreateCsrBlock(Mat A, SparseBlock **block); /* a stand-in that never packs */
-PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A);
-PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts);
-PetscErrorCode MatPartsMultiply(const MatParts *parts, Product product);
-PetscErrorCode MatMPIDistDiagMultiplyByBlocks(Mat A, ProductKind kind, Vec x, Vec addend, Vec y);
-PetscErrorCode MatSeqDistDiagDistrustValues(Mat A);
 PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A);
+PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A);
 
-/* sor.c */
-PetscErrorCode MatSOR_SeqDistDiag(Mat A, Vec b, PetscReal omega, MatSORType type, PetscReal shift, PetscInt outer,
-                                  PetscInt inner, Vec x);
-PetscErrorCode RelaxationReset(Relaxation *relaxation);
-
-/* product.c: y = addend + A x or its transposed form, on the vectors' arrays */
-typedef PetscErrorCode ArrayProductFn(Mat A, Product product);
-PetscErrorCode         MatDistDiagMultiply(Mat A, ProductKind kind, ArrayProductFn *multiply, Vec x, Vec addend, Vec y);
+/* multiply_vectors.c and multiply_blockwise.c: y = addend + A x, or its transposed form */
+PetscErrorCode MatSplitMultiply(const MatSplit *split, Product product);
+PetscErrorCode MatDistDiagMultiply(Mat A, MatGetSplitFn *get_split, ProductKind kind, Vec x, Vec addend, Vec y);
+PetscErrorCode MatMPIDistDiagMultiplyBlockwise(Mat A, ProductKind kind, Vec x, Vec addend, Vec y);
 /* r = b - A x in one pass, if the matrix's product is still our own. */
-PetscErrorCode MatDistDiagResidual(Mat A, bool is_own, ArrayProductFn *multiply, Vec b, Vec x, Vec r);
-PetscErrorCode MatCreateVecs_Device(Mat A, Vec *right, Vec *left);
-PetscErrorCode MatDistDiagRunsKernels(Mat A, PetscBool *runs);
-/* Collective. Whether on all ranks the blocks are AIJ's or ours, and are transposed and multiplied as AIJ's are. */
-PetscErrorCode MatProductHasPlainBlocks(Mat C, bool is_plain_here, bool *is_plain);
-/* PETSc's triple products call the old numeric operations, with other factors than the product records. */
-PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*numeric)(Mat));
+PetscErrorCode MatDistDiagResidual(Mat A, MatGetSplitFn *get_split, bool is_own, Vec b, Vec x, Vec r);
 
-/* matmat.c and matdense.c */
-PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C);
-PetscErrorCode MatFindOtherDenseProduct(Mat factor, const AijParent *parent, PetscErrorCode (**choose)(Mat));
-PetscErrorCode MatDistDiagLearnDenseProduct(AijParent *parent);
-PetscErrorCode MatDistDiagAnswerDenseQueries(Mat A, const AijParent *parent, PetscBool answer);
+/* placement.c */
+const Placement *ExecutorPlacement(const Executor *executor);
+/* NULL stands for AIJ's. One of the program's own stays. */
+void MatSwapCreateVecs(Mat A, const AijParent *parent, PetscErrorCode (*getvecs)(Mat, Vec *, Vec *));
 
-/* usage.c. The first two are collective. The usage is NULL unless a report is wanted. */
+/* report_records.c. The first two are collective. The usage is NULL unless a report is wanted. */
 PetscErrorCode MatUsageKey(Mat A, const char operation[], UsageKey *key);
 PetscErrorCode MatDistDiagGetUsage(Mat A, ProductKind kind, PetscInt vectors, Usage **usage);
 PetscErrorCode MatDistDiagRecordCall(Mat A, ProductKind kind, Usage *usage, double started);
 
-/* multigrid.c. Gives our kernels to the plain AIJ matrices on the levels below one of ours. */
-PetscErrorCode PCMGAdoptLevels(PC pc);
-
-/* options.c */
+/* distdiag_options.c, distdiag_view.c and distdiag_convert.c */
 PetscErrorCode MatDistDiagGetDefaultSettings(Mat A, DistDiagSettings *settings);
 PetscErrorCode MatSetFromOptions_DistDiag(Mat A, OptionItems PetscOptionsObject);
-
-/* view.c */
 PetscErrorCode MatView_DistDiag(Mat A, PetscViewer viewer);
 PetscErrorCode MatDistDiagRecoverView(Mat A);
-
-/* aijname.c. One of our matrices carries AIJ's name between these two; *borrowed is false for any other. */
-PetscErrorCode MatDistDiagBorrowAijName(Mat A, PetscBool *borrowed);
-PetscErrorCode MatDistDiagReturnAijName(Mat A, PetscBool borrowed);
-
-/* aijcalls.c. Call it again to reach libraries that were loaded since. */
-PetscErrorCode MatDistDiagRedirectCalls(void);
-PetscErrorCode MatDistDiagRedirectCallsIfChosen(void); /* by some option */
-
-/* convert.c */
 PetscErrorCode MatConvertFrom_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result);
 PetscErrorCode MatConvert_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result);
-PetscErrorCode MatDistDiagAnswerProductQueries(Mat A, PetscBool answer);

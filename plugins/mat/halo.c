@@ -9,11 +9,12 @@ PetscErrorCode HaloReset(Halo *halo)
 {
   PetscFunctionBegin;
   PetscCall(SFEngineDropPlans(&halo->engine));
-  PetscCall(DeviceScatterDestroy(&halo->on_device));
-  PetscCall(BufferFree(&halo->device_ghosts));
+  for (int place = 0; place < 2; place++) {
+    PetscCall(ScatterDestroy(&halo->scatters[place]));
+    PetscCall(WorkArrayFree(&halo->ghosts[place]));
+  }
   PetscCall(PetscSFDestroy(&halo->sf));
   PetscCall(PetscFree(halo->columns));
-  PetscCall(PetscFree(halo->ghosts));
   PetscCall(VecDestroy(&halo->ghost_vector));
   *halo = (Halo){0};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -87,7 +88,6 @@ PetscErrorCode HaloUpdate(Halo *halo, Mat A, const HaloSettings *settings)
                  .assemblies      = A->num_ass,
                  .engine.settings = settings->exchange,
                  .ghost_count     = off_diagonal->cmap->n};
-  PetscCall(PetscMalloc1(halo->ghost_count, &halo->ghosts));
   if (!own) PetscCall(CreateScatter(halo, A, columns));
   if (settings->kind != HALO_NODEAWARE) PetscFunctionReturn(PETSC_SUCCESS);
   if (ExchangeAffords(&settings->exchange, sizeof(PetscScalar))) PetscCall(SFEngineSetUp(&halo->engine, halo->sf));
@@ -121,10 +121,32 @@ PetscErrorCode HaloFindNodes(Mat A, const HaloSettings *settings)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HaloGetScatter(Halo *halo, const MemorySpace *space, Scatter **scatter, PetscScalar **ghosts)
+{
+  const int               place  = space->memory->on_device;
+  const ExchangeSettings *staged = halo->settings.kind == HALO_NODEAWARE ? &halo->settings.exchange : NULL;
+
+  PetscFunctionBegin;
+  *scatter = &halo->scatters[place];
+  if (!(*scatter)->sf)
+    PetscCall(ScatterCreate(
+        space,
+        (ScatterDescription){
+            .sf = halo->sf, .width = 1, .engine = &halo->engine, .transport = device.transport, .settings = staged},
+        *scatter));
+  (*scatter)->usage = halo->usage;
+  if (!ghosts) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(space->memory->reserve(&halo->ghosts[place], NULL, (size_t)halo->ghost_count));
+  *ghosts = halo->ghosts[place].values;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HaloPlan(Halo *halo, SFDirection direction)
 {
-  if (!halo->engine.ready || halo->engine.exchanges[direction].plan) return PETSC_SUCCESS;
-  return SFEnginePlan(&halo->engine, halo->sf, direction, sizeof(PetscScalar));
+  Scatter *scatter;
+
+  PetscCall(HaloGetScatter(halo, &host_space, &scatter, NULL));
+  return ScatterPlan(scatter, direction);
 }
 
 PetscErrorCode HaloView(Halo *halo, PetscViewer viewer)
@@ -148,51 +170,4 @@ PetscErrorCode HaloDescribe(Halo *halo, SFDirection direction, size_t item_bytes
   if (!engine->ready) PetscCall(SFEngineSetUp(engine, halo->sf));
   if (engine->ready) PetscCall(SFEngineDescribe(engine, halo->sf, direction, item_bytes, traffic));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HaloBegin(Halo *halo, SFCall call)
-{
-  const double started = UsageClock(halo->usage);
-  bool         taken;
-
-  PetscCall(SFEngineBegin(&halo->engine, call, &taken));
-  if (!taken)
-    PetscCall((call.direction == SF_BROADCAST ? PetscSFBcastWithMemTypeBegin : PetscSFReduceWithMemTypeBegin)(
-        halo->sf, call.unit, PETSC_MEMTYPE_HOST, call.source, PETSC_MEMTYPE_HOST, call.target, call.op));
-  UsageAddExchange(halo->usage, started, taken);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode HaloEnd(Halo *halo, SFCall call)
-{
-  const double started = UsageClock(halo->usage);
-  bool         taken;
-
-  PetscCall(SFEngineEnd(&halo->engine, call, &taken));
-  if (!taken)
-    PetscCall((call.direction == SF_BROADCAST ? PetscSFBcastEnd : PetscSFReduceEnd)(halo->sf, call.unit, call.source,
-                                                                                    call.target, call.op));
-  UsageAddExchange(halo->usage, started, false);
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode HaloGetGhosts(Halo *halo, bool on_device, PetscScalar **ghosts)
-{
-  if (on_device) PetscCall(BufferReserve(&halo->device_ghosts, (size_t)halo->ghost_count * sizeof(PetscScalar)));
-  *ghosts = on_device ? halo->device_ghosts.memory : halo->ghosts;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode HaloBeginOn(Halo *halo, bool on_device, SFCall call)
-{
-  if (!on_device) return HaloBegin(halo, call);
-  if (!halo->on_device.sf)
-    halo->on_device = (DeviceScatter){
-        halo->sf, 1, device.transport, halo->settings.kind == HALO_NODEAWARE ? &halo->settings.exchange : NULL, {0}};
-  return DeviceScatterBegin(&halo->on_device, call);
-}
-
-PetscErrorCode HaloEndOn(Halo *halo, bool on_device, SFCall call)
-{
-  return on_device ? DeviceScatterEnd(&halo->on_device, call) : HaloEnd(halo, call);
 }

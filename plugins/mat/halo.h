@@ -3,7 +3,7 @@
 
 #include <petscmat.h>
 
-#include "sf/device_scatter.h"
+#include "sf/scatter.h"
 
 typedef enum {
   HALO_NODEAWARE,
@@ -26,16 +26,15 @@ typedef struct {
   PetscInt      assemblies; /* that it had then */
   SFEngine      engine;
   PetscInt      ghost_count;
-  PetscScalar  *ghosts;
+  Scatter       scatters[2]; /* for the host and the device, since products with dense matrices stay on the host */
+  WorkArray     ghosts[2];
   Vec           ghost_vector; /* made for a block that multiplies by its own operations */
-  DeviceScatter on_device;
-  Buffer        device_ghosts;
-  Usage        *usage; /* of the product that is running */
+  Usage        *usage;        /* of the product that is running */
 } Halo;
 
 /* Collective. Makes a zeroed or used halo fit the assembled matrix and the settings. */
 PetscErrorCode HaloUpdate(Halo *halo, Mat A, const HaloSettings *settings);
-/* Plans now what would be planned at the second use. */
+/* Plans now, for the host, what would be planned at the second use. */
 PetscErrorCode HaloPlan(Halo *halo, SFDirection direction);
 PetscErrorCode HaloView(Halo *halo, PetscViewer viewer);
 PetscErrorCode HaloDescribe(Halo *halo, SFDirection direction, size_t item_bytes, UsageTraffic *traffic);
@@ -46,11 +45,6 @@ PetscErrorCode HaloReset(Halo *halo);
 PetscErrorCode HaloAgree(Mat A, HaloSettings *settings);
 PetscErrorCode HaloFindNodes(Mat A, const HaloSettings *settings);
 
-/* A broadcast goes from owned items to ghosts. A reduction goes back, and changes the owned ones only as it ends. */
-PetscErrorCode HaloBegin(Halo *halo, SFCall call);
-PetscErrorCode HaloEnd(Halo *halo, SFCall call);
-
-/* For the products with one vector, whose arrays lie where the executor says. */
-PetscErrorCode HaloGetGhosts(Halo *halo, bool on_device, PetscScalar **ghosts);
-PetscErrorCode HaloBeginOn(Halo *halo, bool on_device, SFCall call);
-PetscErrorCode HaloEndOn(Halo *halo, bool on_device, SFCall call);
+/* The scatter for arrays in this space, and there, unless NULL is passed, room for the ghosts of one vector.
+   A broadcast goes from owned items to ghosts. A reduction goes back, and changes the owned ones only as it ends. */
+PetscErrorCode HaloGetScatter(Halo *halo, const MemorySpace *space, Scatter **scatter, PetscScalar **ghosts);

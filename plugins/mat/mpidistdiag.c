@@ -1,4 +1,4 @@
-/* The parallel type: the diagonal block multiplies while the halo travels. */
+/* The parallel type: it keeps its two blocks and its halo current, and chooses how to multiply. */
 #include "mat/distdiagimpl.h"
 #include "vec/sums.h"
 
@@ -32,12 +32,18 @@ static PetscErrorCode PassOnChanges(Mat A, Mat_DistDiag *context)
   if (MatVersionIsCurrent(context->version, A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatMPIDistDiagAttachBlocks(A));
   PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
-  for (int i = 0; i < 2; i++) PetscCall(MatSeqDistDiagDistrustValues(blocks[i]));
+  for (int i = 0; i < 2; i++) {
+    Mat_DistDiag *block_context;
+
+    PetscCall(MatDistDiagGetContext(blocks[i], &block_context));
+    /* Raising the block's state instead would make a preconditioner on it set up again. */
+    if (block_context) block_context->version.state = -1;
+  }
   context->version = MatVersionOf(A);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts)
+PetscErrorCode MatGetSplit_MPIDistDiag(Mat A, MatSplit *split)
 {
   Mat_DistDiag *context;
   Mat           diagonal, off_diagonal;
@@ -46,49 +52,11 @@ PetscErrorCode MatMPIDistDiagGetParts(Mat A, MatParts *parts)
   PetscCall(MatDistDiagGetContext(A, &context));
   PetscCall(MatMPIAIJGetBlocks(A, &diagonal, &off_diagonal, NULL));
   PetscCall(PassOnChanges(A, context));
-  PetscCall(MatSeqDistDiagGetBlock(diagonal, &parts->diagonal));
-  PetscCall(MatSeqDistDiagGetBlock(off_diagonal, &parts->off_diagonal));
+  PetscCall(MatSeqDistDiagGetBlock(diagonal, &split->diagonal));
+  PetscCall(MatSeqDistDiagGetBlock(off_diagonal, &split->off_diagonal));
   PetscCall(HaloUpdate(&context->halo, A, &context->settings.halo));
-  parts->halo      = &context->halo;
-  parts->on_device = context->settings.executor->on_device;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode MatPartsMultiply(const MatParts *parts, Product product)
-{
-  PetscScalar *ghosts;
-
-  PetscFunctionBegin;
-  PetscCall(HaloGetGhosts(parts->halo, parts->on_device, &ghosts));
-  const SFCall fetch = {SF_BROADCAST, MPIU_SCALAR, product.x, ghosts, MPI_REPLACE};
-  PetscCall(HaloBeginOn(parts->halo, parts->on_device, fetch));
-  PetscCall(SparseBlockMultiply(parts->diagonal, product));
-  PetscCall(HaloEndOn(parts->halo, parts->on_device, fetch));
-  PetscCall(SparseBlockMultiply(parts->off_diagonal, (Product){ghosts, product.y, product.y, product.subtracts}));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Multiply(Mat A, Product product)
-{
-  MatParts parts;
-
-  PetscCall(MatMPIDistDiagGetParts(A, &parts));
-  return MatPartsMultiply(&parts, product);
-}
-
-static PetscErrorCode MultiplyTransposed(Mat A, Product product)
-{
-  MatParts     parts;
-  PetscScalar *ghosts;
-
-  PetscFunctionBegin;
-  PetscCall(MatMPIDistDiagGetParts(A, &parts));
-  PetscCall(HaloGetGhosts(parts.halo, parts.on_device, &ghosts));
-  PetscCall(SparseBlockMultiplyTransposed(parts.off_diagonal, (Product){.x = product.x, .y = ghosts}));
-  const SFCall give_back = {SF_REDUCE, MPIU_SCALAR, ghosts, product.y, MPIU_SUM};
-  PetscCall(HaloBeginOn(parts.halo, parts.on_device, give_back));
-  PetscCall(SparseBlockMultiplyTransposed(parts.diagonal, product));
-  PetscCall(HaloEndOn(parts.halo, parts.on_device, give_back));
+  split->halo  = &context->halo;
+  split->space = context->placement->space;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -130,9 +98,8 @@ static PetscErrorCode MultiplyVectors(Mat A, ProductKind kind, Vec x, Vec addend
   PetscCall(VecAgreeOnNodeSums(x, A->rmap->size));
   PetscCall(VecAgreeOnNodeSums(y, A->rmap->size));
   PetscCall(BlocksMultiplyAsOurs(A, context, kind, addend != NULL, &ours));
-  if (ours)
-    PetscCall(MatDistDiagMultiply(A, kind, kind == PRODUCT_PLAIN ? Multiply : MultiplyTransposed, x, addend, y));
-  else PetscCall(MatMPIDistDiagMultiplyByBlocks(A, kind, x, addend, y));
+  if (ours) PetscCall(MatDistDiagMultiply(A, MatGetSplit_MPIDistDiag, kind, x, addend, y));
+  else PetscCall(MatMPIDistDiagMultiplyBlockwise(A, kind, x, addend, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -169,7 +136,7 @@ static PetscErrorCode MatResidual_MPIDistDiag(Mat A, Vec b, Vec x, Vec r)
     PetscCall(VecAgreeOnNodeSums(r, A->rmap->size));
     PetscCall(BlocksMultiplyAsOurs(A, context, PRODUCT_PLAIN, false, &ours));
   }
-  PetscCall(MatDistDiagResidual(A, ours && A->ops->mult == MatMult_MPIDistDiag, Multiply, b, x, r));
+  PetscCall(MatDistDiagResidual(A, MatGetSplit_MPIDistDiag, ours && A->ops->mult == MatMult_MPIDistDiag, b, x, r));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -204,12 +171,11 @@ static PetscErrorCode MatAssemblyEnd_MPIDistDiag(Mat A, MatAssemblyType type)
 
 void MatSetOps_MPIDistDiag(struct _MatOps *ops)
 {
-  ops->mult                  = MatMult_MPIDistDiag;
-  ops->multadd               = MatMultAdd_MPIDistDiag;
-  ops->multtranspose         = MatMultTranspose_MPIDistDiag;
-  ops->multtransposeadd      = MatMultTransposeAdd_MPIDistDiag;
-  ops->residual              = MatResidual_MPIDistDiag;
-  ops->sor                   = MatSOR_MPIDistDiag;
-  ops->assemblyend           = MatAssemblyEnd_MPIDistDiag;
-  ops->productsetfromoptions = MatProductSetFromOptions_MPIDistDiag;
+  ops->mult             = MatMult_MPIDistDiag;
+  ops->multadd          = MatMultAdd_MPIDistDiag;
+  ops->multtranspose    = MatMultTranspose_MPIDistDiag;
+  ops->multtransposeadd = MatMultTransposeAdd_MPIDistDiag;
+  ops->residual         = MatResidual_MPIDistDiag;
+  ops->sor              = MatSOR_MPIDistDiag;
+  ops->assemblyend      = MatAssemblyEnd_MPIDistDiag;
 }

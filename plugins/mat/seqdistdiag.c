@@ -15,7 +15,7 @@ static PetscErrorCode UpdateBlock(Mat A, Mat_DistDiag *context)
   if (context->block && !context->pattern_rebuilt && MatVersionIsCurrent(context->version, A))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatSeqAIJGetCsr(A, &csr));
-  PetscCall(RelaxationReset(&context->relaxation));
+  if (context->derived) PetscCall(context->reset_derived(context->derived));
   const bool      sees_assembly = A->ops->assemblyend == MatAssemblyEnd_SeqDistDiag;
   const PetscBool same_pattern =
       (PetscBool)(context->block && sees_assembly && !context->pattern_rebuilt &&
@@ -55,64 +55,39 @@ PetscErrorCode MatSeqAIJCreateCsrBlock(Mat A, SparseBlock **block)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Raising the matrix's state instead would make a preconditioner on it set up again. */
-PetscErrorCode MatSeqDistDiagDistrustValues(Mat A)
+PetscErrorCode MatGetSplit_SeqDistDiag(Mat A, MatSplit *split)
 {
-  Mat_DistDiag *context;
-
-  PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
-  if (context) context->version.state = -1;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Multiply(Mat A, Product product)
-{
-  SparseBlock *block;
-
-  PetscFunctionBegin;
-  PetscCall(MatSeqDistDiagGetBlock(A, &block));
-  PetscCall(SparseBlockMultiply(block, product));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode MultiplyTransposed(Mat A, Product product)
-{
-  SparseBlock *block;
-
-  PetscFunctionBegin;
-  PetscCall(MatSeqDistDiagGetBlock(A, &block));
-  PetscCall(SparseBlockMultiplyTransposed(block, product));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  *split = (MatSplit){0};
+  return MatSeqDistDiagGetBlock(A, &split->diagonal);
 }
 
 static PetscErrorCode MatMultAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
   if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.multadd(A, x, addend, y);
-  return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, addend, y);
+  return MatDistDiagMultiply(A, MatGetSplit_SeqDistDiag, PRODUCT_PLAIN, x, addend, y);
 }
 
 static PetscErrorCode MatMult_SeqDistDiag(Mat A, Vec x, Vec y)
 {
   if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.mult(A, x, y);
-  return MatDistDiagMultiply(A, PRODUCT_PLAIN, Multiply, x, NULL, y);
+  return MatDistDiagMultiply(A, MatGetSplit_SeqDistDiag, PRODUCT_PLAIN, x, NULL, y);
 }
 
 static PetscErrorCode MatResidual_SeqDistDiag(Mat A, Vec b, Vec x, Vec r)
 {
-  return MatDistDiagResidual(A, A->ops->mult == MatMult_SeqDistDiag, Multiply, b, x, r);
+  return MatDistDiagResidual(A, MatGetSplit_SeqDistDiag, A->ops->mult == MatMult_SeqDistDiag, b, x, r);
 }
 
 static PetscErrorCode MatMultTransposeAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
   if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.multtransposeadd(A, x, addend, y);
-  return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, addend, y);
+  return MatDistDiagMultiply(A, MatGetSplit_SeqDistDiag, PRODUCT_TRANSPOSED, x, addend, y);
 }
 
 static PetscErrorCode MatMultTranspose_SeqDistDiag(Mat A, Vec x, Vec y)
 {
   if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.multtranspose(A, x, y);
-  return MatDistDiagMultiply(A, PRODUCT_TRANSPOSED, MultiplyTransposed, x, NULL, y);
+  return MatDistDiagMultiply(A, MatGetSplit_SeqDistDiag, PRODUCT_TRANSPOSED, x, NULL, y);
 }
 
 static PetscErrorCode MatAssemblyEnd_SeqDistDiag(Mat A, MatAssemblyType type)
@@ -145,6 +120,5 @@ void MatSetOps_SeqDistDiag(struct _MatOps *ops)
   ops->multtranspose    = MatMultTranspose_SeqDistDiag;
   ops->multtransposeadd = MatMultTransposeAdd_SeqDistDiag;
   ops->residual         = MatResidual_SeqDistDiag;
-  ops->sor              = MatSOR_SeqDistDiag;
   ops->assemblyend      = MatAssemblyEnd_SeqDistDiag;
 }

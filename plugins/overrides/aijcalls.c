@@ -2,6 +2,8 @@
   Two of PETSc's functions silently do the wrong thing with a subtype of AIJ, because they compare its name, and they
   call no operation of the matrix. Once a matrix or an option has our name, the process's calls of them come here.
 */
+#include "overrides/aijcalls.h"
+
 #include "base/rebind.h"
 #include "mat/distdiagimpl.h"
 

@@ -5,24 +5,9 @@
 */
 #include <petsc/private/pcimpl.h>
 
-#include "mat/distdiagimpl.h"
+#include "mat/aij.h"
+#include "mat/multigrid/levels.h"
 #include "register.h"
-
-PetscErrorCode MatDistDiagBorrowAijName(Mat A, PetscBool *borrowed)
-{
-  PetscFunctionBegin;
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, borrowed, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG, ""));
-  if (*borrowed) PetscCall(PetscObjectChangeTypeName((PetscObject)A, MatDistDiagParent(A)->name));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode MatDistDiagReturnAijName(Mat A, PetscBool borrowed)
-{
-  PetscFunctionBegin;
-  if (borrowed && MatDistDiagParent(A))
-    PetscCall(PetscObjectChangeTypeName((PetscObject)A, MatDistDiagParent(A)->derived_name));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode ColorAsAij(MatColoring coloring, PetscErrorCode (*apply)(MatColoring, ISColoring *),
                                  ISColoring *result)

@@ -30,7 +30,15 @@ typedef enum {
   COPY_FRESH
 } CopyState;
 
+/* Where the copy of a block lies, and where its products with one vector run. */
+typedef struct {
+  PetscErrorCode (*update)(SparseBlock *block, SparseChange change);
+  PetscErrorCode (*multiply)(SparseBlock *block, Product product);
+  PetscErrorCode (*multiply_transposed)(SparseBlock *block, Product product);
+} BlockOps;
+
 struct SparseBlock {
+  const BlockOps *ops;
   const Executor *executor;
   SparseFormat    format;
   CsrMatrix       csr;
@@ -47,17 +55,6 @@ struct SparseBlock {
   pthread_mutex_t lock; /* for counting and packing */
 };
 
-PetscErrorCode SparseBlockCreate(const Executor *executor, SparseFormat format, SparseBlock **block)
-{
-  PetscFunctionBegin;
-  PetscCall(PetscNew(block));
-  (*block)->executor    = executor;
-  (*block)->format      = format;
-  (*block)->lock        = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  (*block)->filled_rows = ArrayOf(KernelIndex, executor);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode DropCopy(SparseBlock *block)
 {
   PetscFunctionBegin;
@@ -65,17 +62,6 @@ static PetscErrorCode DropCopy(SparseBlock *block)
   block->copy = COPY_NONE;
   block->products_to_repay =
       block->filled_row_count / 2 > block->csr.column_count ? PRODUCTS_BEFORE_PACKING_TALL : PRODUCTS_BEFORE_PACKING;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SparseBlockDestroy(SparseBlock **block)
-{
-  PetscFunctionBegin;
-  if (!*block) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(DropCopy(*block));
-  PetscCall(ResidentBlockDestroy(&(*block)->resident));
-  PetscCall(ArrayFree(&(*block)->filled_rows));
-  PetscCall(PetscFree(*block));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -104,27 +90,6 @@ static RowList RowsToVisit(const SparseBlock *block)
 {
   if (IsMostlyEmpty(block)) return (RowList){block->filled_row_count, block->filled_rows.items};
   return (RowList){block->csr.row_count, NULL};
-}
-
-PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, SparseChange change, bool foreign)
-{
-  const bool wanted = block->format == SPARSE_AUTO ? block->executor->packs && !foreign
-                                                   : block->format != SPARSE_CSR && !block->executor->on_device;
-
-  PetscFunctionBegin;
-  block->csr         = *csr;
-  block->entry_count = csr->row_starts[csr->row_count];
-  block->may_pack =
-      wanted && !block->written_unannounced && block->entry_count && block->entry_count < MAX_PACKED_ENTRIES;
-  if (change == CHANGED_PATTERN) PetscCall(FindFilledRows(block));
-  if (change == CHANGED_PATTERN || !block->may_pack) PetscCall(DropCopy(block));
-  if (block->copy == COPY_FRESH) block->copy = COPY_STALE;
-  if (change == CHANGED_PATTERN) PetscCall(ResidentBlockDestroy(&block->resident));
-  block->resident.is_current[0] = block->resident.is_current[1] = false;
-  block->is_foreign                                             = foreign && block->format == SPARSE_AUTO;
-  block->previous_products                                      = block->products;
-  block->products                                               = 0;
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static size_t SampleLength(const SparseBlock *block)
@@ -237,27 +202,26 @@ static PetscErrorCode CountProduct(SparseBlock *block, bool *packed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Values that may change unannounced are copied for each product. */
-static PetscErrorCode MultiplyOnDevice(SparseBlock *block, bool transposed, Product product)
+static PetscErrorCode Update_Host(SparseBlock *block, SparseChange change)
 {
-  bool *is_current = block->resident.is_current;
+  const bool wanted =
+      block->format == SPARSE_AUTO ? block->executor->packs && !block->is_foreign : block->format != SPARSE_CSR;
 
   PetscFunctionBegin;
-  if (block->entry_count && !block->written_unannounced && !block->is_foreign) {
-    if (is_current[0] || is_current[1]) PetscCall(CheckSamples(block));
-    else TakeSamples(block);
-  }
-  if (block->written_unannounced || block->is_foreign) is_current[0] = is_current[1] = false;
-  PetscCall(ResidentBlockMultiply(&block->resident, &block->csr, transposed, product));
+  block->may_pack =
+      wanted && !block->written_unannounced && block->entry_count && block->entry_count < MAX_PACKED_ENTRIES;
+  if (change == CHANGED_PATTERN || !block->may_pack) PetscCall(DropCopy(block));
+  if (block->copy == COPY_FRESH) block->copy = COPY_STALE;
+  block->previous_products = block->products;
+  block->products          = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)
+static PetscErrorCode Multiply_Host(SparseBlock *block, Product product)
 {
   bool packed = false;
 
   PetscFunctionBegin;
-  if (block->executor->on_device) PetscFunctionReturn(MultiplyOnDevice(block, false, product));
   PetscCallLocked(&block->lock, CountProduct(block, &packed));
   PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
   if (packed ? block->packed.skips_empty_rows : IsMostlyEmpty(block))
@@ -267,6 +231,90 @@ PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)
   PetscCall(PetscLogFlops(2.0 * (double)block->entry_count - (product.addend ? 0 : block->filled_row_count)));
   PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MultiplyTransposed_Host(SparseBlock *block, Product product)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
+  StartFromAddend(block->executor, block->csr.column_count, product);
+  block->executor->add_transposed_csr(&block->csr, RowsToVisit(block), product);
+  PetscCall(PetscLogFlops(2.0 * (double)block->entry_count));
+  PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Update_Resident(SparseBlock *block, SparseChange change)
+{
+  block->resident.is_current[0] = block->resident.is_current[1] = false;
+  return change == CHANGED_PATTERN ? ResidentBlockDestroy(&block->resident) : PETSC_SUCCESS;
+}
+
+/* Values that may change unannounced are copied for each product. */
+static PetscErrorCode CheckResidentValues(SparseBlock *block)
+{
+  if (block->entry_count && !block->written_unannounced && !block->is_foreign) {
+    if (block->resident.is_current[0] || block->resident.is_current[1]) PetscCall(CheckSamples(block));
+    else TakeSamples(block);
+  }
+  return block->written_unannounced || block->is_foreign ? Update_Resident(block, CHANGED_VALUES) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode Multiply_Resident(SparseBlock *block, Product product)
+{
+  PetscCall(CheckResidentValues(block));
+  return ResidentBlockMultiply(&block->resident, &block->csr, false, product);
+}
+
+static PetscErrorCode MultiplyTransposed_Resident(SparseBlock *block, Product product)
+{
+  PetscCall(CheckResidentValues(block));
+  return ResidentBlockMultiply(&block->resident, &block->csr, true, product);
+}
+
+static const BlockOps host_ops     = {Update_Host, Multiply_Host, MultiplyTransposed_Host};
+static const BlockOps resident_ops = {Update_Resident, Multiply_Resident, MultiplyTransposed_Resident};
+
+PetscErrorCode SparseBlockCreate(const Executor *executor, SparseFormat format, SparseBlock **block)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscNew(block));
+  (*block)->ops         = executor->on_device ? &resident_ops : &host_ops;
+  (*block)->executor    = executor;
+  (*block)->format      = format;
+  (*block)->lock        = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  (*block)->filled_rows = ArrayOf(KernelIndex, executor);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SparseBlockDestroy(SparseBlock **block)
+{
+  PetscFunctionBegin;
+  if (!*block) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(DropCopy(*block));
+  PetscCall(ResidentBlockDestroy(&(*block)->resident));
+  PetscCall(ArrayFree(&(*block)->filled_rows));
+  PetscCall(PetscFree(*block));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, SparseChange change, bool foreign)
+{
+  block->csr         = *csr;
+  block->entry_count = csr->row_starts[csr->row_count];
+  block->is_foreign  = foreign && block->format == SPARSE_AUTO;
+  if (change == CHANGED_PATTERN) PetscCall(FindFilledRows(block));
+  return block->ops->update(block, change);
+}
+
+PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)
+{
+  return block->ops->multiply(block, product);
+}
+
+PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product)
+{
+  return block->ops->multiply_transposed(block, product);
 }
 
 PetscErrorCode SparseBlockTryBatch(SparseBlock *block, Product product, Batch batch, bool *done)
@@ -292,18 +340,6 @@ PetscErrorCode SparseBlockMultiplyPanel(SparseBlock *block, PanelProduct product
   PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
   ThreadsMultiplyPanel(block->executor, &block->csr, rows, product);
   PetscCall(PetscLogFlops(2.0 * (double)product.count * (double)block->entry_count));
-  PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product)
-{
-  PetscFunctionBegin;
-  if (block->executor->on_device) PetscFunctionReturn(MultiplyOnDevice(block, true, product));
-  PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
-  StartFromAddend(block->executor, block->csr.column_count, product);
-  block->executor->add_transposed_csr(&block->csr, RowsToVisit(block), product);
-  PetscCall(PetscLogFlops(2.0 * (double)block->entry_count));
   PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -340,10 +376,8 @@ size_t SparseBlockPackedBytes(const SparseBlock *block)
 
 SparseFormat SparseBlockMainFormat(const SparseBlock *block, int64_t *entries)
 {
-  SparseFormat largest = SPARSE_CSR;
+  const SparseFormat largest = block->copy == COPY_FRESH ? SparseLargestShare(block->packed.entries) : SPARSE_CSR;
 
-  for (SparseFormat format = SPARSE_CSR; block->copy == COPY_FRESH && format < SPARSE_FORMAT_COUNT; format++)
-    if (block->packed.entries[format] > block->packed.entries[largest]) largest = format;
   *entries = block->copy == COPY_FRESH ? block->packed.entries[largest] : block->entry_count;
   return largest;
 }

@@ -30,7 +30,7 @@ PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, Spars
 PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product);
 PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product);
 
-/* Several vectors. A batch needs no copy of them, but leaves *done false unless the block is nearly all diagonals. */
+/* Several vectors, always on the host. A batch needs no copy of them, but leaves *done false unless the block is nearly all diagonals. */
 PetscErrorCode SparseBlockTryBatch(SparseBlock *block, Product product, Batch batch, bool *done);
 PetscErrorCode SparseBlockMultiplyPanel(SparseBlock *block, PanelProduct product);
 

@@ -1,10 +1,10 @@
 #include "mat/factor/factor_copy.h"
 
 #include "mat/aij.h"
-#include "vec/vecdevice.h"
+#include "vec/space.h"
 
 struct FactorCopyOps {
-  bool on_device;
+  const MemorySpace *space;
   PetscErrorCode (*solve)(FactorCopy *copy, const PetscScalar b[], PetscScalar x[]);
   NormType  norm;
   PetscReal tolerance; /* relative to PETSc's solution, in that norm */
@@ -23,8 +23,8 @@ static PetscErrorCode SolveResident(FactorCopy *copy, const PetscScalar b[], Pet
 }
 
 /* On the host, factors that magnify rounding keep PETSc's own solve. A device only rejects reordered ones. */
-static const struct FactorCopyOps packed_ops   = {false, SolvePacked, NORM_1, 1e4 * PETSC_MACHINE_EPSILON};
-static const struct FactorCopyOps resident_ops = {true, SolveResident, NORM_2, PETSC_SQRT_MACHINE_EPSILON};
+static const struct FactorCopyOps packed_ops   = {&host_space, SolvePacked, NORM_1, 1e4 * PETSC_MACHINE_EPSILON};
+static const struct FactorCopyOps resident_ops = {&device_space, SolveResident, NORM_2, PETSC_SQRT_MACHINE_EPSILON};
 
 /* The rows are L's. U's entries follow theirs, and are included in the count. */
 static PetscErrorCode ReadLU(Mat F, CsrMatrix *csr, PetscInt *entry_count)
@@ -85,15 +85,15 @@ PetscErrorCode FactorCopyUpload(Mat F, FactorCopy *copy)
 
 PetscErrorCode FactorCopySolve(FactorCopy *copy, Vec b, Vec x)
 {
-  const bool   on_device = copy->ops->on_device;
-  PetscScalar *right_side, *solution;
+  const MemorySpace *space = copy->ops->space;
+  PetscScalar       *right_side, *solution;
 
   PetscFunctionBegin;
-  PetscCall(VecGetArrayOn(b, on_device, ACCESS_READ, &right_side));
-  PetscCall(VecGetArrayOn(x, on_device, ACCESS_WRITE, &solution));
+  PetscCall(space->get_array(b, ACCESS_READ, &right_side));
+  PetscCall(space->get_array(x, ACCESS_WRITE, &solution));
   PetscCall(copy->ops->solve(copy, right_side, solution));
-  PetscCall(VecRestoreArrayOn(x, on_device, ACCESS_WRITE, &solution));
-  PetscCall(VecRestoreArrayOn(b, on_device, ACCESS_READ, &right_side));
+  PetscCall(space->restore_array(x, ACCESS_WRITE, &solution));
+  PetscCall(space->restore_array(b, ACCESS_READ, &right_side));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,12 +1,24 @@
-/* SOR on a packed copy of the two triangles, once the same values have been swept often. */
+#include "mat/factor/sor.h"
+
 #include "base/log.h"
-#include "mat/distdiagimpl.h"
+#include "sparse/triangular/triangles.h"
 
 #define FORWARD  (SOR_FORWARD_SWEEP | SOR_LOCAL_FORWARD_SWEEP)
 #define BACKWARD (SOR_BACKWARD_SWEEP | SOR_LOCAL_BACKWARD_SWEEP)
 
-PetscErrorCode RelaxationReset(Relaxation *relaxation)
+/* What a context holds as `derived`. */
+typedef struct {
+  PetscReal    omega;
+  int64_t      sweeps, previous_sweeps; /* with these values, and with the values before them */
+  bool         was_tried, is_packed;
+  Triangles    triangles;
+  PetscScalar *correction;
+} Relaxation;
+
+static PetscErrorCode RelaxationReset(void *derived)
 {
+  Relaxation *relaxation = derived;
+
   PetscCall(TrianglesDestroy(&relaxation->triangles));
   PetscCall(PetscFree(relaxation->correction));
   *relaxation = (Relaxation){.omega           = relaxation->omega,
@@ -16,7 +28,7 @@ PetscErrorCode RelaxationReset(Relaxation *relaxation)
 
 static PetscErrorCode Pack(Mat A, Mat_DistDiag *context)
 {
-  Relaxation *relaxation = &context->relaxation;
+  Relaxation *relaxation = context->derived;
   PetscInt   *inodes     = NULL;
 
   PetscFunctionBegin;
@@ -50,7 +62,7 @@ static PetscErrorCode SweepFromZero(const Relaxation *relaxation, MatSORType typ
 static PetscErrorCode Sweep(Mat_DistDiag *context, MatSORType type, PetscInt count, const PetscScalar b[],
                             PetscScalar x[])
 {
-  Relaxation  *relaxation = &context->relaxation;
+  Relaxation  *relaxation = context->derived;
   const size_t rows       = (size_t)context->csr.row_count;
 
   PetscFunctionBegin;
@@ -66,10 +78,13 @@ static PetscErrorCode Sweep(Mat_DistDiag *context, MatSORType type, PetscInt cou
 
 static PetscErrorCode Prepare(Mat A, Mat_DistDiag *context, PetscReal omega, int64_t sweeps)
 {
-  Relaxation  *relaxation = &context->relaxation;
+  Relaxation  *relaxation = context->derived;
   SparseBlock *block;
 
   PetscFunctionBegin;
+  if (!relaxation) PetscCall(PetscNew(&relaxation));
+  context->derived       = relaxation;
+  context->reset_derived = RelaxationReset;
   PetscCall(MatSeqDistDiagGetBlock(A, &block));
   if (omega != relaxation->omega || !SparseBlockMayCopy(block)) {
     PetscCall(RelaxationReset(relaxation));
@@ -95,7 +110,7 @@ PetscErrorCode MatSOR_SeqDistDiag(Mat A, Vec b, PetscReal omega, MatSORType type
   const bool is_plain = context && A->rmap->n == A->cmap->n && shift == 0 && omega > 0 && omega < 2 &&
                         type & (FORWARD | BACKWARD) && !(type & ~(FORWARD | BACKWARD | SOR_ZERO_INITIAL_GUESS));
   if (is_plain) PetscCall(Prepare(A, context, omega, (int64_t)outer * inner));
-  if (!is_plain || !context->relaxation.is_packed)
+  if (!is_plain || !((Relaxation *)context->derived)->is_packed)
     PetscFunctionReturn(seqaij_parent.ops.sor(A, b, omega, type, shift, outer, inner, x));
   PetscCall(VecGetArrayRead(b, &right_side));
   PetscCall(VecGetArray(x, &solution));

@@ -1,5 +1,5 @@
 /* Sparse times dense: one exchange for all columns, and one pass over the matrix. */
-#include "mat/distdiagimpl.h"
+#include "mat/products/products.h"
 #include "node/store.h"
 #include "pencil/grid/copy.h"
 
@@ -8,6 +8,8 @@ typedef struct {
   HaloSettings settings;
   Halo         spare_halo; /* for a matrix of another AIJ type that has replaced ours in the product */
 } DenseWork;
+
+static PetscErrorCode (*aij_routines[2])(Mat); /* sequential and parallel */
 
 static PetscErrorCode DestroyWork(ProductArgument argument)
 {
@@ -66,57 +68,59 @@ static PetscErrorCode GatherSentRows(const Halo *halo, const DenseProduct *produ
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MultiplyInParallel(MatParts parts, DenseProduct product)
+static PetscErrorCode MultiplyInParallel(MatSplit split, DenseProduct product)
 {
   const size_t width      = product.rows.width;
   PetscScalar *ghost_rows = product.panel + (size_t)product.row_count * width,
-              *sent       = ghost_rows + (size_t)parts.halo->ghost_count * width;
+              *sent       = ghost_rows + (size_t)split.halo->ghost_count * width;
   MPI_Datatype row;
+  Scatter     *scatter;
 
   PetscFunctionBegin;
+  PetscCall(HaloGetScatter(split.halo, &host_space, &scatter, NULL));
   PetscCallMPI(MPI_Type_contiguous((PetscMPIInt)width, MPIU_SCALAR, &row));
   PetscCallMPI(MPI_Type_commit(&row));
   const SFCall fetch = {SF_BROADCAST, row, sent, ghost_rows, MPI_REPLACE};
-  PetscCall(GatherSentRows(parts.halo, &product, sent));
-  PetscCall(HaloBegin(parts.halo, fetch));
-  PetscCall(MultiplyOwnRows(parts.diagonal, &product));
-  PetscCall(HaloEnd(parts.halo, fetch));
+  PetscCall(GatherSentRows(split.halo, &product, sent));
+  PetscCall(ScatterBegin(scatter, fetch));
+  PetscCall(MultiplyOwnRows(split.diagonal, &product));
+  PetscCall(ScatterEnd(scatter, fetch));
   PetscCallMPI(MPI_Type_free(&row));
   product.rows.x    = ghost_rows;
   product.rows.adds = true;
-  PetscCall(SparseBlockMultiplyPanel(parts.off_diagonal, product.rows));
+  PetscCall(SparseBlockMultiplyPanel(split.off_diagonal, product.rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MultiplyColumns(MatParts parts, Product columns, Batch batch, PetscInt row_count, Store *panel)
+static PetscErrorCode MultiplyColumns(MatSplit split, Product columns, Batch batch, PetscInt row_count, Store *panel)
 {
   const size_t rows = (size_t)row_count, width = PanelWidth(batch.count);
 
   PetscFunctionBegin;
-  PetscCall(StoreReserve(panel, NULL, (1 + (parts.halo ? 2 * rows + (size_t)parts.halo->ghost_count : rows)) * width));
+  PetscCall(StoreReserve(panel, NULL, (1 + (split.halo ? 2 * rows + (size_t)split.halo->ghost_count : rows)) * width));
   const DenseProduct product = {
       .columns = columns,
       .batch   = batch,
       .rows    = {.x = panel->values, .y = columns.y, .count = batch.count, .y_stride = batch.y_stride, .width = width},
       .panel   = panel->values,
       .row_count = row_count};
-  PetscCall(parts.halo ? MultiplyInParallel(parts, product) : MultiplyOwnRows(parts.diagonal, &product));
+  PetscCall(split.halo ? MultiplyInParallel(split, product) : MultiplyOwnRows(split.diagonal, &product));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* A block that has become a subtype gets a stand-in, for the caller to destroy. */
-static PetscErrorCode GetParts(Mat A, DenseWork *work, MatParts *parts, SparseBlock *stand_ins[2])
+static PetscErrorCode GetSplit(Mat A, DenseWork *work, MatSplit *split, SparseBlock *stand_ins[2])
 {
-  SparseBlock **wanted[] = {&parts->diagonal, &parts->off_diagonal};
+  SparseBlock **wanted[] = {&split->diagonal, &split->off_diagonal};
   Mat           blocks[] = {A, NULL};
 
   PetscFunctionBegin;
-  *parts = (MatParts){0};
-  if (MatDistDiagBase(A) == &seqaij_parent) PetscCall(MatSeqDistDiagGetBlock(A, &parts->diagonal));
+  *split = (MatSplit){0};
+  if (MatDistDiagBase(A) == &seqaij_parent) PetscCall(MatGetSplit_SeqDistDiag(A, split));
   else {
     PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
-    if (MatDistDiagGivesWay(A)) PetscCall(HaloUpdate(parts->halo = &work->spare_halo, A, &work->settings));
-    else PetscCall(MatMPIDistDiagGetParts(A, parts));
+    if (MatDistDiagGivesWay(A)) PetscCall(HaloUpdate(split->halo = &work->spare_halo, A, &work->settings));
+    else PetscCall(MatGetSplit_MPIDistDiag(A, split));
   }
   for (int side = 0; side < 2; side++) {
     if (!blocks[side] || *wanted[side]) continue;
@@ -133,26 +137,26 @@ static PetscErrorCode Multiply(Mat A, Mat B, Mat C, DenseWork *work)
   SparseBlock  *stand_ins[2] = {NULL, NULL};
   Product       columns      = {0};
   Mat_DistDiag *context;
-  MatParts      parts;
+  MatSplit      split;
   PetscInt      x_stride, y_stride;
   Usage        *usage;
 
   PetscFunctionBegin;
   PetscCall(MatDistDiagGetContext(A, &context));
-  /* One column needs no panel, but a device's product would want it on the device. */
-  const bool        is_vector = count == 1 && context && !context->settings.executor->on_device;
+  /* One column needs no panel. */
+  const bool        is_vector = count == 1 && context && context->placement->takes_dense_columns;
   const ProductKind kind      = is_vector ? PRODUCT_PLAIN : PRODUCT_DENSE;
   PetscCall(MatDistDiagGetUsage(A, kind, is_vector ? 1 : (PetscInt)PanelWidth(count), &usage));
   const double started = UsageClock(usage);
-  PetscCall(GetParts(A, work, &parts, stand_ins));
+  PetscCall(GetSplit(A, work, &split, stand_ins));
   PetscCall(MatDenseGetLDA(B, &x_stride));
   PetscCall(MatDenseGetLDA(C, &y_stride));
   PetscCall(MatDenseGetArrayRead(B, &columns.x));
   PetscCall(MatDenseGetArrayWrite(C, &columns.y));
   if (!is_vector)
     PetscCall(
-        MultiplyColumns(parts, columns, (Batch){count, (size_t)x_stride, (size_t)y_stride}, B->rmap->n, &work->panel));
-  else PetscCall(parts.halo ? MatPartsMultiply(&parts, columns) : SparseBlockMultiply(parts.diagonal, columns));
+        MultiplyColumns(split, columns, (Batch){count, (size_t)x_stride, (size_t)y_stride}, B->rmap->n, &work->panel));
+  else PetscCall(MatSplitMultiply(&split, columns));
   PetscCall(MatDenseRestoreArrayWrite(C, &columns.y));
   PetscCall(MatDenseRestoreArrayRead(B, &columns.x));
   for (int side = 0; side < 2; side++) PetscCall(SparseBlockDestroy(&stand_ins[side]));
@@ -213,7 +217,6 @@ static PetscErrorCode SetUpProduct(Mat C)
 
 static PetscErrorCode MatProductSetFromOptions_DistDiag_Dense(Mat C);
 
-/* What a factor answers when PETSc asks under AIJ's name, unless that is ours. The dense one carries AIJ's routine. */
 PetscErrorCode MatFindOtherDenseProduct(Mat factor, const AijParent *parent, PetscErrorCode (**choose)(Mat))
 {
   PetscCall(PetscObjectQueryFunction((PetscObject)factor,
@@ -230,14 +233,14 @@ static PetscErrorCode FindOtherRoutine(const Mat_Product *product, PetscErrorCod
   return *choose ? PETSC_SUCCESS : MatFindOtherDenseProduct(product->B, MatDistDiagBase(product->A), choose);
 }
 
-PetscErrorCode MatDistDiagLearnDenseProduct(AijParent *parent)
+PetscErrorCode MatLearnDenseProduct(const AijParent *parent)
 {
   Mat fresh;
 
   PetscFunctionBegin;
   PetscCall(MatCreate(PETSC_COMM_SELF, &fresh));
   PetscCall(MatSetType(fresh, parent == &mpiaij_parent ? MATMPIDENSE : MATSEQDENSE));
-  PetscCall(MatFindOtherDenseProduct(fresh, parent, &parent->dense_product));
+  PetscCall(MatFindOtherDenseProduct(fresh, parent, &aij_routines[parent == &mpiaij_parent]));
   PetscCall(MatDestroy(&fresh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -250,11 +253,11 @@ static PetscErrorCode IsOurs(Mat C, PetscBool *ours)
   PetscErrorCode (*other)(Mat);
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagRunsKernels(A, ours));
-  if (*ours) *ours = (PetscBool)(C->product->type == MATPRODUCT_AB && B->cmap->N < PETSC_MPI_INT_MAX - PANEL_ALIGNMENT);
+  *ours = (PetscBool)(MatDistDiagRunsKernels(A) && C->product->type == MATPRODUCT_AB &&
+                      B->cmap->N < PETSC_MPI_INT_MAX - PANEL_ALIGNMENT);
   if (*ours) PetscCall(PetscLayoutCompare(A->cmap, B->rmap, ours));
   PetscCall(FindOtherRoutine(C->product, &other));
-  if (other != parent->dense_product) *ours = PETSC_FALSE;
+  if (other != aij_routines[parent == &mpiaij_parent]) *ours = PETSC_FALSE;
   for (size_t i = 0; *ours && parent == &mpiaij_parent && i < PETSC_STATIC_ARRAY_LENGTH(batch_options); i++) {
     PetscBool in_batches;
 
@@ -302,7 +305,7 @@ static PetscErrorCode MatProductSetFromOptions_DistDiag_Dense(Mat C)
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode MatDistDiagAnswerDenseQueries(Mat A, const AijParent *parent, PetscBool answer)
+PetscErrorCode MatAnswerDenseQueries(Mat A, const AijParent *parent, bool answers)
 {
   const char *names[] = {parent->name, parent->derived_name};
   char        query[96];
@@ -316,7 +319,7 @@ PetscErrorCode MatDistDiagAnswerDenseQueries(Mat A, const AijParent *parent, Pet
     PetscCall(PetscObjectQueryFunction((PetscObject)A, query, &current));
     if (current && current != MatProductSetFromOptions_DistDiag_Dense) continue;
     PetscCall(
-        PetscObjectComposeFunction((PetscObject)A, query, answer ? MatProductSetFromOptions_DistDiag_Dense : NULL));
+        PetscObjectComposeFunction((PetscObject)A, query, answers ? MatProductSetFromOptions_DistDiag_Dense : NULL));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

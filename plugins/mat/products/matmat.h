@@ -2,8 +2,7 @@
 #pragma once
 
 #include "exchange/rows.h"
-#include "mat/distdiagimpl.h"
-#include "sparse/multiply.h"
+#include "mat/products/products.h"
 
 /* A rank's own rows of B, then those that it fetched, with their columns renumbered from 0. */
 typedef struct {

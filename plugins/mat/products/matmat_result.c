@@ -1,3 +1,4 @@
+/* Adds the ranks' partial results into the rows of the product. */
 #include "mat/products/matmat.h"
 
 /* The entries that make up each row of C: its own, then those received for it. Entries are numbered as in the map. */

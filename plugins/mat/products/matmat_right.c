@@ -1,3 +1,4 @@
+/* The rows of a product's right factor that a rank needs: its own, and those that it fetches. */
 #include <petsc/private/hashmapi.h>
 
 #include "mat/products/matmat.h"

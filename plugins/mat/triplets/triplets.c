@@ -1,4 +1,4 @@
-#include "mat/triplets/triplets_private.h"
+#include "mat/triplets/triplets.h"
 
 #include "base/arguments.h"
 #include "base/collective.h"
@@ -159,7 +159,8 @@ static PetscErrorCode ShareOrdering(const Partition *partition, IS *ordering)
 . rows          - their global rows, from 0
 . columns       - their global columns, from 0
 . values        - their values
-- mode          - whether a rank may give rows of other ranks; the same on all ranks
+- mode          - `MAT_DISTDIAG_TRIPLETS_LOCAL` if each rank gives only its own rows, or `MAT_DISTDIAG_TRIPLETS_SEND`;
+                  the same on all ranks
 
   Output Parameters:
 + matrix          - the matrix
@@ -169,13 +170,14 @@ static PetscErrorCode ShareOrdering(const Partition *partition, IS *ordering)
   Level: beginner
 
   Notes:
-  With neither a local size nor a map the partition is uniform, but the columns of a square matrix follow its rows.
-  A map renumbers, so that each rank's indices are contiguous and keep their order. The caller destroys the orderings.
+  With neither a local size nor an `IS` of owners, the rows or columns are divided evenly, but the columns of a square
+  matrix follow its rows. Owners renumber the rows or columns, so that each rank's are contiguous and keep their order.
+  The orderings undo that. The caller destroys them, and the matrix.
 
   Repeated entries are added in order of rank, then of position in the arrays. Zeros are stored. The arrays are neither
   changed nor kept. Bad input on any rank raises the same error on all ranks.
 
-.seealso: `MATDISTDIAG`, `MatSetSizes()`, `MatPartitioningApply()`, `MatSetPreallocationCOO()`
+.seealso: `MATDISTDIAG`, `MatDistDiagTripletMode`, `MatSetSizes()`, `MatPartitioningApply()`, `MatSetPreallocationCOO()`
 @*/
 PetscErrorCode MatCreateDistDiagFromTriplets(MPI_Comm comm, PetscInt m, PetscInt n, PetscInt M, PetscInt N,
                                              IS row_owners, IS column_owners, PetscCount count, const PetscInt rows[],

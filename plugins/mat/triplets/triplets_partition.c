@@ -1,5 +1,5 @@
 /* Partitions of rows or columns, and delivery to their owners. */
-#include "mat/triplets/triplets_private.h"
+#include "mat/triplets/triplets.h"
 
 #include "base/arguments.h"
 #include "base/collective.h"

@@ -97,18 +97,20 @@ static PetscErrorCode StartRun(KernelIndex row, const Pattern *pattern, Repeats 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DiagonalSlicesAnalyse(const CsrMatrix *csr, bool always, uint8_t states[], PackedMatrix *packed)
+/* Asked for by name, it takes every slice that is smaller than in AIJ; otherwise those that also beat sorted slices. */
+PetscErrorCode DiagonalSlicesAnalyse(const CsrMatrix *csr, SparseFormat format, uint8_t states[], PackedMatrix *packed)
 {
   DiagonalRun *run = NULL;
   Repeats     *repeats;
   Pattern     *work;
 
   PetscFunctionBegin;
+  if (format != SPARSE_AUTO && format != SPARSE_DIAGONAL) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscCalloc2(1, &repeats, 2, &work));
   for (KernelIndex row = 0; row <= csr->row_count - SLICE_LANES; row += SLICE_LANES) {
     if (!run || !ContinuesRun(csr, row)) {
       run = NULL;
-      if (!FindPattern(csr, row, DiagonalLimit(csr, row, states, always), work)) continue;
+      if (!FindPattern(csr, row, DiagonalLimit(csr, row, states, format == SPARSE_DIAGONAL), work)) continue;
       PetscCall(StartRun(row, work, repeats, packed, &run));
     }
     run->slice_count++;
@@ -162,6 +164,7 @@ PetscErrorCode DiagonalSlicesFill(const CsrMatrix *csr, Repeats *repeats, Packed
   uint32_t       *first_lines = packed->first_lines.items;
 
   PetscFunctionBegin;
+  if (packed->bands.count) PetscFunctionReturn(PETSC_SUCCESS);
   for (size_t i = 0; i < packed->runs.count; i++) {
     DiagonalRun *run = &runs[i];
 
@@ -177,4 +180,11 @@ PetscErrorCode DiagonalSlicesFill(const CsrMatrix *csr, Repeats *repeats, Packed
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void DiagonalSlicesMultiply(const PackedMatrix *packed, Product product)
+{
+  const DiagonalSlices slices = PackedDiagonalSlices(packed);
+
+  if (slices.run_count) ThreadsMultiplyDiagonal(packed->executor, &slices, product);
 }

@@ -1,6 +1,23 @@
 #include "base/spare.h"
 #include "sparse/formats/slices.h"
 
+/* Each kind takes what suits it from the rows that are still free. The last one places all that remain. */
+static const struct {
+  SlicesAnalyseFn  *analyse;
+  SlicesFillFn     *fill;
+  SlicesMultiplyFn *multiply;
+} kinds[] = {
+    {DiagonalSlicesAnalyse, DiagonalSlicesFill, DiagonalSlicesMultiply},
+    {SortedSlicesAnalyse, SortedSlicesFill, SortedSlicesMultiply},
+};
+
+#define KIND_COUNT PETSC_STATIC_ARRAY_LENGTH(kinds)
+#define ALL_ARRAYS(p)                                                                                                  \
+  {                                                                                                                    \
+    &(p)->runs, &(p)->diagonals, &(p)->slices, &(p)->indices, &(p)->csr_rows, &(p)->first_lines, &(p)->lines,          \
+        &(p)->lines_before, &(p)->bands, &(p)->places                                                                  \
+  }
+
 static void FindFollowers(const CsrMatrix *csr, uint8_t states[])
 {
   for (KernelIndex row = 0; row < csr->row_count; row++) {
@@ -60,16 +77,13 @@ PackedMatrix PackedEmpty(const Executor *executor)
 
 PetscErrorCode PackedAnalyse(const CsrMatrix *csr, SparseFormat format, const Executor *executor, PackedMatrix *packed)
 {
-  const int max_height = format == SPARSE_DIAGONAL ? 0 : format == SPARSE_SORTED ? 1 : MAX_HEIGHT;
-  uint8_t  *states;
+  uint8_t *states;
 
   PetscFunctionBegin;
   *packed = PackedEmpty(executor);
   PetscCall(PetscMalloc1(csr->row_count, &states));
   FindFollowers(csr, states);
-  if (format == SPARSE_AUTO || format == SPARSE_DIAGONAL)
-    PetscCall(DiagonalSlicesAnalyse(csr, format == SPARSE_DIAGONAL, states, packed));
-  PetscCall(SortedSlicesAnalyse(csr, max_height, states, packed));
+  for (size_t i = 0; i < KIND_COUNT; i++) PetscCall(kinds[i].analyse(csr, format, states, packed));
   PetscCall(PetscFree(states));
   PetscCall(PetscSortInt((PetscInt)packed->csr_rows.count, packed->csr_rows.items));
   if (UsesThreads(packed)) PetscCall(MeasureGroups(packed));
@@ -94,8 +108,7 @@ PetscErrorCode PackedFillLines(const CsrMatrix *csr, PackedMatrix *packed)
   /* Except with threads, which must be the first to touch their parts. */
   if (is_new && UsesThreads(packed)) ThreadsZero(lines->items, ArrayBytes(lines));
   PetscCall(PetscNew(&repeats));
-  if (!packed->bands.count) PetscCall(DiagonalSlicesFill(csr, repeats, packed));
-  PetscCall(SortedSlicesFill(csr, repeats, packed));
+  for (size_t i = 0; i < KIND_COUNT; i++) PetscCall(kinds[i].fill(csr, repeats, packed));
   PetscCall(PetscFree(repeats));
   /* Shrinking holds two copies for a moment, which together must not pass the worst case. */
   if (lines->count <= lines->capacity / 2) PetscCall(ArraySetCapacity(lines, lines->count));
@@ -110,9 +123,7 @@ PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed)
 
 PetscErrorCode PackedFree(PackedMatrix *packed)
 {
-  Array *arrays[] = {&packed->runs,     &packed->diagonals,   &packed->slices, &packed->indices,
-                     &packed->csr_rows, &packed->first_lines, &packed->lines,  &packed->lines_before,
-                     &packed->bands,    &packed->places};
+  Array *arrays[] = ALL_ARRAYS(packed);
 
   PetscFunctionBegin;
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(arrays); i++) PetscCall(ArrayFree(arrays[i]));
@@ -132,29 +143,19 @@ DiagonalSlices PackedDiagonalSlices(const PackedMatrix *packed)
 
 void PackedMultiply(const PackedMatrix *packed, const CsrMatrix *csr, Product product)
 {
-  const Executor *executor    = packed->executor;
-  const uint32_t *first_lines = packed->first_lines.items;
-
-  if (packed->runs.count) {
-    const DiagonalSlices slices = PackedDiagonalSlices(packed);
-    ThreadsMultiplyDiagonal(executor, &slices, product);
-  }
-  if (packed->slices.count) {
-    const SortedSlices slices = {packed->slices.count,  packed->slices.items,
-                                 packed->indices.items, first_lines + packed->diagonal_slice_count,
-                                 packed->lines.items,   packed->lines_before.items};
-    ThreadsMultiplySorted(executor, &slices, product);
-  }
+  for (size_t i = 0; i < KIND_COUNT; i++) kinds[i].multiply(packed, product);
   if (packed->csr_rows.count)
-    ThreadsMultiplyCsr(executor, csr, (RowList){(KernelIndex)packed->csr_rows.count, packed->csr_rows.items}, product);
+    ThreadsMultiplyCsr(packed->executor, csr, (RowList){(KernelIndex)packed->csr_rows.count, packed->csr_rows.items},
+                       product);
 }
 
 size_t PackedBytes(const PackedMatrix *packed)
 {
-  return ArrayBytes(&packed->runs) + ArrayBytes(&packed->diagonals) + ArrayBytes(&packed->slices) +
-         ArrayBytes(&packed->indices) + ArrayBytes(&packed->csr_rows) + ArrayBytes(&packed->first_lines) +
-         ArrayBytes(&packed->lines) + ArrayBytes(&packed->lines_before) + ArrayBytes(&packed->bands) +
-         ArrayBytes(&packed->places);
+  const Array *arrays[] = ALL_ARRAYS(packed);
+  size_t       bytes    = 0;
+
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(arrays); i++) bytes += ArrayBytes(arrays[i]);
+  return bytes;
 }
 
 size_t PackedTraffic(const PackedMatrix *packed)

@@ -54,3 +54,12 @@ static inline KernelIndex RowLength(const CsrMatrix *csr, KernelIndex row)
 {
   return csr->row_starts[row + 1] - csr->row_starts[row];
 }
+
+static inline SparseFormat SparseLargestShare(const int64_t entries[SPARSE_FORMAT_COUNT])
+{
+  SparseFormat largest = SPARSE_CSR;
+
+  for (SparseFormat format = SPARSE_CSR; format < SPARSE_FORMAT_COUNT; format++)
+    if (entries[format] > entries[largest]) largest = format;
+  return largest;
+}

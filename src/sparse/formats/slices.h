@@ -1,4 +1,4 @@
-/* The two kinds of slice, as PackedAnalyse() and PackedFill() use them. */
+/* The kinds of slice. Each has a file of its own, and a row in the table of packed.c. */
 #pragma once
 
 #include "sparse/formats/packed.h"
@@ -22,9 +22,16 @@ static inline size_t SamplePlace(size_t sample, size_t count)
   return (size_t)(((sample + 1) * 0x9e3779b97f4a7c15U >> 40) * count >> 24);
 }
 
-/* With `always`, takes every slice that is smaller than in AIJ; otherwise those that also beat sorted slices. */
-PetscErrorCode DiagonalSlicesAnalyse(const CsrMatrix *csr, bool always, uint8_t states[], PackedMatrix *packed);
-PetscErrorCode DiagonalSlicesFill(const CsrMatrix *csr, Repeats *repeats, PackedMatrix *packed);
+/* Lays out slices for the free rows that suit this kind under the format, and counts their entries and lines. */
+typedef PetscErrorCode SlicesAnalyseFn(const CsrMatrix *csr, SparseFormat format, uint8_t states[],
+                                       PackedMatrix *packed);
+/* Appends their values to the lines. It runs again whenever the values have changed. */
+typedef PetscErrorCode SlicesFillFn(const CsrMatrix *csr, Repeats *repeats, PackedMatrix *packed);
+typedef void           SlicesMultiplyFn(const PackedMatrix *packed, Product product);
+
+SlicesAnalyseFn  DiagonalSlicesAnalyse, SortedSlicesAnalyse;
+SlicesFillFn     DiagonalSlicesFill, SortedSlicesFill;
+SlicesMultiplyFn DiagonalSlicesMultiply, SortedSlicesMultiply;
 
 /* The share of the entries that would be in diagonal slices, judged from a sample. */
 double DiagonalShare(const CsrMatrix *csr);
@@ -42,7 +49,3 @@ PetscErrorCode BandsFill(const CsrMatrix *csr, PackedMatrix *packed);
 
 /* PackedFill() for all values that are not in bands. */
 PetscErrorCode PackedFillLines(const CsrMatrix *csr, PackedMatrix *packed);
-
-/* Places all remaining rows, in slices of at most this height or in CSR. Height 0 leaves them all in CSR. */
-PetscErrorCode SortedSlicesAnalyse(const CsrMatrix *csr, int max_height, const uint8_t states[], PackedMatrix *packed);
-PetscErrorCode SortedSlicesFill(const CsrMatrix *csr, Repeats *repeats, PackedMatrix *packed);

@@ -168,9 +168,11 @@ static PetscErrorCode SliceLanes(Window *window, int height)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SortedSlicesAnalyse(const CsrMatrix *csr, int max_height, const uint8_t states[], PackedMatrix *packed)
+/* Places all remaining rows, in slices or in CSR. */
+PetscErrorCode SortedSlicesAnalyse(const CsrMatrix *csr, SparseFormat format, uint8_t states[], PackedMatrix *packed)
 {
-  Window *window;
+  const int max_height = format == SPARSE_AUTO || format == SPARSE_BLOCK ? MAX_HEIGHT : format == SPARSE_SORTED ? 1 : 0;
+  Window   *window;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(1, &window));
@@ -216,4 +218,13 @@ PetscErrorCode SortedSlicesFill(const CsrMatrix *csr, Repeats *repeats, PackedMa
     first_lines[packed->diagonal_slice_count + i] = KeepOnce(repeats, &packed->lines, count);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void SortedSlicesMultiply(const PackedMatrix *packed, Product product)
+{
+  if (!packed->slices.count) return;
+  const uint32_t    *first_lines = (const uint32_t *)packed->first_lines.items + packed->diagonal_slice_count;
+  const SortedSlices slices      = {packed->slices.count, packed->slices.items, packed->indices.items,
+                                    first_lines,          packed->lines.items,  packed->lines_before.items};
+  ThreadsMultiplySorted(packed->executor, &slices, product);
 }

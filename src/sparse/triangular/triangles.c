@@ -46,7 +46,7 @@ static PetscErrorCode Pack(const CsrMatrix *csr, bool is_upper, bool has_main_di
   *packed = PackedEmpty(executor);
   PetscCall(PetscMalloc1(csr->row_count, &states));
   memset(states, ROW_FREE, (size_t)csr->row_count);
-  PetscCall(DiagonalSlicesAnalyse(csr, true, states, packed));
+  PetscCall(DiagonalSlicesAnalyse(csr, SPARSE_DIAGONAL, states, packed));
   PetscCall(ArraySetCapacity(&packed->first_lines, packed->diagonal_slice_count));
   PetscCall(PackedFillLines(csr, packed));
   PetscCall(CopyRest(csr, states, packed, &result->rest));

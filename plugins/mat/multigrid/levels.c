@@ -1,5 +1,4 @@
-/* A DM makes its interpolations, and GAMG its moved levels, as plain AIJ. Under one of our matrices they become ours. */
-#include <petscksp.h>
+#include "mat/multigrid/levels.h"
 
 #include "mat/distdiagimpl.h"
 
@@ -24,11 +23,9 @@ static PetscErrorCode Adopt(Mat A, DistDiagSettings settings)
 static PetscErrorCode PlanAhead(Mat A, SFDirection direction)
 {
   Mat_DistDiag *context;
-  PetscBool     ours;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagRunsKernels(A, &ours));
-  if (!ours || MatDistDiagBase(A) != &mpiaij_parent) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!MatDistDiagRunsKernels(A) || MatDistDiagBase(A) != &mpiaij_parent) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatDistDiagGetContext(A, &context));
   PetscCall(HaloUpdate(&context->halo, A, &context->settings.halo));
   PetscCall(HaloPlan(&context->halo, direction));

@@ -1,73 +1,5 @@
-/* PETSc finds conversions and products by exact type name. These send the search through AIJ's names. */
-#include "mat/distdiagimpl.h"
-
-/* -matconvert_type overrides the type in every MatConvert(), and would send our inner one straight back here. */
-static PetscErrorCode ConvertToAij(Mat A, MatType aij, MatReuse reuse, Mat *result)
-{
-  const char        *prefix  = ((PetscObject)A)->prefix;
-  const PetscOptions options = ((PetscObject)A)->options;
-  char               option[PETSC_MAX_OPTION_NAME], override[256];
-  PetscBool          overridden;
-
-  PetscFunctionBegin;
-  PetscCall(PetscSNPrintf(option, sizeof(option), "-%smatconvert_type", prefix ? prefix : ""));
-  PetscCall(PetscOptionsGetString(options, NULL, option, override, sizeof(override), &overridden));
-  if (overridden) PetscCall(PetscOptionsClearValue(options, option));
-  PetscCall(MatConvert_DistDiag(A, aij, reuse, result));
-  if (overridden) PetscCall(PetscOptionsSetValue(options, option, override));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode MatConvertFrom_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result)
-{
-  MatType aij = !strcmp(type, MATSEQAIJDISTDIAG) ? MATSEQAIJ : !strcmp(type, MATMPIAIJDISTDIAG) ? MATMPIAIJ : MATAIJ;
-  Mat_DistDiag    *context;
-  DistDiagSettings settings;
-  PetscBool        is_aij;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectBaseTypeCompareAny((PetscObject)A, &is_aij, MATSEQAIJ, MATMPIAIJ, ""));
-  if (is_aij && reuse == MAT_REUSE_MATRIX) {
-    PetscCall(MatCopy(A, *result, SAME_NONZERO_PATTERN));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  /* A matrix that is ours already keeps its settings. */
-  PetscCall(MatDistDiagGetContext(reuse == MAT_REUSE_MATRIX ? *result : A, &context));
-  if (context) settings = context->settings;
-  else PetscCall(MatDistDiagGetDefaultSettings(A, &settings));
-  settings.keeps_aij_name = PETSC_FALSE;
-
-  if (reuse == MAT_REUSE_MATRIX) PetscCall(MatDistDiagDetach(*result));
-  PetscCall(ConvertToAij(A, aij, reuse, result));
-  PetscCall(MatDistDiagAttach(*result, &settings));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* The matrix is plain AIJ while it converts, and packs again when products call for it. */
-PetscErrorCode MatConvert_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result)
-{
-  Mat_DistDiag *context;
-
-  PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
-  if (!context || !MatDistDiagParent(A)) {
-    /* A subtype has inherited this, and would come straight back. */
-    if (A->ops->convert == MatConvert_DistDiag) A->ops->convert = MatDistDiagBase(A)->ops.convert;
-    PetscCall(MatConvert(A, type, reuse, result));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  const DistDiagSettings settings = context->settings;
-  const struct _MatOps   ops      = *A->ops;
-  PetscCall(MatDistDiagDetach(A));
-  const PetscErrorCode status = MatConvert(A, type, reuse, result);
-  if (reuse != MAT_INPLACE_MATRIX || status) {
-    PetscCall(MatDistDiagAttach(A, &settings));
-    /* With any that the program has replaced. */
-    *A->ops = ops;
-  }
-  PetscCall(status);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+/* Which routine forms a product. PETSc finds it by exact type names, so our matrices ask again under AIJ's. */
+#include "mat/products/products.h"
 
 static const char *AijName(Mat A)
 {
@@ -138,7 +70,7 @@ static PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C)
 }
 
 /* A virtual transpose answers for any type before we are asked, so its triple product needs the exact names. */
-PetscErrorCode MatDistDiagAnswerProductQueries(Mat A, PetscBool answer)
+PetscErrorCode MatAnswerProductQueries(Mat A, const AijParent *parent, bool answers)
 {
   const char *queries[] = {"MatProductSetFromOptions_anytype_C",
                            "MatProductSetFromOptions_transpose_seqaijdistdiag_seqaijdistdiag_C",
@@ -147,6 +79,47 @@ PetscErrorCode MatDistDiagAnswerProductQueries(Mat A, PetscBool answer)
   PetscFunctionBegin;
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(queries); i++)
     PetscCall(
-        PetscObjectComposeFunction((PetscObject)A, queries[i], answer ? MatProductSetFromOptions_DistDiag : NULL));
+        PetscObjectComposeFunction((PetscObject)A, queries[i], answers ? MatProductSetFromOptions_DistDiag : NULL));
+  PetscCall(MatAnswerDenseQueries(A, parent, answers));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool IsPlainBlock(Mat block)
+{
+  const struct _MatOps *aij            = &seqaij_parent.ops;
+  PetscErrorCode (*dense_product)(Mat) = NULL;
+
+  (void)MatFindOtherDenseProduct(block, &seqaij_parent, &dense_product);
+  return MatDistDiagParent(block) && !dense_product && block->ops->transpose == aij->transpose &&
+         block->ops->productsetfromoptions == aij->productsetfromoptions;
+}
+
+PetscErrorCode MatProductHasPlainBlocks(Mat C, bool is_plain_here, bool *is_plain)
+{
+  const Mat factors[]  = {C->product->A, C->product->B};
+  int       everywhere = is_plain_here;
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 2; i++) {
+    Mat blocks[2];
+
+    if (!everywhere || MatDistDiagBase(factors[i]) != &mpiaij_parent) continue;
+    PetscCall(MatMPIAIJGetBlocks(factors[i], &blocks[0], &blocks[1], NULL));
+    everywhere = MatDistDiagParent(factors[i]) && IsPlainBlock(blocks[0]) && IsPlainBlock(blocks[1]);
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)C)));
+  *is_plain = everywhere;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*numeric)(Mat))
+{
+  const Mat recorded[] = {C->product->A, C->product->B};
+
+  C->product->A               = A;
+  C->product->B               = B;
+  const PetscErrorCode status = numeric(C);
+  C->product->A               = recorded[0];
+  C->product->B               = recorded[1];
+  return status;
 }

@@ -1,9 +1,10 @@
-/* Derives the types from AIJ at run time, since an installed PETSc does not have AIJ's structs. */
+/* Attaches our context and operations to an AIJ matrix at run time, since an installed PETSc does not have AIJ's structs. */
 #include "base/rebind.h"
 #include "mat/distdiagimpl.h"
-#include "register.h"
 
 #define CONTEXT_KEY "DistDiag"
+
+DistDiagHooks distdiag_hooks;
 
 PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context)
 {
@@ -24,7 +25,8 @@ static PetscErrorCode DestroyContext(ContainerArgument argument)
 
   PetscFunctionBegin;
   PetscCall(SparseBlockDestroy(&context->block));
-  PetscCall(RelaxationReset(&context->relaxation));
+  if (context->derived) PetscCall(context->reset_derived(context->derived));
+  PetscCall(PetscFree(context->derived));
   PetscCall(HaloReset(&context->halo));
   PetscCall(PetscFree(context));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -32,11 +34,8 @@ static PetscErrorCode DestroyContext(ContainerArgument argument)
 
 static PetscErrorCode RemoveContext(Mat A, const AijParent *parent)
 {
-  PetscFunctionBegin;
   PetscCall(PetscObjectCompose((PetscObject)A, CONTEXT_KEY, NULL));
-  PetscCall(MatDistDiagAnswerProductQueries(A, PETSC_FALSE));
-  PetscCall(MatDistDiagAnswerDenseQueries(A, parent, PETSC_FALSE));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return distdiag_hooks.compose(A, parent, false);
 }
 
 /* One for each parent, because MatHeaderMerge() takes away the type's name before it destroys. */
@@ -98,7 +97,7 @@ static PetscErrorCode LearnParent(AijParent *parent)
   PetscCall(PetscObjectQueryFunction((PetscObject)fresh, "MatRetrieveValues_C", &parent->retrieve_values));
   PetscCall(MatDestroy(&fresh));
   PetscCall(PetscOptionsDestroy(&no_options));
-  PetscCall(MatDistDiagLearnDenseProduct(parent));
+  PetscCall(distdiag_hooks.learn(parent));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -148,17 +147,16 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
     PetscCall(ComposeLocally((PetscObject)A, CONTEXT_KEY, context, DestroyContext));
     SwapOperations(A, parent, true);
     PetscCall(MatDistDiagRecoverView(A));
-    PetscCall(MatDistDiagAnswerProductQueries(A, PETSC_TRUE));
-    PetscCall(MatDistDiagAnswerDenseQueries(A, parent, PETSC_TRUE));
+    PetscCall(distdiag_hooks.compose(A, parent, true));
   }
   if (context->settings.format != settings->format || context->settings.executor != settings->executor)
     PetscCall(SparseBlockDestroy(&context->block));
-  context->settings = *settings;
-  if (A->ops->getvecs == parent->ops.getvecs || A->ops->getvecs == MatCreateVecs_Device)
-    A->ops->getvecs = settings->executor->on_device ? MatCreateVecs_Device : parent->ops.getvecs;
+  context->settings  = *settings;
+  context->placement = ExecutorPlacement(settings->executor);
+  MatSwapCreateVecs(A, parent, context->placement->getvecs);
   PetscCall(PetscArrayzero(context->usages, PRODUCT_KINDS));
 
-  if (!settings->keeps_aij_name) PetscCall(MatDistDiagRedirectCalls());
+  if (!settings->keeps_aij_name) PetscCall(distdiag_hooks.take_name());
   const char *name = settings->keeps_aij_name ? parent->name : parent->derived_name;
   if (MatDistDiagParent(A) && strcmp(name, ((PetscObject)A)->type_name) != 0) {
     PetscCall(PetscObjectChangeTypeName((PetscObject)A, name));
@@ -190,7 +188,7 @@ PetscErrorCode MatDistDiagDetach(Mat A)
       if (blocks[i]) PetscCall(MatDistDiagDetach(blocks[i]));
   }
   if (A->ops->view == MatView_DistDiag) A->ops->view = context->outer_view ? context->outer_view : parent->ops.view;
-  if (A->ops->getvecs == MatCreateVecs_Device) A->ops->getvecs = parent->ops.getvecs;
+  MatSwapCreateVecs(A, parent, NULL);
   if (A->ops->convert == MatConvert_DistDiag) A->ops->convert = parent->ops.convert;
   if (A->ops->convertfrom == MatConvertFrom_DistDiag) A->ops->convertfrom = parent->ops.convertfrom;
   SwapOperations(A, parent, false);
@@ -200,21 +198,7 @@ PetscErrorCode MatDistDiagDetach(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/*MC
-  MATDISTDIAG - "distdiag", an AIJ matrix whose products run on packed copies of its blocks
-
-  It is `MATSEQAIJDISTDIAG` on one rank and `MATMPIAIJDISTDIAG` on several. "aijdistdiag" names the same type.
-
-  Options Database Keys:
-+ -mat_type distdiag                                      - selects the type in `MatSetFromOptions()`
-. -mat_distdiag_format <auto,csr,diagonal,block,sorted>   - see `MatDistDiagSetFormat()`
-. -nodeaware_executor <cpu,reference,cuda>                - where the products run
-. -mat_distdiag_sf_type <nodeaware,basic,neighbor>        - see `MatDistDiagSetSFType()`
-- -nodeaware_cpu_portable                                 - keeps the cpu executor from using AVX2 and AVX-512
-
-.seealso: `MatCreateDistDiagFromTriplets()`, `MatDistDiagGetDiagonalBlock()`, `MATAIJ`
-M*/
-static PetscErrorCode Create(Mat A, const AijParent *parent, PetscBool keeps_aij_name)
+PetscErrorCode MatDistDiagDerive(Mat A, const AijParent *parent, PetscBool keeps_aij_name)
 {
   DistDiagSettings settings;
 
@@ -226,42 +210,5 @@ static PetscErrorCode Create(Mat A, const AijParent *parent, PetscBool keeps_aij
   PetscCall(parent->create(A));
   /* -nodeaware gives way to a subtype that -mat_seqaij_type asks for. */
   if (!keeps_aij_name || MatDistDiagParent(A)) PetscCall(MatDistDiagAttach(A, &settings));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode MatCreate_SeqDistDiag(Mat A)
-{
-  return Create(A, &seqaij_parent, PETSC_FALSE);
-}
-
-static PetscErrorCode MatCreate_MPIDistDiag(Mat A)
-{
-  return Create(A, &mpiaij_parent, PETSC_FALSE);
-}
-
-static PetscErrorCode MatCreate_SeqAIJ_NodeAware(Mat A)
-{
-  return Create(A, &seqaij_parent, PETSC_TRUE);
-}
-
-static PetscErrorCode MatCreate_MPIAIJ_NodeAware(Mat A)
-{
-  return Create(A, &mpiaij_parent, PETSC_TRUE);
-}
-
-PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere)
-{
-  PetscFunctionBegin;
-  PetscCall(MatInitializePackage());
-  PetscCall(PetscFunctionListFind(MatList, MATSEQAIJ, &seqaij_parent.create));
-  PetscCall(PetscFunctionListFind(MatList, MATMPIAIJ, &mpiaij_parent.create));
-  PetscCall(MatRegister(MATSEQAIJDISTDIAG, MatCreate_SeqDistDiag));
-  PetscCall(MatRegister(MATMPIAIJDISTDIAG, MatCreate_MPIDistDiag));
-  if (everywhere) PetscCall(MatRegister(MATSEQAIJ, MatCreate_SeqAIJ_NodeAware));
-  if (everywhere) PetscCall(MatRegister(MATMPIAIJ, MatCreate_MPIAIJ_NodeAware));
-  PetscCall(MatDistDiagRedirectCallsIfChosen());
-  /* PETSc passes the first root name on to derived matrices, and a DMDA does so only if it contains "aij". */
-  PetscCall(MatRegisterRootName(MATAIJDISTDIAG, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG));
-  PetscCall(MatRegisterRootName(MATDISTDIAG, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -19,8 +19,6 @@ typedef struct {
   pthread_mutex_t  lock; /* for counting and packing */
 } Factor;
 
-static GetFactorFn *get_ilu, *get_icc;
-
 static PetscErrorCode GetContext(Mat F, Factor **factor)
 {
   return PetscObjectContainerQuery((PetscObject)F, CONTEXT_KEY, (void **)factor);
@@ -153,6 +151,9 @@ static PetscErrorCode MatICCFactorSymbolic_DistDiag(Mat F, Mat A, IS order, cons
   return FollowSymbolic(factor, order, NULL, &F->ops->choleskyfactornumeric, &factor->petsc.choleskyfactornumeric);
 }
 
+static GetFactorFn *get_ilu, *get_icc;
+
+/* Takes the place of PETSc's own, for both types. */
 static PetscErrorCode MatGetFactor_DistDiag(Mat A, MatFactorType type, Mat *F)
 {
   Mat_DistDiag *context;
