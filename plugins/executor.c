@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "base/spare.h"
 #include "device/device.h"
+#include "kernels/cpu/threaded.h"
 #include "register.h"
 
 enum {

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/module.h"
 #include "executor.h"
+#include "kernels/cpu/threaded.h"
 
 _Static_assert(sizeof(KernelScalar) == sizeof(PetscScalar) && sizeof(KernelIndex) == sizeof(PetscInt),
                "nodeaware supports single and double precision, and needs the flags from config/configure");

@@ -52,7 +52,7 @@ PetscErrorCode VecIsTuned(Vec v, bool *tuned)
   const bool *choice = NULL;
 
   if (some_are_untuned) PetscCall(PetscObjectContainerQuery((PetscObject)v, TUNED_KEY, (void **)&choice));
-  *tuned = vector_executor->sum && (!choice || *choice);
+  *tuned = vector_executor->is_tuned && (!choice || *choice);
   return PETSC_SUCCESS;
 }
 

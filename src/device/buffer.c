@@ -1,6 +1,7 @@
 /* The device's buffers, and every copy between it and the host. */
 #include "base/log.h"
 #include "device/device.h"
+#include "kernels/executor.h"
 
 static PetscErrorCode Reserve(Buffer *buffer, size_t bytes, Allocator allocator)
 {
@@ -79,14 +80,9 @@ PetscErrorCode DeviceLogFlops(double flops)
 
 PetscErrorCode DeviceSum(const LinearSum *sum)
 {
-  int flops = sum->constant == 0 ? -1 : 0;
-
-  PetscFunctionBegin;
-  if (!sum->count) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!sum->count) return PETSC_SUCCESS;
   DeviceCall(sum(sum));
-  for (int term = 0; term < sum->term_count; term++) flops += sum->factors[term] == 1 ? 1 : 2;
-  PetscCall(DeviceLogFlops((double)sum->count * PetscMax(flops, 0)));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return DeviceLogFlops(LinearSumFlops(sum));
 }
 
 PetscErrorCode DeviceAssign(size_t count, PetscScalar to[], const PetscScalar from[], bool adds)

@@ -33,6 +33,14 @@ static inline bool IsWorthStreaming(size_t length)
   return length * sizeof(KernelScalar) >= (size_t)12 << 20;
 }
 
+static inline double LinearSumFlops(const LinearSum *sum)
+{
+  int flops = sum->term_count && sum->constant == 0 ? -1 : 0;
+
+  for (int term = 0; term < sum->term_count; term++) flops += sum->factors[term] == 1 ? 1 : 2;
+  return (double)sum->count * flops;
+}
+
 typedef enum {
   INSTRUCTIONS_PORTABLE,
   INSTRUCTIONS_AVX2,
@@ -56,6 +64,7 @@ typedef struct {
   const char *name, *instruction_set;
   bool        packs;     /* packed formats are worth their cost here */
   bool        threads;   /* its kernels are shared among the threads */
+  bool        is_tuned;  /* its last four kernels beat PETSc's own loops, which callers run otherwise */
   bool        on_device; /* vectors are multiplied on the device of device.h; the kernels below serve all else */
 
   void *(*allocate)(size_t bytes); /* aligned to a cache line; NULL on failure */
@@ -70,10 +79,10 @@ typedef struct {
   /* y += transpose(A) x, over the given rows of A; the addend is ignored */
   void (*add_transposed_csr)(const CsrMatrix *matrix, RowList rows, Product product);
 
-  /* These are NULL where PETSc's own code is as good. */
   void (*substitute)(const Triangle *triangle, Substitution task);
   void (*sum)(const LinearSum *sum, bool streams); /* a streamed result goes round the caches */
   void (*multiply_pointwise)(const Pointwise *task, bool streams);
+  /* Nothing is conjugated, since only real kernels are tuned. */
   void (*dots)(size_t count, const KernelScalar *x, int other_count, const KernelScalar *const others[],
                KernelScalar results[]);
 } Executor;
@@ -83,29 +92,3 @@ const Executor *ExecutorReference(void);
 
 /* The best kernels that this processor runs, with at most these instructions. */
 const Executor *ExecutorCpu(Instructions most);
-
-/* One count for the process. It starts as 1. */
-/* Runs the parts of a task, each on the same thread every time, which is the one that first touched its memory. */
-typedef void PartFn(const void *task, int part);
-typedef void ParallelForFn(int thread_count, int part_count, PartFn *run, const void *task);
-
-/* More than one thread needs the function. */
-void ExecutorSetThreads(int count);
-void ExecutorSetParallelFor(ParallelForFn *parallel_for);
-int  ExecutorThreads(void);
-void ThreadsRun(int part_count, PartFn *run, const void *task);
-
-/* These call the executor's kernels, on all threads if it has them and the work is worth it. */
-void ThreadsMultiplyCsr(const Executor *executor, const CsrMatrix *matrix, RowList rows, Product product);
-void ThreadsMultiplyPanel(const Executor *executor, const CsrMatrix *matrix, RowList rows, PanelProduct product);
-void ThreadsMultiplyDiagonal(const Executor *executor, const DiagonalSlices *slices, Product product);
-void ThreadsMultiplySorted(const Executor *executor, const SortedSlices *slices, Product product);
-/* Each thread writes the part of a new array that it will later read, which places those pages near it. */
-void ThreadsCopy(void *to, const void *from, size_t bytes);
-void ThreadsZero(void *memory, size_t bytes);
-
-/* These call the executor's kernels segment by segment, on all threads. At most MAX_DOTS dots. */
-void SweepSum(const Executor *executor, const LinearSum *sum);
-void SweepPointwise(const Executor *executor, const Pointwise *task);
-void SweepDots(const Executor *executor, size_t count, const KernelScalar *x, int other_count,
-               const KernelScalar *const others[], KernelScalar results[]);

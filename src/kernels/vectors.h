@@ -4,7 +4,7 @@
 #include "kernels/formats.h"
 
 enum {
-  /* Of one pass. They travel as a GPU kernel's arguments, and more streams would evict each other from a CPU's cache. */
+  /* Of one pass. They travel as a GPU kernel's arguments, and more arrays would evict each other from a CPU's cache. */
   MAX_TERMS = 8,
   MAX_DOTS  = 64
 };

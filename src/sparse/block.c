@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/log.h"
+#include "kernels/cpu/threaded.h"
 #include "sparse/resident.h"
 
 enum {

@@ -17,6 +17,9 @@ class Operations(unittest.TestCase):
         operations(1, "Short", "-nodeaware_vectors")
         operations(2, "Short", "-nodeaware -vec_type pencil")
 
+    def test_fast_kernels_against_their_twins(self):
+        check(1, "vec/twins")
+
     def test_threads_keep_the_bits(self):
         outputs = [operations(1, "Segments", f"-nodeaware -nodeaware_threads {count}") for count in (1, 3)]
         self.assertEqual(*(re.search(r"norm \S+", output)[0] for output in outputs))

@@ -1,6 +1,7 @@
 #include "mat/factor/sor.h"
 
 #include "base/log.h"
+#include "kernels/cpu/threaded.h"
 #include "sparse/triangular/triangles.h"
 
 #define FORWARD  (SOR_FORWARD_SWEEP | SOR_LOCAL_FORWARD_SWEEP)

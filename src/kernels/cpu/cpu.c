@@ -1,24 +1,15 @@
+/* The cpu executor: the reference kernels, replaced by the best that the processor runs. */
 #include <pthread.h>
 
-#include "kernels/cpu/x86/x86.h"
+#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/threaded.h"
 
 static void UseBestKernels(Executor *executor, Instructions most)
 {
 #if HAVE_X86_KERNELS
   if (most < INSTRUCTIONS_AVX2 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
-  executor->instruction_set    = "AVX2";
-  executor->multiply_csr       = MultiplyCsrAvx2;
-  executor->multiply_diagonal  = MultiplyDiagonalAvx2;
-  executor->multiply_sorted    = MultiplySortedAvx2;
-  executor->multiply_panel     = MultiplyPanelAvx2;
-  executor->add_transposed_csr = AddTransposedCsrAvx2;
-  executor->substitute         = SubstituteAvx2;
-  executor->sum                = SumAvx2;
-  executor->multiply_pointwise = MultiplyPointwiseAvx2;
-  executor->dots               = DotsAvx2;
-  if (most < INSTRUCTIONS_AVX512 || !__builtin_cpu_supports("avx512f")) return;
-  executor->instruction_set   = "AVX-512";
-  executor->multiply_diagonal = MultiplyDiagonalAvx512;
+  ExecutorUseAvx2(executor);
+  if (most >= INSTRUCTIONS_AVX512 && __builtin_cpu_supports("avx512f")) ExecutorUseAvx512(executor);
 #endif
 }
 

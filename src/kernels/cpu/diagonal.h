@@ -1,14 +1,11 @@
-/* The product with diagonal slices, for the instructions of the file that includes it. */
+/* The product with diagonal slices. */
 #pragma once
 
-#include "kernels/cpu/x86/simd.h"
+#include "kernels/cpu/cpu.h"
 
 enum {
   /* So many independent sums hide a multiply-add's latency. Values that come from memory are better read in order. */
-  SLICES_TOGETHER = 4,
-  /* In values. The more streams there are of a kind, the less far ahead each must look to stay in the first cache. */
-  VECTOR_AHEAD = 256,
-  BAND_AHEAD   = 32
+  SLICES_TOGETHER = 4
 };
 
 typedef enum {
@@ -84,7 +81,7 @@ SPECIALISED void MultiplyRunFrom(const DiagonalSlices *slices, const DiagonalRun
   else MultiplyRun(slices, run, source, false, product);
 }
 
-SPECIALISED void MultiplyDiagonalSlices(const DiagonalSlices *slices, Product product)
+SPECIALISED void MultiplyRuns(const DiagonalSlices *slices, Product product)
 {
   /* Vector stores may alias anything; local copies need no reloading after them. */
   DiagonalSlices local = *slices;
@@ -97,5 +94,10 @@ SPECIALISED void MultiplyDiagonalSlices(const DiagonalSlices *slices, Product pr
     else if (run.is_uniform) MultiplyRunFrom(&local, &run, FROM_FIRST_LINES, product);
     else MultiplyRunFrom(&local, &run, FROM_LINES, product);
   }
-  if (local.streams) _mm_sfence();
+  if (local.streams) FinishStreaming();
+}
+
+static void MultiplyDiagonal(const DiagonalSlices *slices, Product product)
+{
+  MultiplyRuns(slices, product);
 }

@@ -1,6 +1,6 @@
 /* libnodeaware-openmp.so, the only part that links to OpenMP. Merely loading its run-time library may pin the calling
    thread to one core, so that waits until threads are asked for. */
-#include "kernels/executor.h"
+#include "kernels/cpu/threaded.h"
 
 __attribute__((visibility("default"))) ParallelForFn NodeAwareParallelFor;
 

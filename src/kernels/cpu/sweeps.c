@@ -1,5 +1,5 @@
 /* An operation on vectors goes by segments. A dot adds them up in one order, so the threads do not change it. */
-#include "kernels/executor.h"
+#include "kernels/cpu/threaded.h"
 
 enum {
   MAX_SEGMENTS = 32,

@@ -1,7 +1,6 @@
-/* Shares each kernel of a host executor among OpenMP threads. A row is one thread's, so the bits stay the same. */
-#include <string.h>
+#include "kernels/cpu/threaded.h"
 
-#include "kernels/executor.h"
+#include <string.h>
 
 enum {
   /* Waking the threads takes about as long as this many entries, or this many bytes of a copy. */

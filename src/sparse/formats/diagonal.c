@@ -1,4 +1,5 @@
 /* Slices of consecutive rows whose entries lie on a few shared diagonals: no index for each entry, and no gather. */
+#include "kernels/cpu/threaded.h"
 #include "sparse/formats/slices.h"
 
 enum {

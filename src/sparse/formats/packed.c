@@ -1,4 +1,5 @@
 #include "base/spare.h"
+#include "kernels/cpu/threaded.h"
 #include "sparse/formats/slices.h"
 
 /* Each kind takes what suits it from the rows that are still free. The last one places all that remain. */

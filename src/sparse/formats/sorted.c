@@ -1,4 +1,5 @@
 /* Slices of rows of similar length. Consecutive rows with the same columns, as in dense blocks, share a lane. */
+#include "kernels/cpu/threaded.h"
 #include "sparse/formats/slices.h"
 
 enum {

@@ -7,7 +7,7 @@
 
 bool TrianglesAreWorthPacking(const CsrMatrix *matrix, const Executor *executor)
 {
-  return executor->substitute && executor->packs && DiagonalShare(matrix) >= MIN_DIAGONAL_SHARE;
+  return executor->is_tuned && executor->packs && DiagonalShare(matrix) >= MIN_DIAGONAL_SHARE;
 }
 
 static CsrMatrix AsCsr(const Rows *rows)

@@ -22,12 +22,11 @@ static void CheckVectors(size_t count)
   }
   for (sum.term_count = 0; sum.term_count <= MAX_TERMS; sum.term_count += 4) {
     TRY(sum(&sum));
-    for (size_t i = 0; i < count; i++) {
-      KernelScalar result = 2;
+    LinearSum on_host = sum;
 
-      for (int k = 0; k < sum.term_count; k++) result += sum.factors[k] * HOST(terms[k])[i];
-      HOST(y)[i] = result;
-    }
+    on_host.to = y.host;
+    for (int k = 0; k < MAX_TERMS; k++) on_host.terms[k] = terms[k].host;
+    ExecutorReference()->sum(&on_host, false);
     ExpectSame(y, 100, "a sum");
   }
   for (int conjugates = 0; conjugates < 2; conjugates++) {

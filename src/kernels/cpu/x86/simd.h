@@ -1,20 +1,64 @@
-/* The eight lanes of a slice in registers: one of AVX-512, or two of AVX2. Both round alike. */
+/*
+  The SIMD operations that the kernels' bodies use, for AVX2 with FMA and for AVX-512. Both round alike.
+
+  A Quad is four doubles, and Counts four 64-bit integers. Both are the compiler's vectors, which take + - and [].
+  A Line is the eight lanes of a slice: one register of AVX-512, or two of AVX2.
+*/
 #pragma once
 
-#include "kernels/cpu/x86/x86.h"
+#include <immintrin.h>
+
+#include "kernels/cpu/cpu.h"
+
+typedef __m256d Quad;
+typedef __m256i Counts;
+
+#define QuadZero()                           _mm256_setzero_pd()
+#define QuadBroadcast(from)                  _mm256_broadcast_sd(from)
+#define QuadLoad(from)                       _mm256_loadu_pd(from)
+#define QuadLoadAligned(from)                _mm256_load_pd(from)
+#define QuadStore(to, quad)                  _mm256_storeu_pd(to, quad)
+#define QuadMultiplyAdd(left, right, addend) _mm256_fmadd_pd(left, right, addend)
+#define CountsOf(count)                      _mm256_set1_epi64x(count)
+#define CountsLoad(from_uint16)              _mm256_cvtepu16_epi64(_mm_loadl_epi64((const __m128i *)(from_uint16)))
+
+/* The first gives a mask. Outside it, the second gives `otherwise` and the third +0. */
+#define CountsExceed(left, right)         _mm256_castsi256_pd(_mm256_cmpgt_epi64(left, right))
+#define QuadSelect(otherwise, quad, mask) _mm256_blendv_pd(otherwise, quad, mask)
+#define QuadKeep(quad, mask)              _mm256_and_pd(quad, mask)
+
+SPECIALISED double QuadTotal(Quad quad)
+{
+  return (quad[0] + quad[1]) + (quad[2] + quad[3]);
+}
+
+/* Four loads and three blends beat the gather instruction on AMD, and on Intel since its microcode slowed it. */
+SPECIALISED Quad QuadGather(const double *x, size_t first, size_t second, size_t third, size_t fourth)
+{
+  const Quad low  = _mm256_blend_pd(QuadBroadcast(x + first), QuadBroadcast(x + second), 0x2);
+  const Quad high = _mm256_blend_pd(QuadBroadcast(x + third), QuadBroadcast(x + fourth), 0x8);
+
+  return _mm256_blend_pd(low, high, 0xc);
+}
+
+SPECIALISED void QuadScatter(double *y, const uint16_t *places, Quad quad)
+{
+  const __m128d low = _mm256_castpd256_pd128(quad), high = _mm256_extractf128_pd(quad, 1);
+
+  _mm_storel_pd(y + places[0], low);
+  _mm_storeh_pd(y + places[1], low);
+  _mm_storel_pd(y + places[2], high);
+  _mm_storeh_pd(y + places[3], high);
+}
 
 #ifdef __AVX512F__
 typedef __m512d Line;
 
-SPECIALISED Line LineOf(double value)
-{
-  return _mm512_set1_pd(value);
-}
-
-SPECIALISED Line LineLoad(const double *from)
-{
-  return _mm512_loadu_pd(from);
-}
+  #define LineOf(value)                        _mm512_set1_pd(value)
+  #define LineLoad(from)                       _mm512_loadu_pd(from)
+  #define LineStore(to, line)                  _mm512_storeu_pd(to, line)
+  #define LineMultiplyAdd(left, right, addend) _mm512_fmadd_pd(left, right, addend)
+  #define LineSubtract(left, right)            _mm512_sub_pd(left, right)
 
 /* Gives +0 in the other lanes, and touches no memory there. */
 SPECIALISED Line LineLoadLanes(const double *from, uint32_t lanes)
@@ -28,28 +72,13 @@ SPECIALISED Line LinePad(Line line, uint32_t lanes)
   return _mm512_mask_mov_pd(LineOf(-0.0), (__mmask8)lanes, line);
 }
 
-SPECIALISED void LineStore(double *to, Line line)
-{
-  _mm512_storeu_pd(to, line);
-}
-
-SPECIALISED __m256d LineHalf(Line line, bool high)
+SPECIALISED Quad LineHalf(Line line, bool high)
 {
   return high ? _mm512_extractf64x4_pd(line, 1) : _mm512_castpd512_pd256(line);
 }
-
-SPECIALISED Line LineMultiplyAdd(Line left, Line right, Line addend)
-{
-  return _mm512_fmadd_pd(left, right, addend);
-}
-
-SPECIALISED Line LineSubtract(Line left, Line right)
-{
-  return _mm512_sub_pd(left, right);
-}
 #else
 typedef struct {
-  __m256d low, high;
+  Quad low, high;
 } Line;
 
 /* Masks are read from each lane's sign bit. */
@@ -67,18 +96,18 @@ SPECIALISED Line LineOf(double value)
 
 SPECIALISED Line LineLoad(const double *from)
 {
-  return (Line){_mm256_loadu_pd(from), _mm256_loadu_pd(from + VECTOR_LANES)};
+  return (Line){_mm256_loadu_pd(from), _mm256_loadu_pd(from + QUAD_LANES)};
 }
 
 SPECIALISED Line LineLoadLanes(const double *from, uint32_t lanes)
 {
   return (Line){_mm256_maskload_pd(from, HalfMask(lanes, false)),
-                _mm256_maskload_pd(from + VECTOR_LANES, HalfMask(lanes, true))};
+                _mm256_maskload_pd(from + QUAD_LANES, HalfMask(lanes, true))};
 }
 
 SPECIALISED Line LinePad(Line line, uint32_t lanes)
 {
-  const __m256d padding = _mm256_set1_pd(-0.0);
+  const Quad padding = _mm256_set1_pd(-0.0);
 
   return (Line){_mm256_blendv_pd(padding, line.low, _mm256_castsi256_pd(HalfMask(lanes, false))),
                 _mm256_blendv_pd(padding, line.high, _mm256_castsi256_pd(HalfMask(lanes, true)))};
@@ -87,10 +116,10 @@ SPECIALISED Line LinePad(Line line, uint32_t lanes)
 SPECIALISED void LineStore(double *to, Line line)
 {
   _mm256_storeu_pd(to, line.low);
-  _mm256_storeu_pd(to + VECTOR_LANES, line.high);
+  _mm256_storeu_pd(to + QUAD_LANES, line.high);
 }
 
-SPECIALISED __m256d LineHalf(Line line, bool high)
+SPECIALISED Quad LineHalf(Line line, bool high)
 {
   return high ? line.high : line.low;
 }
@@ -112,7 +141,9 @@ SPECIALISED bool CanStream(const double *to)
   return (uintptr_t)to % sizeof(__m128d) == 0;
 }
 
-/* Streamed stores need _mm_sfence() before another core reads them. */
+/* Streaming stores need this before another core reads them. */
+#define FinishStreaming() _mm_sfence()
+
 SPECIALISED void LinePut(double *to, Line line, bool streams)
 {
   if (!streams) {

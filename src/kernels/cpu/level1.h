@@ -1,8 +1,7 @@
-/* The processor prefetches these streams best by itself. */
-#include "kernels/cpu/x86/x86.h"
+/* Sums, pointwise products and dots of vectors. The processor prefetches these arrays best by itself. */
+#pragma once
 
-#if HAVE_X86_KERNELS
-  #include "kernels/cpu/x86/simd.h"
+#include "kernels/cpu/cpu.h"
 
 enum {
   LINES_TOGETHER = 4, /* so many independent sums hide a multiply-add's latency */
@@ -10,7 +9,7 @@ enum {
   DOTS_TOGETHER  = 4
 };
 
-SPECIALISED void Sum(LinearSum sum, int term_count, bool streams)
+SPECIALISED void SumTerms(LinearSum sum, int term_count, bool streams)
 {
   /* Adding to -0 changes nothing, not even the sign of a zero. */
   const double start = sum.constant == 0 && term_count ? -0.0 : sum.constant;
@@ -20,12 +19,12 @@ SPECIALISED void Sum(LinearSum sum, int term_count, bool streams)
     Line results[LINES_TOGETHER] = {LineOf(start), LineOf(start), LineOf(start), LineOf(start)};
 
     for (int term = 0; term < term_count; term++) {
-  #pragma GCC unroll 4
+#pragma GCC unroll 4
       for (size_t i = 0; i < LINES_TOGETHER; i++)
         results[i] =
             LineMultiplyAdd(LineOf(sum.factors[term]), LineLoad(sum.terms[term] + first + i * SLICE_LANES), results[i]);
     }
-  #pragma GCC unroll 4
+#pragma GCC unroll 4
     for (size_t i = 0; i < LINES_TOGETHER; i++) LinePut(sum.to + first + i * SLICE_LANES, results[i], streams);
   }
   for (; first < sum.count; first++) {
@@ -37,14 +36,14 @@ SPECIALISED void Sum(LinearSum sum, int term_count, bool streams)
   }
 }
 
-void SumAvx2(const LinearSum *sum, bool streams)
+static void Sum(const LinearSum *sum, bool streams)
 {
-  if (sum->term_count == 2 && !streams) Sum(*sum, 2, false);
-  else Sum(*sum, sum->term_count, streams && CanStream(sum->to));
-  if (streams) _mm_sfence();
+  if (sum->term_count == 2 && !streams) SumTerms(*sum, 2, false);
+  else SumTerms(*sum, sum->term_count, streams && CanStream(sum->to));
+  if (streams) FinishStreaming();
 }
 
-void MultiplyPointwiseAvx2(const Pointwise *task, bool streams)
+static void MultiplyPointwise(const Pointwise *task, bool streams)
 {
   const Pointwise local = *task;
   size_t          i     = 0;
@@ -52,43 +51,44 @@ void MultiplyPointwiseAvx2(const Pointwise *task, bool streams)
   streams &= CanStream(local.to);
   for (; i + SLICE_LANES <= local.count; i += SLICE_LANES)
     LinePut(local.to + i, LineMultiplyAdd(LineLoad(local.left + i), LineLoad(local.right + i), LineOf(-0.0)), streams);
-  if (streams) _mm_sfence();
+  if (streams) FinishStreaming();
   for (; i < local.count; i++) local.to[i] = local.left[i] * local.right[i];
 }
 
 /* The dots share LINES_TOGETHER sums among them. */
-SPECIALISED void Dots(size_t count, const double *x, size_t other_count, const double *const others[], double results[])
+SPECIALISED void SomeDots(size_t count, const double *x, size_t other_count, const double *const others[],
+                          double results[])
 {
   const size_t depth = LINES_TOGETHER / other_count, stride = depth * SLICE_LANES, whole = count - count % stride;
   Line         sums[LINES_TOGETHER] = {LineOf(0), LineOf(0), LineOf(0), LineOf(0)};
 
   for (size_t first = 0; first < whole; first += stride) {
-  #pragma GCC unroll 4
+#pragma GCC unroll 4
     for (size_t i = 0; i < depth * other_count; i++) {
       const size_t place = first + i % depth * SLICE_LANES;
 
       sums[i] = LineMultiplyAdd(LineLoad(x + place), LineLoad(others[i / depth] + place), sums[i]);
     }
   }
-  #pragma GCC unroll 4
+#pragma GCC unroll 4
   for (size_t other = 0; other < other_count; other++) {
-    __m256d total = _mm256_setzero_pd();
+    Quad total = QuadZero();
 
-  #pragma GCC unroll 4
-    for (size_t i = other * depth; i < (other + 1) * depth; i++) total += sums[i].low + sums[i].high;
-    double result = (total[0] + total[1]) + (total[2] + total[3]);
+#pragma GCC unroll 4
+    for (size_t i = other * depth; i < (other + 1) * depth; i++)
+      total += LineHalf(sums[i], false) + LineHalf(sums[i], true);
+    double result = QuadTotal(total);
     for (size_t i = whole; i < count; i++) result = __builtin_fma(x[i], others[other][i], result);
     results[other] = result;
   }
 }
 
-void DotsAvx2(size_t count, const double *x, int other_count, const double *const others[], double results[])
+static void Dots(size_t count, const double *x, int other_count, const double *const others[], double results[])
 {
   for (int first = 0; first < other_count; first += DOTS_TOGETHER) {
-    if (other_count - first == 1) Dots(count, x, 1, others + first, results + first);
-    else if (other_count - first == 2) Dots(count, x, 2, others + first, results + first);
-    else if (other_count - first == 3) Dots(count, x, 3, others + first, results + first);
-    else Dots(count, x, DOTS_TOGETHER, others + first, results + first);
+    if (other_count - first == 1) SomeDots(count, x, 1, others + first, results + first);
+    else if (other_count - first == 2) SomeDots(count, x, 2, others + first, results + first);
+    else if (other_count - first == 3) SomeDots(count, x, 3, others + first, results + first);
+    else SomeDots(count, x, DOTS_TOGETHER, others + first, results + first);
   }
 }
-#endif

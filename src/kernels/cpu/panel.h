@@ -1,16 +1,17 @@
-#include "kernels/cpu/x86/x86.h"
+/* The product of a CSR matrix with several vectors. */
+#pragma once
 
-#if HAVE_X86_KERNELS
+#include "kernels/cpu/cpu.h"
 
 enum {
   MAX_REGISTERS = 2, /* for the sums of one row */
-  MAX_LANES     = MAX_REGISTERS * VECTOR_LANES,
+  MAX_LANES     = MAX_REGISTERS * QUAD_LANES,
   ROW_PAIR      = 2
 };
 
 typedef struct {
-  __m256d sums[MAX_REGISTERS];
-  size_t  entry, end;
+  Quad   sums[MAX_REGISTERS];
+  size_t entry, end;
 } RowSums;
 
 /* `lanes` vectors from `first` on; the registers' other lanes meet the panel's padding. */
@@ -21,20 +22,18 @@ SPECIALISED RowSums StartRow(const CsrMatrix *matrix, size_t row, const PanelPro
 
   for (size_t lane = 0; product->adds && lane < lanes; lane++)
     start[lane] = product->y[(first + lane) * product->y_stride + row];
-  if (!product->adds)
-    return (RowSums){{_mm256_setzero_pd(), _mm256_setzero_pd()}, matrix->row_starts[row], matrix->row_starts[row + 1]};
-  return (RowSums){{_mm256_loadu_pd(start), _mm256_loadu_pd(start + VECTOR_LANES)},
-                   matrix->row_starts[row],
-                   matrix->row_starts[row + 1]};
+  if (!product->adds) return (RowSums){{QuadZero(), QuadZero()}, matrix->row_starts[row], matrix->row_starts[row + 1]};
+  return (RowSums){
+      {QuadLoad(start), QuadLoad(start + QUAD_LANES)}, matrix->row_starts[row], matrix->row_starts[row + 1]};
 }
 
 SPECIALISED void AddEntry(RowSums *row, const CsrMatrix *matrix, const double *x, size_t width, size_t lanes)
 {
-  const __m256d value  = _mm256_broadcast_sd(matrix->values + row->entry);
+  const Quad    value  = QuadBroadcast(matrix->values + row->entry);
   const double *inputs = x + (size_t)matrix->columns[row->entry++] * width;
 
-  row->sums[0] = _mm256_fmadd_pd(value, _mm256_loadu_pd(inputs), row->sums[0]);
-  if (lanes > VECTOR_LANES) row->sums[1] = _mm256_fmadd_pd(value, _mm256_loadu_pd(inputs + VECTOR_LANES), row->sums[1]);
+  row->sums[0] = QuadMultiplyAdd(value, QuadLoad(inputs), row->sums[0]);
+  if (lanes > QUAD_LANES) row->sums[1] = QuadMultiplyAdd(value, QuadLoad(inputs + QUAD_LANES), row->sums[1]);
 }
 
 /* Two rows at a time, so that four sums are under way. The last of an odd count is paired with itself. */
@@ -50,24 +49,24 @@ SPECIALISED void MultiplyPair(const CsrMatrix *matrix, size_t row, size_t other_
     PrefetchAhead(matrix->values + entry);
     PrefetchAhead(matrix->columns + entry);
   }
-  #pragma GCC unroll 2
+#pragma GCC unroll 2
   for (size_t step = 0; step < common; step++) {
     AddEntry(&one, matrix, x, product->width, lanes);
     AddEntry(&other, matrix, x, product->width, lanes);
   }
   while (one.entry < one.end) AddEntry(&one, matrix, x, product->width, lanes);
   while (other.entry < other.end) AddEntry(&other, matrix, x, product->width, lanes);
-  #pragma GCC unroll 8
+#pragma GCC unroll 8
   for (size_t lane = 0; lane < MAX_LANES; lane++) {
     if (lane >= lanes) break;
     double *y = product->y + (first + lane) * product->y_stride;
 
-    y[row]       = one.sums[lane / VECTOR_LANES][lane % VECTOR_LANES];
-    y[other_row] = other.sums[lane / VECTOR_LANES][lane % VECTOR_LANES];
+    y[row]       = one.sums[lane / QUAD_LANES][lane % QUAD_LANES];
+    y[other_row] = other.sums[lane / QUAD_LANES][lane % QUAD_LANES];
   }
 }
 
-SPECIALISED void MultiplyRows(CsrMatrix matrix, RowList rows, PanelProduct product)
+SPECIALISED void MultiplyPairs(CsrMatrix matrix, RowList rows, PanelProduct product)
 {
   for (size_t i = 0; i < (size_t)rows.count; i += ROW_PAIR) {
     const size_t next = i + (i + 1 < (size_t)rows.count);
@@ -80,12 +79,10 @@ SPECIALISED void MultiplyRows(CsrMatrix matrix, RowList rows, PanelProduct produ
   }
 }
 
-void MultiplyPanelAvx2(const CsrMatrix *matrix, RowList rows, PanelProduct product)
+static void MultiplyPanel(const CsrMatrix *matrix, RowList rows, PanelProduct product)
 {
-  if (rows.rows || product.adds) MultiplyRows(*matrix, rows, product);
+  if (rows.rows || product.adds) MultiplyPairs(*matrix, rows, product);
   else
-    MultiplyRows(*matrix, (RowList){rows.count, NULL},
-                 (PanelProduct){product.x, product.y, product.count, product.y_stride, product.width, false});
+    MultiplyPairs(*matrix, (RowList){rows.count, NULL},
+                  (PanelProduct){product.x, product.y, product.count, product.y_stride, product.width, false});
 }
-
-#endif

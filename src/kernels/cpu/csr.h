@@ -1,6 +1,7 @@
-#include "kernels/cpu/x86/x86.h"
+/* The products with a CSR matrix and with its transpose. */
+#pragma once
 
-#if HAVE_X86_KERNELS
+#include "kernels/cpu/cpu.h"
 
 enum {
   /* From this average length, the wait for each multiply-add outlasts what the processor overlaps by itself. */
@@ -13,27 +14,25 @@ enum {
 
 SPECIALISED double AddEntries(double sum, const CsrMatrix *matrix, size_t entry, size_t end, const double *x)
 {
-  #pragma GCC unroll 2
+#pragma GCC unroll 2
   for (; entry < end; entry++) sum = __builtin_fma(matrix->values[entry], x[matrix->columns[entry]], sum);
   return sum;
 }
 
 static double AddLongRow(double sum, const CsrMatrix *matrix, size_t entry, size_t end, const double *x)
 {
-  __m256d partial[2] = {_mm256_setzero_pd(), _mm256_setzero_pd()};
+  Quad partial[2] = {QuadZero(), QuadZero()};
 
   for (; entry + SLICE_LANES <= end; entry += SLICE_LANES) {
     PrefetchAhead(matrix->values + entry);
     for (size_t half = 0; half < 2; half++) {
-      const KernelIndex *columns  = matrix->columns + entry + half * VECTOR_LANES;
-      const __m256d      gathered = Gather(x, columns[0], columns[1], columns[2], columns[3]);
+      const KernelIndex *columns  = matrix->columns + entry + half * QUAD_LANES;
+      const Quad         gathered = QuadGather(x, columns[0], columns[1], columns[2], columns[3]);
 
-      partial[half] =
-          _mm256_fmadd_pd(_mm256_loadu_pd(matrix->values + entry + half * VECTOR_LANES), gathered, partial[half]);
+      partial[half] = QuadMultiplyAdd(QuadLoad(matrix->values + entry + half * QUAD_LANES), gathered, partial[half]);
     }
   }
-  const __m256d total = _mm256_add_pd(partial[0], partial[1]);
-  return AddEntries(sum + ((total[0] + total[1]) + (total[2] + total[3])), matrix, entry, end, x);
+  return AddEntries(sum + QuadTotal(partial[0] + partial[1]), matrix, entry, end, x);
 }
 
 SPECIALISED void MultiplyRow(const CsrMatrix *matrix, size_t row, Product product)
@@ -56,7 +55,7 @@ SPECIALISED void MultiplyTogether(const CsrMatrix *matrix, size_t row, size_t co
   const KernelIndex *columns[ROWS_TOGETHER];
   double             sums[ROWS_TOGETHER];
 
-  #pragma GCC unroll 4
+#pragma GCC unroll 4
   for (int i = 0; i < ROWS_TOGETHER; i++) {
     values[i]  = matrix->values + starts[i];
     columns[i] = matrix->columns + starts[i];
@@ -65,11 +64,11 @@ SPECIALISED void MultiplyTogether(const CsrMatrix *matrix, size_t row, size_t co
   for (size_t step = 0; step < common; step++) {
     PrefetchAhead(values[ROWS_TOGETHER - 1] + step * ROWS_TOGETHER);
     PrefetchAhead(columns[ROWS_TOGETHER - 1] + step * ROWS_TOGETHER);
-  #pragma GCC unroll 4
+#pragma GCC unroll 4
     for (int i = 0; i < ROWS_TOGETHER; i++)
       sums[i] = __builtin_fma(values[i][step], product.x[columns[i][step]], sums[i]);
   }
-  #pragma GCC unroll 4
+#pragma GCC unroll 4
   for (int i = 0; i < ROWS_TOGETHER; i++)
     ProductFinish(product, row + i, AddEntries(sums[i], matrix, starts[i] + common, starts[i + 1], product.x));
 }
@@ -80,7 +79,7 @@ static __attribute__((noinline)) void MultiplyLongerRows(CsrMatrix matrix, size_
     const KernelIndex *starts = matrix.row_starts + row;
     KernelIndex        common = starts[1] - starts[0], longest = common;
 
-  #pragma GCC unroll 4
+#pragma GCC unroll 4
     for (int i = 1; i < ROWS_TOGETHER; i++) {
       const KernelIndex length = starts[i + 1] - starts[i];
 
@@ -98,24 +97,23 @@ SPECIALISED void MultiplyInLanes(const CsrMatrix *matrix, size_t row, size_t ste
 {
   const KernelIndex *starts = matrix->row_starts + row;
 
-  #pragma GCC unroll 2
-  for (size_t i = 0; i < SLICE_LANES; i += VECTOR_LANES) {
+#pragma GCC unroll 2
+  for (size_t i = 0; i < SLICE_LANES; i += QUAD_LANES) {
     const int64_t a = starts[i], b = starts[i + 1], c = starts[i + 2], d = starts[i + 3];
-    const __m256i lengths = _mm256_setr_epi64x(b - a, c - b, d - c, starts[i + 4] - d);
-    __m256d       sums =
-        !product.subtracts && product.addend ? _mm256_loadu_pd(product.addend + row + i) : _mm256_setzero_pd();
-    __m256i steps_done = _mm256_setzero_si256();
+    const Counts  lengths    = {b - a, c - b, d - c, starts[i + 4] - d};
+    Quad          sums       = !product.subtracts && product.addend ? QuadLoad(product.addend + row + i) : QuadZero();
+    Counts        steps_done = {0};
 
     for (size_t step = 0; step < steps; step++) {
       const KernelIndex *columns = matrix->columns + step;
-      const __m256d      more    = _mm256_fmadd_pd(Gather(matrix->values + step, a, b, c, d),
-                                                   Gather(product.x, columns[a], columns[b], columns[c], columns[d]), sums);
+      const Quad         more    = QuadMultiplyAdd(QuadGather(matrix->values + step, a, b, c, d),
+                                                   QuadGather(product.x, columns[a], columns[b], columns[c], columns[d]), sums);
 
-      sums = _mm256_blendv_pd(sums, more, _mm256_castsi256_pd(_mm256_cmpgt_epi64(lengths, steps_done)));
+      sums = QuadSelect(sums, more, CountsExceed(lengths, steps_done));
       steps_done += 1;
     }
-    if (product.subtracts) sums = _mm256_sub_pd(_mm256_loadu_pd(product.addend + row + i), sums);
-    _mm256_storeu_pd(product.y + row + i, sums);
+    if (product.subtracts) sums = QuadLoad(product.addend + row + i) - sums;
+    QuadStore(product.y + row + i, sums);
   }
 }
 
@@ -126,7 +124,7 @@ static __attribute__((noinline)) void MultiplyShortRows(CsrMatrix matrix, size_t
     const KernelIndex *starts = matrix.row_starts + row, entries = starts[SLICE_LANES] - starts[0];
     KernelIndex        longest = 0;
 
-  #pragma GCC unroll 8
+#pragma GCC unroll 8
     for (int i = 0; i < SLICE_LANES; i++)
       longest = starts[i + 1] - starts[i] > longest ? starts[i + 1] - starts[i] : longest;
     const KernelIndex idle_steps = longest - entries / SLICE_LANES;
@@ -142,7 +140,7 @@ static __attribute__((noinline)) void MultiplyShortRows(CsrMatrix matrix, size_t
   for (; row < end; row++) MultiplyRow(&matrix, row, product);
 }
 
-void MultiplyCsrAvx2(const CsrMatrix *matrix, RowList rows, Product product)
+static void MultiplyCsr(const CsrMatrix *matrix, RowList rows, Product product)
 {
   const CsrMatrix local = *matrix;
   const size_t    count = rows.count;
@@ -166,13 +164,13 @@ static KernelIndex AddShortRowsTransposed(CsrMatrix matrix, KernelIndex row, Ker
   double       factors[SPREAD_ENTRIES + SLICE_LANES];
 
   for (; row < end && count <= SPREAD_ENTRIES && matrix.row_starts[row + 1] - first - count <= SLICE_LANES; row++) {
-    const __m256d factor = _mm256_broadcast_sd(product.x + row);
+    const Quad factor = QuadBroadcast(product.x + row);
 
-    _mm256_storeu_pd(factors + count, factor);
-    _mm256_storeu_pd(factors + count + VECTOR_LANES, factor);
+    QuadStore(factors + count, factor);
+    QuadStore(factors + count + QUAD_LANES, factor);
     count = matrix.row_starts[row + 1] - first;
   }
-  #pragma GCC unroll 4
+#pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) {
     double *y = product.y + matrix.columns[first + i];
 
@@ -181,7 +179,7 @@ static KernelIndex AddShortRowsTransposed(CsrMatrix matrix, KernelIndex row, Ker
   return row;
 }
 
-void AddTransposedCsrAvx2(const CsrMatrix *matrix, RowList rows, Product product)
+static void AddTransposedCsr(const CsrMatrix *matrix, RowList rows, Product product)
 {
   const KernelIndex *columns = matrix->columns;
   const double      *values  = matrix->values;
@@ -201,5 +199,3 @@ void AddTransposedCsrAvx2(const CsrMatrix *matrix, RowList rows, Product product
       product.y[columns[entry]] = __builtin_fma(values[entry], factor, product.y[columns[entry]]);
   }
 }
-
-#endif

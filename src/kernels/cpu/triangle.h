@@ -2,14 +2,9 @@
   Substitution with diagonal slices. The diagonals that reach out of a slice are taken for all its rows at once. That
   leaves one multiply-add for each row to wait on, where the usual loop waits on a store, a load and a whole row's sum.
 */
-#include "kernels/cpu/x86/x86.h"
+#pragma once
 
-#if HAVE_X86_KERNELS
-  #include "kernels/cpu/x86/simd.h"
-
-enum {
-  VECTOR_AHEAD = 256
-};
+#include "kernels/cpu/cpu.h"
 
 /* The steps of a run's diagonals: those that reach out of the slice, those that need not, and the main one. */
 typedef struct {
@@ -32,7 +27,7 @@ SPECIALISED Steps SortSteps(const Diagonal diagonals[], size_t count, bool has_m
 SPECIALISED double SolveChain(const double sums[], const double values[], uint32_t lanes, double last, bool upper,
                               double x[])
 {
-  #pragma GCC unroll 8
+#pragma GCC unroll 8
   for (int i = 0; i < SLICE_LANES; i++) {
     const int lane = upper ? SLICE_LANES - 1 - i : i;
 
@@ -107,7 +102,7 @@ SPECIALISED void SolveRow(const Triangle *triangle, KernelIndex index, KernelInd
   task.x[row] = sum;
 }
 
-SPECIALISED void Substitute(const Triangle *triangle, Substitution task, bool upper)
+SPECIALISED void SolveRuns(const Triangle *triangle, Substitution task, bool upper)
 {
   const size_t      run_count = triangle->slices.run_count;
   const KernelIndex rows = triangle->row_count, rest_rows = triangle->rest.row_count;
@@ -126,11 +121,10 @@ SPECIALISED void Substitute(const Triangle *triangle, Substitution task, bool up
   }
 }
 
-void SubstituteAvx2(const Triangle *triangle, Substitution task)
+static void Substitute(const Triangle *triangle, Substitution task)
 {
   const Triangle local = *triangle;
 
-  if (local.is_upper) Substitute(&local, task, true);
-  else Substitute(&local, task, false);
+  if (local.is_upper) SolveRuns(&local, task, true);
+  else SolveRuns(&local, task, false);
 }
-#endif

@@ -1,0 +1,28 @@
+/* Every kernel, for AVX2 with FMA. */
+#include "kernels/cpu/cpu.h"
+
+#if HAVE_X86_KERNELS
+  #include "kernels/cpu/x86/simd.h"
+
+  #include "kernels/cpu/csr.h"
+  #include "kernels/cpu/diagonal.h"
+  #include "kernels/cpu/level1.h"
+  #include "kernels/cpu/panel.h"
+  #include "kernels/cpu/sorted.h"
+  #include "kernels/cpu/triangle.h"
+
+void ExecutorUseAvx2(Executor *executor)
+{
+  executor->instruction_set    = "AVX2";
+  executor->is_tuned           = true;
+  executor->multiply_csr       = MultiplyCsr;
+  executor->multiply_diagonal  = MultiplyDiagonal;
+  executor->multiply_sorted    = MultiplySorted;
+  executor->multiply_panel     = MultiplyPanel;
+  executor->add_transposed_csr = AddTransposedCsr;
+  executor->substitute         = Substitute;
+  executor->sum                = Sum;
+  executor->multiply_pointwise = MultiplyPointwise;
+  executor->dots               = Dots;
+}
+#endif
