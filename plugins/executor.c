@@ -14,11 +14,6 @@ enum {
   MAX_THREADS = 1024
 };
 
-static bool IsDevice(const char name[])
-{
-  return strcmp(name, "cpu") != 0 && strcmp(name, "reference") != 0;
-}
-
 /* Products with dense and sparse matrices stay on the host, with its kernels. */
 static const Executor *ExecutorOfDevice(void)
 {
@@ -30,6 +25,18 @@ static const Executor *ExecutorOfDevice(void)
   executor.packs           = false;
   executor.on_device       = true;
   return &executor;
+}
+
+/* Collective. Any name but those of the host's two executors is a back end's. */
+static PetscErrorCode ChooseExecutor(MPI_Comm comm, const char name[], Instructions most, const Executor **executor)
+{
+  if (!strcmp(name, "reference")) *executor = ExecutorReference();
+  else if (!strcmp(name, "cpu")) *executor = ExecutorCpu(most);
+  else {
+    PetscCall(DeviceOpen(comm, name));
+    *executor = ExecutorOfDevice();
+  }
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const Executor **executor)
@@ -50,29 +57,30 @@ PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const
       PetscOptionsBool("-nodeaware_cpu_avx512", "Use AVX-512 where the processor has it", NULL, avx512, &avx512, NULL));
   PetscOptionsEnd();
   const Instructions most = portable ? INSTRUCTIONS_PORTABLE : avx512 ? INSTRUCTIONS_AVX512 : INSTRUCTIONS_AVX2;
-  if (IsDevice(name)) PetscCall(DeviceOpen(owner->comm, name));
-  *executor = IsDevice(name) ? ExecutorOfDevice() : !strcmp(name, "cpu") ? ExecutorCpu(most) : ExecutorReference();
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode ExecutorNamesDevice(MPI_Comm comm, PetscOptions options, const char prefix[], bool *on_device)
-{
-  char      name[NAME_BYTES] = "";
-  PetscBool set;
-
-  PetscFunctionBegin;
-  PetscCall(PetscOptionsGetString(options, prefix, "-nodeaware_executor", name, sizeof(name), &set));
-  if (set) *on_device = IsDevice(name);
-  if (set && *on_device) PetscCall(DeviceOpen(comm, name));
+  PetscCall(ChooseExecutor(owner->comm, name, most, executor));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ExecutorReadSpace(MPI_Comm comm, PetscOptions options, const char prefix[], const MemorySpace **space)
 {
-  bool on_device = (*space)->memory->on_device;
+  char            name[NAME_BYTES] = "";
+  const Executor *executor;
+  PetscBool       set;
 
-  PetscCall(ExecutorNamesDevice(comm, options, prefix, &on_device));
-  *space = on_device ? &device_space : &host_space;
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsGetString(options, prefix, "-nodeaware_executor", name, sizeof(name), &set));
+  if (!set) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ChooseExecutor(comm, name, INSTRUCTIONS_PORTABLE, &executor));
+  *space = ExecutorSpace(executor);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ExecutorNamesDevice(MPI_Comm comm, PetscOptions options, const char prefix[], bool *on_device)
+{
+  const MemorySpace *space = *on_device ? &device_space : &host_space;
+
+  PetscCall(ExecutorReadSpace(comm, options, prefix, &space));
+  *on_device = space->memory->on_device;
   return PETSC_SUCCESS;
 }
 
@@ -115,9 +123,17 @@ PetscErrorCode NodeAwareRegisterThreads(void)
 
   Not Collective
 
+  Output Parameters:
++ uploaded   - the bytes of vectors and matrices copied to the device, or `NULL`
+. downloaded - the bytes of vectors and matrices copied to the host, or `NULL`
+- staged     - the bytes of the packed messages of halos and transposes, in both directions, or `NULL`
+
+  Level: advanced
+
   Note:
-  `uploaded` and `downloaded` count vectors and matrices. `staged` counts the packed messages of halos and transposes,
-  in both directions. Any argument may be `NULL`.
+  The counts start when `-nodeaware_executor` opens a device. Without one they are zero.
+
+.seealso: `NodeAwareInitializePackage()`, `MATDISTDIAG`, `VECPENCIL`, `DMPENCIL`
 @*/
 PetscErrorCode NodeAwareGetDeviceTraffic(PetscInt64 *uploaded, PetscInt64 *downloaded, PetscInt64 *staged)
 {

@@ -126,10 +126,10 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
 {
   const bool           is_first = !initialized;
   const PetscErrorCode status   = InitializePackage();
-  bool                 on_device;
+  const MemorySpace   *space;
 
   /* So that a device which is missing on one node stops all ranks, with one message. */
-  return status || !is_first ? status : ExecutorNamesDevice(PETSC_COMM_WORLD, NULL, NULL, &on_device);
+  return status || !is_first ? status : ExecutorReadSpace(PETSC_COMM_WORLD, NULL, NULL, &space);
 }
 
 /*@

@@ -2,56 +2,50 @@
 #include "vec/kernels.h"
 
 /* One pass: y = constant + own y + the terms from *next on, as many as fit. Moves *next past them. */
-static PetscErrorCode CombineSome(Place place, Vec y, PetscScalar constant, PetscScalar own, PetscInt count,
-                                  const PetscScalar factors[], const Vec terms[], PetscInt *next)
+static PetscErrorCode CombineSome(const VecKernels *kernels, Vec y, PetscScalar constant, PetscScalar own,
+                                  PetscInt count, const PetscScalar factors[], const Vec terms[], PetscInt *next)
 {
   const Access access = own == 0 ? ACCESS_WRITE : ACCESS_UPDATE;
   const int    first  = own != 0;
   LinearSum    sum    = {.count = (size_t)y->map->n, .constant = constant, .term_count = first, .factors = {own}};
   Vec          taken[MAX_TERMS] = {0};
-  int          flops            = own != 0 && own != 1;
 
   PetscFunctionBegin;
   /* First, since a term may be y itself. */
   for (; *next < count && sum.term_count < MAX_TERMS; ++*next) {
     taken[sum.term_count]       = terms[*next];
     sum.factors[sum.term_count] = factors[*next];
-    flops += (factors[*next] != 1) + (sum.term_count > 0);
-    PetscCall(GetOperand(terms[*next], place, &sum.terms[sum.term_count++]));
+    PetscCall(GetOperand(terms[*next], kernels, &sum.terms[sum.term_count++]));
   }
-  PetscCall(VecGetArrayOn(y, place == PLACE_DEVICE, access, &sum.to));
+  PetscCall(kernels->space->get_array(y, access, &sum.to));
   if (first) sum.terms[0] = sum.to;
-  if (place == PLACE_DEVICE) PetscCall(DeviceSum(&sum));
-  else {
-    SweepSum(vector_executor, &sum);
-    PetscCall(PetscLogFlops((double)flops * (double)sum.count));
-  }
-  PetscCall(VecRestoreArrayOn(y, place == PLACE_DEVICE, access, &sum.to));
-  for (int i = first; i < sum.term_count; i++) PetscCall(RestoreOperand(taken[i], place, &sum.terms[i]));
+  PetscCall(kernels->sum(&sum));
+  PetscCall(kernels->space->restore_array(y, access, &sum.to));
+  for (int i = first; i < sum.term_count; i++) PetscCall(RestoreOperand(taken[i], kernels, &sum.terms[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* y = constant + own y + the sum of factors times terms. As in PETSc, only y is left unread for a zero factor. */
-static PetscErrorCode Combine(Place place, Vec y, PetscScalar constant, PetscScalar own, PetscInt count,
+static PetscErrorCode Combine(const VecKernels *kernels, Vec y, PetscScalar constant, PetscScalar own, PetscInt count,
                               const PetscScalar factors[], const Vec terms[])
 {
   PetscInt next = 0;
 
-  PetscCall(CombineSome(place, y, constant, own, count, factors, terms, &next));
-  while (next < count) PetscCall(CombineSome(place, y, 0, 1, count, factors, terms, &next));
+  PetscCall(CombineSome(kernels, y, constant, own, count, factors, terms, &next));
+  while (next < count) PetscCall(CombineSome(kernels, y, 0, 1, count, factors, terms, &next));
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode VecSet_Device(Vec y, PetscScalar value)
 {
-  FIND_PLACE(PLACE_DEVICE, petsc_ops.set(y, value), y, 0, NULL);
-  return Combine(place, y, value, 0, 0, NULL, NULL);
+  FIND_OR_RETURN(VecFindDeviceKernels(y, 0, NULL, &kernels), petsc_ops.set(y, value));
+  return Combine(kernels, y, value, 0, 0, NULL, NULL);
 }
 
 static PetscErrorCode VecScale_Device(Vec y, PetscScalar factor)
 {
-  FIND_PLACE(PLACE_DEVICE, petsc_ops.scale(y, factor), y, 0, NULL);
-  return Combine(place, y, 0, factor, 0, NULL, NULL);
+  FIND_OR_RETURN(VecFindDeviceKernels(y, 0, NULL, &kernels), petsc_ops.scale(y, factor));
+  return Combine(kernels, y, 0, factor, 0, NULL, NULL);
 }
 
 /* PETSc has no operation for this on the host, and does it in line where there is none. */
@@ -66,15 +60,15 @@ static PetscErrorCode ShiftOnHost(Vec y, PetscScalar shift)
 
 static PetscErrorCode VecShift_Device(Vec y, PetscScalar shift)
 {
-  FIND_PLACE(PLACE_DEVICE, ShiftOnHost(y, shift), y, 0, NULL);
-  return Combine(place, y, shift, 1, 0, NULL, NULL);
+  FIND_OR_RETURN(VecFindDeviceKernels(y, 0, NULL, &kernels), ShiftOnHost(y, shift));
+  return Combine(kernels, y, shift, 1, 0, NULL, NULL);
 }
 
 static PetscErrorCode VecCopy_Device(Vec x, Vec y)
 {
   PetscScalar *from, *to;
 
-  FIND_PLACE(PLACE_DEVICE, petsc_ops.copy(x, y), y, 1, &x);
+  FIND_OR_RETURN(VecFindDeviceKernels(y, 1, &x, &kernels), petsc_ops.copy(x, y));
   PetscCall(VecGetDeviceArray(x, ACCESS_READ, &from));
   PetscCall(VecGetDeviceArray(y, ACCESS_WRITE, &to));
   return DeviceAssign((size_t)y->map->n, to, from, false);
@@ -82,75 +76,73 @@ static PetscErrorCode VecCopy_Device(Vec x, Vec y)
 
 static PetscErrorCode VecAXPY_NodeAware(Vec y, PetscScalar a, Vec x)
 {
-  FIND_PLACE(PLACE_HOST, petsc_ops.axpy(y, a, x), y, 1, &x);
-  return Combine(place, y, 0, 1, 1, &a, &x);
+  FIND_OR_RETURN(VecFindKernels(y, 1, &x, &kernels), petsc_ops.axpy(y, a, x));
+  return Combine(kernels, y, 0, 1, 1, &a, &x);
 }
 
 static PetscErrorCode VecAYPX_NodeAware(Vec y, PetscScalar b, Vec x)
 {
-  FIND_PLACE(PLACE_HOST, petsc_ops.aypx(y, b, x), y, 1, &x);
-  return Combine(place, y, 0, b, 1, (PetscScalar[]){1}, &x);
+  FIND_OR_RETURN(VecFindKernels(y, 1, &x, &kernels), petsc_ops.aypx(y, b, x));
+  return Combine(kernels, y, 0, b, 1, (PetscScalar[]){1}, &x);
 }
 
 static PetscErrorCode VecAXPBY_NodeAware(Vec y, PetscScalar a, PetscScalar b, Vec x)
 {
-  FIND_PLACE(PLACE_HOST, petsc_ops.axpby(y, a, b, x), y, 1, &x);
+  FIND_OR_RETURN(VecFindKernels(y, 1, &x, &kernels), petsc_ops.axpby(y, a, b, x));
   /* Here PETSc does not read x either. */
-  return Combine(place, y, 0, b, a != 0, &a, &x);
+  return Combine(kernels, y, 0, b, a != 0, &a, &x);
 }
 
 static PetscErrorCode VecWAXPY_NodeAware(Vec w, PetscScalar a, Vec x, Vec y)
 {
   const Vec terms[] = {x, y};
 
-  FIND_PLACE(PLACE_HOST, petsc_ops.waxpy(w, a, x, y), w, 2, terms);
-  return Combine(place, w, 0, 0, 2, (PetscScalar[]){a, 1}, terms);
+  FIND_OR_RETURN(VecFindKernels(w, 2, terms, &kernels), petsc_ops.waxpy(w, a, x, y));
+  return Combine(kernels, w, 0, 0, 2, (PetscScalar[]){a, 1}, terms);
 }
 
 static PetscErrorCode VecAXPBYPCZ_NodeAware(Vec z, PetscScalar a, PetscScalar b, PetscScalar c, Vec x, Vec y)
 {
   const Vec terms[] = {x, y};
 
-  FIND_PLACE(PLACE_HOST, petsc_ops.axpbypcz(z, a, b, c, x, y), z, 2, terms);
-  return Combine(place, z, 0, c, 2, (PetscScalar[]){a, b}, terms);
+  FIND_OR_RETURN(VecFindKernels(z, 2, terms, &kernels), petsc_ops.axpbypcz(z, a, b, c, x, y));
+  return Combine(kernels, z, 0, c, 2, (PetscScalar[]){a, b}, terms);
 }
 
 static PetscErrorCode VecMAXPY_NodeAware(Vec y, PetscInt count, const PetscScalar factors[], Vec terms[])
 {
-  FIND_PLACE(PLACE_HOST, petsc_ops.maxpy(y, count, factors, terms), y, count, terms);
-  return Combine(place, y, 0, 1, count, factors, terms);
+  FIND_OR_RETURN(VecFindKernels(y, count, terms, &kernels), petsc_ops.maxpy(y, count, factors, terms));
+  return Combine(kernels, y, 0, 1, count, factors, terms);
 }
 
-static PetscErrorCode MultiplyOrDivide(Place place, Vec w, Vec x, Vec y, bool divides)
+static PetscErrorCode MultiplyOrDivide(const VecKernels *kernels, Vec w, Vec x, Vec y, bool divides)
 {
   Pointwise task = {.count = (size_t)w->map->n, .divides = divides};
 
   PetscFunctionBegin;
-  PetscCall(GetOperand(x, place, &task.left));
-  PetscCall(GetOperand(y, place, &task.right));
-  PetscCall(VecGetArrayOn(w, place == PLACE_DEVICE, ACCESS_WRITE, &task.to));
-  if (place == PLACE_HOST) SweepPointwise(vector_executor, &task);
-  else if (task.count) DeviceCall(pointwise(&task));
-  PetscCall(place == PLACE_HOST ? PetscLogFlops((double)task.count) : DeviceLogFlops((double)task.count));
-  PetscCall(VecRestoreArrayOn(w, place == PLACE_DEVICE, ACCESS_WRITE, &task.to));
-  PetscCall(RestoreOperand(y, place, &task.right));
-  PetscCall(RestoreOperand(x, place, &task.left));
+  PetscCall(GetOperand(x, kernels, &task.left));
+  PetscCall(GetOperand(y, kernels, &task.right));
+  PetscCall(kernels->space->get_array(w, ACCESS_WRITE, &task.to));
+  PetscCall(kernels->pointwise(&task));
+  PetscCall(kernels->space->restore_array(w, ACCESS_WRITE, &task.to));
+  PetscCall(RestoreOperand(y, kernels, &task.right));
+  PetscCall(RestoreOperand(x, kernels, &task.left));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode VecPointwiseMult_NodeAware(Vec w, Vec x, Vec y)
 {
-  FIND_PLACE(PLACE_HOST, petsc_ops.pointwisemult(w, x, y), w, 2, (Vec[]){x, y});
-  return MultiplyOrDivide(place, w, x, y, false);
+  FIND_OR_RETURN(VecFindKernels(w, 2, (Vec[]){x, y}, &kernels), petsc_ops.pointwisemult(w, x, y));
+  return MultiplyOrDivide(kernels, w, x, y, false);
 }
 
 static PetscErrorCode VecPointwiseDivide_Device(Vec w, Vec x, Vec y)
 {
-  FIND_PLACE(PLACE_DEVICE, petsc_ops.pointwisedivide(w, x, y), w, 2, (Vec[]){x, y});
-  return MultiplyOrDivide(place, w, x, y, true);
+  FIND_OR_RETURN(VecFindDeviceKernels(w, 2, (Vec[]){x, y}, &kernels), petsc_ops.pointwisedivide(w, x, y));
+  return MultiplyOrDivide(kernels, w, x, y, true);
 }
 
-void VecSetUpdateOps(struct _VecOps *ops, bool on_device)
+void VecSetUpdateOps(struct _VecOps *ops)
 {
   ops->axpy          = VecAXPY_NodeAware;
   ops->aypx          = VecAYPX_NodeAware;
@@ -159,7 +151,10 @@ void VecSetUpdateOps(struct _VecOps *ops, bool on_device)
   ops->axpbypcz      = VecAXPBYPCZ_NodeAware;
   ops->maxpy         = VecMAXPY_NodeAware;
   ops->pointwisemult = VecPointwiseMult_NodeAware;
-  if (!on_device) return;
+}
+
+void VecSetDeviceUpdateOps(struct _VecOps *ops)
+{
   ops->set   = VecSet_Device;
   ops->scale = VecScale_Device;
   ops->shift = VecShift_Device;

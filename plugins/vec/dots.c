@@ -2,22 +2,17 @@
 #include "vec/kernels.h"
 #include "vec/sums.h"
 
-static PetscErrorCode SomeDots(Place place, Vec x, int count, const Vec others[], bool conjugates,
+static PetscErrorCode SomeDots(const VecKernels *kernels, Vec x, int count, const Vec others[], bool conjugates,
                                PetscScalar results[])
 {
-  const size_t       length = (size_t)x->map->n;
-  const double       flops  = 2.0 * count * (double)length;
   const PetscScalar *array, *arrays[MAX_DOTS];
 
   PetscFunctionBegin;
-  PetscCall(GetOperand(x, place, &array));
-  for (int i = 0; i < count; i++) PetscCall(GetOperand(others[i], place, &arrays[i]));
-  if (place == PLACE_HOST) SweepDots(vector_executor, length, array, count, arrays, results);
-  else if (length) DeviceCall(dots(length, array, count, arrays, conjugates, results));
-  else PetscCall(PetscArrayzero(results, count));
-  PetscCall(place == PLACE_HOST ? PetscLogFlops(flops) : DeviceLogFlops(flops));
-  for (int i = 0; i < count; i++) PetscCall(RestoreOperand(others[i], place, &arrays[i]));
-  PetscCall(RestoreOperand(x, place, &array));
+  PetscCall(GetOperand(x, kernels, &array));
+  for (int i = 0; i < count; i++) PetscCall(GetOperand(others[i], kernels, &arrays[i]));
+  PetscCall(kernels->dots((size_t)x->map->n, array, count, arrays, conjugates, results));
+  for (int i = 0; i < count; i++) PetscCall(RestoreOperand(others[i], kernels, &arrays[i]));
+  PetscCall(RestoreOperand(x, kernels, &array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -32,9 +27,10 @@ static PetscErrorCode DotsByPetsc(Vec x, PetscInt count, const Vec others[], boo
 
 static PetscErrorCode LocalDots(Vec x, PetscInt count, const Vec others[], bool conjugates, PetscScalar results[])
 {
-  FIND_PLACE(PLACE_HOST, DotsByPetsc(x, count, others, conjugates, results), x, count, others);
+  FIND_OR_RETURN(VecFindKernels(x, count, others, &kernels), DotsByPetsc(x, count, others, conjugates, results));
   for (PetscInt first = 0; first < count; first += MAX_DOTS)
-    PetscCall(SomeDots(place, x, (int)PetscMin(MAX_DOTS, count - first), others + first, conjugates, results + first));
+    PetscCall(
+        SomeDots(kernels, x, (int)PetscMin(MAX_DOTS, count - first), others + first, conjugates, results + first));
   return PETSC_SUCCESS;
 }
 
@@ -174,7 +170,7 @@ bool VecHasOurSums(const struct _VecOps *ops)
          ops->mtdot == VecMTDot_NodeAware && ops->norm == VecNorm_NodeAware && ops->dotnorm2 == VecDotNorm2_NodeAware;
 }
 
-void VecSetReductionOps(struct _VecOps *ops, bool on_device)
+void VecSetReductionOps(struct _VecOps *ops)
 {
   VecSetSumOps(ops);
   ops->dot_local   = VecDotLocal_NodeAware;
@@ -182,5 +178,9 @@ void VecSetReductionOps(struct _VecOps *ops, bool on_device)
   ops->mdot_local  = VecMDotLocal_NodeAware;
   ops->mtdot_local = VecMTDotLocal_NodeAware;
   ops->norm_local  = VecNormLocal_NodeAware;
-  if (on_device) ops->sum = VecSum_Device;
+}
+
+void VecSetDeviceReductionOps(struct _VecOps *ops)
+{
+  ops->sum = VecSum_Device;
 }

@@ -1,24 +1,22 @@
-/* The vector operations that run on our kernels, on the host or the device. For the files of this folder. */
+/* The kernels that vector operations run on, the host's or the device's. For the files of this folder. */
 #pragma once
 
 #include <petsc/private/vecimpl.h>
 
-#include "kernels/executor.h"
 #include "vec/vecdevice.h"
 
-/* The ranks may differ in this: their reductions are the same either way. */
-typedef enum {
-  PLACE_PETSC, /* on the host, where there are no tuned kernels */
-  PLACE_HOST,
-  PLACE_DEVICE /* only when all operands are resident */
-} Place;
+/* Each takes arrays of the space, of any length, and logs its flops. */
+typedef struct {
+  const MemorySpace *space;
+  PetscErrorCode (*sum)(const LinearSum *sum);
+  PetscErrorCode (*pointwise)(const Pointwise *task); /* only the device's divides */
+  PetscErrorCode (*dots)(size_t length, const PetscScalar x[], int count, const PetscScalar *const others[],
+                         bool conjugates, PetscScalar results[]);
+} VecKernels;
 
-extern struct _VecOps  petsc_ops, petsc_mpi_ops; /* of a sequential vector, and of a parallel one */
-extern const Executor *vector_executor;          /* the best for this processor */
+extern struct _VecOps petsc_ops, petsc_mpi_ops; /* of a sequential vector, and of a parallel one */
 
 PetscErrorCode VecLearnPetscOps(void);
-/* False where the processor or the vector's options rule out the tuned kernels. */
-PetscErrorCode VecIsTuned(Vec v, bool *tuned);
 
 /* Only those have a stash to assemble. A VECMPI may lie on one rank, and a subtype may have any name. */
 static inline bool VecIsBuiltOnMPI(Vec v)
@@ -26,37 +24,36 @@ static inline bool VecIsBuiltOnMPI(Vec v)
   return v->ops->assemblybegin;
 }
 
-static inline PetscErrorCode FindPlace(Vec first, PetscInt count, const Vec others[], Place *place)
-{
-  bool resident = device.calls, tuned = false;
+/* Each call looks anew, since an operand may be lent to the host for a while. The first gives the device's kernels if
+   all operands are resident, and the second falls back on the host's if the first operand may use them. Otherwise they
+   give NULL. The ranks may differ in this: their reductions are the same either way. */
+PetscErrorCode VecFindDeviceKernels(Vec first, PetscInt count, const Vec others[], const VecKernels **kernels);
+PetscErrorCode VecFindKernels(Vec first, PetscInt count, const Vec others[], const VecKernels **kernels);
 
-  if (resident) PetscCall(VecIsResident(first, &resident));
-  for (PetscInt i = 0; resident && i < count; i++) PetscCall(VecIsResident(others[i], &resident));
-  if (!resident) PetscCall(VecIsTuned(first, &tuned));
-  *place = resident ? PLACE_DEVICE : tuned ? PLACE_HOST : PLACE_PETSC;
-  return PETSC_SUCCESS;
-}
-
-/* Declares `place`. Returns from the caller with PETSc's result if that is below the lowest place. */
-#define FIND_PLACE(lowest, by_petsc, first, count, ...)                                                                \
-  Place place = PLACE_PETSC;                                                                                           \
-  PetscCall(FindPlace(first, count, __VA_ARGS__, &place));                                                             \
-  if (place < (lowest)) return by_petsc
+/* Declares `kernels`, for the call that finds them. If there are none, the caller returns with PETSc's result. */
+#define FIND_OR_RETURN(find, by_petsc)                                                                                 \
+  const VecKernels *kernels;                                                                                           \
+  PetscCall(find);                                                                                                     \
+  if (!kernels) return by_petsc
 
 /* For an operand that is only read. */
-static inline PetscErrorCode GetOperand(Vec v, Place place, const PetscScalar **array)
+static inline PetscErrorCode GetOperand(Vec v, const VecKernels *kernels, const PetscScalar **array)
 {
-  return VecGetArrayOn(v, place == PLACE_DEVICE, ACCESS_READ, (PetscScalar **)array);
+  return kernels->space->get_array(v, ACCESS_READ, (PetscScalar **)array);
 }
 
-static inline PetscErrorCode RestoreOperand(Vec v, Place place, const PetscScalar **array)
+static inline PetscErrorCode RestoreOperand(Vec v, const VecKernels *kernels, const PetscScalar **array)
 {
-  return VecRestoreArrayOn(v, place == PLACE_DEVICE, ACCESS_READ, (PetscScalar **)array);
+  return kernels->space->restore_array(v, ACCESS_READ, (PetscScalar **)array);
 }
 
-/* Without `on_device`, these leave out what PETSc does as well on the host. */
-void VecSetUpdateOps(struct _VecOps *ops, bool on_device);
-void VecSetReductionOps(struct _VecOps *ops, bool on_device);
+/* Gives the vector the operations that gain on the host too. */
+PetscErrorCode VecUseKernels(Vec v);
+void           VecSetUpdateOps(struct _VecOps *ops);
+void           VecSetReductionOps(struct _VecOps *ops);
+/* What a vector on the device needs besides, since PETSc's own would bring it back. */
+void VecSetDeviceUpdateOps(struct _VecOps *ops);
+void VecSetDeviceReductionOps(struct _VecOps *ops);
 /* Only the reductions that span the ranks. */
 void VecSetSumOps(struct _VecOps *ops);
 /* A replacement may call the one that it found, which need not be the same on all ranks. */

@@ -8,7 +8,8 @@
 #define LENDER_KEY "VecMirrorOfPlacedArray"
 
 enum {
-  MAX_OWNERS = 3
+  MAX_OWNERS       = 3,
+  MEMORY_KIND_BITS = 0xF /* of a PetscMemType; the others mark variants, such as NVSHMEM */
 };
 
 typedef struct {
@@ -120,6 +121,15 @@ PetscErrorCode VecIsResident(Vec v, bool *resident)
   return PETSC_SUCCESS;
 }
 
+PetscErrorCode VecGetSpace(Vec v, const MemorySpace **space)
+{
+  bool resident;
+
+  PetscCall(VecIsResident(v, &resident));
+  *space = resident ? &device_space : &host_space;
+  return PETSC_SUCCESS;
+}
+
 /* Even a write needs the old values: programs fill parts of such an array. */
 static PetscErrorCode UseOnHost(Vec v, bool writes, int loans, PetscScalar **array)
 {
@@ -215,11 +225,11 @@ static PetscErrorCode VecResetArray_Device(Vec v)
 /* Not every version of PETSc passes a sequential vector's operations on. */
 static PetscErrorCode VecDuplicate_Device(Vec v, Vec *copy)
 {
-  bool resident;
+  const MemorySpace *space;
 
   PetscCall(petsc_ops.duplicate(v, copy));
-  PetscCall(VecIsResident(v, &resident));
-  return HasOurOps(*copy) ? PETSC_SUCCESS : VecUseDevice(*copy, resident);
+  PetscCall(VecGetSpace(v, &space));
+  return HasOurOps(*copy) ? PETSC_SUCCESS : space->adopt(*copy);
 }
 
 /* One by one: PETSc would lay them on one array of the host's. */
@@ -230,19 +240,30 @@ static PetscErrorCode VecDuplicateVecs_Device(Vec v, PetscInt count, Vec *copies
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode VecUseDevice(Vec v, bool uses)
+PetscErrorCode VecAdoptOnHost(Vec v)
+{
+  Mirror *mirror;
+
+  if (!HasOurOps(v)) return PETSC_SUCCESS;
+  PetscCall(FindMirror(v, &mirror));
+  mirror->is_off = true;
+  return UseOnHost(v, true, 0, NULL);
+}
+
+PetscErrorCode VecAdoptOnDevice(Vec v)
 {
   Mirror *mirror;
 
   PetscFunctionBegin;
   if (HasOurOps(v)) {
     PetscCall(FindMirror(v, &mirror));
-    mirror->is_off = !uses;
-    if (!uses) PetscCall(UseOnHost(v, true, 0, NULL));
-  } else if (uses && v->petscnative && !v->ops->getarray) {
+    mirror->is_off = false;
+  } else if (v->petscnative && !v->ops->getarray) {
     /* One may be left from an earlier type. */
     PetscCall(PetscObjectCompose((PetscObject)v, MIRROR_KEY, NULL));
-    PetscCall(VecUseKernels(v, true));
+    PetscCall(VecUseKernels(v));
+    VecSetDeviceUpdateOps(v->ops);
+    VecSetDeviceReductionOps(v->ops);
     replace_array                   = v->ops->replacearray;
     place_array[VecIsBuiltOnMPI(v)] = v->ops->placearray;
     reset_array[VecIsBuiltOnMPI(v)] = v->ops->resetarray;
@@ -285,10 +306,10 @@ static PetscErrorCode GetPetscDeviceArray(Vec v, Access access, PetscScalar **ar
 
   PetscFunctionBegin;
   *array = NULL;
-  if (!v->ops->getarrayandmemtype || strcmp(device.name, "cuda") != 0) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!v->ops->getarrayandmemtype || !device.calls->petsc_memory_type) PetscFunctionReturn(PETSC_SUCCESS);
   if (access & ACCESS_WRITE) PetscCall(VecGetArrayAndMemType(v, &values, &memory));
   else PetscCall(VecGetArrayReadAndMemType(v, (const PetscScalar **)&values, &memory));
-  if (PetscMemTypeCUDA(memory)) *array = values;
+  if ((int)(memory & MEMORY_KIND_BITS) == device.calls->petsc_memory_type) *array = values;
   if (access & ACCESS_WRITE) PetscCall(VecRestoreArrayAndMemType(v, &values));
   else PetscCall(VecRestoreArrayReadAndMemType(v, (const PetscScalar **)&values));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -353,4 +374,9 @@ PetscErrorCode VecGetArrayOn(Vec v, bool on_device, Access access, PetscScalar *
 PetscErrorCode VecRestoreArrayOn(Vec v, bool on_device, Access access, PetscScalar **array)
 {
   return (on_device ? &device_space : &host_space)->restore_array(v, access, array);
+}
+
+PetscErrorCode VecUseDevice(Vec v, bool uses)
+{
+  return (uses ? &device_space : &host_space)->adopt(v);
 }

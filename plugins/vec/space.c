@@ -1,3 +1,4 @@
+/* The two memory spaces. The device's reaches a vector through its mirror. */
 #include "vec/vecdevice.h"
 
 static PetscErrorCode GetHostArray(Vec v, Access access, PetscScalar **array)
@@ -10,11 +11,6 @@ static PetscErrorCode RestoreHostArray(Vec v, Access access, PetscScalar **array
 {
   if (access == ACCESS_READ) return VecRestoreArrayRead(v, (const PetscScalar **)array);
   return access == ACCESS_WRITE ? VecRestoreArrayWrite(v, array) : VecRestoreArray(v, array);
-}
-
-static PetscErrorCode AdoptOnHost(Vec v)
-{
-  return VecUseDevice(v, false);
 }
 
 static PetscErrorCode RestoreDeviceArray(Vec v, Access access, PetscScalar **array)
@@ -33,11 +29,6 @@ static PetscErrorCode ResumeDeviceArray(Vec v, Access access, PetscScalar **arra
   return VecGetDeviceArray(v, ACCESS_ADDRESS, array);
 }
 
-static PetscErrorCode AdoptOnDevice(Vec v)
-{
-  return VecUseDevice(v, true);
-}
-
 /* Between a Begin and its End the array is given back and stays where it is, as in PETSc's own halos. */
 const MemorySpace host_space = {
     .memory        = &host_memory,
@@ -45,7 +36,7 @@ const MemorySpace host_space = {
     .restore_array = RestoreHostArray,
     .suspend_array = RestoreHostArray,
     .resume_array  = GetHostArray,
-    .adopt         = AdoptOnHost,
+    .adopt         = VecAdoptOnHost,
 };
 
 const MemorySpace device_space = {
@@ -54,5 +45,5 @@ const MemorySpace device_space = {
     .restore_array = RestoreDeviceArray,
     .suspend_array = SuspendDeviceArray,
     .resume_array  = ResumeDeviceArray,
-    .adopt         = AdoptOnDevice,
+    .adopt         = VecAdoptOnDevice,
 };

@@ -3,8 +3,6 @@
 
 #include "vec/space.h"
 
-/* Not collective. The device is open. Vectors of other types stay as they are. */
-PetscErrorCode VecUseDevice(Vec v, bool uses);
 /* For a constructor: follows -nodeaware_executor now, and under the vector's prefix in VecSetFromOptions(). */
 PetscErrorCode VecFollowExecutor(Vec v);
 /* Follows the executor's options without a prefix, and then those with this one. */
@@ -12,15 +10,18 @@ PetscErrorCode VecChooseHostKernels(Vec v, PetscOptions options, const char pref
 /* The vectors are new, use the device, and lie on one array of this length. */
 PetscErrorCode VecShareMirror(PetscInt count, Vec vectors[], size_t length);
 
-/* These take any vector. One that lives on the host is copied each time, and PETSc's CUDA vectors are used in place.
+/* These take any vector. One that lives on the host is copied each time; PETSc's device vectors are used in place.
    The array is never NULL, and stays the same from one call to the next. Writing ends with the second. */
 PetscErrorCode VecGetDeviceArray(Vec v, Access access, PetscScalar **array);
 PetscErrorCode VecRestoreDeviceArray(Vec v);
 
 /* Superseded by MemorySpace. */
+PetscErrorCode VecUseDevice(Vec v, bool uses);
 PetscErrorCode VecGetArrayOn(Vec v, bool on_device, Access access, PetscScalar **array);
 PetscErrorCode VecRestoreArrayOn(Vec v, bool on_device, Access access, PetscScalar **array);
 
 /* For the files of this folder. A vector that is lent to the host, or lies on a placed array, is not resident. */
 PetscErrorCode VecIsResident(Vec v, bool *resident);
-PetscErrorCode VecUseKernels(Vec v, bool on_device);
+PetscErrorCode VecGetSpace(Vec v, const MemorySpace **space);
+PetscErrorCode VecAdoptOnHost(Vec v);
+PetscErrorCode VecAdoptOnDevice(Vec v);

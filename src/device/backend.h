@@ -85,7 +85,9 @@ typedef struct DeviceLink    DeviceLink;
   (sizeof(Device) << 16 | sizeof(KernelScalar) << 10 | sizeof(KERNEL_REAL) << 5 | sizeof(KernelIndex))
 
 typedef struct {
-  size_t fingerprint;
+  size_t      fingerprint;
+  int         petsc_memory_type; /* the PetscMemType of PETSc's own vectors on such a device, or 0 */
+  const char *mpi_query;         /* the MPI function that says whether MPI can read its memory, or NULL */
 
   /* Takes the node's devices in turn. */
   Failure (*open)(int node_rank, DeviceInfo *info);

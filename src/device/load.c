@@ -1,3 +1,4 @@
+/* Finds a back end's library, and opens this rank's device. */
 #include <pthread.h>
 
 #include "base/collective.h"

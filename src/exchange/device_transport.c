@@ -77,12 +77,13 @@ static PetscErrorCode FindLink(MPI_Comm comm, KnownLink *entry)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* MPICH and Open MPI answer under this name. Any MPI reads memory that the host can. */
+/* Any MPI reads memory that the host can. */
 static bool MpiReadsDevice(void)
 {
-  int (*const query)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+  const char *name         = device.calls->mpi_query;
+  int (*const query)(void) = name ? (int (*)(void))dlsym(RTLD_DEFAULT, name) : NULL;
 
-  return DeviceSharesMemory() || (!strcmp(device.name, "cuda") && query && query());
+  return DeviceSharesMemory() || (query && query());
 }
 
 PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransport *transport, const char **reason)

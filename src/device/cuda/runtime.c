@@ -102,16 +102,18 @@ static Failure Wait(Stream stream)
 
 const Device *NodeAwareDeviceTable(void)
 {
-  static Device device = {.fingerprint = DEVICE_FINGERPRINT,
-                          .open        = Open,
-                          .close       = Close,
-                          .allocate    = Allocate,
-                          .release     = Release,
-                          .pin         = Pin,
-                          .unpin       = Unpin,
-                          .copy        = Copy,
-                          .order       = Order,
-                          .wait        = Wait};
+  static Device device = {.fingerprint       = DEVICE_FINGERPRINT,
+                          .petsc_memory_type = 1,                         /* PETSC_MEMTYPE_CUDA */
+                          .mpi_query         = "MPIX_Query_cuda_support", /* in MPICH and Open MPI */
+                          .open              = Open,
+                          .close             = Close,
+                          .allocate          = Allocate,
+                          .release           = Release,
+                          .pin               = Pin,
+                          .unpin             = Unpin,
+                          .copy              = Copy,
+                          .order             = Order,
+                          .wait              = Wait};
 
   CudaAddKernels(&device);
   CudaAddBlas(&device);

@@ -14,7 +14,7 @@ Failure      Wait(Stream stream);
 /* Ends the process, as a fault on a device ends its context. */
 _Noreturn void Fault(const char format[], ...) __attribute__((format(printf, 1, 2)));
 
-/* memory.c. Gives the address at which a kernel finds these bytes. It faults unless they lie in one live allocation. */
+/* runtime.c. Gives the address at which a kernel finds these bytes. It faults unless they lie in one live allocation. */
 void *Reach(const void *address, size_t bytes);
 
 void AddKernels(Device *device);
