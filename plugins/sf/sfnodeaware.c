@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include "base/compat.h"
-#include "base/spare.h"
 #include "register.h"
 #include "sf/sfnodeawareimpl.h"
 
@@ -47,11 +46,6 @@ static PetscErrorCode RenameIfOurs(PetscSF from, PetscSF to, PetscSFType name)
   return ours ? PetscObjectChangeTypeName((PetscObject)to, name) : PETSC_SUCCESS;
 }
 
-static size_t UsualItemBytes(PetscSF sf)
-{
-  return (size_t)PetscMax(sf->vscat.bs, 1) * sizeof(PetscScalar);
-}
-
 /* VecScatterRemap() edits the root indices on some ranks and tells no one, but it always frees this allocation.
    An SF that has none gets a token, so that its loss shows each remapping. */
 static PetscErrorCode FollowRemapping(PetscSF sf, SFEngine *engine)
@@ -60,84 +54,6 @@ static PetscErrorCode FollowRemapping(PetscSF sf, SFEngine *engine)
   if (sf->remote_alloc) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1(1, &sf->remote_alloc));
   PetscCall(SFEngineRebind(engine, sf));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode FindUsages(PetscSF sf, SFEngine *engine)
-{
-  int64_t sizes[2] = {sf->nleaves, sf->nroots};
-
-  PetscFunctionBegin;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sizes, 2, MPI_INT64_T, MPI_SUM, PetscObjectComm((PetscObject)sf)));
-  for (SFDirection direction = 0; direction < SF_DIRECTIONS; direction++) {
-    UsageKey key = {
-        .ranks = engine->exchanges[0].port.topology->size, .rows = sizes[0], .columns = sizes[1], .entries = sizes[0]};
-
-    PetscCall(PetscStrncpy(key.operation, direction == SF_BROADCAST ? "SF bcast" : "SF reduce", sizeof(key.operation)));
-    PetscCall(SFEngineDescribe(engine, sf, direction, UsualItemBytes(sf), &key.traffic));
-    PetscCall(UsageFind(&key, &engine->usages[direction]));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Planning relays waits for other ranks, which a Begin must never do. So it happens where PETSc waits too. */
-static PetscErrorCode PlanRelays(PetscSF sf, SFEngine *engine)
-{
-  Topology *topology;
-
-  PetscFunctionBegin;
-  if (!engine->ready) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(TopologyGet(PetscObjectComm((PetscObject)sf), &topology));
-  if (ExchangeMayRelay(topology, &engine->settings)) {
-    for (SFDirection direction = 0; direction < SF_DIRECTIONS; direction++)
-      PetscCall(SFEnginePlan(engine, sf, direction, UsualItemBytes(sf)));
-    topology->serve_relays = PlanServeAll;
-  }
-  if (usage_is_recorded) PetscCall(FindUsages(sf, engine));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* The most that the engine's buffers hold. They come on top of the basic SF's. */
-static PetscErrorCode CountBufferedItems(PetscSF sf, size_t *count)
-{
-  Graph graph;
-
-  PetscCall(SFGetGraph(sf, SF_BROADCAST, &graph));
-  *count = SF_DIRECTIONS * ((size_t)EdgeTotal(&graph.sends) + (size_t)EdgeTotal(&graph.receives));
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode Agree(PetscSF sf, SFEngine *engine)
-{
-  int    mpi_serves_devices = SFMpiServesDevices(sf);
-  size_t count;
-
-  PetscFunctionBegin;
-  PetscCall(CountBufferedItems(sf, &count));
-  engine->settings = engine->asked;
-  PetscCall(SFEngineAgree(PetscObjectComm((PetscObject)sf), count, &engine->settings, &mpi_serves_devices));
-  engine->mpi_serves_devices = mpi_serves_devices;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static void ReturnMemory(SFEngine *engine)
-{
-  SpareMemoryReturn(engine->spare_bytes);
-  engine->spare_bytes = 0;
-}
-
-/* Under a limit, so that many SFs do not all count on the same room. */
-static PetscErrorCode SetMemoryAside(PetscSF sf, SFEngine *engine)
-{
-  size_t count;
-
-  PetscFunctionBegin;
-  ReturnMemory(engine);
-  if (!engine->ready || !engine->settings.refused_bytes) PetscFunctionReturn(PETSC_SUCCESS);
-  engine->ready = (PetscBool)ExchangeAffords(&engine->settings, UsualItemBytes(sf));
-  PetscCall(CountBufferedItems(sf, &count));
-  if (engine->ready) SpareMemoryTake(engine->spare_bytes = count * UsualItemBytes(sf));
-  else PetscCall(PetscInfo(NULL, "Memory is short, so the basic SF serves this graph\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -150,9 +66,7 @@ static PetscErrorCode SetUpEngine(PetscSF sf)
   /* VecScatterRemap(), on which DMLocalToLocal() rests, accepts no other name. */
   if (sf->vscat.from_n >= 0) PetscCall(RenameIfOurs(sf, sf, PETSCSFBASIC));
   sf->setupcalled = PETSC_TRUE;
-  PetscCall(SFEngineSetUp(engine, sf));
-  PetscCall(SetMemoryAside(sf, engine));
-  PetscCall(PlanRelays(sf, engine));
+  PetscCall(PetscSFNodeAwareStartEngine(sf, engine));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -162,7 +76,7 @@ static PetscErrorCode PetscSFSetUp_NodeAware(PetscSF sf)
 
   PetscCall(basic.SetUp(sf));
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
-  PetscCall(Agree(sf, engine));
+  PetscCall(PetscSFNodeAwareAgree(sf, engine));
   return SetUpEngine(sf);
 }
 
@@ -172,9 +86,7 @@ static PetscErrorCode PetscSFReset_NodeAware(PetscSF sf)
 
   PetscFunctionBegin;
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
-  PetscCall(SFEngineDropPlans(engine));
-  ReturnMemory(engine);
-  engine->ready = PETSC_FALSE;
+  PetscCall(PetscSFNodeAwareStopEngine(engine));
   PetscCall(basic.Reset(sf));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -183,8 +95,7 @@ static PetscErrorCode DestroyEngine(ContainerArgument argument)
 {
   SFEngine *engine = ContainerContext(argument);
 
-  ReturnMemory(engine);
-  PetscCall(SFEngineDropPlans(engine));
+  PetscCall(PetscSFNodeAwareStopEngine(engine));
   return PetscFree(engine);
 }
 
@@ -206,21 +117,6 @@ static PetscErrorCode PetscSFDestroy_NodeAware(PetscSF sf)
   PetscCall(ForgetSetUp(sf));
   PetscCall(PetscObjectCompose((PetscObject)sf, CONTEXT_KEY, NULL));
   return basic.Destroy(sf);
-}
-
-PetscErrorCode PetscSFNodeAwareConfigure(PetscSF sf, const ExchangeSettings *settings)
-{
-  SFEngine *engine;
-
-  PetscFunctionBegin;
-  PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
-  const ExchangeSettings before = engine->settings;
-  engine->asked                 = *settings;
-  if (sf->setupcalled) PetscCall(Agree(sf, engine));
-  if (!SFEngineSettingsDiffer(&before, &engine->settings)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SFEngineDropPlans(engine));
-  PetscCall(PlanRelays(sf, engine));
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode PetscSFSetFromOptions_NodeAware(PetscSF sf, OptionItems PetscOptionsObject)
@@ -249,8 +145,8 @@ static PetscErrorCode PetscSFView_NodeAware(PetscSF sf, PetscViewer viewer)
   if (!is_ascii || format == PETSC_VIEWER_ASCII_MATLAB || !sf->setupcalled) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   PetscCall(PetscViewerASCIIPushTab(viewer));
-  PetscCall(SFEngineView(engine, sf, SF_BROADCAST, UsualItemBytes(sf), "broadcast", viewer));
-  PetscCall(SFEngineView(engine, sf, SF_REDUCE, UsualItemBytes(sf), "reduce", viewer));
+  PetscCall(SFEngineView(engine, sf, SF_BROADCAST, SFUsualItemBytes(sf), "broadcast", viewer));
+  PetscCall(SFEngineView(engine, sf, SF_REDUCE, SFUsualItemBytes(sf), "reduce", viewer));
   PetscCall(PetscViewerASCIIPopTab(viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -383,19 +279,30 @@ static PetscErrorCode Attach(PetscSF sf, const ExchangeSettings *settings)
 }
 
 /*MC
-  PETSCSFNODEAWARE - "nodeaware", a star forest that moves items through shared memory inside a node, and can
-  gather them into few messages between nodes
+  PETSCSFNODEAWARE - "nodeaware", a `PetscSF` that moves data through shared memory inside a node, and can aggregate it
+  into few messages between nodes
 
   Options Database Keys:
-+ -sf_type nodeaware                                        - selects the type in `PetscSFSetFromOptions()`
-. -sf_nodeaware_strategy <auto,standard,twostep,threestep>  - see `PetscSFNodeAwareSetStrategy()`
-. -sf_nodeaware_relay                                       - see `PetscSFNodeAwareSetRelay()`
-- -sf_nodeaware_split_bytes <bytes>                         - see `PetscSFNodeAwareSetSplitBytes()`
++ -sf_type nodeaware                                       - selects the type in `PetscSFSetFromOptions()`
+. -nodeaware                                               - makes every `PETSCSFBASIC` one of these, in each `VecScatter` too
+. -sf_nodeaware_strategy <auto,standard,twostep,threestep> - how data crosses between nodes; auto by default
+. -sf_nodeaware_relay <bool>                               - lets auto pass data through other ranks; off by default
+- -sf_nodeaware_split_bytes <bytes>                        - ranks share a three-step message beyond this size; 262144 by default
 
-  Note:
-  A `VecScatter` of this type is named "basic" once it is set up. `PetscSFView()` shows what it is.
+  Level: intermediate
 
-.seealso: `PETSCSFBASIC`, `MATDISTDIAG`
+  Notes:
+  The type derives from `PETSCSFBASIC`, and combines values in the same order. The basic type still does the set-up and
+  fetch-and-op. Under the automatic strategy it also does the first operation in each direction, since many SFs have no second.
+
+  The `-sf_nodeaware_` options without a prefix are the defaults of every SF of this type, even one that never sees
+  `PetscSFSetFromOptions()`. Ranks that ask for different strategies all get the standard one.
+
+  A `VecScatter` of this type is named "basic" once it is set up, because `VecScatterRemap()` needs that name.
+  `PetscSFView()` shows what it is, with the traffic of each strategy.
+
+.seealso: `PetscSF`, `PetscSFSetType()`, `PETSCSFBASIC`, `PetscSFNodeAwareSetStrategy()`, `PetscSFNodeAwareSetRelay()`,
+          `PetscSFNodeAwareSetSplitBytes()`, `MATDISTDIAG`
 M*/
 static PetscErrorCode PetscSFCreate_NodeAware(PetscSF sf)
 {
