@@ -16,10 +16,24 @@ bool SFMpiServesDevices(PetscSF sf)
 #endif
 }
 
+/* The usual case: all ranks ask for the same, and none has a limit on memory. MPI reduces one word in fewer steps than
+   several, so a rank sends its request as 32 bits and their complement. A bit that ends up set in both halves differs. */
+static PetscErrorCode AllAskAlike(MPI_Comm comm, ExchangeSettings asked, int choice, bool is_limited, bool *alike)
+{
+  const uint32_t word = (uint32_t)asked.split_bytes << 5 | (uint32_t)choice << 3 | asked.strategy << 1 | !asked.relay;
+  const bool     fits = asked.split_bytes < 1 << 27 && choice < 1 << 2 && asked.strategy < 1 << 2;
+  uint64_t       bits = fits && !is_limited ? (uint64_t)word << 32 | ~word : UINT64_MAX;
+
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bits, 1, MPI_UINT64_T, MPI_BOR, comm));
+  *alike = !(bits >> 32 & bits);
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode SFEngineAgree(MPI_Comm comm, size_t item_count, ExchangeSettings *settings, int *choice)
 {
   const ExchangeSettings asked = *settings;
   const size_t           left  = SpareMemoryLeft();
+  bool                   alike = true;
   PetscMPIInt            size;
   struct {
     int64_t strategy, negated_strategy, relay, split_bytes, negated_choice, item_bytes;
@@ -29,7 +43,8 @@ PetscErrorCode SFEngineAgree(MPI_Comm comm, size_t item_count, ExchangeSettings 
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(comm, &size));
-  if (size > 1)
+  if (size > 1) PetscCall(AllAskAlike(comm, asked, *choice, left != SIZE_MAX, &alike));
+  if (!alike)
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &least, sizeof(least) / sizeof(int64_t), MPI_INT64_T, MPI_MIN, comm));
   /* Relays need a promise from every rank. */
   *settings = (ExchangeSettings){least.strategy == -least.negated_strategy ? asked.strategy : STRATEGY_STANDARD,

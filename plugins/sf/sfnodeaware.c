@@ -1,9 +1,8 @@
 /* Derives the type from the basic SF in place. The basic SF keeps the set-up, the first use and fetch-and-op. */
 #include <dlfcn.h>
 #include <petsc/private/sfimpl.h>
-#include <pthread.h>
 
-#include "base/compat.h"
+#include "base/lock.h"
 #include "register.h"
 #include "sf/sfnodeawareimpl.h"
 
@@ -12,6 +11,7 @@
 static PetscErrorCode (*create_basic)(PetscSF);
 static pthread_mutex_t    basic_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct _PetscSFOps basic; /* only the entries that its constructor sets are used */
+static MPI_Comm           held_self = MPI_COMM_NULL;
 
 static PetscErrorCode Attach(PetscSF sf, const ExchangeSettings *settings);
 
@@ -278,6 +278,22 @@ static PetscErrorCode Attach(PetscSF sf, const ExchangeSettings *settings)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode ReleaseSelf(void)
+{
+  PetscCall(PetscCommDestroy(&held_self));
+  held_self = MPI_COMM_NULL;
+  return PETSC_SUCCESS;
+}
+
+/* An SF's context lies on PETSC_COMM_SELF, which PETSc would duplicate anew whenever no other object uses it. */
+static PetscErrorCode InitializeOnce(PetscSF sf)
+{
+  if (!basic.SetUp) basic = *sf->ops;
+  if (held_self != MPI_COMM_NULL) return PETSC_SUCCESS;
+  PetscCall(PetscCommDuplicate(PETSC_COMM_SELF, &held_self, NULL));
+  return PetscRegisterFinalize(ReleaseSelf);
+}
+
 /*MC
   PETSCSFNODEAWARE - "nodeaware", a `PetscSF` that moves data through shared memory inside a node, and can aggregate it
   into few messages between nodes
@@ -311,9 +327,7 @@ static PetscErrorCode PetscSFCreate_NodeAware(PetscSF sf)
   PetscFunctionBegin;
   PetscCall(ForgetSetUp(sf));
   PetscCall(create_basic(sf));
-  (void)pthread_mutex_lock(&basic_lock);
-  if (!basic.SetUp) basic = *sf->ops;
-  (void)pthread_mutex_unlock(&basic_lock);
+  PetscCallLocked(&basic_lock, InitializeOnce(sf));
   /* Many SFs never see PetscSFSetFromOptions(), so all start from the options that have no prefix. */
   PetscCall(SFEngineReadOptions((PetscObject)sf, NULL, &settings));
   PetscCall(Attach(sf, &settings));
