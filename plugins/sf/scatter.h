@@ -56,3 +56,9 @@ static inline PetscErrorCode ScatterEnd(Scatter *scatter, SFCall call)
 {
   return scatter->ops->end(scatter, call);
 }
+
+static inline PetscErrorCode ScatterRun(Scatter *scatter, SFCall call)
+{
+  PetscCall(ScatterBegin(scatter, call));
+  return ScatterEnd(scatter, call);
+}

@@ -88,9 +88,9 @@ static PetscErrorCode Coarsen(PC pc, Rows *interpolation)
       "A rank's %.0f entries of the interpolation do not fit this PETSc's indices; use more ranks", entries));
   PetscCall(MatGetLocalRows(schwarz->matrix, &rows));
   PetscCall(PetscMalloc1(space->point_count, &aggregate_of));
-  PetscCall(Aggregate(&rows, space, schwarz->character.loose, aggregate_of, &aggregate_count));
+  PetscCall(Aggregate(&rows, space, schwarz->properties.loose, aggregate_of, &aggregate_count));
   PetscCall(
-      SpaceCoarsen(space, schwarz->character.loose, aggregate_of, aggregate_count, &coarse->space, interpolation));
+      SpaceCoarsen(space, schwarz->properties.loose, aggregate_of, aggregate_count, &coarse->space, interpolation));
   PetscCall(PetscFree(aggregate_of));
   PetscCall(SpaceDestroy(&finest));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -203,12 +203,12 @@ static PetscErrorCode CreateSolver(PC pc, bool is_small)
   if (inner) {
     inner->is_inner                 = true;
     inner->inherited_space          = &schwarz->coarse.space;
-    inner->inherits_singularity     = schwarz->character.singular;
+    inner->inherits_singularity     = schwarz->properties.singular;
     inner->coarse.has_given_vectors = schwarz->coarse.has_given_vectors;
   } else if (schwarz->coarse.has_given_vectors) PetscCall(AttachNearNullSpace(&schwarz->coarse));
   if (schwarz->chosen.coarse_weight == PETSC_DECIDE)
     schwarz->chosen.coarse_weight = schwarz->chosen.coarse == PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE &&
-                                            schwarz->character.symmetric && (!inner || share <= TWO_STEP_SHARE)
+                                            schwarz->properties.symmetric && (!inner || share <= TWO_STEP_SHARE)
                                         ? OVERCORRECTION
                                         : 1;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -6,7 +6,7 @@
 
 enum {
   SCREENING_CYCLES = 3,
-  CONTEST_STEPS    = 20
+  COMPARISON_STEPS = 20
 };
 
 static PetscErrorCode PCApply_Owner(PC shell, Vec x, Vec y)
@@ -37,14 +37,14 @@ PetscErrorCode PCSchwarzCreateProbeKSP(PC pc, KSPType type, PetscInt steps, Pets
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Whether each of a few cycles shrinks an error. That is nearly always so, and spares the contest. */
+/* Whether each of a few cycles shrinks an error. That is nearly always so, and spares the comparison. */
 static PetscErrorCode Contracts(PC pc, Vec error, Vec residual, Vec correction, bool *contracts)
 {
   const PC_Schwarz *schwarz = pc->data;
   PetscReal         before, after;
 
   PetscFunctionBegin;
-  PetscCall(CharacterFillProbe(&schwarz->character, 0, error));
+  PetscCall(MatrixPropertiesFillProbe(&schwarz->properties, 0, error));
   PetscCall(VecNorm(error, NORM_2, &after));
   *contracts = true;
   for (int cycle = 0; *contracts && cycle < SCREENING_CYCLES; cycle++) {
@@ -63,7 +63,7 @@ static PetscErrorCode FindErrorOfGmres(PC pc, Vec solution, Vec right_side, Vec 
   KSP ksp;
 
   PetscFunctionBegin;
-  PetscCall(PCSchwarzCreateProbeKSP(pc, KSPGMRES, CONTEST_STEPS, PCApply_Owner, &ksp));
+  PetscCall(PCSchwarzCreateProbeKSP(pc, KSPGMRES, COMPARISON_STEPS, PCApply_Owner, &ksp));
   PetscCall(KSPSolve(ksp, right_side, result));
   PetscCall(KSPDestroy(&ksp));
   PetscCall(VecAXPY(result, -1, solution));
@@ -71,7 +71,7 @@ static PetscErrorCode FindErrorOfGmres(PC pc, Vec solution, Vec right_side, Vec 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PCSchwarzTryCycle(PC pc)
+PetscErrorCode PCSchwarzTestCycle(PC pc)
 {
   PC_Schwarz *schwarz   = pc->data;
   bool        contracts = true;
@@ -79,13 +79,13 @@ PetscErrorCode PCSchwarzTryCycle(PC pc)
   Vec         model, *work;
 
   PetscFunctionBegin;
-  if (schwarz->inherited_space || (schwarz->character.symmetric && schwarz->character.dominant))
+  if (schwarz->inherited_space || (schwarz->properties.symmetric && schwarz->properties.dominant))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatCreateVecs(schwarz->matrix, &model, NULL));
   PetscCall(VecDuplicateVecs(model, 2, &work));
   PetscCall(Contracts(pc, model, work[0], work[1], &contracts));
   if (!contracts) {
-    PetscCall(CharacterFillProbe(&schwarz->character, 0, model));
+    PetscCall(MatrixPropertiesFillProbe(&schwarz->properties, 0, model));
     PetscCall(MatMult(schwarz->matrix, model, work[0]));
     for (int alone = 0; alone < 2; alone++) {
       schwarz->sweeps_alone = alone;

@@ -10,7 +10,7 @@ enum {
 
 typedef struct {
   PetscInt rows, points;
-} Share;
+} Sizes;
 
 /* The items keep their numbers, and each rank ends with `new_count` of them. */
 static PetscErrorCode Move(MPI_Comm comm, PetscInt count, PetscInt new_count, size_t item_bytes, const void *items,
@@ -35,7 +35,7 @@ static PetscErrorCode Move(MPI_Comm comm, PetscInt count, PetscInt new_count, si
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MoveSpace(MPI_Comm comm, Share own, Share pooled, Space *space)
+static PetscErrorCode MoveSpace(MPI_Comm comm, Sizes own, Sizes pooled, Space *space)
 {
   const size_t width  = (size_t)space->vector_count;
   Space        result = {.point_count = pooled.points, .vector_count = space->vector_count};
@@ -55,26 +55,26 @@ static PetscErrorCode MoveSpace(MPI_Comm comm, Share own, Share pooled, Space *s
 
 PetscErrorCode SpaceMergeRanks(MPI_Comm comm, Space *space, bool *merged)
 {
-  const Share own = {SpaceRowCount(space), space->point_count};
+  const Sizes own = {SpaceRowCount(space), space->point_count};
   PetscMPIInt rank, size;
-  Share      *shares;
+  Sizes      *sizes;
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCallMPI(MPI_Comm_size(comm, &size));
-  PetscCall(PetscMalloc1(size, &shares));
-  PetscCallMPI(MPI_Allgather(&own, 2, MPIU_INT, shares, 2, MPIU_INT, comm));
+  PetscCall(PetscMalloc1(size, &sizes));
+  PetscCallMPI(MPI_Allgather(&own, 2, MPIU_INT, sizes, 2, MPIU_INT, comm));
   *merged = false;
-  for (Share *leader = shares, *next = shares + 1; next < shares + size; next++) {
+  for (Sizes *leader = sizes, *next = sizes + 1; next < sizes + size; next++) {
     if (!next->rows) continue;
     if (!leader->rows || leader->rows >= ROWS_FOR_A_RANK || next->rows >= ROWS_FOR_A_RANK) leader = next;
     else {
-      *leader = (Share){leader->rows + next->rows, leader->points + next->points};
-      *next   = (Share){0, 0};
+      *leader = (Sizes){leader->rows + next->rows, leader->points + next->points};
+      *next   = (Sizes){0, 0};
       *merged = true;
     }
   }
-  if (*merged) PetscCall(MoveSpace(comm, own, shares[rank], space));
-  PetscCall(PetscFree(shares));
+  if (*merged) PetscCall(MoveSpace(comm, own, sizes[rank], space));
+  PetscCall(PetscFree(sizes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,29 +4,25 @@
 
 #include "pc/schwarz/schwarzimpl.h"
 
-enum {
-  /* Triangular solves this small leave a device idle, so it multiplies by the inverse, up to 100 MB of it. */
-  MAX_INVERTED_ROWS = 3000
-};
-
 typedef struct {
-  PetscSF       gather, spread; /* to the leaders from all ranks, and from a leader to its node */
-  IS            rows;           /* all of them on a leader, and none elsewhere */
-  KSP           ksp;            /* NULL except on a leader */
-  Vec           right_side, solution, scales;
-  int           node_count;
-  bool          on_device;
-  DeviceScatter device_gather, device_spread;
-  Mat           inverse;
+  const SchwarzOps *ops;
+  Scatter           gather, spread; /* to the leaders from all ranks, and from a leader to its node */
+  IS                rows;           /* all of them on a leader, and none elsewhere */
+  KSP               ksp;            /* NULL except on a leader */
+  Vec               right_side, solution, scales;
+  int               node_count;
+  Mat               inverse;
 } NodeSolver;
 
 static PetscErrorCode CreateScatters(PC pc, NodeSolver *solver, bool *leads)
 {
-  const PetscLayout layout   = pc->pmat->rmap;
-  Topology         *topology = NULL;
-  const PetscInt   *rows;
-  PetscSFNode      *sources;
-  PetscMPIInt       rank;
+  const MemorySpace *space    = solver->ops->space;
+  const PetscLayout  layout   = pc->pmat->rmap;
+  Topology          *topology = NULL;
+  const PetscInt    *rows;
+  PetscSFNode       *sources;
+  PetscMPIInt        rank;
+  PetscSF            spread;
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_rank(layout->comm, &rank));
@@ -37,20 +33,19 @@ static PetscErrorCode CreateScatters(PC pc, NodeSolver *solver, bool *leads)
   solver->node_count       = topology ? topology->node_count : layout->size;
   PetscCall(ISCreateStride(PETSC_COMM_SELF, count, 0, 1, &solver->rows));
   PetscCall(ISGetIndices(solver->rows, &rows));
-  PetscCall(PetscSFCreateRelayed(layout, count, NULL, rows, &solver->gather));
+  PetscCall(SchwarzScatterCreate(space, layout, count, NULL, rows, &solver->gather));
   PetscCall(ISRestoreIndices(solver->rows, &rows));
 
   PetscCall(PetscMalloc1(layout->n, &sources));
   for (PetscInt row = 0; row < layout->n; row++) sources[row] = (PetscSFNode){leader, layout->rstart + row};
-  PetscCall(PetscSFCreate(layout->comm, &solver->spread));
-  PetscCall(PetscSFSetType(solver->spread, PETSCSFNODEAWARE));
-  PetscCall(PetscSFSetGraph(solver->spread, count, layout->n, NULL, PETSC_OWN_POINTER, sources, PETSC_OWN_POINTER));
-  PetscCall(PetscSFSetUp(solver->spread));
+  PetscCall(PetscSFCreate(layout->comm, &spread));
+  PetscCall(PetscSFSetType(spread, PETSCSFNODEAWARE));
+  PetscCall(PetscSFSetGraph(spread, count, layout->n, NULL, PETSC_OWN_POINTER, sources, PETSC_OWN_POINTER));
+  PetscCall(SchwarzScatterCreateFromSF(space, spread, &solver->spread));
   PetscCall(VecCreateSeq(PETSC_COMM_SELF, count, &solver->right_side));
   PetscCall(VecDuplicate(solver->right_side, &solver->solution));
-  PetscCall(MatIsOnDevice(pc->pmat, &solver->on_device));
-  PetscCall(VecUseDevice(solver->right_side, solver->on_device));
-  PetscCall(VecUseDevice(solver->solution, solver->on_device));
+  PetscCall(space->adopt(solver->right_side));
+  PetscCall(space->adopt(solver->solution));
   PetscCall(VecDuplicate(solver->solution, &solver->scales));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -117,6 +112,7 @@ static PetscErrorCode PCSetUp_NodeSolver(PC pc)
   Mat        *copies;
 
   PetscFunctionBegin;
+  if (!solver->ops) PetscCall(SchwarzChooseOps(pc->pmat, &solver->ops));
   if (!solver->rows) PetscCall(CreateScatters(pc, solver, &leads));
   if (leads) PetscCall(CreateKSP(pc, solver));
   PetscCall(MatCreateSubMatrices(pc->pmat, 1, &solver->rows, &solver->rows, MAT_INITIAL_MATRIX, &copies));
@@ -124,24 +120,23 @@ static PetscErrorCode PCSetUp_NodeSolver(PC pc)
     PetscCall(TakeScaled(solver, copies[0]));
     PetscCall(KSPSetUpAndCheck(solver->ksp, &failed));
     PetscCall(MatDestroy(&solver->inverse));
-    if (solver->on_device && !failed && pc->pmat->rmap->N <= MAX_INVERTED_ROWS) PetscCall(Invert(pc, solver));
+    if (!failed && pc->pmat->rmap->N <= solver->ops->max_inverted_rows) PetscCall(Invert(pc, solver));
   }
   PetscCall(MatDestroySubMatrices(1, &copies));
   pc->failedreason = failed ? PC_SUBPC_ERROR : PC_NOERROR;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Broadcast(bool on_device, PetscSF sf, DeviceScatter *scatter, Vec roots, Vec leaves)
+static PetscErrorCode Broadcast(const MemorySpace *space, Scatter *scatter, Vec roots, Vec leaves)
 {
   PetscScalar *from, *to;
 
   PetscFunctionBegin;
-  PetscCall(VecGetArrayOn(roots, on_device, ACCESS_READ, &from));
-  PetscCall(VecGetArrayOn(leaves, on_device, ACCESS_WRITE, &to));
-  for (int begins = 1; begins >= 0; begins--)
-    PetscCall(ExchangeOn(on_device, sf, scatter, begins, (SFCall){SF_BROADCAST, MPIU_SCALAR, from, to, MPI_REPLACE}));
-  PetscCall(VecRestoreArrayOn(leaves, on_device, ACCESS_WRITE, &to));
-  PetscCall(VecRestoreArrayOn(roots, on_device, ACCESS_READ, &from));
+  PetscCall(space->get_array(roots, ACCESS_READ, &from));
+  PetscCall(space->get_array(leaves, ACCESS_WRITE, &to));
+  PetscCall(ScatterRun(scatter, (SFCall){SF_BROADCAST, MPIU_SCALAR, from, to, MPI_REPLACE}));
+  PetscCall(space->restore_array(leaves, ACCESS_WRITE, &to));
+  PetscCall(space->restore_array(roots, ACCESS_READ, &from));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -150,14 +145,14 @@ static PetscErrorCode Apply(PC pc, bool transposed, Vec x, Vec y)
   NodeSolver *solver = pc->data;
 
   PetscFunctionBegin;
-  PetscCall(Broadcast(solver->on_device, solver->gather, &solver->device_gather, x, solver->right_side));
+  PetscCall(Broadcast(solver->ops->space, &solver->gather, x, solver->right_side));
   PetscCall(VecPointwiseMult(solver->right_side, solver->right_side, solver->scales));
   if (solver->inverse)
     PetscCall((transposed ? MatMultTranspose : MatMult)(solver->inverse, solver->right_side, solver->solution));
   else if (solver->ksp)
     PetscCall((transposed ? KSPSolveTranspose : KSPSolve)(solver->ksp, solver->right_side, solver->solution));
   PetscCall(VecPointwiseMult(solver->solution, solver->solution, solver->scales));
-  PetscCall(Broadcast(solver->on_device, solver->spread, &solver->device_spread, solver->solution, y));
+  PetscCall(Broadcast(solver->ops->space, &solver->spread, solver->solution, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -188,10 +183,8 @@ static PetscErrorCode PCDestroy_NodeSolver(PC pc)
   PetscFunctionBegin;
   PetscCall(KSPDestroy(&solver->ksp));
   PetscCall(MatDestroy(&solver->inverse));
-  PetscCall(DeviceScatterDestroy(&solver->device_gather));
-  PetscCall(DeviceScatterDestroy(&solver->device_spread));
-  PetscCall(PetscSFDestroy(&solver->gather));
-  PetscCall(PetscSFDestroy(&solver->spread));
+  PetscCall(ScatterDestroy(&solver->gather));
+  PetscCall(ScatterDestroy(&solver->spread));
   PetscCall(ISDestroy(&solver->rows));
   PetscCall(VecDestroy(&solver->right_side));
   PetscCall(VecDestroy(&solver->solution));

@@ -1,3 +1,4 @@
+/* How a subdomain numbers the matrix's rows. */
 #pragma once
 
 #include "pc/schwarz/schwarzimpl.h"
@@ -9,13 +10,13 @@ enum {
 /* A row of the overlap, and the member of the subdomain that holds it. */
 typedef struct {
   PetscInt row, member, number;
-} Guest;
+} GhostRow;
 
 /* From the matrix's numbers to the subdomain's. */
 typedef struct Numbering {
   PetscLayout layout;
-  Guest      *guests; /* of the whole subdomain, ascending */
-  PetscInt    guest_count;
+  GhostRow   *ghosts; /* of the whole subdomain, ascending */
+  PetscInt    ghost_count;
   PetscInt   *shifts; /* for each member, what to add to the numbers of its own rows */
   PetscInt    first;  /* this rank's first number */
   IS          overlap, all_columns;

@@ -9,7 +9,7 @@
 /* Restricted sweeps have made CG fail where the couplings of a row differ by thousands. */
 #define EVEN_RATIO 4
 
-PetscErrorCode CharacterFillProbe(const Character *character, unsigned seed, Vec probe)
+PetscErrorCode MatrixPropertiesFillProbe(const MatrixProperties *properties, unsigned seed, Vec probe)
 {
   PetscInt     first, end;
   PetscScalar *values;
@@ -22,13 +22,13 @@ PetscErrorCode CharacterFillProbe(const Character *character, unsigned seed, Vec
     const uint64_t golden = 0x9e3779b97f4a7c15U, bits = ((uint64_t)row + 1 + ((uint64_t)seed << 40)) * golden;
 
     values[row - first] =
-        character->loose[row - first] ? 0 : (PetscReal)((bits ^ bits >> 29) * golden >> 44) / (1 << 19) - 1;
+        properties->loose[row - first] ? 0 : (PetscReal)((bits ^ bits >> 29) * golden >> 44) / (1 << 19) - 1;
   }
   PetscCall(VecRestoreArrayWrite(probe, &values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ProbeSymmetry(Mat A, Character *character)
+static PetscErrorCode ProbeSymmetry(Mat A, MatrixProperties *properties)
 {
   Vec         probes[2], image;
   PetscScalar forms[2];
@@ -37,13 +37,13 @@ static PetscErrorCode ProbeSymmetry(Mat A, Character *character)
   PetscFunctionBegin;
   PetscCall(MatCreateVecs(A, &probes[0], &image));
   PetscCall(VecDuplicate(probes[0], &probes[1]));
-  for (unsigned i = 0; i < 2; i++) PetscCall(CharacterFillProbe(character, i, probes[i]));
+  for (unsigned i = 0; i < 2; i++) PetscCall(MatrixPropertiesFillProbe(properties, i, probes[i]));
   for (int i = 0; i < 2; i++) {
     PetscCall(MatMult(A, probes[i], image));
     PetscCall(VecDot(image, probes[1 - i], &forms[i]));
   }
   PetscCall(VecNorm(image, NORM_2, &size));
-  character->symmetric = PetscAbsScalar(forms[0] - PetscConj(forms[1])) <= PETSC_SQRT_MACHINE_EPSILON * size;
+  properties->symmetric = PetscAbsScalar(forms[0] - PetscConj(forms[1])) <= PETSC_SQRT_MACHINE_EPSILON * size;
   for (int i = 0; i < 2; i++) PetscCall(VecDestroy(&probes[i]));
   PetscCall(VecDestroy(&image));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -66,7 +66,7 @@ static inline void Summarise(const CsrMatrix *block, PetscInt row, PetscInt diag
   }
 }
 
-PetscErrorCode CharacterFind(Mat A, Character *character)
+PetscErrorCode MatrixPropertiesFind(Mat A, MatrixProperties *properties)
 {
   enum {
     WEAK,
@@ -83,13 +83,13 @@ PetscErrorCode CharacterFind(Mat A, Character *character)
 
   PetscFunctionBegin;
   PetscCall(MatGetLocalRows(A, &rows));
-  if (!character->loose) PetscCall(PetscMalloc1(rows.blocks[OWNED].row_count, &character->loose));
+  if (!properties->loose) PetscCall(PetscMalloc1(rows.blocks[OWNED].row_count, &properties->loose));
   for (PetscInt row = 0; row < rows.blocks[OWNED].row_count; row++) {
     RowSummary summary = {.least = PETSC_MAX_REAL};
 
     Summarise(&rows.blocks[OWNED], row, row, &summary);
     if (rows.blocks[GHOST].row_starts) Summarise(&rows.blocks[GHOST], row, -1, &summary);
-    found[LOOSE] += character->loose[row] = summary.sum <= LOOSE_SHARE * PetscAbsScalar(summary.diagonal);
+    found[LOOSE] += properties->loose[row] = summary.sum <= LOOSE_SHARE * PetscAbsScalar(summary.diagonal);
     found[WEAK] += !(summary.sum <= (1 + PETSC_SQRT_MACHINE_EPSILON) * PetscAbsScalar(summary.diagonal));
     found[UNEVEN] += summary.most / EVEN_RATIO > summary.least;
     found[PetscRealPart(summary.diagonal) > 0 ? POSITIVE : NEGATIVE] += summary.sum > 0;
@@ -97,10 +97,10 @@ PetscErrorCode CharacterFind(Mat A, Character *character)
   found[OWN_ENTRIES]    = CsrEntryCount(&rows.blocks[OWNED]);
   found[REMOTE_ENTRIES] = CsrEntryCount(&rows.blocks[GHOST]);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, found, KINDS, MPI_INT64_T, MPI_SUM, PetscObjectComm((PetscObject)A)));
-  character->dominant    = !found[WEAK] && !(found[POSITIVE] && found[NEGATIVE]);
-  character->even        = !found[UNEVEN];
-  character->thin        = (double)found[REMOTE_ENTRIES] > THIN_SHARE * (double)found[OWN_ENTRIES];
-  character->loose_count = found[LOOSE];
-  PetscCall(ProbeSymmetry(A, character));
+  properties->dominant    = !found[WEAK] && !(found[POSITIVE] && found[NEGATIVE]);
+  properties->even        = !found[UNEVEN];
+  properties->thin        = (double)found[REMOTE_ENTRIES] > THIN_SHARE * (double)found[OWN_ENTRIES];
+  properties->loose_count = found[LOOSE];
+  PetscCall(ProbeSymmetry(A, properties));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,3 +1,4 @@
+/* The type: its life cycle, settings and options. */
 #include "base/arguments.h"
 #include "base/options.h"
 #include "pc/schwarz/schwarzimpl.h"
@@ -62,7 +63,7 @@ PetscErrorCode PCReset_Schwarz(PC pc)
   PetscCall(CoarseDestroy(&schwarz->coarse));
   PetscCall(VecDestroyVecs(schwarz->residual_count, &schwarz->residuals));
   schwarz->residual_count = 0;
-  PetscCall(PetscFree(schwarz->character.loose));
+  PetscCall(PetscFree(schwarz->properties.loose));
   PetscCall(MatDestroy(&schwarz->matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -143,21 +144,34 @@ static PetscErrorCode PCSetFromOptions_Schwarz(PC pc, OptionItems PetscOptionsOb
 }
 
 /*MC
-  PCNODEAWARESCHWARZ - "nodeawareschwarz", a Schwarz preconditioner with an algebraic coarse correction
+  PCNODEAWARESCHWARZ - "nodeawareschwarz", a multilevel Schwarz preconditioner with an algebraic coarse correction
 
   Options Database Keys:
-+ -pc_nodeawareschwarz_subdomain <rank,node>                    - see `PCNodeAwareSchwarzSetSubdomain()`
-. -pc_nodeawareschwarz_overlap <layers>                         - see `PCNodeAwareSchwarzSetOverlap()`
-. -pc_nodeawareschwarz_type <auto,restrict,symmetric>           - see `PCNodeAwareSchwarzSetType()`
-. -pc_nodeawareschwarz_l1                                       - see `PCNodeAwareSchwarzSetL1()`
-. -pc_nodeawareschwarz_coarse <multiplicative,additive,none>    - see `PCNodeAwareSchwarzSetCoarse()`
-. -pc_nodeawareschwarz_coarse_weight <weight>                   - see `PCNodeAwareSchwarzSetCoarseWeight()`
-- -pc_nodeawareschwarz_coarse_limit <rows>                      - see `PCNodeAwareSchwarzSetCoarseLimit()`
++ -pc_type nodeawareschwarz                                  - selects the type in `PCSetFromOptions()`
+. -pc_nodeawareschwarz_subdomain <rank,node>                 - what makes a subdomain; rank by default
+. -pc_nodeawareschwarz_overlap <layers>                      - layers of overlap; by default 0 or 1, to suit the matrix
+. -pc_nodeawareschwarz_type <auto,restrict,symmetric>        - whether solutions on the overlap are dropped or added
+. -pc_nodeawareschwarz_l1 <bool>                             - adds the sizes of the dropped couplings to the diagonal; off by default
+. -pc_nodeawareschwarz_coarse <multiplicative,additive,none> - how the coarse correction joins in; multiplicative by default
+. -pc_nodeawareschwarz_coarse_weight <weight>                - the factor of the coarse correction; by default it suits the matrix
+- -pc_nodeawareschwarz_coarse_limit <rows>                   - the largest coarse problem that each node solves directly; 1500 by default
 
-  Note:
-  The subdomains' solver takes options under `sub_`, and the coarse one under `coarse_`.
+  Level: intermediate
 
-.seealso: `PCASM`, `PCGAMG`, `MatSetNearNullSpace()`
+  Notes:
+  One `PC` is one level. Its subdomain solver takes options under the prefix `sub_`, and is `PCILU` by default, or another
+  `PCNODEAWARESCHWARZ` for a subdomain of several ranks. Its coarse solver takes them under `coarse_`, and is by default the
+  next level, or a direct solver on each node once the problem is small.
+
+  The coarse space is built on aggregates. It holds the vectors of `MatSetNearNullSpace()`, or else those of a large enough
+  null space, or else a constant for each unknown of a block.
+
+  The matrix must be square, with rows and columns distributed alike, and must give its entries. The set-up runs on the host.
+  With a `MATDISTDIAG` that multiplies on a device, the preconditioner applies there too. `PCView()` shows what was chosen.
+
+.seealso: `PC`, `PCSetType()`, `PCASM`, `PCGAMG`, `PCNodeAwareSchwarzSetSubdomain()`, `PCNodeAwareSchwarzSetOverlap()`,
+          `PCNodeAwareSchwarzSetType()`, `PCNodeAwareSchwarzSetL1()`, `PCNodeAwareSchwarzSetCoarse()`,
+          `PCNodeAwareSchwarzSetCoarseWeight()`, `PCNodeAwareSchwarzSetCoarseLimit()`, `MatSetNearNullSpace()`
 M*/
 static PetscErrorCode PCCreate_Schwarz(PC pc)
 {

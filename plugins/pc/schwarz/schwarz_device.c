@@ -2,45 +2,8 @@
 #include "mat/distdiagimpl.h"
 #include "pc/schwarz/schwarzimpl.h"
 
-PetscErrorCode MatIsOnDevice(Mat A, bool *on_device)
-{
-  Mat_DistDiag *context;
-
-  PetscCall(MatDistDiagGetContext(A, &context));
-  *on_device = context && context->settings.executor->on_device;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode MatFollowKernels(Mat made, Mat model)
-{
-  Mat_DistDiag *context;
-
-  PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(model, &context));
-  if (!context) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatDistDiagAttach(made, &context->settings));
-  PetscCall(MatDistDiagGetContext(made, &context));
-  context->announces_writes = PETSC_TRUE;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode ExchangeOn(bool on_device, PetscSF sf, DeviceScatter *scatter, bool begins, SFCall call)
-{
-  static ExchangeSettings relayed; /* only one thread uses a device */
-
-  if (!on_device && call.direction == SF_BROADCAST)
-    return (begins ? PetscSFBcastBegin : PetscSFBcastEnd)(sf, call.unit, call.source, call.target, call.op);
-  if (!on_device)
-    return (begins ? PetscSFReduceBegin : PetscSFReduceEnd)(sf, call.unit, call.source, call.target, call.op);
-  if (!scatter->sf) {
-    relayed       = default_exchange_settings;
-    relayed.relay = PETSC_TRUE;
-    *scatter      = (DeviceScatter){sf, 1, device.transport, &relayed, {0}};
-  }
-  return (begins ? DeviceScatterBegin : DeviceScatterEnd)(scatter, call);
-}
-
-PetscErrorCode SmootherMoveFactors(PC pc)
+/* Leaves the PC with no copy unless that solves as the subdomain's KSP does. */
+static PetscErrorCode CopyFactorsToDevice(PC pc)
 {
   PC_Schwarz *schwarz = pc->data;
   const Vec   probe = schwarz->subdomain.right_side, solution = schwarz->subdomain.solution;
@@ -57,5 +20,32 @@ PetscErrorCode SmootherMoveFactors(PC pc)
     PetscCall(FactorCopyVerify(&schwarz->factors, probe, solution));
   }
   if (!schwarz->factors.ops) PetscCall(PetscInfo(pc, "The factors are reordered, so the host solves with them\n"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static const SchwarzOps host_ops = {.space = &host_space, .solves_columns_together = true};
+/* Small triangular solves leave a device idle, so it multiplies by the inverse, up to 100 MB of it. */
+static const SchwarzOps device_ops = {
+    .space = &device_space, .copy_factors = CopyFactorsToDevice, .max_inverted_rows = 3000};
+
+PetscErrorCode SchwarzChooseOps(Mat A, const SchwarzOps **ops)
+{
+  Mat_DistDiag *context;
+
+  PetscCall(MatDistDiagGetContext(A, &context));
+  *ops = context && ExecutorSpace(context->settings.executor)->memory->on_device ? &device_ops : &host_ops;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatFollowKernels(Mat made, Mat model)
+{
+  Mat_DistDiag *context;
+
+  PetscFunctionBegin;
+  PetscCall(MatDistDiagGetContext(model, &context));
+  if (!context) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatDistDiagAttach(made, &context->settings));
+  PetscCall(MatDistDiagGetContext(made, &context));
+  context->announces_writes = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,3 +1,4 @@
+/* What -ksp_view shows: the settings that were chosen, the levels and their solvers. */
 #include "pc/schwarz/schwarzimpl.h"
 
 PetscErrorCode KSPViewFirst(KSP ksp, PC owner, PetscViewer viewer)
@@ -77,8 +78,8 @@ PetscErrorCode PCView_Schwarz(PC pc, PetscViewer viewer)
   PetscCall(PetscViewerASCIIPrintf(viewer, "coarse correction: %s\n", PCNodeAwareSchwarzCoarses[settings->coarse]));
   if (schwarz->matrix) {
     PetscCall(PetscViewerASCIIPrintf(viewer, "the matrix is %ssymmetric and %sdiagonally dominant; damping %g\n",
-                                     schwarz->character.symmetric ? "" : "not ",
-                                     schwarz->character.dominant ? "" : "not ", (double)schwarz->damping));
+                                     schwarz->properties.symmetric ? "" : "not ",
+                                     schwarz->properties.dominant ? "" : "not ", (double)schwarz->damping));
     if (schwarz->sweeps_alone)
       PetscCall(PetscViewerASCIIPrintf(viewer, "the cycle lost its trial, so one sweep is applied alone\n"));
     if (!schwarz->inherited_space) PetscCall(ViewLevels(pc, viewer));

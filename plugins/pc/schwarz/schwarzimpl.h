@@ -9,8 +9,7 @@
 #include "base/marks.h"
 #include "mat/factor/factor_copy.h"
 #include "node/topology.h"
-#include "sf/device_scatter.h"
-#include "vec/vecdevice.h"
+#include "sf/scatter.h"
 
 /* The type of the coarsest solver. It is not registered, so no program's PC has it. */
 #define PCNODEDIRECT "nodedirect"
@@ -24,6 +23,14 @@ typedef struct {
   PetscBool                   l1;
 } SchwarzSettings;
 
+/* All that differs between applying on the host and on a device. */
+typedef struct {
+  const MemorySpace *space;
+  PetscErrorCode (*copy_factors)(PC pc); /* of the subdomain's ILU; NULL where its KSP serves as it is */
+  PetscInt max_inverted_rows;       /* a coarsest matrix up to this size is inverted, so that a solve is a product */
+  bool     solves_columns_together; /* in one KSPMatSolve() */
+} SchwarzOps;
+
 /* What the defaults depend on. All but `loose` is the same on all ranks. */
 typedef struct {
   bool    dominant;  /* weakly diagonally dominant, with a diagonal of one sign */
@@ -33,15 +40,14 @@ typedef struct {
   bool    even; /* no row has couplings of very different sizes */
   int64_t loose_count;
   bool   *loose; /* the rows that their diagonal rules, such as those of a Dirichlet boundary */
-} Character;
+} MatrixProperties;
 
 /* A rank holds the rows of its subdomain in ascending order: some of the overlap, its own, and more of the overlap. */
 typedef struct {
   const Topology   *node; /* NULL where the rank is the subdomain */
   PetscInt          own_count, first_own, overlap_count;
   PetscInt         *overlap_rows;
-  PetscSF           halo; /* from the owners to the overlap; NULL on all ranks when there are no layers */
-  DeviceScatter     device_halo;
+  Scatter           halo; /* from the owners to the overlap; zero on all ranks when there are no layers */
   struct Numbering *numbering;
   Rows              rows;
   Mat               matrix; /* with no rows, it is the diagonal block itself */
@@ -56,20 +62,20 @@ typedef struct {
 } CoarseLevel;
 
 typedef struct {
-  SchwarzSettings settings, chosen;
-  Mat             matrix;               /* as it was at the set-up, since a program that lags the PC changes its own */
-  Character       character, built_for; /* the second is the first as it was when the structure was built */
-  Subdomain       subdomain;
-  CoarseLevel     coarse;
-  KSP             sub_ksp, coarse_ksp;
-  PCType          default_coarse_type; /* that was last given to the coarse KSP */
-  Vec            *residuals;
-  PetscInt        residual_count;
-  FactorCopy      factors; /* of the subdomain, where the device solves with them */
-  bool            on_device;
-  PetscReal       damping;
-  bool            solvers_are_set_up, set_up_failed;
-  bool            sweeps_alone; /* the cycle lost its trial */
+  const SchwarzOps *ops;
+  SchwarzSettings   settings, chosen;
+  Mat               matrix; /* as it was at the set-up, since a program that lags the PC changes its own */
+  MatrixProperties  properties, built_for; /* the second is the first as it was when the structure was built */
+  Subdomain         subdomain;
+  CoarseLevel       coarse;
+  KSP               sub_ksp, coarse_ksp;
+  PCType            default_coarse_type; /* that was last given to the coarse KSP */
+  Vec              *residuals;
+  PetscInt          residual_count;
+  FactorCopy        factors; /* of the subdomain, where the device solves with them */
+  PetscReal         damping;
+  bool              solvers_are_set_up, set_up_failed;
+  bool              sweeps_alone; /* the cycle converged worse than one sweep */
 
   /* From the PC that this one serves */
   const Space *inherited_space;
@@ -88,23 +94,26 @@ PetscErrorCode KSPSetUpAndCheck(KSP ksp, bool *failed);
 PetscErrorCode PCSetUp_Schwarz(PC pc);
 PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc);
 
-/* character.c. A probe is pseudo-random, and zero in the loose rows. */
-PetscErrorCode CharacterFind(Mat A, Character *character);
-PetscErrorCode CharacterFillProbe(const Character *character, unsigned seed, Vec probe);
+/* properties.c. A probe is pseudo-random, and zero in the loose rows. */
+PetscErrorCode MatrixPropertiesFind(Mat A, MatrixProperties *properties);
+PetscErrorCode MatrixPropertiesFillProbe(const MatrixProperties *properties, unsigned seed, Vec probe);
 
 /* subdomain.c. All but the last are collective. */
-PetscErrorCode SubdomainCreate(Mat A, const Topology *node, PetscInt layers, Subdomain *subdomain);
+PetscErrorCode SubdomainCreate(Mat A, const MemorySpace *space, const Topology *node, PetscInt layers,
+                               Subdomain *subdomain);
 PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borrow);
 PetscErrorCode SubdomainDestroy(Subdomain *subdomain);
-/* Collective. A node-aware SF that may relay. It takes over the leaves, which may be NULL. */
-PetscErrorCode PetscSFCreateRelayed(PetscLayout roots, PetscInt count, PetscInt leaves[], const PetscInt rows[],
-                                    PetscSF *sf);
+/* Collective. A scatter of scalars that may relay. It takes over the leaves, which may be NULL. */
+PetscErrorCode SchwarzScatterCreate(const MemorySpace *space, PetscLayout roots, PetscInt count, PetscInt leaves[],
+                                    const PetscInt rows[], Scatter *scatter);
+/* Collective. Sets the SF up, and takes it over. */
+PetscErrorCode SchwarzScatterCreateFromSF(const MemorySpace *space, PetscSF sf, Scatter *scatter);
 
 /* Whether pivots of the wrong sign are repaired. With no coarse level asked for, it stays the equal of PCASM. */
 static inline bool SmootherMayShift(const PC_Schwarz *schwarz)
 {
-  return schwarz->chosen.coarse != PC_NODEAWARE_SCHWARZ_COARSE_NONE && schwarz->character.symmetric &&
-         !schwarz->character.dominant;
+  return schwarz->chosen.coarse != PC_NODEAWARE_SCHWARZ_COARSE_NONE && schwarz->properties.symmetric &&
+         !schwarz->properties.dominant;
 }
 
 /* smoother.c and sweep.c */
@@ -129,21 +138,17 @@ PetscErrorCode CoarseRefresh(PC pc);
 PetscErrorCode CoarseDestroy(CoarseLevel *coarse);
 PetscErrorCode PCSolveOnEachNode(PC pc);
 
-/* trial.c. The shell's context is the PC. */
+/* convergence.c. The shell's context is the PC. */
 PetscErrorCode PCSchwarzCreateProbeKSP(PC pc, KSPType type, PetscInt steps, PetscErrorCode (*apply)(PC, Vec, Vec),
                                        KSP *ksp);
-PetscErrorCode PCSchwarzTryCycle(PC pc);
+PetscErrorCode PCSchwarzTestCycle(PC pc);
 
-/* device.c */
-PetscErrorCode MatIsOnDevice(Mat A, bool *on_device);
+/* schwarz_device.c */
+PetscErrorCode SchwarzChooseOps(Mat A, const SchwarzOps **ops);
 /* Gives an AIJ matrix that the PC has made the kernels of the PC's own, if that has any. */
 PetscErrorCode MatFollowKernels(Mat made, Mat model);
-/* Leaves the PC with no resident factors unless they solve as the subdomain's KSP does. */
-PetscErrorCode SmootherMoveFactors(PC pc);
-/* Collective. One half of an exchange of scalars, on the host or the device. The scatter starts as zero. */
-PetscErrorCode ExchangeOn(bool on_device, PetscSF sf, DeviceScatter *scatter, bool begins, SFCall call);
 
-/* view.c. Collective on the owner. Shows rank 0's KSP; the other ranks may have none. */
+/* schwarz_view.c. Collective on the owner. Shows rank 0's KSP; the other ranks may have none. */
 PetscErrorCode KSPViewFirst(KSP ksp, PC owner, PetscViewer viewer);
 PetscErrorCode PCView_Schwarz(PC pc, PetscViewer viewer);
 

@@ -60,18 +60,18 @@ static PetscErrorCode TakeMatrix(PC pc)
   else if (schwarz->is_inner) PetscCall(PetscObjectReference((PetscObject)(schwarz->matrix = A)));
   else PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &schwarz->matrix));
   PetscCall(MatSetNullSpace(schwarz->matrix, NULL));
-  PetscCall(MatIsOnDevice(schwarz->matrix, &schwarz->on_device));
-  PetscCall(CharacterFind(schwarz->matrix, &schwarz->character));
-  schwarz->built_for = schwarz->character;
+  PetscCall(SchwarzChooseOps(schwarz->matrix, &schwarz->ops));
+  PetscCall(MatrixPropertiesFind(schwarz->matrix, &schwarz->properties));
+  schwarz->built_for = schwarz->properties;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Takes the new values, and tells whether the structure still suits them. */
 static PetscErrorCode TakeValues(PC pc, bool *suits)
 {
-  PC_Schwarz      *schwarz = pc->data;
-  const Character *now = &schwarz->character, *then = &schwarz->built_for;
-  Mat              values = pc->pmat;
+  PC_Schwarz             *schwarz = pc->data;
+  const MatrixProperties *now = &schwarz->properties, *then = &schwarz->built_for;
+  Mat                     values = pc->pmat;
 
   PetscFunctionBegin;
   *suits = true;
@@ -82,7 +82,7 @@ static PetscErrorCode TakeValues(PC pc, bool *suits)
   if (*suits && values != schwarz->matrix) PetscCall(MatCopy(values, schwarz->matrix, SAME_NONZERO_PATTERN));
   if (values != pc->pmat) PetscCall(MatDestroy(&values));
   if (!*suits) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CharacterFind(schwarz->matrix, &schwarz->character));
+  PetscCall(MatrixPropertiesFind(schwarz->matrix, &schwarz->properties));
   *suits = now->symmetric == then->symmetric &&
            (!now->symmetric || (now->dominant == then->dominant && now->even == then->even)) &&
            (double)llabs(now->loose_count - then->loose_count) <= LOOSE_CHANGE * pc->pmat->rmap->N;
@@ -92,11 +92,11 @@ static PetscErrorCode TakeValues(PC pc, bool *suits)
 /* CG needs a definite preconditioner. Restricted sweeps can spoil that, unless the matrix is dominant and even. */
 static PetscErrorCode Choose(PC pc, const Topology **node)
 {
-  PC_Schwarz      *schwarz   = pc->data;
-  SchwarzSettings *chosen    = &schwarz->chosen;
-  const Character *character = &schwarz->character;
-  Topology        *topology  = NULL;
-  PetscBool        known, symmetric;
+  PC_Schwarz             *schwarz    = pc->data;
+  SchwarzSettings        *chosen     = &schwarz->chosen;
+  const MatrixProperties *properties = &schwarz->properties;
+  Topology               *topology   = NULL;
+  PetscBool               known, symmetric;
 
   PetscFunctionBegin;
   *chosen             = schwarz->settings;
@@ -104,11 +104,11 @@ static PetscErrorCode Choose(PC pc, const Topology **node)
   if (on_nodes && pc->pmat->rmap->size > 1) PetscCall(TopologyGet(PetscObjectComm((PetscObject)pc), &topology));
   *node = topology && topology->node_size > 1 ? topology : NULL;
   if (chosen->overlap == PETSC_DECIDE)
-    chosen->overlap = chosen->coarse != PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE || !character->symmetric ||
-                      (character->thin && character->dominant && character->even && !on_nodes);
+    chosen->overlap = chosen->coarse != PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE || !properties->symmetric ||
+                      (properties->thin && properties->dominant && properties->even && !on_nodes);
   PetscCall(MatIsSymmetricKnown(pc->pmat, &known, &symmetric));
   if (chosen->type != PC_NODEAWARE_SCHWARZ_TYPE_AUTO) PetscFunctionReturn(PETSC_SUCCESS);
-  chosen->type = (chosen->coarse == PC_NODEAWARE_SCHWARZ_COARSE_ADDITIVE && character->symmetric) ||
+  chosen->type = (chosen->coarse == PC_NODEAWARE_SCHWARZ_COARSE_ADDITIVE && properties->symmetric) ||
                          (chosen->coarse == PC_NODEAWARE_SCHWARZ_COARSE_NONE && known && symmetric)
                      ? PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC
                      : PC_NODEAWARE_SCHWARZ_TYPE_RESTRICT;
@@ -133,11 +133,12 @@ PetscErrorCode PCSetUp_Schwarz(PC pc)
     PetscCall(PCReset_Schwarz(pc));
     PetscCall(TakeMatrix(pc));
     PetscCall(Choose(pc, &node));
-    PetscCall(SubdomainCreate(schwarz->matrix, node, schwarz->chosen.overlap, &schwarz->subdomain));
+    PetscCall(
+        SubdomainCreate(schwarz->matrix, schwarz->ops->space, node, schwarz->chosen.overlap, &schwarz->subdomain));
   }
   PetscCall(MatGetNullSpace(pc->mat, &null_spaces[0]));
   PetscCall(MatGetNullSpace(pc->pmat, &null_spaces[1]));
-  schwarz->character.singular = null_spaces[0] || null_spaces[1] || schwarz->inherits_singularity;
+  schwarz->properties.singular = null_spaces[0] || null_spaces[1] || schwarz->inherits_singularity;
   PetscCall(SubdomainFill(&schwarz->subdomain, schwarz->matrix, schwarz->chosen.l1, !SmootherMayShift(schwarz)));
   PetscCall(SmootherCreateKSP(pc));
   if (schwarz->coarse.matrix) PetscCall(CoarseRefresh(pc));
@@ -165,6 +166,6 @@ PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc)
   if (failed || schwarz->chosen.coarse != PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SmootherFindDamping(pc));
-  PetscCall(PCSchwarzTryCycle(pc));
+  PetscCall(PCSchwarzTestCycle(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -29,11 +29,11 @@ PetscErrorCode SmootherCreateKSP(PC pc)
   PetscCall(PCSetType(sub_pc, node ? PCNODEAWARESCHWARZ : PCILU));
   PetscCall(PCSchwarzGetData(sub_pc, &inner));
   if (inner) inner->is_inner = true;
-  if (inner) inner->inherits_singularity = schwarz->character.singular;
+  if (inner) inner->inherits_singularity = schwarz->properties.singular;
   /* Correcting by too much would overshoot in the sweep around it. */
   PetscCall(PCNodeAwareSchwarzSetCoarseWeight(sub_pc, 1));
   /* The factors of a whole, singular operator may be exact, and end in a zero. */
-  if (schwarz->character.singular || schwarz->inherited_space)
+  if (schwarz->properties.singular || schwarz->inherited_space)
     PetscCall(PCFactorSetShiftType(sub_pc, MAT_SHIFT_NONZERO));
   PetscCall(KSPSetFromOptions(schwarz->sub_ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -110,7 +110,8 @@ PetscErrorCode SmootherSetUp(PC pc, bool *failed)
   PetscCall(IsPlainIlu(schwarz->sub_ksp, &is_ilu));
   if (is_ilu && SmootherMayShift(schwarz)) PetscCall(RepairPivots(pc, failed));
   PetscCall(FactorCopyDestroy(&schwarz->factors));
-  if (is_ilu && schwarz->on_device && !*failed && schwarz->subdomain.own_count) PetscCall(SmootherMoveFactors(pc));
+  if (is_ilu && schwarz->ops->copy_factors && !*failed && schwarz->subdomain.own_count)
+    PetscCall(schwarz->ops->copy_factors(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -126,8 +127,8 @@ static PetscErrorCode PCApply_Undamped(PC shell, Vec x, Vec y)
 static PetscErrorCode EstimateLargestEigenvalue(PC pc, PetscReal *largest)
 {
   PC_Schwarz *schwarz = pc->data;
-  const bool  lanczos = schwarz->character.symmetric &&
-                       (!schwarz->subdomain.halo || schwarz->chosen.type == PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC);
+  const bool  lanczos = schwarz->properties.symmetric &&
+                       (!schwarz->subdomain.halo.sf || schwarz->chosen.type == PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC);
   PetscReal real_parts[ESTIMATE_STEPS], imaginary_parts[ESTIMATE_STEPS];
   PetscInt  count;
   Vec       probe, solution;
@@ -137,7 +138,7 @@ static PetscErrorCode EstimateLargestEigenvalue(PC pc, PetscReal *largest)
   PetscCall(PCSchwarzCreateProbeKSP(pc, lanczos ? KSPCG : KSPGMRES, ESTIMATE_STEPS, PCApply_Undamped, &ksp));
   PetscCall(KSPSetComputeEigenvalues(ksp, PETSC_TRUE));
   PetscCall(MatCreateVecs(schwarz->matrix, &solution, &probe));
-  PetscCall(CharacterFillProbe(&schwarz->character, 0, solution));
+  PetscCall(MatrixPropertiesFillProbe(&schwarz->properties, 0, solution));
   /* In the operator's range, and with the weights of its rows. */
   PetscCall(MatMult(schwarz->matrix, solution, probe));
   PetscCall(KSPSolve(ksp, probe, solution));
@@ -159,8 +160,8 @@ PetscErrorCode SmootherFindDamping(PC pc)
 
   PetscFunctionBegin;
   PetscCall(IsPlainIlu(schwarz->sub_ksp, &is_ilu));
-  int converges = is_ilu && schwarz->character.dominant &&
-                  (!schwarz->subdomain.halo || schwarz->chosen.type == PC_NODEAWARE_SCHWARZ_TYPE_RESTRICT);
+  int converges = is_ilu && schwarz->properties.dominant &&
+                  (!schwarz->subdomain.halo.sf || schwarz->chosen.type == PC_NODEAWARE_SCHWARZ_TYPE_RESTRICT);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &converges, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)pc)));
   if (converges) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(EstimateLargestEigenvalue(pc, &largest));

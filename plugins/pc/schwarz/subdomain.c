@@ -4,9 +4,9 @@
 #include "pc/schwarz/numbering.h"
 #include "sf/sfnodeawareimpl.h"
 
-static int CompareGuests(const void *left, const void *right)
+static int CompareGhosts(const void *left, const void *right)
 {
-  const Guest *a = left, *b = right;
+  const GhostRow *a = left, *b = right;
 
   if (a->row != b->row) return a->row < b->row ? -1 : 1;
   return (a->member > b->member) - (a->member < b->member);
@@ -27,19 +27,19 @@ static PetscErrorCode FindMember(const Subdomain *subdomain, PetscInt row, Petsc
 PetscErrorCode SubdomainFindNumber(const Subdomain *subdomain, PetscInt row, PetscInt *number)
 {
   const Numbering *numbering = subdomain->numbering;
-  PetscInt         member, low = 0, high = numbering->guest_count;
+  PetscInt         member, low = 0, high = numbering->ghost_count;
 
   PetscCall(FindMember(subdomain, row, &member));
   while (member == OUTSIDE && low < high) {
     const PetscInt middle = low + (high - low) / 2;
 
-    if (numbering->guests[middle].row < row) low = middle + 1;
+    if (numbering->ghosts[middle].row < row) low = middle + 1;
     else high = middle;
   }
   if (member != OUTSIDE) *number = row + numbering->shifts[member];
   else
     *number =
-        low < numbering->guest_count && numbering->guests[low].row == row ? numbering->guests[low].number : OUTSIDE;
+        low < numbering->ghost_count && numbering->ghosts[low].row == row ? numbering->ghosts[low].number : OUTSIDE;
   return PETSC_SUCCESS;
 }
 
@@ -69,10 +69,10 @@ static PetscErrorCode CreateReach(Mat A, PetscInt layers, IS *reach)
 }
 
 /* Of the members that reach a row, the first holds it. */
-static PetscErrorCode FindGuests(Mat A, PetscInt layers, Subdomain *subdomain)
+static PetscErrorCode FindGhosts(Mat A, PetscInt layers, Subdomain *subdomain)
 {
   Numbering      *numbering = subdomain->numbering;
-  Guest          *wanted    = NULL;
+  GhostRow       *wanted    = NULL;
   PetscInt        count, wanted_count = 0, member;
   const PetscInt *rows;
   IS              reach;
@@ -84,20 +84,20 @@ static PetscErrorCode FindGuests(Mat A, PetscInt layers, Subdomain *subdomain)
   for (PetscInt i = 0; i < count; i++) {
     PetscCall(FindMember(subdomain, rows[i], &member));
     if (member == OUTSIDE)
-      ListAppend(wanted, wanted_count, (Guest){rows[i], subdomain->node ? subdomain->node->node_rank : 0, 0});
+      ListAppend(wanted, wanted_count, (GhostRow){rows[i], subdomain->node ? subdomain->node->node_rank : 0, 0});
   }
   PetscCall(ISRestoreIndices(reach, &rows));
   PetscCall(ISDestroy(&reach));
-  numbering->guests = wanted;
+  numbering->ghosts = wanted;
   count             = wanted_count;
   if (subdomain->node) {
-    PetscCall(NodeGather(subdomain->node, wanted, wanted_count, sizeof(Guest), &numbering->guests, &count));
+    PetscCall(NodeGather(subdomain->node, wanted, wanted_count, sizeof(GhostRow), &numbering->ghosts, &count));
     PetscCall(PetscFree(wanted));
   }
-  if (count) qsort(numbering->guests, (size_t)count, sizeof(Guest), CompareGuests);
+  if (count) qsort(numbering->ghosts, (size_t)count, sizeof(GhostRow), CompareGhosts);
   for (PetscInt i = 0; i < count; i++)
-    if (!i || numbering->guests[i].row != numbering->guests[i - 1].row)
-      numbering->guests[numbering->guest_count++] = numbering->guests[i];
+    if (!i || numbering->ghosts[i].row != numbering->ghosts[i - 1].row)
+      numbering->ghosts[numbering->ghost_count++] = numbering->ghosts[i];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -117,11 +117,11 @@ static PetscErrorCode NumberRows(Subdomain *subdomain)
     PetscInt       below = 0;
 
     if (member == self) numbering->first = next;
-    for (Guest *guest = numbering->guests; guest < numbering->guests + numbering->guest_count; guest++) {
-      if (guest->member != member) continue;
-      guest->number = next++ + (guest->row < start ? 0 : end - start);
-      below += guest->row < start;
-      if (member == self) ListAppend(subdomain->overlap_rows, subdomain->overlap_count, guest->row);
+    for (GhostRow *ghost = numbering->ghosts; ghost < numbering->ghosts + numbering->ghost_count; ghost++) {
+      if (ghost->member != member) continue;
+      ghost->number = next++ + (ghost->row < start ? 0 : end - start);
+      below += ghost->row < start;
+      if (member == self) ListAppend(subdomain->overlap_rows, subdomain->overlap_count, ghost->row);
     }
     numbering->shifts[member] = first + below - start;
     if (member == self) subdomain->first_own = below;
@@ -130,19 +130,30 @@ static PetscErrorCode NumberRows(Subdomain *subdomain)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PetscSFCreateRelayed(PetscLayout roots, PetscInt count, PetscInt leaves[], const PetscInt rows[],
-                                    PetscSF *sf)
+PetscErrorCode SchwarzScatterCreateFromSF(const MemorySpace *space, PetscSF sf, Scatter *scatter)
 {
-  PetscFunctionBegin;
-  PetscCall(PetscSFCreate(roots->comm, sf));
-  PetscCall(PetscSFSetType(*sf, PETSCSFNODEAWARE));
-  PetscCall(PetscSFNodeAwareSetRelay(*sf, PETSC_TRUE));
-  PetscCall(PetscSFSetGraphLayout(*sf, roots, count, leaves, PETSC_OWN_POINTER, rows));
-  PetscCall(PetscSFSetUp(*sf));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  ExchangeSettings relayed = default_exchange_settings;
+
+  relayed.relay = PETSC_TRUE;
+  PetscCall(PetscSFSetUp(sf));
+  PetscCall(ScatterCreate(space, (ScatterDescription){sf, 1, NULL, device.transport, &relayed}, scatter));
+  return PetscSFDestroy(&sf);
 }
 
-PetscErrorCode SubdomainCreate(Mat A, const Topology *node, PetscInt layers, Subdomain *subdomain)
+PetscErrorCode SchwarzScatterCreate(const MemorySpace *space, PetscLayout roots, PetscInt count, PetscInt leaves[],
+                                    const PetscInt rows[], Scatter *scatter)
+{
+  PetscSF sf;
+
+  PetscCall(PetscSFCreate(roots->comm, &sf));
+  PetscCall(PetscSFSetType(sf, PETSCSFNODEAWARE));
+  PetscCall(PetscSFNodeAwareSetRelay(sf, PETSC_TRUE));
+  PetscCall(PetscSFSetGraphLayout(sf, roots, count, leaves, PETSC_OWN_POINTER, rows));
+  return SchwarzScatterCreateFromSF(space, sf, scatter);
+}
+
+PetscErrorCode SubdomainCreate(Mat A, const MemorySpace *space, const Topology *node, PetscInt layers,
+                               Subdomain *subdomain)
 {
   Numbering *numbering;
   PetscInt  *leaves;
@@ -151,13 +162,14 @@ PetscErrorCode SubdomainCreate(Mat A, const Topology *node, PetscInt layers, Sub
   PetscCall(PetscNew(&numbering));
   *subdomain = (Subdomain){.node = node, .own_count = A->rmap->n, .numbering = numbering};
   PetscCall(PetscLayoutReference(A->rmap, &numbering->layout));
-  PetscCall(FindGuests(A, layers, subdomain));
+  PetscCall(FindGhosts(A, layers, subdomain));
   PetscCall(NumberRows(subdomain));
   if (!layers || A->rmap->size == 1) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(PetscMalloc1(subdomain->overlap_count, &leaves));
   for (PetscInt i = 0; i < subdomain->overlap_count; i++) leaves[i] = i < subdomain->first_own ? i : i + A->rmap->n;
-  PetscCall(PetscSFCreateRelayed(A->rmap, subdomain->overlap_count, leaves, subdomain->overlap_rows, &subdomain->halo));
+  PetscCall(SchwarzScatterCreate(space, A->rmap, subdomain->overlap_count, leaves, subdomain->overlap_rows,
+                                 &subdomain->halo));
   PetscCall(ISCreateGeneral(PETSC_COMM_SELF, subdomain->overlap_count, subdomain->overlap_rows, PETSC_USE_POINTER,
                             &numbering->overlap));
   PetscCall(ISCreateStride(PETSC_COMM_SELF, A->cmap->N, 0, 1, &numbering->all_columns));
@@ -174,12 +186,11 @@ PetscErrorCode SubdomainDestroy(Subdomain *subdomain)
   PetscCall(VecDestroy(&subdomain->solution));
   PetscCall(MatDestroy(&subdomain->matrix));
   PetscCall(RowsDestroy(&subdomain->rows));
-  PetscCall(DeviceScatterDestroy(&subdomain->device_halo));
-  PetscCall(PetscSFDestroy(&subdomain->halo));
+  PetscCall(ScatterDestroy(&subdomain->halo));
   PetscCall(ISDestroy(&numbering->overlap));
   PetscCall(ISDestroy(&numbering->all_columns));
   PetscCall(PetscLayoutDestroy(&numbering->layout));
-  PetscCall(PetscFree(numbering->guests));
+  PetscCall(PetscFree(numbering->ghosts));
   PetscCall(PetscFree(numbering->shifts));
   PetscCall(PetscFree(subdomain->numbering));
   PetscCall(PetscFree(subdomain->overlap_rows));

@@ -55,7 +55,7 @@ static PetscErrorCode CopyRows(Subdomain *subdomain, const BlockPair *local, con
   for (PetscInt i = 0; i < ghost->column_count; i++)
     PetscCall(SubdomainFindNumber(subdomain, local->ghost_columns[i], &remote_numbers[i]));
   for (PetscInt row = 0; row < subdomain->rows.count; row++) {
-    const PetscInt own = row - first_own, guest = own < 0 ? row : row - subdomain->own_count;
+    const PetscInt own = row - first_own, fetched_row = own < 0 ? row : row - subdomain->own_count;
 
     if (own >= 0 && own < subdomain->own_count) {
       for (PetscInt entry = owned->row_starts[own]; entry < owned->row_starts[own + 1]; entry++)
@@ -64,7 +64,7 @@ static PetscErrorCode CopyRows(Subdomain *subdomain, const BlockPair *local, con
         for (PetscInt entry = ghost->row_starts[own]; entry < ghost->row_starts[own + 1]; entry++)
           Put(&writer, remote_numbers[ghost->columns[entry]], ghost->values[entry]);
     } else if (fetched->row_starts)
-      for (PetscInt entry = fetched->row_starts[guest]; entry < fetched->row_starts[guest + 1]; entry++) {
+      for (PetscInt entry = fetched->row_starts[fetched_row]; entry < fetched->row_starts[fetched_row + 1]; entry++) {
         PetscCall(SubdomainFindNumber(subdomain, fetched->columns[entry], &number));
         Put(&writer, number, fetched->values[entry]);
       }
@@ -108,12 +108,12 @@ static PetscInt FindBlockSize(const Numbering *numbering)
 {
   const PetscInt size = PetscMax(1, numbering->layout->bs);
 
-  for (PetscInt i = 0; i < numbering->guest_count; i++) {
-    const Guest *guest = &numbering->guests[i], *head = guest - i % size;
+  for (PetscInt i = 0; i < numbering->ghost_count; i++) {
+    const GhostRow *ghost = &numbering->ghosts[i], *head = ghost - i % size;
 
-    if (head->row % size || guest->row != head->row + i % size || guest->member != head->member) return 1;
+    if (head->row % size || ghost->row != head->row + i % size || ghost->member != head->member) return 1;
   }
-  return numbering->guest_count % size ? 1 : size;
+  return numbering->ghost_count % size ? 1 : size;
 }
 
 /* Room for a diagonal in each row. */
@@ -161,7 +161,7 @@ PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borr
   PetscBool  can_factor;
 
   PetscFunctionBegin;
-  if (subdomain->halo) {
+  if (subdomain->halo.sf) {
     PetscCall(MatCreateSubMatrices(A, 1, &numbering->overlap, &numbering->all_columns, MAT_INITIAL_MATRIX, &overlap));
     PetscCall(MatGetLocalRows(overlap[0], &fetched));
   }
@@ -169,7 +169,7 @@ PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borr
   PetscCall(MatGetDiagonalBlock(A, &block));
   /* PETSc looks solvers up by name, and so has none for some subtypes. */
   PetscCall(MatGetFactorAvailable(block, MATSOLVERPETSC, MAT_FACTOR_ILU, &can_factor));
-  const bool borrows = may_borrow && can_factor && !l1 && !subdomain->node && !subdomain->halo &&
+  const bool borrows = may_borrow && can_factor && !l1 && !subdomain->node && !subdomain->halo.sf &&
                        !subdomain->rows.starts && StoresDiagonal(&local.blocks[OWNED]);
   const int64_t entries = borrows ? 0 : EntryBound(subdomain, &local, &fetched.blocks[OWNED]);
   PetscCall(NodeAwareCheckAll(PetscObjectComm((PetscObject)A), entries <= PETSC_INT_MAX, PETSC_ERR_INT_OVERFLOW,
@@ -183,7 +183,7 @@ PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borr
     PetscCall(CopyMatrix(subdomain, &local, &fetched.blocks[OWNED], l1));
     PetscCall(MatFollowKernels(subdomain->matrix, A));
   }
-  if (subdomain->halo) PetscCall(MatDestroySubMatrices(1, &overlap));
+  if (subdomain->halo.sf) PetscCall(MatDestroySubMatrices(1, &overlap));
   if (!subdomain->solution) PetscCall(MatCreateVecs(subdomain->matrix, &subdomain->solution, &subdomain->right_side));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,55 +1,46 @@
 /* One sweep: vectors go to the subdomains, are solved for, and come back. */
 #include "pc/schwarz/schwarzimpl.h"
 
-/* to = from, or to += from. NULL stands for zeros. */
-static PetscErrorCode Assign(bool on_device, PetscInt count, PetscScalar to[], const PetscScalar from[], bool adds)
-{
-  if (on_device) return DeviceAssign((size_t)count, to, from, adds);
-  if (!adds) return from ? PetscArraycpy(to, from, count) : PetscArrayzero(to, count);
-  for (PetscInt row = 0; row < count; row++) to[row] += from[row];
-  return PETSC_SUCCESS;
-}
-
 static PetscErrorCode Restrict(PC_Schwarz *schwarz, Sweep sweep, Vec x, Vec local)
 {
-  Subdomain     *subdomain = &schwarz->subdomain;
-  const PetscInt first_own = subdomain->first_own, end_own = first_own + subdomain->own_count;
-  const bool     on_device = schwarz->on_device, fetches = sweep.reads_overlap && subdomain->halo;
-  PetscScalar   *from, *to;
+  const MemorySpace *space     = schwarz->ops->space;
+  Subdomain         *subdomain = &schwarz->subdomain;
+  const size_t       below = (size_t)subdomain->first_own, own = (size_t)subdomain->own_count;
+  const bool         fetches = sweep.reads_overlap && subdomain->halo.sf;
+  PetscScalar       *from, *to;
 
   PetscFunctionBegin;
-  PetscCall(VecGetArrayOn(x, on_device, ACCESS_READ, &from));
-  PetscCall(VecGetArrayOn(local, on_device, ACCESS_WRITE, &to));
+  PetscCall(space->get_array(x, ACCESS_READ, &from));
+  PetscCall(space->get_array(local, ACCESS_WRITE, &to));
   const SFCall fetch = {SF_BROADCAST, MPIU_SCALAR, from, to, MPI_REPLACE};
-  if (fetches) PetscCall(ExchangeOn(on_device, subdomain->halo, &subdomain->device_halo, true, fetch));
+  if (fetches) PetscCall(ScatterBegin(&subdomain->halo, fetch));
   else {
-    PetscCall(Assign(on_device, first_own, to, NULL, false));
-    PetscCall(Assign(on_device, subdomain->overlap_count - first_own, to + end_own, NULL, false));
+    PetscCall(space->memory->assign(below, to, NULL, false));
+    PetscCall(space->memory->assign((size_t)subdomain->overlap_count - below, to + below + own, NULL, false));
   }
-  PetscCall(Assign(on_device, subdomain->own_count, to + first_own, from, false));
-  if (fetches) PetscCall(ExchangeOn(on_device, subdomain->halo, &subdomain->device_halo, false, fetch));
-  PetscCall(VecRestoreArrayOn(local, on_device, ACCESS_WRITE, &to));
-  PetscCall(VecRestoreArrayOn(x, on_device, ACCESS_READ, &from));
+  PetscCall(space->memory->assign(own, to + below, from, false));
+  if (fetches) PetscCall(ScatterEnd(&subdomain->halo, fetch));
+  PetscCall(space->restore_array(local, ACCESS_WRITE, &to));
+  PetscCall(space->restore_array(x, ACCESS_READ, &from));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Extend(PC_Schwarz *schwarz, Sweep sweep, Vec local, Vec y)
 {
-  Subdomain   *subdomain = &schwarz->subdomain;
-  const bool   on_device = schwarz->on_device;
-  const Access access    = sweep.adds ? ACCESS_UPDATE : ACCESS_WRITE;
-  PetscScalar *from, *to;
+  const MemorySpace *space     = schwarz->ops->space;
+  Subdomain         *subdomain = &schwarz->subdomain;
+  const Access       access    = sweep.adds ? ACCESS_UPDATE : ACCESS_WRITE;
+  PetscScalar       *from, *to;
 
   PetscFunctionBegin;
   if (sweep.factor != 1) PetscCall(VecScale(local, sweep.factor));
-  PetscCall(VecGetArrayOn(local, on_device, ACCESS_READ, &from));
-  PetscCall(VecGetArrayOn(y, on_device, access, &to));
-  PetscCall(Assign(on_device, subdomain->own_count, to, from + subdomain->first_own, sweep.adds));
-  for (int begins = 1; sweep.writes_overlap && subdomain->halo && begins >= 0; begins--)
-    PetscCall(ExchangeOn(on_device, subdomain->halo, &subdomain->device_halo, begins,
-                         (SFCall){SF_REDUCE, MPIU_SCALAR, from, to, MPIU_SUM}));
-  PetscCall(VecRestoreArrayOn(y, on_device, access, &to));
-  PetscCall(VecRestoreArrayOn(local, on_device, ACCESS_READ, &from));
+  PetscCall(space->get_array(local, ACCESS_READ, &from));
+  PetscCall(space->get_array(y, access, &to));
+  PetscCall(space->memory->assign((size_t)subdomain->own_count, to, from + subdomain->first_own, sweep.adds));
+  if (sweep.writes_overlap && subdomain->halo.sf)
+    PetscCall(ScatterRun(&subdomain->halo, (SFCall){SF_REDUCE, MPIU_SCALAR, from, to, MPIU_SUM}));
+  PetscCall(space->restore_array(y, access, &to));
+  PetscCall(space->restore_array(local, ACCESS_READ, &from));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -102,7 +93,7 @@ PetscErrorCode SmootherApply(PC pc, Sweep sweep, PetscInt count, const Vec x[], 
   const Subdomain  *subdomain = &schwarz->subdomain;
 
   PetscFunctionBegin;
-  if (count > 1 && !schwarz->on_device && (!sweep.transposed || HAVE_KSPMATSOLVETRANSPOSE))
+  if (count > 1 && schwarz->ops->solves_columns_together && (!sweep.transposed || HAVE_KSPMATSOLVETRANSPOSE))
     PetscFunctionReturn(SolveSeveral(pc, sweep, count, x, y));
   for (PetscInt i = 0; i < count; i++) {
     PetscCall(Restrict(pc->data, sweep, x[i], subdomain->right_side));
