@@ -5,15 +5,14 @@
 #include "dm/pencilimpl.h"
 #include "sf/engine.h"
 
+/* One candidate while it is timed. */
 typedef struct {
   MPI_Comm       comm;
   PencilSettings settings;
   bool           shares_fields;
   PencilGrid    *grid;
-  Store          stores[2];
-  Buffer         buffers[2];
-  PetscScalar   *fields[2];
-} Trial;
+  WorkArray      fields[2];
+} Benchmark;
 
 static void Apply(Candidate candidate, PetscMPIInt ranks, PencilSettings *settings)
 {
@@ -22,72 +21,62 @@ static void Apply(Candidate candidate, PetscMPIInt ranks, PencilSettings *settin
   *(settings->tuning.target == TUNE_HALOS ? &settings->halo_backend : &settings->backend) = candidate.backend;
 }
 
-static PetscErrorCode CreateTrial(void *context, Candidate candidate)
+static PetscErrorCode CreateBenchmark(void *context, Candidate candidate)
 {
-  Trial          *trial    = context;
-  PencilSettings *settings = &trial->settings;
+  Benchmark      *bench    = context;
+  PencilSettings *settings = &bench->settings;
   const bool      halos    = settings->tuning.target == TUNE_HALOS;
+  const Memory   *memory   = settings->ops->space->memory;
   PetscMPIInt     ranks;
   int64_t         points = 1;
 
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_size(trial->comm, &ranks));
+  PetscCallMPI(MPI_Comm_size(bench->comm, &ranks));
   Apply(candidate, ranks, settings);
-  PetscCall(PencilGridCreate(trial->comm, &settings->decomposition, settings->backend, settings->halo_backend,
-                             settings->on_device, &trial->grid));
+  PetscCall(PencilGridCreate(bench->comm, &settings->decomposition, settings->backend, settings->halo_backend,
+                             settings->ops, &bench->grid));
   for (int alignment = 0; alignment < 3; alignment++)
-    points = PetscMax(points, (halos ? trial->grid->ghosted : trial->grid->layouts)[alignment].points);
+    points = PetscMax(points, (halos ? bench->grid->ghosted : bench->grid->layouts)[alignment].points);
   const size_t count = (size_t)(points * settings->decomposition.dof);
   for (int i = 0; i < 2; i++) {
-    PetscCall(settings->on_device
-                  ? BufferReserve(&trial->buffers[i], count * sizeof(PetscScalar))
-                  : StoreReserve(&trial->stores[i], trial->shares_fields ? trial->grid->heap : NULL, count));
-    trial->fields[i] = settings->on_device ? trial->buffers[i].memory : trial->stores[i].values;
+    PetscCall(memory->reserve(&bench->fields[i], bench->shares_fields ? bench->grid->heap : NULL, count));
     /* Pages that were never written would all be one page of zeros, in cache. */
-    PetscCall(settings->on_device ? DeviceAssign(count, trial->fields[i], NULL, false)
-                                  : PetscArrayzero(trial->fields[i], count));
+    PetscCall(memory->assign(count, bench->fields[i].values, NULL, false));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The clock must not stop while the device is still at work. */
-static PetscErrorCode Finish(const Trial *trial)
-{
-  if (trial->settings.on_device) DeviceCall(wait(STREAM_MAIN));
-  return PETSC_SUCCESS;
-}
-
 static PetscErrorCode RunTranspose(void *context, int operation)
 {
-  const int alignments[TUNE_OPERATIONS + 1] = {0, 1, 2, 1, 0};
-  Trial    *trial                           = context;
-  Move     *move;
+  const int  alignments[TUNE_OPERATIONS + 1] = {0, 1, 2, 1, 0};
+  Benchmark *bench                           = context;
+  Move      *move;
 
-  PetscCall(PencilGridGetTranspose(trial->grid, alignments[operation], alignments[operation + 1], &move));
-  PetscCall(PencilGridMove(trial->grid, move, trial->settings.on_device, trial->fields[operation % 2],
-                           trial->fields[1 - operation % 2]));
-  return Finish(trial);
+  PetscCall(PencilGridGetTranspose(bench->grid, alignments[operation], alignments[operation + 1], &move));
+  PetscCall(
+      PencilGridMove(bench->grid, move, bench->fields[operation % 2].values, bench->fields[1 - operation % 2].values));
+  /* The clock must not stop while a device is still at work. */
+  return bench->settings.ops->space->memory->wait();
 }
 
 static PetscErrorCode RunHalo(void *context, int alignment)
 {
-  Trial       *trial = context;
-  const SFCall call  = {SF_BROADCAST, trial->grid->point, trial->fields[0], trial->fields[1], MPI_REPLACE};
+  Benchmark   *bench = context;
+  const SFCall call = {SF_BROADCAST, bench->grid->point, bench->fields[0].values, bench->fields[1].values, MPI_REPLACE};
+  Scatter     *halo;
 
-  for (int begins = 1; begins >= 0; begins--)
-    PetscCall(PencilGridRunHalo(trial->grid, (GhostKind){alignment, ALL_AXES, false}, begins, call));
-  return Finish(trial);
+  PetscCall(PencilGridGetHalo(bench->grid, (GhostKind){alignment, ALL_AXES, false}, &halo));
+  PetscCall(ScatterBegin(halo, call));
+  PetscCall(ScatterEnd(halo, call));
+  return bench->settings.ops->space->memory->wait();
 }
 
-static PetscErrorCode DestroyTrial(void *context)
+static PetscErrorCode DestroyBenchmark(void *context)
 {
-  Trial *trial = context;
+  Benchmark *bench = context;
 
-  for (int i = 0; i < 2; i++) {
-    StoreFree(&trial->stores[i]);
-    PetscCall(BufferFree(&trial->buffers[i]));
-  }
-  return PencilGridRelease(&trial->grid);
+  for (int i = 0; i < 2; i++) PetscCall(WorkArrayFree(&bench->fields[i]));
+  return PencilGridRelease(&bench->grid);
 }
 
 static PetscErrorCode CheckEffort(MPI_Comm comm, const TuneSettings *tuning)
@@ -97,7 +86,7 @@ static PetscErrorCode CheckEffort(MPI_Comm comm, const TuneSettings *tuning)
   PetscFunctionBegin;
   PetscCheck(tuning->warmups >= 0 && tuning->warmups <= TUNE_MAX_RUNS, comm, PETSC_ERR_ARG_OUTOFRANGE,
              "-dm_pencil_autotune_warmups must be from 0 to %d", TUNE_MAX_RUNS);
-  PetscCheck(tuning->trials > 0 && tuning->trials <= TUNE_MAX_RUNS, comm, PETSC_ERR_ARG_OUTOFRANGE,
+  PetscCheck(tuning->timings > 0 && tuning->timings <= TUNE_MAX_RUNS, comm, PETSC_ERR_ARG_OUTOFRANGE,
              "-dm_pencil_autotune_trials must be from 1 to %d", TUNE_MAX_RUNS);
   PetscCheck(tuning->cutoff >= 1, comm, PETSC_ERR_ARG_OUTOFRANGE, "-dm_pencil_autotune_cutoff must be at least 1");
   for (int i = 0; i < (tuning->target == TUNE_HALOS ? 3 : TUNE_OPERATIONS); i++) {
@@ -120,21 +109,22 @@ static PetscErrorCode FindAllowedBackends(DM dm, const PencilSettings *settings,
 
   PetscFunctionBegin;
   PetscCall(SFEngineReadOptions((PetscObject)dm, NULL, &scatter));
-  *allowed = 1U << BACKEND_SHARED | 1U << BACKEND_ALLTOALLV | 1U << BACKEND_P2P;
-  if (!halos) *allowed |= 1U << BACKEND_PIPELINED;
-  if (topology && topology->node_count > 1 && (!halos || scatter.relay)) *allowed |= 1U << BACKEND_AGGREGATED;
-  for (Backend direct = BACKEND_GPUMPI; settings->on_device && fixed == BACKEND_AUTO && direct <= BACKEND_NCCL;
-       direct++) {
-    DeviceTransport transport;
+  *allowed = fixed == BACKEND_AUTO ? 0 : 1U << fixed;
+  for (int i = BACKEND_AUTO + 1; fixed == BACKEND_AUTO && i < BACKEND_COUNT; i++) {
+    const MoveBackend *backend   = &move_backends[i];
+    DeviceTransport    transport = {.kind = TRANSPORT_STAGED};
 
-    PetscCall(DeviceTransportOpen(PetscObjectComm((PetscObject)dm), BackendTransport(direct), &transport, NULL));
-    if (transport.kind != TRANSPORT_STAGED) *allowed |= 1U << direct;
+    if (backend->joins_nodes && (!topology || topology->node_count == 1)) continue;
+    /* A halo is never split, so such a back end would repeat another. */
+    if (halos && (backend->split_bytes || (backend->halo == HALO_SF_THREESTEP && !scatter.relay))) continue;
+    if (settings->ops->device)
+      PetscCall(DeviceTransportOpen(PetscObjectComm((PetscObject)dm), backend->transport, &transport, NULL));
+    if (transport.kind == backend->transport) *allowed |= 1U << i;
   }
-  if (fixed != BACKEND_AUTO) *allowed = 1U << fixed;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The default grid comes first, so that it sets the pace for the early exits. */
+/* The default process grid comes first, so that it sets the pace for the early exits. */
 static PetscErrorCode ListCandidates(const Decomposition *decomposition, PetscMPIInt ranks, PetscInt default_rows,
                                      unsigned allowed, PetscInt *count, Candidate **candidates)
 {
@@ -168,8 +158,8 @@ static PetscErrorCode Tune(DM dm, PetscMPIInt ranks, const Topology *topology, P
                            PencilSettings *settings)
 {
   const MPI_Comm comm       = PetscObjectComm((PetscObject)dm);
-  Trial          trial      = {.comm = comm, .settings = *settings, .shares_fields = !strcmp(dm->vectype, VECPENCIL)};
-  TuneSettings  *tuning     = &trial.settings.tuning;
+  Benchmark      bench      = {.comm = comm, .settings = *settings, .shares_fields = !strcmp(dm->vectype, VECPENCIL)};
+  TuneSettings  *tuning     = &bench.settings.tuning;
   Candidate     *candidates = NULL;
   PetscInt       count      = 0, winner;
   unsigned       allowed    = 0;
@@ -181,14 +171,15 @@ static PetscErrorCode Tune(DM dm, PetscMPIInt ranks, const Topology *topology, P
   PetscCall(ListCandidates(&settings->decomposition, ranks, default_rows, allowed, &count, &candidates));
   PetscCheck(candidates, comm, PETSC_ERR_PLIB, "No process grid is allowed");
   CacheKey(&settings->decomposition, tuning, allowed, ranks, topology, key);
-  if (settings->on_device) (void)snprintf(key + strlen(key), sizeof(key) - strlen(key), "/executor=%s", device.name);
+  if (settings->ops->device)
+    (void)snprintf(key + strlen(key), sizeof(key) - strlen(key), "/executor=%s", settings->ops->device->name);
   PetscCall(CacheFind(comm, tuning->cache, key, count, candidates, &winner));
   if (winner < 0) {
     PetscCall(PetscLogEventBegin(nodeaware_events.pencil_tune, dm, 0, 0, 0));
     PetscCall(TuneSearch(
         comm, tuning,
-        (TuneSubject){&trial, CreateTrial, tuning->target == TUNE_HALOS ? RunHalo : RunTranspose, DestroyTrial}, count,
-        candidates, &winner));
+        (TuneSubject){&bench, CreateBenchmark, tuning->target == TUNE_HALOS ? RunHalo : RunTranspose, DestroyBenchmark},
+        count, candidates, &winner));
     PetscCall(PetscLogEventEnd(nodeaware_events.pencil_tune, dm, 0, 0, 0));
     PetscCall(CacheStore(comm, tuning->cache, key, candidates[winner]));
   }
@@ -201,9 +192,9 @@ static PetscErrorCode Tune(DM dm, PetscMPIInt ranks, const Topology *topology, P
 static PetscErrorCode CheckAgreement(MPI_Comm comm, const PencilSettings *settings)
 {
   const TuneSettings *tuning = &settings->tuning;
-  const double mine[] = {settings->backend,      settings->halo_backend, tuning->target,     (double)tuning->warmups,
-                         (double)tuning->trials, tuning->cutoff,         tuning->weights[0], tuning->weights[1],
-                         tuning->weights[2],     tuning->weights[3]};
+  const double mine[] = {settings->backend,       settings->halo_backend, tuning->target,     (double)tuning->warmups,
+                         (double)tuning->timings, tuning->cutoff,         tuning->weights[0], tuning->weights[1],
+                         tuning->weights[2],      tuning->weights[3]};
   double       first[PETSC_STATIC_ARRAY_LENGTH(mine)];
 
   PetscFunctionBegin;
@@ -233,6 +224,6 @@ PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings)
   }
   PetscCall(PetscInfo(dm, "Process grid %" PetscInt_FMT " x %" PetscInt_FMT "; back ends %s and %s\n",
                       settings->decomposition.grid[0], settings->decomposition.grid[1],
-                      backend_names[settings->backend], backend_names[settings->halo_backend]));
+                      move_backends[settings->backend].name, move_backends[settings->halo_backend].name));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -47,8 +47,8 @@ PetscErrorCode DMPencilCreateFromSettings(DM dm, const PencilSettings *settings,
 /* With no siblings given, the DM starts a set of its own. */
 static PetscErrorCode Join(DM dm, PencilGrid *grid, Siblings *siblings)
 {
-  DM_Pencil     *pencil = dm->data;
-  DeviceScatter *halo;
+  DM_Pencil *pencil = dm->data;
+  Scatter   *halo;
 
   PetscFunctionBegin;
   if (!siblings) PetscCall(PetscNew(&siblings));
@@ -85,18 +85,20 @@ static PetscErrorCode StartSiblings(DM dm, PencilGrid *grid)
 
 static PetscErrorCode DMSetUp_Pencil(DM dm)
 {
-  DM_Pencil        *pencil   = dm->data;
-  const PetscObject object   = (PetscObject)dm;
-  PencilSettings    settings = pencil->settings;
-  PencilGrid       *grid;
+  DM_Pencil         *pencil   = dm->data;
+  const PetscObject  object   = (PetscObject)dm;
+  PencilSettings     settings = pencil->settings;
+  const MemorySpace *space    = settings.ops->space;
+  PencilGrid        *grid;
 
   PetscFunctionBegin;
-  PetscCall(DecompositionCheck(PetscObjectComm((PetscObject)dm), &settings.decomposition));
-  PetscCall(ExecutorNamesDevice(object->comm, object->options, NULL, &settings.on_device));
-  PetscCall(ExecutorNamesDevice(object->comm, object->options, object->prefix, &settings.on_device));
+  PetscCall(DecompositionCheck(object->comm, &settings.decomposition));
+  PetscCall(ExecutorReadSpace(object->comm, object->options, NULL, &space));
+  PetscCall(ExecutorReadSpace(object->comm, object->options, object->prefix, &space));
+  settings.ops = space->memory->on_device ? &device_pencil_ops : &host_pencil_ops;
   PetscCall(DMPencilDecide(dm, &settings));
-  PetscCall(PencilGridCreate(PetscObjectComm((PetscObject)dm), &settings.decomposition, settings.backend,
-                             settings.halo_backend, settings.on_device, &grid));
+  PetscCall(PencilGridCreate(object->comm, &settings.decomposition, settings.backend, settings.halo_backend,
+                             settings.ops, &grid));
   settings.backend      = grid->backend;
   settings.halo_backend = grid->halo_backend;
   pencil->settings      = settings;
@@ -177,10 +179,10 @@ static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
                                    shape->corners ? "with edges and corners" : "faces only", (int)shape->periodic[0],
                                    (int)shape->periodic[1], (int)shape->periodic[2]));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  back ends: transposes %s, halos %s\n",
-                                   backend_names[pencil->settings.backend],
-                                   backend_names[pencil->settings.halo_backend]));
-  if (pencil->grid->on_device)
-    PetscCall(PetscViewerASCIIPrintf(viewer, "  executor %s (%s)\n", device.name, device.info.model));
+                                   move_backends[pencil->settings.backend].name,
+                                   move_backends[pencil->settings.halo_backend].name));
+  const OpenDevice *executor = pencil->grid->ops->device;
+  if (executor) PetscCall(PetscViewerASCIIPrintf(viewer, "  executor %s (%s)\n", executor->name, executor->info.model));
   PetscCall(PetscViewerGetFormat(viewer, &format));
   if (format == PETSC_VIEWER_ASCII_INFO_DETAIL) PetscCall(ViewBoxes(pencil, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -201,7 +203,8 @@ static PetscErrorCode DMCreate_Pencil(DM dm)
   PetscFunctionBegin;
   PetscCall(PetscNew(&pencil));
   pencil->settings = (PencilSettings){.decomposition = DecompositionDefault(),
-                                      .tuning = {.warmups = 2, .trials = 5, .weights = {1, 1, 1, 1}, .cutoff = 1.5}};
+                                      .ops           = &host_pencil_ops,
+                                      .tuning = {.warmups = 2, .timings = 5, .weights = {1, 1, 1, 1}, .cutoff = 1.5}};
   dm->data         = pencil;
   PetscCall(SetMark(dm, DM_PENCIL_MARK, true));
   PetscCall(DMSetDimension(dm, 3));

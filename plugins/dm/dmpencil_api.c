@@ -605,7 +605,7 @@ PetscErrorCode DMPencilSetAutotuneEffort(DM dm, PetscInt warmups, PetscInt trial
 
   PetscCall(Edit(dm, &settings));
   settings->tuning.warmups = warmups;
-  settings->tuning.trials  = trials;
+  settings->tuning.timings = trials;
   settings->tuning.cutoff  = cutoff;
   for (int i = 0; i < TUNE_OPERATIONS; i++) settings->tuning.weights[i] = weights ? weights[i] : 1;
   return PETSC_SUCCESS;
@@ -636,7 +636,7 @@ PetscErrorCode DMPencilGetAutotuneEffort(DM dm, PetscInt *warmups, PetscInt *tri
 
   PetscCall(Read(dm, &settings));
   Give(warmups, settings->tuning.warmups);
-  Give(trials, settings->tuning.trials);
+  Give(trials, settings->tuning.timings);
   Give(cutoff, settings->tuning.cutoff);
   for (int i = 0; weights && i < TUNE_OPERATIONS; i++) weights[i] = settings->tuning.weights[i];
   return PETSC_SUCCESS;

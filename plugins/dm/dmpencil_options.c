@@ -1,3 +1,4 @@
+/* The options of a pencil DM, and -dm_type pencil. */
 #include "base/options.h"
 #include "dm/pencilimpl.h"
 
@@ -44,6 +45,17 @@ static PetscErrorCode ReadFlag(OptionItems PetscOptionsObject, const char name[]
 
   PetscCall(PetscOptionsBool(name, text, setter, value, &value, NULL));
   *flag = value;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode ReadBackend(OptionItems PetscOptionsObject, const char name[], const char text[],
+                                  Backend *backend)
+{
+  const char *names[] = {[BACKEND_COUNT] = "DMPencilBackend", "DM_PENCIL_BACKEND_", NULL};
+
+  for (int i = 0; i < BACKEND_COUNT; i++) names[i] = move_backends[i].name;
+  PetscCall(
+      PetscOptionsEnum(name, text, "DMPencilSetBackends", names, (PetscEnum)*backend, (PetscEnum *)backend, NULL));
   return PETSC_SUCCESS;
 }
 
@@ -104,7 +116,7 @@ static PetscErrorCode ReadTuning(OptionItems PetscOptionsObject, TuneSettings *t
   PetscCall(OptionsReadInteger(PetscOptionsObject, "-dm_pencil_autotune_warmups", "Untimed runs of a candidate",
                                "DMPencilSetAutotuneEffort", 0, TUNE_MAX_RUNS, &tuning->warmups));
   PetscCall(OptionsReadInteger(PetscOptionsObject, "-dm_pencil_autotune_trials", "Timed runs of a candidate",
-                               "DMPencilSetAutotuneEffort", 1, TUNE_MAX_RUNS, &tuning->trials));
+                               "DMPencilSetAutotuneEffort", 1, TUNE_MAX_RUNS, &tuning->timings));
   PetscCall(PetscOptionsRealArray("-dm_pencil_autotune_weights",
                                   "Of the transposes XY, YZ, ZY, YX, or of the halos of X, Y, Z",
                                   "DMPencilSetAutotuneEffort", tuning->weights, &count, &set));
@@ -126,10 +138,8 @@ PetscErrorCode DMSetFromOptions_Pencil(DM dm, OptionItems PetscOptionsObject)
   if (dm->setupcalled) PetscFunctionReturn(PETSC_SUCCESS);
   PetscOptionsHeadBegin(PetscOptionsObject, "DMPENCIL options");
   PetscCall(ReadDecomposition(PetscOptionsObject, &settings->decomposition));
-  PetscCall(PetscOptionsEnum("-dm_pencil_backend", "How transposes travel", "DMPencilSetBackends", backend_names,
-                             (PetscEnum)settings->backend, (PetscEnum *)&settings->backend, NULL));
-  PetscCall(PetscOptionsEnum("-dm_pencil_halo_backend", "How halos travel", "DMPencilSetBackends", backend_names,
-                             (PetscEnum)settings->halo_backend, (PetscEnum *)&settings->halo_backend, NULL));
+  PetscCall(ReadBackend(PetscOptionsObject, "-dm_pencil_backend", "How transposes travel", &settings->backend));
+  PetscCall(ReadBackend(PetscOptionsObject, "-dm_pencil_halo_backend", "How halos travel", &settings->halo_backend));
   PetscCall(ReadTuning(PetscOptionsObject, &settings->tuning));
   PetscOptionsHeadEnd();
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -161,11 +171,11 @@ static PetscErrorCode ReadType(PetscObject object, OptionItems PetscOptionsObjec
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode (*note_for_petsc)(PetscObject);
+static PetscErrorCode (*petsc_creation_hook)(PetscObject);
 
-static PetscErrorCode NoteCreation(PetscObject object)
+static PetscErrorCode AddTypeReader(PetscObject object)
 {
-  if (note_for_petsc) PetscCall(note_for_petsc(object));
+  if (petsc_creation_hook) PetscCall(petsc_creation_hook(object));
   return object->classid == DM_CLASSID ? PetscObjectAddOptionsHandler(object, ReadType, NULL, NULL) : PETSC_SUCCESS;
 }
 
@@ -177,7 +187,7 @@ PetscErrorCode DMPencilWatchTypeOption(void)
 
   PetscFunctionBegin;
   PetscCall(PetscOptionsGetAll(NULL, &all));
-  if (strstr(all, "dm_type " DMPENCIL)) PetscCall(WatchCreations(NoteCreation, &note_for_petsc));
+  if (strstr(all, "dm_type " DMPENCIL)) PetscCall(WatchCreations(AddTypeReader, &petsc_creation_hook));
   PetscCall(PetscFree(all));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

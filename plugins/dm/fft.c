@@ -16,6 +16,7 @@ static const char *const kind_names[] = {
     NULL};
 
 typedef struct {
+  const PencilOps *ops;
   PipelineSettings settings;
   Pipeline        *pipeline;
   DM               dms[2]; /* of the points and of the modes */
@@ -53,13 +54,14 @@ static PetscErrorCode Apply(Mat F, bool inverse, Vec from, Vec to)
   PetscCall(GetTransform(F, &transform));
   PetscCall(DMPencilCheckVec(transform->dms[inverse], from, false));
   PetscCall(DMPencilCheckVec(transform->dms[!inverse], to, false));
-  const bool   on_device = transform->settings.on_device;
-  const Access access    = on_device ? TargetAccess(transform->dms[!inverse]->data, inverse ? 0 : 2) : ACCESS_UPDATE;
-  PetscCall(VecGetArrayOn(from, on_device, ACCESS_READ, &source));
-  PetscCall(VecGetArrayOn(to, on_device, access, &target));
+  const DM_Pencil   *pencil = transform->dms[!inverse]->data;
+  const MemorySpace *space  = transform->ops->space;
+  const Access       access = TargetAccess(transform->ops, &pencil->grid->layouts[pencil->alignment]);
+  PetscCall(space->get_array(from, ACCESS_READ, &source));
+  PetscCall(space->get_array(to, access, &target));
   PetscCall(PipelineRun(transform->pipeline, inverse, source, target));
-  PetscCall(VecRestoreArrayOn(to, on_device, access, &target));
-  PetscCall(VecRestoreArrayOn(from, on_device, ACCESS_READ, &source));
+  PetscCall(space->restore_array(to, access, &target));
+  PetscCall(space->restore_array(from, ACCESS_READ, &source));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -189,12 +191,14 @@ static PetscErrorCode Create(DM dm, const DMPencilTransform kinds[3], PetscBool 
   PetscCall(LinesCheckAvailable(comm));
   PetscCall(ReadOptions(dm, !kinds, &settings));
   PetscCall(CheckSettings(comm, &pencil->settings.decomposition, &settings));
-  /* cuFFT has no sine or cosine transforms. */
-  settings.on_device = pencil->grid->on_device;
+  const PencilOps *ops = pencil->grid->ops;
+  /* Only FFTW has sine and cosine transforms. */
   for (int axis = 0; axis < 3; axis++)
-    settings.on_device &= settings.kinds[axis] == LINE_FOURIER || settings.kinds[axis] == LINE_NONE;
+    if (settings.kinds[axis] != LINE_FOURIER && settings.kinds[axis] != LINE_NONE) ops = &host_pencil_ops;
+  settings.memory = ops->space->memory;
 
   PetscCall(PetscNew(&transform));
+  transform->ops      = ops;
   transform->settings = settings;
   PetscCall(DMPencilGetAligned(dm, DM_X, &transform->dms[0]));
   PetscCall(PetscObjectReference((PetscObject)transform->dms[0]));

@@ -1,24 +1,7 @@
 #include "dm/grid.h"
 
-#include "sf/sfnodeawareimpl.h"
-
-/* A back end between devices that cannot serve these ranks gives way to the default. */
-static PetscErrorCode Resolve(const PencilGrid *grid, Backend *backend)
-{
-  DeviceTransport transport = {0};
-
-  PetscFunctionBegin;
-  const Transport wanted = *backend == BACKEND_AUTO && grid->on_device ? device.transport : BackendTransport(*backend);
-  PetscCheck(grid->on_device || wanted == TRANSPORT_STAGED, grid->comm, PETSC_ERR_ARG_INCOMP,
-             "The back end %s needs -nodeaware_executor cuda", backend_names[*backend]);
-  PetscCall(DeviceTransportOpen(grid->comm, wanted, &transport, NULL));
-  if (transport.kind != TRANSPORT_STAGED) *backend = transport.kind == TRANSPORT_NCCL ? BACKEND_NCCL : BACKEND_GPUMPI;
-  else if (*backend == BACKEND_AUTO || wanted != TRANSPORT_STAGED) *backend = BACKEND_SHARED;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode PencilGridCreate(MPI_Comm comm, const Decomposition *decomposition, Backend backend,
-                                Backend halo_backend, bool on_device, PencilGrid **result)
+                                Backend halo_backend, const PencilOps *ops, PencilGrid **result)
 {
   Topology   *topology = NULL;
   PencilGrid *grid;
@@ -26,24 +9,21 @@ PetscErrorCode PencilGridCreate(MPI_Comm comm, const Decomposition *decompositio
   PetscFunctionBegin;
   PetscCall(DecompositionCheckSizes(comm, decomposition));
   PetscCall(PetscNew(&grid));
-  *grid   = (PencilGrid){.references    = 1,
-                         .decomposition = *decomposition,
-                         .backend       = backend,
-                         .halo_backend  = halo_backend,
-                         .on_device     = on_device};
+  *grid = (PencilGrid){
+      .references = 1, .decomposition = *decomposition, .backend = backend, .halo_backend = halo_backend, .ops = ops};
   *result = grid;
   PetscCall(PetscCommDuplicate(comm, &grid->comm, NULL));
   PetscCallMPI(MPI_Comm_rank(comm, &grid->rank));
   PetscCallMPI(MPI_Comm_size(comm, &grid->size));
-  PetscCall(Resolve(grid, &grid->backend));
-  PetscCall(Resolve(grid, &grid->halo_backend));
+  PetscCall(ops->resolve_backend(grid->comm, &grid->backend));
+  PetscCall(ops->resolve_backend(grid->comm, &grid->halo_backend));
   /* The basic SF cannot add units that are a run of one scalar. */
   grid->point = MPIU_SCALAR;
   if (decomposition->dof > 1) {
     PetscCallMPI(MPI_Type_contiguous((PetscMPIInt)decomposition->dof, MPIU_SCALAR, &grid->point));
     PetscCallMPI(MPI_Type_commit(&grid->point));
   }
-  if (grid->size > 1 && !on_device && (grid->backend == BACKEND_SHARED || grid->backend == BACKEND_AGGREGATED))
+  if (grid->size > 1 && ops->uses_heap && move_backends[grid->backend].shares_memory)
     PetscCall(TopologyGet(grid->comm, &topology));
   if (topology) PetscCall(TopologyGetHeap(topology, &grid->heap));
   for (int alignment = 0; alignment < 3; alignment++) {
@@ -60,35 +40,24 @@ PetscErrorCode PencilGridRelease(PencilGrid **address)
   PetscFunctionBegin;
   *address = NULL;
   if (!grid || --grid->references) PetscFunctionReturn(PETSC_SUCCESS);
-  while (grid->pending) {
-    Pending *pending = grid->pending;
+  while (grid->links) {
+    TransposeLink *link = grid->links;
 
-    PetscCheck(!pending->first_target, grid->comm, PETSC_ERR_ARG_WRONGSTATE, "A transpose has begun and not ended");
-    grid->pending = pending->next;
-    PetscCall(TransitDestroy(&pending->transit));
-    PetscCall(PetscFree(pending));
+    PetscCheck(!link->first_target, grid->comm, PETSC_ERR_ARG_WRONGSTATE, "A transpose has begun and not ended");
+    grid->links = link->next;
+    PetscCall(MoveRequestDestroy(&link->request));
+    PetscCall(PetscFree(link));
   }
   for (int alignment = 0; alignment < 3; alignment++) {
     for (int i = 0; i < 3; i++) PetscCall(MoveDestroy(&grid->transposes[alignment][i]));
-    for (int i = 0; i < 2; i++) PetscCall(MoveDestroy(&grid->bridges[alignment].moves[i]));
-    for (int i = 0; i < ALL_AXES + 2; i++) {
-      PetscCall(DeviceScatterDestroy(&grid->halos[alignment][i]));
-      PetscCall(PetscSFDestroy(&grid->halos[alignment][i].sf));
-    }
+    for (int i = 0; i < 2; i++) PetscCall(MoveDestroy(&grid->dmda_moves[alignment].moves[i]));
+    for (int i = 0; i < ALL_AXES + 2; i++) PetscCall(ScatterDestroy(&grid->halos[alignment][i]));
+    PetscCall(PetscFree(grid->lengths[alignment]));
   }
   if (grid->point != MPIU_SCALAR) PetscCallMPI(MPI_Type_free(&grid->point));
   PetscCall(PetscCommDestroy(&grid->comm));
-  for (int alignment = 0; alignment < 3; alignment++) PetscCall(PetscFree(grid->lengths[alignment]));
   PetscCall(PetscFree(grid));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ListLayouts(const PencilGrid *grid, int alignment, Layout **layouts)
-{
-  PetscCall(PetscMalloc1(grid->size, layouts));
-  for (PetscMPIInt rank = 0; rank < grid->size; rank++)
-    (*layouts)[rank] = PencilLayout(&grid->decomposition, alignment, rank);
-  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PencilGridCreateMove(PencilGrid *grid, int alignment, const Layout others[], bool to_pencils,
@@ -97,8 +66,8 @@ PetscErrorCode PencilGridCreateMove(PencilGrid *grid, int alignment, const Layou
   Layout *pencils;
 
   PetscFunctionBegin;
-  PetscCall(ListLayouts(grid, alignment, &pencils));
-  PetscCall(MoveCreate(grid->comm, grid->backend, grid->decomposition.dof, to_pencils ? others : pencils,
+  PetscCall(PencilLayouts(&grid->decomposition, alignment, &pencils));
+  PetscCall(MoveCreate(grid->comm, grid->backend, &host_memory, grid->decomposition.dof, to_pencils ? others : pencils,
                        to_pencils ? pencils : others, move));
   PetscCall(PetscFree(pencils));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -106,84 +75,80 @@ PetscErrorCode PencilGridCreateMove(PencilGrid *grid, int alignment, const Layou
 
 PetscErrorCode PencilGridGetTranspose(PencilGrid *grid, int from, int to, Move **move)
 {
-  Layout *sources;
+  Layout *sources, *targets;
 
   PetscFunctionBegin;
   if (!grid->transposes[from][to]) {
-    PetscCall(ListLayouts(grid, from, &sources));
-    PetscCall(PencilGridCreateMove(grid, to, sources, true, &grid->transposes[from][to]));
+    PetscCall(PencilLayouts(&grid->decomposition, from, &sources));
+    PetscCall(PencilLayouts(&grid->decomposition, to, &targets));
+    PetscCall(MoveCreate(grid->comm, grid->backend, grid->ops->space->memory, grid->decomposition.dof, sources, targets,
+                         &grid->transposes[from][to]));
     PetscCall(PetscFree(sources));
+    PetscCall(PetscFree(targets));
   }
   *move = grid->transposes[from][to];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateHalo(const PencilGrid *grid, GhostKind kind, PetscSF *sf)
+static PetscErrorCode CreateHalo(const PencilGrid *grid, GhostKind kind, Scatter *halo)
 {
-  const Backend backend = grid->halo_backend;
-  const Layout *source  = (kind.from_ghosted ? grid->ghosted : grid->layouts) + kind.alignment;
-  PetscInt      count, *places;
-  PetscSFNode  *sources;
+  const MoveBackend *backend  = &move_backends[grid->halo_backend];
+  const Layout      *source   = (kind.from_ghosted ? grid->ghosted : grid->layouts) + kind.alignment;
+  ScatterDescription scatter  = {.width = grid->decomposition.dof, .transport = backend->transport};
+  ExchangeSettings   settings = default_exchange_settings;
+  PetscInt           count, *places;
+  PetscSFNode       *sources;
 
   PetscFunctionBegin;
   PetscCall(GhostsList(&grid->decomposition, kind, grid->rank, &count, &places, &sources));
-  PetscCall(PetscSFCreate(grid->comm, sf));
-  if (grid->on_device || backend == BACKEND_P2P || backend == BACKEND_PIPELINED)
-    PetscCall(PetscSFSetTypeStockBasic(*sf));
-  else PetscCall(PetscSFSetType(*sf, backend == BACKEND_ALLTOALLV ? PETSCSFNEIGHBOR : PETSCSFNODEAWARE));
-  if (backend == BACKEND_AGGREGATED) PetscCall(PetscSFNodeAwareSetStrategy(*sf, PETSCSF_NODEAWARE_THREESTEP));
-  PetscCall(
-      PetscSFSetGraph(*sf, (PetscInt)source->points, count, places, PETSC_OWN_POINTER, sources, PETSC_OWN_POINTER));
-  PetscCall(PetscSFSetUp(*sf));
+  PetscCall(PetscSFCreate(grid->comm, &scatter.sf));
+  PetscCall(grid->ops->set_halo_type(scatter.sf, backend->halo));
+  PetscCall(PetscSFSetGraph(scatter.sf, (PetscInt)source->points, count, places, PETSC_OWN_POINTER, sources,
+                            PETSC_OWN_POINTER));
+  PetscCall(PetscSFSetUp(scatter.sf));
+  settings.strategy = backend->halo == HALO_SF_THREESTEP ? STRATEGY_THREESTEP : STRATEGY_STANDARD;
+  if (backend->shares_memory) scatter.settings = &settings;
+  PetscCall(ScatterCreate(grid->ops->space, scatter, halo));
+  PetscCall(PetscSFDestroy(&scatter.sf));
+  PetscCall(ScatterPlan(halo, SF_BROADCAST));
+  if (!kind.from_ghosted) PetscCall(ScatterPlan(halo, SF_REDUCE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PencilGridGetHalo(PencilGrid *grid, GhostKind kind, DeviceScatter **result)
+PetscErrorCode PencilGridGetHalo(PencilGrid *grid, GhostKind kind, Scatter **result)
 {
-  DeviceScatter *halo = *result = &grid->halos[kind.alignment][kind.axis + !kind.from_ghosted];
-  const Backend  backend        = grid->halo_backend;
-
-  PetscFunctionBegin;
-  if (halo->sf) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CreateHalo(grid, kind, &halo->sf));
-  if (!grid->on_device) PetscFunctionReturn(PETSC_SUCCESS);
-  grid->halo_settings          = default_exchange_settings;
-  grid->halo_settings.strategy = backend == BACKEND_AGGREGATED ? STRATEGY_THREESTEP : STRATEGY_STANDARD;
-  *halo                        = (DeviceScatter){halo->sf,
-                                                 grid->decomposition.dof,
-                                                 BackendTransport(backend),
-                          backend == BACKEND_SHARED || backend == BACKEND_AGGREGATED ? &grid->halo_settings : NULL,
-                                                 {0}};
-  PetscCall(DeviceScatterPlan(halo, SF_BROADCAST));
-  if (!kind.from_ghosted) PetscCall(DeviceScatterPlan(halo, SF_REDUCE));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  *result = &grid->halos[kind.alignment][kind.axis + !kind.from_ghosted];
+  return (*result)->sf ? PETSC_SUCCESS : CreateHalo(grid, kind, *result);
 }
 
-PetscErrorCode PencilGridRunHalo(PencilGrid *grid, GhostKind kind, bool begins, SFCall call)
+PetscErrorCode PencilGridGetIdleLink(PencilGrid *grid, TransposeLink **link)
 {
-  DeviceScatter *halo;
+  TransposeLink **place = &grid->links;
 
-  PetscCall(PencilGridGetHalo(grid, kind, &halo));
-  if (grid->on_device) return (begins ? DeviceScatterBegin : DeviceScatterEnd)(halo, call);
-  if (call.direction == SF_BROADCAST)
-    return (begins ? PetscSFBcastBegin : PetscSFBcastEnd)(halo->sf, call.unit, call.source, call.target, call.op);
-  return (begins ? PetscSFReduceBegin : PetscSFReduceEnd)(halo->sf, call.unit, call.source, call.target, call.op);
-}
-
-PetscErrorCode PencilGridFindIdle(PencilGrid *grid, Pending **pending)
-{
-  Pending **link = &grid->pending;
-
-  while (*link && (*link)->first_target) link = &(*link)->next;
-  if (!*link) PetscCall(PetscNew(link));
-  *pending = *link;
+  while (*place && (*place)->first_target) place = &(*place)->next;
+  if (!*place) PetscCall(PetscNew(place));
+  *link = *place;
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PencilGridMove(PencilGrid *grid, Move *move, bool on_device, const PetscScalar from[], PetscScalar to[])
+PetscErrorCode PencilGridMove(PencilGrid *grid, Move *move, const PetscScalar from[], PetscScalar to[])
 {
-  Pending *idle;
+  TransposeLink *idle;
 
-  PetscCall(PencilGridFindIdle(grid, &idle));
-  return MoveField(move, on_device, from, to, &idle->transit);
+  PetscCall(PencilGridGetIdleLink(grid, &idle));
+  return MoveField(move, from, to, &idle->request);
+}
+
+PetscErrorCode PencilGridMoveVector(PencilGrid *grid, Move *move, Vec from, Vec to)
+{
+  const PetscScalar *source;
+  PetscScalar       *target;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetArrayRead(from, &source));
+  PetscCall(VecGetArray(to, &target));
+  PetscCall(PencilGridMove(grid, move, source, target));
+  PetscCall(VecRestoreArray(to, &target));
+  PetscCall(VecRestoreArrayRead(from, &source));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

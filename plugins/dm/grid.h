@@ -1,58 +1,73 @@
-/* What the three alignments of a grid, and their clones, share: the decomposition, the plans and the work space. */
+/* What the DMs of the three alignments, and their clones, share: the decomposition, the plans and the work space. */
 #pragma once
 
 #include <petscsf.h>
 
 #include "pencil/grid/ghosts.h"
 #include "pencil/transpose/move.h"
-#include "sf/device_scatter.h"
+#include "sf/scatter.h"
+
+/* What depends on where the fields lie. DMSetUp() chooses one of the two tables in pencil_ops.c. */
+typedef struct {
+  const MemorySpace *space;
+  const OpenDevice  *device;    /* which views and the tuning cache name; NULL on the host */
+  Access             overwrite; /* to a vector of which every entry is written */
+  bool               uses_heap; /* global vectors lie where the node's ranks can read them */
+
+  /* Collective. Turns BACKEND_AUTO, and a back end that cannot serve, into the one that runs. */
+  PetscErrorCode (*resolve_backend)(MPI_Comm comm, Backend *backend);
+  PetscErrorCode (*set_halo_type)(PetscSF sf, HaloScatter kind);
+  PetscErrorCode (*copy_points)(RegionCopy copy, CopyMode mode);
+  /* May be NULL. Has new vectors that lie on one array of the host's do so in this space too. */
+  PetscErrorCode (*share_array)(PetscInt count, Vec vectors[], size_t length);
+} PencilOps;
+
+extern const PencilOps host_pencil_ops, device_pencil_ops;
 
 /* A transpose between its Begin and its End, or the idle work space of one. */
-typedef struct Pending {
-  Transit        *transit;
-  const void     *first_target; /* NULL when idle */
-  struct Pending *next;
-} Pending;
+typedef struct TransposeLink {
+  MoveRequest          *request;
+  const void           *first_target; /* NULL when idle */
+  struct TransposeLink *next;
+} TransposeLink;
 
-/* Between an alignment and another set of boxes, in both directions. */
+/* From an alignment to the DMDA that it last met, and back. */
 typedef struct {
-  PetscObjectId other;
+  PetscObjectId id;
   Move         *moves[2];
-} Bridge;
+} DMDAMoves;
 
 typedef struct {
-  int           references;
-  MPI_Comm      comm;
-  PetscMPIInt   rank, size;
-  Decomposition decomposition;
-  Backend       backend, halo_backend;
-  bool          on_device; /* transposes and halos run there */
-  Heap         *heap;
-  Layout        layouts[3], ghosted[3];
-  PetscInt     *lengths[3]; /* of each rank's part of a global vector, once a check has needed them */
-  Move         *transposes[3][3];
-  Bridge        bridges[3];
-  Pending      *pending;
-  DeviceScatter halos[3]
-                     [ALL_AXES + 2]; /* for each axis and for all, from ghosted arrays; then for all from plain ones */
-  ExchangeSettings halo_settings;    /* on the device */
+  int              references;
+  MPI_Comm         comm;
+  PetscMPIInt      rank, size;
+  Decomposition    decomposition;
+  Backend          backend, halo_backend;
+  const PencilOps *ops;
+  Heap            *heap;
+  Layout           layouts[3], ghosted[3];
+  PetscInt        *lengths[3]; /* of each rank's part of a global vector, once a check has needed them */
+  Move            *transposes[3][3];
+  DMDAMoves        dmda_moves[3];
+  TransposeLink   *links;
+  Scatter          halos[3][ALL_AXES + 2]; /* each axis and all, from ghosted arrays; then all, from plain ones */
   MPI_Datatype     point;
 } PencilGrid;
 
-/* Collective. The process grid is decided. */
+/* Collective. The decomposition has its rows and columns of ranks. */
 PetscErrorCode PencilGridCreate(MPI_Comm comm, const Decomposition *decomposition, Backend backend,
-                                Backend halo_backend, bool on_device, PencilGrid **result);
+                                Backend halo_backend, const PencilOps *ops, PencilGrid **result);
 PetscErrorCode PencilGridRelease(PencilGrid **address);
 
 /* Each is collective when it first plans. */
 PetscErrorCode PencilGridGetTranspose(PencilGrid *grid, int from, int to, Move **move);
-PetscErrorCode PencilGridGetHalo(PencilGrid *grid, GhostKind kind, DeviceScatter **result);
-/* One half of an exchange of ghost points, on the host or the device as the grid is. */
-PetscErrorCode PencilGridRunHalo(PencilGrid *grid, GhostKind kind, bool begins, SFCall call);
-/* Collective. `others` has a layout for every rank. */
+PetscErrorCode PencilGridGetHalo(PencilGrid *grid, GhostKind kind, Scatter **result);
+/* Collective. A move of fields on the host. `others` has a layout for every rank. */
 PetscErrorCode PencilGridCreateMove(PencilGrid *grid, int alignment, const Layout others[], bool to_pencils,
                                     Move **move);
 
-PetscErrorCode PencilGridFindIdle(PencilGrid *grid, Pending **pending);
-/* Collective. A whole move, in the grid's work space. */
-PetscErrorCode PencilGridMove(PencilGrid *grid, Move *move, bool on_device, const PetscScalar from[], PetscScalar to[]);
+PetscErrorCode PencilGridGetIdleLink(PencilGrid *grid, TransposeLink **link);
+/* Collective. A whole move, in an idle link's work space. */
+PetscErrorCode PencilGridMove(PencilGrid *grid, Move *move, const PetscScalar from[], PetscScalar to[]);
+/* Collective. The same between vectors, for a move of PencilGridCreateMove(). */
+PetscErrorCode PencilGridMoveVector(PencilGrid *grid, Move *move, Vec from, Vec to);

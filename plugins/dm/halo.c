@@ -1,4 +1,4 @@
-/* Halos. A rank's own points move by a copy of their box, and the ghost points through an SF. */
+/* Halos. A rank's own points move by a copy of their box, and the ghost points through a scatter. */
 #include "base/log.h"
 #include "dm/pencilimpl.h"
 
@@ -23,10 +23,8 @@ static PetscErrorCode MoveOwnPoints(const DM_Pencil *pencil, Update update, Inse
 
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_copy, 0, 0, 0, 0));
-  if (pencil->grid->on_device) {
-    if (from != to) PetscCall(CopyRegionOnDevice(copy, mode == ADD_VALUES));
-  } else if (mode == ADD_VALUES) AddRegion(copy);
-  else if (from != to) CopyRegion(copy, false);
+  if (from != to || mode == ADD_VALUES)
+    PetscCall(pencil->grid->ops->copy_points(copy, mode == ADD_VALUES ? COPY_ADDING : COPY_CACHED));
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_copy, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -37,13 +35,15 @@ static PetscErrorCode MoveGhosts(const DM_Pencil *pencil, Update update, InsertM
   const SFCall    call = {update.to_local ? SF_BROADCAST : SF_REDUCE, pencil->grid->point, from, to,
                        mode == ADD_VALUES ? MPIU_SUM : MPI_REPLACE};
   const GhostKind kind = {pencil->alignment, update.axis, update.from_local && update.to_local};
+  Scatter        *halo;
 
   PetscFunctionBegin;
   /* As on a DMDA, inserting into a global vector leaves the ghosts out. */
   if (!HasHalo(&pencil->settings.decomposition) || (!update.to_local && mode == INSERT_VALUES))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-  PetscCall(PencilGridRunHalo(pencil->grid, kind, begins, call));
+  PetscCall(PencilGridGetHalo(pencil->grid, kind, &halo));
+  PetscCall((begins ? ScatterBegin : ScatterEnd)(halo, call));
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -57,15 +57,16 @@ static PetscErrorCode RunUpdate(DM dm, Update update, bool begins, Vec from, Ins
   PetscCall(DMPencilCheckVec(dm, to, update.to_local));
   PetscCheck(mode == INSERT_VALUES || (mode == ADD_VALUES && from != to), PetscObjectComm((PetscObject)dm),
              PETSC_ERR_SUP, "A pencil DM takes INSERT_VALUES, or ADD_VALUES between two different vectors");
-  /* On the device, the End goes on with the arrays as the Begin left them. */
-  const bool on_device = ((DM_Pencil *)dm->data)->grid->on_device, resumes = on_device && !begins;
-  PetscCall(VecGetArrayOn(to, on_device, resumes ? ACCESS_ADDRESS : ACCESS_UPDATE, &target));
-  if (from != to) PetscCall(VecGetArrayOn(from, on_device, resumes ? ACCESS_ADDRESS : ACCESS_READ, &source));
+  const MemorySpace *space = ((DM_Pencil *)dm->data)->grid->ops->space;
+  ArrayAccessFn     *get   = begins ? space->get_array : space->resume_array;
+  ArrayAccessFn     *put   = begins ? space->suspend_array : space->restore_array;
+  PetscCall(get(to, ACCESS_UPDATE, &target));
+  if (from != to) PetscCall(get(from, ACCESS_READ, &source));
   else source = target;
   PetscCall(MoveGhosts(dm->data, update, mode, begins, source, target));
   if (begins) PetscCall(MoveOwnPoints(dm->data, update, mode, source, target));
-  if (from != to) PetscCall(VecRestoreArrayOn(from, on_device, ACCESS_READ, &source));
-  if (!on_device || !begins) PetscCall(VecRestoreArrayOn(to, on_device, ACCESS_UPDATE, &target));
+  if (from != to) PetscCall(put(from, ACCESS_READ, &source));
+  PetscCall(put(to, ACCESS_UPDATE, &target));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,3 +1,4 @@
+/* The data of a pencil DM, and what the files of this folder share. */
 #pragma once
 
 #include <nodeaware/dmpencil.h>
@@ -12,10 +13,10 @@
 #define VEC_PENCIL_MARK "VecPencilMark_C"
 
 typedef struct {
-  Decomposition decomposition;
-  Backend       backend, halo_backend;
-  bool          on_device;
-  TuneSettings  tuning;
+  Decomposition    decomposition;
+  Backend          backend, halo_backend;
+  const PencilOps *ops;
+  TuneSettings     tuning;
 } PencilSettings;
 
 /* The living DMs of one set of siblings. It holds no references to them. */
@@ -39,25 +40,22 @@ PetscErrorCode DMPencilCreateFromSettings(DM dm, const PencilSettings *settings,
 /* Gives an error on all ranks unless this is a global vector of a sibling or a clone. */
 PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment);
 /* A transpose or a transform writes all of a global vector but its padding. */
-static inline Access TargetAccess(const DM_Pencil *pencil, int alignment)
+static inline Access TargetAccess(const PencilOps *ops, const Layout *layout)
 {
-  const Layout *layout = &pencil->grid->layouts[alignment];
-
-  return layout->points == BoxPoints(layout->box) ? ACCESS_WRITE : ACCESS_UPDATE;
+  return layout->points == BoxPoints(layout->box) ? ops->overwrite : ACCESS_UPDATE;
 }
 /* Gives an error unless this is a vector with a type. */
 PetscErrorCode VecCheckUsable(Vec v);
 /* The vector need not come from a DM. A global one that fits only some ranks gives an error on all. */
 PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local);
 
-/* options.c, autotune.c */
+/* dmpencil_options.c, autotune.c */
 PetscErrorCode DMSetFromOptions_Pencil(DM dm, OptionItems PetscOptionsObject);
 PetscErrorCode DMPencilWatchTypeOption(void);
 PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings);
 
-/* bridge.c. The DM may be NULL, or a subtype of any name. The move is collective. */
+/* dmda.c. The DM may be NULL, or a subtype of any name. */
 PetscErrorCode DMIsDA(DM dm, PetscBool *is_da);
-PetscErrorCode PencilGridMoveVector(PencilGrid *grid, Move *move, Vec from, Vec to);
 
 /* halo.c, matrix.c, coloring.c, coordinates.c */
 PetscErrorCode DMCreateColoring_Pencil(DM dm, ISColoringType type, ISColoring *coloring);

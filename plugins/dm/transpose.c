@@ -1,3 +1,4 @@
+/* The public transposes: checks of the vectors, and a move between their arrays. */
 #include "base/log.h"
 #include "dm/pencilimpl.h"
 
@@ -25,39 +26,25 @@ static PetscErrorCode FindAlignments(DM dm, PetscInt count, const Vec from[], co
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static Pending *FindPending(const PencilGrid *grid, Vec first_target)
+static TransposeLink *FindLink(const PencilGrid *grid, Vec first_target)
 {
-  Pending *pending = grid->pending;
+  TransposeLink *link = grid->links;
 
-  while (pending && pending->first_target != first_target) pending = pending->next;
-  return pending;
+  while (link && link->first_target != first_target) link = link->next;
+  return link;
 }
 
-/* The arrays go back at once, as in PETSc's own halos, and stay where they are. Each call marks the targets changed. */
-static PetscErrorCode PeekArrays(PetscInt count, const Vec from[], const Vec to[], const PetscScalar *sources[],
-                                 PetscScalar *targets[])
+/* Gets each array and gives it back; `arrays` may be NULL. */
+static PetscErrorCode VisitArrays(ArrayAccessFn *get, ArrayAccessFn *put, PetscInt count, const Vec vectors[],
+                                  Access access, PetscScalar *arrays[])
 {
-  PetscFunctionBegin;
   for (PetscInt i = 0; i < count; i++) {
-    const PetscScalar *source;
-    PetscScalar       *target;
+    PetscScalar *array;
 
-    PetscCall(VecGetArrayRead(from[i], &source));
-    if (sources) sources[i] = source;
-    PetscCall(VecRestoreArrayRead(from[i], &source));
-    PetscCall(VecGetArray(to[i], &target));
-    if (targets) targets[i] = target;
-    PetscCall(VecRestoreArray(to[i], &target));
+    PetscCall(get(vectors[i], access, &array));
+    if (arrays) arrays[i] = array;
+    PetscCall(put(vectors[i], access, &array));
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* All sources come first, since a target may lie on one. */
-static PetscErrorCode GetDeviceArrays(PetscInt count, const Vec from[], const Vec to[], Access access,
-                                      const PetscScalar *sources[], PetscScalar *targets[])
-{
-  for (PetscInt i = 0; i < count; i++) PetscCall(VecGetDeviceArray(from[i], ACCESS_READ, (PetscScalar **)&sources[i]));
-  for (PetscInt i = 0; i < count; i++) PetscCall(VecGetDeviceArray(to[i], access, &targets[i]));
   return PETSC_SUCCESS;
 }
 
@@ -72,28 +59,29 @@ static PetscErrorCode GetDeviceArrays(PetscInt count, const Vec from[], const Ve
 @*/
 PetscErrorCode DMPencilTransposeFieldsBegin(DM dm, PetscInt count, const Vec from[], const Vec to[])
 {
-  const PetscScalar **sources;
-  PetscScalar       **targets;
-  DM_Pencil          *pencil;
-  Pending            *pending;
-  Move               *move;
-  int                 alignments[2];
+  PetscScalar  **sources, **targets;
+  DM_Pencil     *pencil;
+  TransposeLink *link;
+  Move          *move;
+  int            alignments[2];
 
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
   PetscCall(FindAlignments(dm, count, from, to, alignments));
-  PetscCheck(!FindPending(pencil->grid, to[0]), PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE,
+  PetscCheck(!FindLink(pencil->grid, to[0]), PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE,
              "A transpose into this vector has begun and not ended");
   PetscCall(PetscLogEventBegin(nodeaware_events.transpose_begin, dm, 0, 0, 0));
   PetscCall(PencilGridGetTranspose(pencil->grid, alignments[0], alignments[1], &move));
-  PetscCall(PencilGridFindIdle(pencil->grid, &pending));
+  PetscCall(PencilGridGetIdleLink(pencil->grid, &link));
   PetscCall(PetscMalloc2(count, &sources, count, &targets));
-  if (pencil->grid->on_device)
-    PetscCall(GetDeviceArrays(count, from, to, TargetAccess(pencil, alignments[1]), sources, targets));
-  else PetscCall(PeekArrays(count, from, to, sources, targets));
-  PetscCall(MoveBegin(move, pencil->grid->on_device, count, sources, targets, &pending->transit));
+  const MemorySpace *space  = pencil->grid->ops->space;
+  const Access       access = TargetAccess(pencil->grid->ops, &move->to);
+  /* All sources come first, since a target may lie on one. */
+  PetscCall(VisitArrays(space->get_array, space->suspend_array, count, from, ACCESS_READ, sources));
+  PetscCall(VisitArrays(space->get_array, space->suspend_array, count, to, access, targets));
+  PetscCall(MoveBegin(move, count, (const PetscScalar *const *)sources, targets, &link->request));
   PetscCall(PetscFree2(sources, targets));
-  pending->first_target = to[0];
+  link->first_target = to[0];
   PetscCall(PetscLogEventEnd(nodeaware_events.transpose_begin, dm, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -111,14 +99,15 @@ PetscErrorCode DMPencilTransposeFieldsEnd(DM dm, PetscInt count, const Vec from[
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
   PetscCall(FindAlignments(dm, count, from, to, alignments));
-  Pending *pending = FindPending(pencil->grid, to[0]);
-  PetscCheck(pending, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE,
+  TransposeLink *link = FindLink(pencil->grid, to[0]);
+  PetscCheck(link, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONGSTATE,
              "No transpose into this vector has begun");
   PetscCall(PetscLogEventBegin(nodeaware_events.transpose_end, dm, 0, 0, 0));
-  PetscCall(MoveEnd(pending->transit));
-  pending->first_target = NULL;
-  for (PetscInt i = 0; pencil->grid->on_device && i < count; i++) PetscCall(VecRestoreDeviceArray(to[i]));
-  if (!pencil->grid->on_device) PetscCall(PeekArrays(count, from, to, NULL, NULL));
+  PetscCall(MoveEnd(link->request));
+  link->first_target       = NULL;
+  const MemorySpace *space = pencil->grid->ops->space;
+  PetscCall(VisitArrays(space->resume_array, space->restore_array, count, from, ACCESS_READ, NULL));
+  PetscCall(VisitArrays(space->resume_array, space->restore_array, count, to, ACCESS_UPDATE, NULL));
   PetscCall(PetscLogEventEnd(nodeaware_events.transpose_end, dm, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -169,7 +158,7 @@ PetscErrorCode DMPencilGetWorkBytes(DM dm, size_t *bytes)
   PetscCall(DMPencilGetReady(dm, &pencil));
   PetscCheck(bytes, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
   *bytes = 0;
-  for (const Pending *pending = pencil->grid->pending; pending; pending = pending->next)
-    *bytes += TransitWorkBytes(pending->transit);
+  for (const TransposeLink *link = pencil->grid->links; link; link = link->next)
+    *bytes += MoveRequestWorkBytes(link->request);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

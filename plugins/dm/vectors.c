@@ -58,8 +58,8 @@ PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v)
   PetscCall(HasMark(*v, VEC_PENCIL_MARK, &is_pencil));
   if (!is_pencil) return PETSC_SUCCESS;
   const PencilGrid *grid = ((DM_Pencil *)dm->data)->grid;
-  if (!grid->on_device) PetscCall(VecPencilShareArray(1, v, grid->heap, 0));
-  return VecUseDevice(*v, grid->on_device);
+  if (grid->ops->uses_heap) PetscCall(VecPencilShareArray(1, v, grid->heap, 0));
+  return grid->ops->space->adopt(*v);
 }
 
 PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v)
@@ -68,7 +68,7 @@ PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v)
 
   PetscCall(CreateVector(dm, true, dm->vectype, v));
   PetscCall(HasMark(*v, VEC_PENCIL_MARK, &is_pencil));
-  return is_pencil ? VecUseDevice(*v, ((DM_Pencil *)dm->data)->grid->on_device) : PETSC_SUCCESS;
+  return is_pencil ? ((DM_Pencil *)dm->data)->grid->ops->space->adopt(*v) : PETSC_SUCCESS;
 }
 
 /*@
@@ -95,10 +95,10 @@ PetscErrorCode DMPencilCreateInPlaceVectors(DM dm, Vec vectors[3])
   /* The source is always copied before peers read it, so the array need not be shared. */
   PetscCall(VecPencilShareArray(3, vectors, NULL, 0));
   for (int i = 0; i < 3; i++) {
-    PetscCall(VecUseDevice(vectors[i], pencil->grid->on_device));
+    PetscCall(pencil->grid->ops->space->adopt(vectors[i]));
     length = PetscMax(length, vectors[i]->map->n);
   }
-  if (pencil->grid->on_device) PetscCall(VecShareMirror(3, vectors, (size_t)length));
+  if (pencil->grid->ops->share_array) PetscCall(pencil->grid->ops->share_array(3, vectors, (size_t)length));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

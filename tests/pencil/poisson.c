@@ -31,14 +31,14 @@ static Problem DrawProblem(Random *random, bool separable)
   problem.shift       = singular || RandomBelow(random, 2) ? 0 : 0.3;
   problem.scales_rows = separable && RandomBelow(random, 2);
   for (int axis = 0; axis < 3; axis++) {
-    const PetscInt family = RandomBelow(random, separable ? 3 : 2);
+    const PetscInt placement = RandomBelow(random, separable ? 3 : 2);
 
     problem.size[axis] = RandomBelow(random, 6) || !separable ? 4 + RandomBelow(random, 9) : 1 + RandomBelow(random, 3);
     for (int side = 0; side < 2; side++) {
       const Boundary cell   = singular ? CELL_NEUMANN : (Boundary)RandomBelow(random, 2),
                      vertex = singular ? VERTEX_NEUMANN : (Boundary)(VERTEX_DIRICHLET + RandomBelow(random, 3));
 
-      problem.ends[axis][side] = family == 0 ? PERIODIC : family == 1 || problem.size[axis] < 3 ? cell : vertex;
+      problem.ends[axis][side] = placement == 0 ? PERIODIC : placement == 1 || problem.size[axis] < 3 ? cell : vertex;
     }
   }
   return problem;

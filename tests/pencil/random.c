@@ -33,7 +33,7 @@ static PetscErrorCode CheckPair(DM dm, Vec from[FIELDS], Vec to[FIELDS], bool se
     PetscCall(StampField(from[i], i + 1));
     PetscCall(VecSet(to[i], UNTOUCHED));
   }
-  /* Two are in flight, and end in the other order. */
+  /* Two run at once, and end in the other order. */
   PetscCall(DMPencilTransposeBegin(dm, from[0], to[0]));
   PetscCall(DMPencilTransposeFieldsBegin(dm, 1 + several, from + 1, to + 1));
   PetscCall(DMPencilTransposeFieldsEnd(dm, 1 + several, from + 1, to + 1));

@@ -14,40 +14,40 @@
 
 /* What depends on the grid and on the kinds of its boundaries, but not on the coefficients. */
 typedef struct {
-  Pipeline  *pipeline;
-  Move      *moves[2]; /* from the vectors' layout to the first pencils, and back */
-  Transit   *transit;
-  Store      scaled, points, modes;
-  Layout     mode_layout;
-  PetscReal *eigenvalues[3];
-  Vec        residual;
-} Machinery;
+  Pipeline    *pipeline;
+  Move        *moves[2]; /* from the vectors' layout to the first pencils, and back */
+  MoveRequest *request;
+  Store        scaled, points, modes;
+  Layout       mode_layout;
+  PetscReal   *eigenvalues[3];
+  Vec          residual;
+} PoissonPlan;
 
 typedef struct {
   PlannerSettings planner;
   GridOperator    grid;
   bool            usable, singular;
   PetscObjectId   dm_id;
-  Machinery       parts;
+  PoissonPlan     plan;
 } PC_PencilPoisson;
 
-static PetscErrorCode DestroyMachinery(Machinery *parts)
+static PetscErrorCode DestroyPoissonPlan(PoissonPlan *plan)
 {
   PetscFunctionBegin;
-  PetscCall(PipelineDestroy(&parts->pipeline));
-  for (int i = 0; i < 2; i++) PetscCall(MoveDestroy(&parts->moves[i]));
-  PetscCall(TransitDestroy(&parts->transit));
-  StoreFree(&parts->scaled);
-  StoreFree(&parts->points);
-  StoreFree(&parts->modes);
-  for (int axis = 0; axis < 3; axis++) PetscCall(PetscFree(parts->eigenvalues[axis]));
-  PetscCall(VecDestroy(&parts->residual));
+  PetscCall(PipelineDestroy(&plan->pipeline));
+  for (int i = 0; i < 2; i++) PetscCall(MoveDestroy(&plan->moves[i]));
+  PetscCall(MoveRequestDestroy(&plan->request));
+  StoreFree(&plan->scaled);
+  StoreFree(&plan->points);
+  StoreFree(&plan->modes);
+  for (int axis = 0; axis < 3; axis++) PetscCall(PetscFree(plan->eigenvalues[axis]));
+  PetscCall(VecDestroy(&plan->residual));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* The pencils cover the active box alone, so the planes outside it stay where they are. */
 static PetscErrorCode CreateMoves(MPI_Comm comm, const GridOperator *grid, const Decomposition *shape, int alignment,
-                                  Machinery *parts)
+                                  PoissonPlan *plan)
 {
   Layout *layouts[2];
 
@@ -58,21 +58,23 @@ static PetscErrorCode CreateMoves(MPI_Comm comm, const GridOperator *grid, const
     for (int axis = 0; axis < 3; axis++) layouts[0][rank].box.start[axis] -= grid->active.start[axis];
     layouts[1][rank] = PencilLayout(shape, alignment, rank);
   }
-  for (int i = 0; i < 2; i++) PetscCall(MoveCreate(comm, BACKEND_AUTO, 1, layouts[i], layouts[!i], &parts->moves[i]));
+  for (int i = 0; i < 2; i++)
+    PetscCall(MoveCreate(comm, BACKEND_AUTO, &host_memory, 1, layouts[i], layouts[!i], &plan->moves[i]));
   PetscCall(PetscFree2(layouts[0], layouts[1]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateMachinery(PC pc, Machinery *parts)
+static PetscErrorCode CreatePoissonPlan(PC pc, PoissonPlan *plan)
 {
   const PC_PencilPoisson *poisson  = pc->data;
   const GridOperator     *grid     = &poisson->grid;
   const Separable        *model    = &grid->model;
   const MPI_Comm          comm     = PetscObjectComm((PetscObject)pc);
   const int               line     = model->line_axis;
-  PipelineSettings        settings = {.axes = {line == 0, 2 - (line == 2), line}, .planner = poisson->planner};
-  Decomposition           shape    = DecompositionDefault(), modes;
-  Topology               *topology = NULL;
+  PipelineSettings        settings = {
+             .axes = {line == 0, 2 - (line == 2), line}, .memory = &host_memory, .planner = poisson->planner};
+  Decomposition shape    = DecompositionDefault(), modes;
+  Topology     *topology = NULL;
 
   PetscFunctionBegin;
   PetscCall(PetscArraycpy(shape.size, model->size, 3));
@@ -80,16 +82,16 @@ static PetscErrorCode CreateMachinery(PC pc, Machinery *parts)
   if (grid->ranks > 1) PetscCall(TopologyGet(comm, &topology));
   shape.grid[0] = GridDefaultRows(&shape, grid->ranks, topology);
   shape.grid[1] = grid->ranks / shape.grid[0];
-  PetscCall(PipelineCreate(comm, &shape, &settings, &modes, &parts->pipeline));
-  PetscCall(CreateMoves(comm, grid, &shape, settings.axes[0], parts));
-  parts->mode_layout = PencilLayout(&modes, line, grid->rank);
-  PetscCall(StoreReserve(&parts->scaled, parts->moves[0]->heap, (size_t)parts->moves[0]->from.points));
-  PetscCall(StoreReserve(&parts->points, parts->moves[0]->heap, (size_t)parts->moves[0]->to.points));
-  PetscCall(StoreReserve(&parts->modes, parts->moves[0]->heap, (size_t)parts->mode_layout.points));
+  PetscCall(PipelineCreate(comm, &shape, &settings, &modes, &plan->pipeline));
+  PetscCall(CreateMoves(comm, grid, &shape, settings.axes[0], plan));
+  plan->mode_layout = PencilLayout(&modes, line, grid->rank);
+  PetscCall(StoreReserve(&plan->scaled, plan->moves[0]->heap, (size_t)plan->moves[0]->from.points));
+  PetscCall(StoreReserve(&plan->points, plan->moves[0]->heap, (size_t)plan->moves[0]->to.points));
+  PetscCall(StoreReserve(&plan->modes, plan->moves[0]->heap, (size_t)plan->mode_layout.points));
   for (int axis = 0; axis < 3; axis++) {
-    PetscCall(PetscMalloc1(model->size[axis], &parts->eigenvalues[axis]));
+    PetscCall(PetscMalloc1(model->size[axis], &plan->eigenvalues[axis]));
     for (PetscInt mode = 0; mode < model->size[axis]; mode++)
-      parts->eigenvalues[axis][mode] = (PetscReal)LineEigenvalue(model->kinds[axis], model->size[axis], mode);
+      plan->eigenvalues[axis][mode] = (PetscReal)LineEigenvalue(model->kinds[axis], model->size[axis], mode);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -119,13 +121,13 @@ static PetscErrorCode PCSetUp_PencilPoisson(PC pc)
   if (poisson->dm_id != ((PetscObject)dm)->id || memcmp(&before.active, &grid->active, sizeof(Box)) != 0 ||
       before.model.line_axis != grid->model.line_axis ||
       memcmp(before.model.kinds, grid->model.kinds, sizeof(before.model.kinds)) != 0)
-    PetscCall(DestroyMachinery(&poisson->parts));
+    PetscCall(DestroyPoissonPlan(&poisson->plan));
   poisson->dm_id    = ((PetscObject)dm)->id;
   poisson->singular = SeparableIsSingular(&grid->model);
   pc->failedreason  = poisson->usable ? PC_NOERROR : PC_FACTOR_NUMERIC_ZEROPIVOT;
   PetscCheck(poisson->usable || !pc->erroriffailure, PetscObjectComm((PetscObject)pc), PETSC_ERR_MAT_LU_ZRPVT,
              "The matrix has an empty boundary row, or an entry that is not finite");
-  if (poisson->usable && !poisson->parts.pipeline) PetscCall(CreateMachinery(pc, &poisson->parts));
+  if (poisson->usable && !poisson->plan.pipeline) PetscCall(CreatePoissonPlan(pc, &poisson->plan));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -139,9 +141,9 @@ static void FillLines(void *context, const LineGroup *group)
   for (int lane = 0; lane < LANES; lane++) {
     PetscInt mode[3];
 
-    LayoutPoint(&poisson->parts.mode_layout, group->starts[lane], mode);
-    eigenvalues[0][lane] = poisson->parts.eigenvalues[first][mode[first]];
-    eigenvalues[1][lane] = poisson->parts.eigenvalues[second][mode[second]];
+    LayoutPoint(&poisson->plan.mode_layout, group->starts[lane], mode);
+    eigenvalues[0][lane] = poisson->plan.eigenvalues[first][mode[first]];
+    eigenvalues[1][lane] = poisson->plan.eigenvalues[second][mode[second]];
   }
   for (PetscInt k = 0; k < group->length; k++) {
     const LineRow row = model->rows[k];
@@ -167,9 +169,9 @@ static PetscErrorCode SolveActive(PC pc, Vec b, Vec x)
 {
   PC_PencilPoisson   *poisson = pc->data;
   const GridOperator *grid    = &poisson->grid;
-  Machinery          *parts   = &poisson->parts;
+  PoissonPlan        *plan    = &poisson->plan;
   const LineSystems   systems = {
-        &parts->mode_layout, 1, grid->model.line_axis, grid->model.line_is_periodic, false, poisson, FillLines};
+        &plan->mode_layout, 1, grid->model.line_axis, grid->model.line_is_periodic, false, poisson, FillLines};
   const int64_t      rows = grid->layouts[grid->rank].points;
   const PetscScalar *source;
   PetscScalar       *target;
@@ -177,14 +179,14 @@ static PetscErrorCode SolveActive(PC pc, Vec b, Vec x)
 
   PetscFunctionBegin;
   PetscCall(VecGetArrayRead(b, &source));
-  for (int64_t row = 0; row < rows; row++) parts->scaled.values[row] = source[row] * grid->row_factors[row];
+  for (int64_t row = 0; row < rows; row++) plan->scaled.values[row] = source[row] * grid->row_factors[row];
   PetscCall(VecRestoreArrayRead(b, &source));
-  PetscCall(MoveField(parts->moves[0], false, parts->scaled.values, parts->points.values, &parts->transit));
-  PetscCall(PipelineRun(parts->pipeline, false, parts->points.values, parts->modes.values));
-  PetscCall(LineSystemsSolve(&systems, parts->modes.values, parts->modes.values, &zero_pivot));
-  PetscCall(PipelineRun(parts->pipeline, true, parts->modes.values, parts->points.values));
+  PetscCall(MoveField(plan->moves[0], plan->scaled.values, plan->points.values, &plan->request));
+  PetscCall(PipelineRun(plan->pipeline, false, plan->points.values, plan->modes.values));
+  PetscCall(LineSystemsSolve(&systems, plan->modes.values, plan->modes.values, &zero_pivot));
+  PetscCall(PipelineRun(plan->pipeline, true, plan->modes.values, plan->points.values));
   PetscCall(VecGetArray(x, &target));
-  PetscCall(MoveField(parts->moves[1], false, parts->points.values, target, &parts->transit));
+  PetscCall(MoveField(plan->moves[1], plan->points.values, target, &plan->request));
   for (int64_t row = 0; grid->column_factors && row < rows; row++)
     if (grid->column_factors[row] != 0) target[row] *= grid->column_factors[row];
   PetscCall(VecRestoreArray(x, &target));
@@ -246,11 +248,11 @@ static PetscErrorCode PCApply_PencilPoisson(PC pc, Vec b, Vec x)
   PetscFunctionBegin;
   if (poisson->usable && (!whole || grid->couples_to_known)) PetscCall(SolvePlanes(grid, b, x));
   if (poisson->usable && grid->couples_to_known) {
-    if (!poisson->parts.residual) PetscCall(MatCreateVecs(pc->pmat, NULL, &poisson->parts.residual));
+    if (!poisson->plan.residual) PetscCall(MatCreateVecs(pc->pmat, NULL, &poisson->plan.residual));
     PetscCall(SolvePins(grid, b, x));
-    PetscCall(MatResidual(pc->pmat, b, x, poisson->parts.residual));
+    PetscCall(MatResidual(pc->pmat, b, x, poisson->plan.residual));
   }
-  if (poisson->usable) PetscCall(SolveActive(pc, grid->couples_to_known ? poisson->parts.residual : b, x));
+  if (poisson->usable) PetscCall(SolveActive(pc, grid->couples_to_known ? poisson->plan.residual : b, x));
   if (poisson->usable && grid->couples_to_known) PetscCall(SolvePins(grid, b, x));
   if (pc->failedreason) PetscCall(VecFlag(x, 1));
   else if (poisson->singular && grid->exact && whole) {
@@ -264,7 +266,7 @@ static PetscErrorCode PCReset_PencilPoisson(PC pc)
 {
   PC_PencilPoisson *poisson = pc->data;
 
-  PetscCall(DestroyMachinery(&poisson->parts));
+  PetscCall(DestroyPoissonPlan(&poisson->plan));
   poisson->usable = false;
   return GridOperatorDestroy(&poisson->grid);
 }

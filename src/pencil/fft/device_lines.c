@@ -39,14 +39,15 @@ static PetscErrorCode DropImaginaryParts(size_t length, size_t line_count, Petsc
                                  .scale      = 1});
 }
 
-PetscErrorCode LinesRunOnDevice(Lines *lines, int side, RegionCopy copy, PetscReal scale, Buffer batches[2])
+PetscErrorCode LinesRunOnDevice(Lines *lines, int side, RegionCopy copy, PetscReal scale, bool streaming)
 {
   const Layout *layouts[2] = {copy.from_layout, copy.to_layout};
   const Box    *points     = &layouts[side]->box;
+  Buffer       *batches    = lines->batches;
 
   PetscFunctionBegin;
   copy.dof = lines->dof[side];
-  if (lines->kind == LINE_NONE) PetscFunctionReturn(CopyRegionOnDevice(copy, false));
+  if (lines->kind == LINE_NONE) PetscFunctionReturn(CopyRegionOnDevice(copy, COPY_CACHED));
   if (!BoxPoints(*points)) PetscFunctionReturn(PETSC_SUCCESS);
   const size_t length     = (size_t)points->count[lines->axis];
   const size_t line_count = (size_t)BoxPoints(*points) / length * ((size_t)lines->dof[0] / NumberWidth(lines, 0));

@@ -140,14 +140,14 @@ static void RunBlock(const Lines *lines, int side, const RegionCopy *copy, Box b
   CopyRegion((RegionCopy){block, lines->dof[!side], &to, copy->to_layout, out->values, copy->to}, streaming);
 }
 
-void LinesRun(const Lines *lines, int side, RegionCopy copy, PetscReal scale, bool streaming)
+PetscErrorCode LinesRunOnHost(Lines *lines, int side, RegionCopy copy, PetscReal scale, bool streaming)
 {
   const int across = lines->across, third = 3 - lines->axis - across;
   Box       block = copy.region;
 
   copy.dof = lines->dof[side];
   if (lines->kind == LINE_NONE) CopyRegion(copy, streaming);
-  if (!lines->plans[side]) return;
+  if (!lines->plans[side]) return PETSC_SUCCESS;
   const PetscInt width = lines->blocks[0].box.count[across],
                  end   = copy.region.start[across] + copy.region.count[across];
   block.count[third]   = 1;
@@ -158,4 +158,5 @@ void LinesRun(const Lines *lines, int side, RegionCopy copy, PetscReal scale, bo
       RunBlock(lines, side, &copy, block, scale, streaming);
     }
   }
+  return PETSC_SUCCESS;
 }

@@ -47,6 +47,7 @@ typedef struct {
   Store          buffers[2];
   void          *plans[2]; /* from each side */
   DeviceFourier *device_plans[2];
+  Buffer        *batches; /* two, which the owner lends before a run on the device */
 } Lines;
 
 /* Collective, and before all else here. Opens FFTW, or gives an error if the library was built without it. */
@@ -57,10 +58,10 @@ PetscErrorCode LinesCreate(int axis, LineKind kind, bool halves, PetscInt dof, c
 void           LinesDestroy(Lines *lines);
 
 /* Transforms the region's lines from one side to the other, and scales them. The region's extent along the axis is ignored. */
-void LinesRun(const Lines *lines, int side, RegionCopy copy, PetscReal scale, bool streaming);
+typedef PetscErrorCode LinesRunFn(Lines *lines, int side, RegionCopy copy, PetscReal scale, bool streaming);
 
-/* The same for the whole of both layouts, on the device. The kind is LINE_FOURIER or LINE_NONE. */
-PetscErrorCode LinesRunOnDevice(Lines *lines, int side, RegionCopy copy, PetscReal scale, Buffer batches[2]);
+/* The device takes the whole of both layouts, and only LINE_FOURIER and LINE_NONE. */
+LinesRunFn LinesRunOnHost, LinesRunOnDevice;
 
 /* What a transform followed by its inverse multiplies by. */
 double LineNorm(LineKind kind, PetscInt length);

@@ -6,23 +6,34 @@ enum {
   MAX_STEPS = 5
 };
 
-/* A move, or transforms along one axis, or along two that are both whole, plane by plane while each is in cache. */
+/* A move, or transforms along one axis, or along two that are both whole. */
 typedef struct {
   Layout layouts[2]; /* before and after the forward direction */
   Move  *moves[2];
   Lines  lines[2];
   int    line_count;
-  Layout plane; /* between the two transforms */
+  Layout slab; /* what lies between the two transforms at one time */
 } Stage;
 
+/* What depends on where the fields lie. */
+typedef struct {
+  LinesRunFn *run_lines;
+  PetscInt    most_effort; /* that FFTW's plans are worth */
+  bool        by_planes;   /* a stage's two transforms take one plane at a time, while it is in cache */
+} PipelineOps;
+
+static const PipelineOps host_ops   = {LinesRunOnHost, EFFORT_COUNT - 1, true};
+static const PipelineOps device_ops = {LinesRunOnDevice, EFFORT_ESTIMATE, false};
+
 struct Pipeline {
-  Stage    stages[MAX_STEPS];
-  int      count;
-  double   norm, flops;
-  Store    work[2], plane;
-  bool     on_device;
-  Buffer   device_work[2], batches[2], between;
-  Transit *transit;
+  const PipelineOps *ops;
+  const Memory      *memory;
+  Stage              stages[MAX_STEPS];
+  int                count;
+  double             norm, flops;
+  WorkArray          work[2], slab;
+  Buffer             batches[2]; /* on the device */
+  MoveRequest       *request;
 };
 
 /* Work arrays have no padding, and x fastest. */
@@ -47,22 +58,17 @@ static bool BoxesAgree(const Decomposition *shape, int first, int second, PetscM
 static PetscErrorCode AddMove(Pipeline *pipeline, MPI_Comm comm, Backend backend, const Decomposition *const shapes[2],
                               const int alignments[2])
 {
-  Stage      *stage = &pipeline->stages[pipeline->count++];
-  Layout     *layouts[2];
-  PetscMPIInt rank, size;
+  Stage  *stage = &pipeline->stages[pipeline->count++];
+  Layout *layouts[2];
 
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  PetscCallMPI(MPI_Comm_size(comm, &size));
-  PetscCall(PetscMalloc2(size, &layouts[0], size, &layouts[1]));
+  for (int side = 0; side < 2; side++) PetscCall(PencilLayouts(shapes[side], alignments[side], &layouts[side]));
   for (int side = 0; side < 2; side++) {
-    for (PetscMPIInt other = 0; other < size; other++)
-      layouts[side][other] = PencilLayout(shapes[side], alignments[side], other);
-    stage->layouts[side] = layouts[side][rank];
+    PetscCall(MoveCreate(comm, backend, pipeline->memory, shapes[0]->dof, layouts[side], layouts[!side],
+                         &stage->moves[side]));
+    stage->layouts[side] = stage->moves[side]->from;
   }
-  for (int side = 0; side < 2; side++)
-    PetscCall(MoveCreate(comm, backend, shapes[0]->dof, layouts[side], layouts[!side], &stage->moves[side]));
-  PetscCall(PetscFree2(layouts[0], layouts[1]));
+  for (int side = 0; side < 2; side++) PetscCall(PetscFree(layouts[side]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -72,10 +78,10 @@ static void AddLines(Pipeline *pipeline, Lines lines, Layout before, Layout afte
 
   /* Each must run across the other's axis, so that its blocks lie in the plane. */
   if (last && last->line_count == 1 && last->lines[0].across == lines.axis && lines.across == last->lines[0].axis) {
-    before.box.count[3 - lines.axis - lines.across] = 1;
-    last->plane                                     = LayoutOf(before.box, before.order, NULL);
-    last->lines[last->line_count++]                 = lines;
-    last->layouts[1]                                = after;
+    if (pipeline->ops->by_planes) before.box.count[3 - lines.axis - lines.across] = 1;
+    last->slab                      = LayoutOf(before.box, before.order, NULL);
+    last->lines[last->line_count++] = lines;
+    last->layouts[1]                = after;
   } else pipeline->stages[pipeline->count++] = (Stage){.layouts = {before, after}, .lines = {lines}, .line_count = 1};
 }
 
@@ -121,7 +127,8 @@ static PetscErrorCode AddStages(Pipeline *pipeline, MPI_Comm comm, const Pipelin
                         (const Decomposition *[]){&shapes[i], &shapes[i + ends_with_move]}, settings->axes + i - 1));
     if (ends_with_move) break;
     PetscCall(LinesCreate(axis, kind, halves[i], shapes[i].dof, &before,
-                          settings->on_device ? EFFORT_ESTIMATE : settings->planner.effort, &lines));
+                          PetscMin(settings->planner.effort, pipeline->ops->most_effort), &lines));
+    lines.batches = pipeline->batches;
     AddLines(pipeline, lines, before, PencilLayout(&shapes[i + 1], axis, rank));
     pipeline->norm *= LineNorm(kind, shapes[i].size[axis]);
     /* The usual estimate: 2.5 n log2 n for n reals. */
@@ -145,11 +152,10 @@ static PetscErrorCode ReserveWork(Pipeline *pipeline)
     if (!stage->line_count) heap = stage->moves[0]->heap;
     if (i + 1 < pipeline->count) lengths[i % 2] = PetscMax(lengths[i % 2], (size_t)(stage->layouts[1].points * dof));
     if (stage->line_count == 2)
-      PetscCall(StoreReserve(&pipeline->plane, NULL, (size_t)(stage->plane.points * stage->lines[0].dof[1])));
+      PetscCall(
+          pipeline->memory->reserve(&pipeline->slab, NULL, (size_t)(stage->slab.points * stage->lines[0].dof[1])));
   }
-  for (int i = 0; i < 2; i++)
-    PetscCall(pipeline->on_device ? BufferReserve(&pipeline->device_work[i], lengths[i] * sizeof(PetscScalar))
-                                  : StoreReserve(&pipeline->work[i], heap, lengths[i]));
+  for (int i = 0; i < 2; i++) PetscCall(pipeline->memory->reserve(&pipeline->work[i], heap, lengths[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -165,8 +171,9 @@ PetscErrorCode PipelineCreate(MPI_Comm comm, const Decomposition *points, const 
   *modes = shapes[3];
   PetscCall(DecompositionCheckSizes(comm, modes));
   PetscCall(PetscNew(result));
-  (*result)->norm      = 1;
-  (*result)->on_device = settings->on_device;
+  (*result)->norm   = 1;
+  (*result)->memory = settings->memory;
+  (*result)->ops    = settings->memory->on_device ? &device_ops : &host_ops;
   PetscCall(WisdomLoad(comm, settings->planner.wisdom, &may_store));
   PetscCall(AddStages(*result, comm, settings, shapes, halves));
   if (may_store) PetscCall(WisdomStore(comm, settings->planner.wisdom));
@@ -185,13 +192,11 @@ PetscErrorCode PipelineDestroy(Pipeline **address)
       PetscCall(MoveDestroy(&stage->moves[side]));
       LinesDestroy(&stage->lines[side]);
     }
-    StoreFree(&pipeline->work[side]);
-    PetscCall(BufferFree(&pipeline->device_work[side]));
+    PetscCall(WorkArrayFree(&pipeline->work[side]));
     PetscCall(BufferFree(&pipeline->batches[side]));
   }
-  PetscCall(BufferFree(&pipeline->between));
-  StoreFree(&pipeline->plane);
-  PetscCall(TransitDestroy(&pipeline->transit));
+  PetscCall(WorkArrayFree(&pipeline->slab));
+  PetscCall(MoveRequestDestroy(&pipeline->request));
   PetscCall(PetscFree(*address));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -205,48 +210,26 @@ static PetscReal TakeScale(const Lines *lines, PetscReal *scale)
   return taken;
 }
 
-static void RunLines(const Pipeline *pipeline, const Stage *stage, int side, PetscReal *scale, const PetscScalar from[],
-                     PetscScalar to[])
+static PetscErrorCode RunLines(const Pipeline *pipeline, Stage *stage, int side, PetscReal *scale,
+                               const PetscScalar from[], PetscScalar to[])
 {
+  LinesRunFn     *run    = pipeline->ops->run_lines;
   const Layout   *source = &stage->layouts[side], *target = &stage->layouts[!side];
-  const Lines    *first = &stage->lines[side ? stage->line_count - 1 : 0], *second = &stage->lines[!side];
+  Lines          *first = &stage->lines[side ? stage->line_count - 1 : 0], *second = &stage->lines[!side];
   const bool      streaming   = (size_t)(target->points * first->dof[!side]) * sizeof(PetscScalar) >= STREAMING_BYTES;
   const PetscReal first_scale = TakeScale(first, scale);
 
-  if (stage->line_count == 1) {
-    LinesRun(first, side, (RegionCopy){source->box, 0, source, target, from, to}, first_scale, streaming);
-    return;
-  }
+  if (stage->line_count == 1)
+    return run(first, side, (RegionCopy){source->box, 0, source, target, from, to}, first_scale, streaming);
   const PetscReal second_scale = TakeScale(second, scale);
   const int       third        = 3 - first->axis - second->axis;
-  for (Layout plane = stage->plane; BoxSpans(&source->box, third, plane.box.start[third]); plane.box.start[third]++) {
-    LinesRun(first, side, (RegionCopy){plane.box, 0, source, &plane, from, pipeline->plane.values}, first_scale, false);
-    LinesRun(second, side, (RegionCopy){plane.box, 0, &plane, target, pipeline->plane.values, to}, second_scale,
-             streaming);
+  PetscScalar    *between      = pipeline->slab.values;
+  for (Layout slab = stage->slab; BoxSpans(&source->box, third, slab.box.start[third]);
+       slab.box.start[third] += slab.box.count[third]) {
+    PetscCall(run(first, side, (RegionCopy){slab.box, 0, source, &slab, from, between}, first_scale, false));
+    PetscCall(run(second, side, (RegionCopy){slab.box, 0, &slab, target, between, to}, second_scale, streaming));
   }
-}
-
-static PetscErrorCode RunLinesOnDevice(Pipeline *pipeline, Stage *stage, int side, PetscReal *scale,
-                                       const PetscScalar from[], PetscScalar to[])
-{
-  Lines     *first = &stage->lines[side ? stage->line_count - 1 : 0], *second = &stage->lines[!side];
-  RegionCopy copy = {stage->layouts[side].box, 0, &stage->layouts[side], &stage->layouts[!side], from, to};
-  Box        box  = stage->plane.box;
-
-  PetscFunctionBegin;
-  if (stage->line_count == 1)
-    PetscFunctionReturn(LinesRunOnDevice(first, side, copy, TakeScale(first, scale), pipeline->batches));
-  /* All planes at once. */
-  const int third      = 3 - first->axis - second->axis;
-  box.count[third]     = copy.region.count[third];
-  const Layout between = LayoutOf(box, stage->plane.order, NULL);
-  PetscCall(BufferReserve(&pipeline->between, (size_t)(between.points * stage->lines[0].dof[1]) * sizeof(PetscScalar)));
-  PetscCall(LinesRunOnDevice(first, side,
-                             (RegionCopy){box, 0, copy.from_layout, &between, from, pipeline->between.memory},
-                             TakeScale(first, scale), pipeline->batches));
-  PetscCall(LinesRunOnDevice(second, side, (RegionCopy){box, 0, &between, copy.to_layout, pipeline->between.memory, to},
-                             TakeScale(second, scale), pipeline->batches));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PipelineRun(Pipeline *pipeline, bool inverse, const PetscScalar from[], PetscScalar to[])
@@ -257,20 +240,16 @@ PetscErrorCode PipelineRun(Pipeline *pipeline, bool inverse, const PetscScalar f
   for (int done = 0; done < pipeline->count; done++) {
     const int    i      = inverse ? pipeline->count - 1 - done : done;
     Stage       *stage  = &pipeline->stages[i];
-    PetscScalar *work   = pipeline->on_device ? pipeline->device_work[(i + inverse) % 2].memory
-                                              : pipeline->work[(i + inverse) % 2].values;
-    PetscScalar *target = done + 1 == pipeline->count ? to : work;
+    PetscScalar *target = done + 1 == pipeline->count ? to : pipeline->work[(i + inverse) % 2].values;
 
-    if (!stage->line_count)
-      PetscCall(MoveField(stage->moves[inverse], pipeline->on_device, from, target, &pipeline->transit));
+    if (!stage->line_count) PetscCall(MoveField(stage->moves[inverse], from, target, &pipeline->request));
     else {
       PetscCall(PetscLogEventBegin(nodeaware_events.pencil_transform, 0, 0, 0, 0));
-      if (pipeline->on_device) PetscCall(RunLinesOnDevice(pipeline, stage, inverse, &scale, from, target));
-      else RunLines(pipeline, stage, inverse, &scale, from, target);
+      PetscCall(RunLines(pipeline, stage, inverse, &scale, from, target));
       PetscCall(PetscLogEventEnd(nodeaware_events.pencil_transform, 0, 0, 0, 0));
     }
     from = target;
   }
-  PetscCall(pipeline->on_device ? DeviceLogFlops(pipeline->flops) : PetscLogFlops(pipeline->flops));
+  PetscCall(pipeline->memory->log_flops(pipeline->flops));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -143,25 +143,26 @@ static bool CanTransform(LineKind kind, PetscInt size)
 
 PetscErrorCode SeparableFit(const PetscInt size[3], Star *const lines[3], Separable *model)
 {
-  Separable trial = {.size = {size[0], size[1], size[2]}};
-  PetscReal best  = PETSC_MAX_REAL;
+  Separable candidate = {.size = {size[0], size[1], size[2]}};
+  PetscReal best      = PETSC_MAX_REAL;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(PetscMax(size[0], PetscMax(size[1], size[2])), &trial.rows));
-  *model = (Separable){.rows = trial.rows, .line_axis = -1};
+  PetscCall(PetscMalloc1(PetscMax(size[0], PetscMax(size[1], size[2])), &candidate.rows));
+  *model = (Separable){.rows = candidate.rows, .line_axis = -1};
   /* The z axis first, since it needs the fewest transposes; a later choice must be better by more than rounding. */
-  for (trial.line_axis = 2; trial.line_axis >= 0; trial.line_axis--) {
-    const int first = (trial.line_axis + 1) % 3, second = (trial.line_axis + 2) % 3;
+  for (candidate.line_axis = 2; candidate.line_axis >= 0; candidate.line_axis--) {
+    const int first = (candidate.line_axis + 1) % 3, second = (candidate.line_axis + 2) % 3;
 
-    trial.kinds[trial.line_axis] = LINE_NONE;
+    candidate.kinds[candidate.line_axis] = LINE_NONE;
     for (int pair = 0; pair < LINE_KINDS * LINE_KINDS; pair++) {
-      trial.kinds[first]  = (LineKind)(pair / LINE_KINDS);
-      trial.kinds[second] = (LineKind)(pair % LINE_KINDS);
-      if (!CanTransform(trial.kinds[first], size[first]) || !CanTransform(trial.kinds[second], size[second])) continue;
-      const PetscReal misfit = Misfit(&trial, lines);
+      candidate.kinds[first]  = (LineKind)(pair / LINE_KINDS);
+      candidate.kinds[second] = (LineKind)(pair % LINE_KINDS);
+      if (!CanTransform(candidate.kinds[first], size[first]) || !CanTransform(candidate.kinds[second], size[second]))
+        continue;
+      const PetscReal misfit = Misfit(&candidate, lines);
       if (model->line_axis >= 0 && !(misfit < best - SEPARABLE_TOLERANCE * (best + SEPARABLE_TOLERANCE))) continue;
       best   = misfit;
-      *model = trial;
+      *model = candidate;
     }
   }
   const PetscInt length = size[model->line_axis];

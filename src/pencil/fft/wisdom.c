@@ -16,11 +16,11 @@ static bool FlagsFit(const char path[])
   char                word[16], *end;
 
   /* The first bracket opens the header. */
-  for (int character, brackets = 0, place = 0; fits && (character = getc(file)) != EOF;) {
-    if (character == '(') {
+  for (int next, brackets = 0, place = 0; fits && (next = getc(file)) != EOF;) {
+    if (next == '(') {
       brackets = PetscMin(brackets + 1, 2);
       place    = 0;
-    } else if (character == '#' && brackets > 1 && place < 3) {
+    } else if (next == '#' && brackets > 1 && place < 3) {
       fits = fscanf(file, "x%15[^ \n)]", word) == 1 && strtoul(word, &end, 16) <= largest[place++] && !*end;
     }
   }

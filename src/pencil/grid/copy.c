@@ -183,7 +183,7 @@ void CopyRegion(RegionCopy copy, bool streaming)
 #endif
 }
 
-void AddRegion(RegionCopy copy)
+static void AddRegion(RegionCopy copy)
 {
   if (!BoxPoints(copy.region)) return;
   const Loops  loops = LoopsOver(copy, copy.to_layout->order);
@@ -201,6 +201,13 @@ void AddRegion(RegionCopy copy)
         for (size_t i = 0; i < loops.count[0] * dof; i++) to[i] += from[i / dof * step + i % dof];
     }
   }
+}
+
+PetscErrorCode CopyRegionOnHost(RegionCopy copy, CopyMode mode)
+{
+  if (mode == COPY_ADDING) AddRegion(copy);
+  else CopyRegion(copy, mode == COPY_STREAMING);
+  return PETSC_SUCCESS;
 }
 
 bool RegionIsContiguous(Box region, const Layout *layout, const PetscInt order[3])

@@ -17,12 +17,17 @@ typedef struct {
   PetscScalar       *to; /* shares no memory with `from` */
 } RegionCopy;
 
-/* With `streaming`, the writes go round the caches. */
-void CopyRegion(RegionCopy copy, bool streaming);
-void AddRegion(RegionCopy copy);
+typedef enum {
+  COPY_CACHED,
+  COPY_STREAMING, /* the writes go round the host's caches */
+  COPY_ADDING
+} CopyMode;
 
-/* The same on the device. The second works out the box's count, and may reorder its axes. */
-PetscErrorCode CopyRegionOnDevice(RegionCopy copy, bool adds);
+void CopyRegion(RegionCopy copy, bool streaming);
+/* For the tables of operations. */
+PetscErrorCode CopyRegionOnHost(RegionCopy copy, CopyMode mode);
+PetscErrorCode CopyRegionOnDevice(RegionCopy copy, CopyMode mode);
+/* Works out the box's count, and may reorder its axes. */
 PetscErrorCode DeviceCopyBox(BoxCopy box);
 
 /* Whether the region is one stretch of the layout's memory, in this order. */

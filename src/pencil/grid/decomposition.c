@@ -64,6 +64,15 @@ Layout PencilLayout(const Decomposition *decomposition, int alignment, PetscMPII
   return LayoutOf(PencilBox(decomposition, alignment, rank), decomposition->order[alignment], decomposition->padding);
 }
 
+PetscErrorCode PencilLayouts(const Decomposition *decomposition, int alignment, Layout **layouts)
+{
+  const PetscInt ranks = decomposition->grid[0] * decomposition->grid[1];
+
+  PetscCall(PetscMalloc1(ranks, layouts));
+  for (PetscMPIInt rank = 0; rank < ranks; rank++) (*layouts)[rank] = PencilLayout(decomposition, alignment, rank);
+  return PETSC_SUCCESS;
+}
+
 Layout GhostedLayout(const Decomposition *decomposition, int alignment, PetscMPIInt rank)
 {
   Box box = PencilBox(decomposition, alignment, rank);
@@ -142,7 +151,7 @@ static void RateGrid(const Decomposition *decomposition, const Topology *topolog
 
 PetscInt GridDefaultRows(const Decomposition *decomposition, PetscMPIInt ranks, const Topology *topology)
 {
-  Decomposition trial          = *decomposition;
+  Decomposition candidate      = *decomposition;
   double        best[CRITERIA] = {0}, costs[CRITERIA];
   PetscInt      best_rows      = 0;
 
@@ -150,9 +159,9 @@ PetscInt GridDefaultRows(const Decomposition *decomposition, PetscMPIInt ranks, 
     int first = 0;
 
     if (!GridIsAllowed(decomposition, ranks, rows)) continue;
-    trial.grid[0] = rows;
-    trial.grid[1] = ranks / rows;
-    RateGrid(&trial, topology, costs);
+    candidate.grid[0] = rows;
+    candidate.grid[1] = ranks / rows;
+    RateGrid(&candidate, topology, costs);
     while (first < CRITERIA - 1 && costs[first] == best[first]) first++;
     if (best_rows && costs[first] >= best[first]) continue;
     best_rows = rows;

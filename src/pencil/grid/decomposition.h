@@ -36,6 +36,8 @@ PetscErrorCode DecompositionCheckSizes(MPI_Comm comm, const Decomposition *decom
 
 Box    PencilBox(const Decomposition *decomposition, int alignment, PetscMPIInt rank);
 Layout PencilLayout(const Decomposition *decomposition, int alignment, PetscMPIInt rank);
+/* Of every rank. The array goes to PetscFree(). */
+PetscErrorCode PencilLayouts(const Decomposition *decomposition, int alignment, Layout **layouts);
 /* With the halo. An empty pencil has none. */
 Layout GhostedLayout(const Decomposition *decomposition, int alignment, PetscMPIInt rank);
 /* The point lies in the grid. */

@@ -33,11 +33,15 @@ PetscErrorCode DeviceCopyBox(BoxCopy box)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CopyRegionOnDevice(RegionCopy copy, bool adds)
+PetscErrorCode CopyRegionOnDevice(RegionCopy copy, CopyMode mode)
 {
   const size_t dof = (size_t)copy.dof;
-  BoxCopy      box = {
-           .axis_count = 4, .extents[3] = dof, .from_strides[3] = 1, .to_strides[3] = 1, .scale = 1, .adds = adds};
+  BoxCopy      box = {.axis_count      = 4,
+                      .extents[3]      = dof,
+                      .from_strides[3] = 1,
+                      .to_strides[3]   = 1,
+                      .scale           = 1,
+                      .adds            = mode == COPY_ADDING};
 
   if (!BoxPoints(copy.region)) return PETSC_SUCCESS;
   box.from = copy.from + (size_t)LayoutOffset(copy.from_layout, copy.region.start) * dof;

@@ -1,61 +1,59 @@
 /*
-  Runs the convoys. An owner tells each relay, through the engine, where its pieces lie or are to land, and gets a
-  receipt when the message is done. A piece outside the heap goes between owner and relay as a message of its own.
+  Runs the aggregated messages. An owner tells each relay where its pieces lie or are to land, and the relay acknowledges
+  when the message is done. A piece outside the heap goes between owner and relay as a message of its own.
 */
 #include "pencil/transpose/aggregated.h"
 
-#include "base/log.h"
 #include "node/wait.h"
-#include "pencil/transpose/move_request.h"
 
 /* One direction of a running move. */
 typedef struct {
-  Transit       *transit;
-  bool           incoming;
-  const Convoys *convoys;
-  const Pieces  *pieces;
-  const Store   *store;
-  ConvoyWork    *work;
+  MoveRequest     *request;
+  bool             incoming;
+  const RelayPlan *plan;
+  const Pieces    *pieces;
+  const Store     *store;
+  RelayWork       *work;
 } Side;
 
-static Side GetSide(Transit *transit, bool incoming)
+static Side GetSide(MoveRequest *request, bool incoming)
 {
-  const Move *move = transit->move;
+  const Move *move = request->move;
 
-  return (Side){transit,
+  return (Side){request,
                 incoming,
-                &move->convoys[incoming],
+                (const RelayPlan *)move->data + incoming,
                 incoming ? &move->receives : &move->sends,
-                incoming ? &transit->received : &transit->sent,
-                &transit->convoy_work[incoming]};
+                incoming ? &request->received : &request->sent,
+                &request->relay_work[incoming]};
 }
 
 static PetscErrorCode ReserveLists(const Side *side)
 {
-  const size_t pieces = (size_t)side->pieces->message_count + 1, loads = (size_t)side->convoys->load_count + 1;
-  ConvoyWork  *work = side->work;
+  const size_t pieces = (size_t)side->pieces->message_count + 1, parts = (size_t)side->plan->part_count + 1;
+  RelayWork   *work = side->work;
 
   PetscFunctionBegin;
   PetscCall(ReserveBytes(&work->lists, &work->list_bytes,
-                         (pieces + loads) * (sizeof(int64_t) + sizeof(MPI_Request)) +
-                             loads * (sizeof(PetscScalar *) + sizeof(MPI_Aint) + sizeof(PetscMPIInt))));
+                         (pieces + parts) * (sizeof(int64_t) + sizeof(MPI_Request)) +
+                             parts * (sizeof(PetscScalar *) + sizeof(MPI_Aint) + sizeof(PetscMPIInt))));
   work->piece_offsets  = (int64_t *)work->lists;
-  work->load_offsets   = work->piece_offsets + pieces;
-  work->load_values    = (PetscScalar **)(work->load_offsets + loads);
-  work->load_addresses = (MPI_Aint *)(work->load_values + loads);
-  work->piece_requests = (MPI_Request *)(work->load_addresses + loads);
+  work->part_offsets   = work->piece_offsets + pieces;
+  work->part_values    = (PetscScalar **)(work->part_offsets + parts);
+  work->part_addresses = (MPI_Aint *)(work->part_values + parts);
+  work->piece_requests = (MPI_Request *)(work->part_addresses + parts);
   work->requests       = work->piece_requests + pieces;
-  work->load_lengths   = (PetscMPIInt *)(work->requests + loads);
-  for (size_t i = 0; i < pieces + loads; i++) work->piece_requests[i] = MPI_REQUEST_NULL;
+  work->part_lengths   = (PetscMPIInt *)(work->requests + parts);
+  for (size_t i = 0; i < pieces + parts; i++) work->piece_requests[i] = MPI_REQUEST_NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Starts the message of a piece or a convoy. */
+/* Starts an aggregated message, or that of one piece. */
 static PetscErrorCode Post(const Side *side, bool receiving, void *values, PetscMPIInt count, MPI_Datatype type,
                            PetscMPIInt rank, MPI_Request *request)
 {
-  const MPI_Comm    comm = side->transit->move->comm;
-  const PetscMPIInt tag  = IsOnNode(side->transit->move->topology, rank) ? side->work->tag : side->transit->tag;
+  const MPI_Comm    comm = side->request->move->comm;
+  const PetscMPIInt tag  = IsOnNode(side->request->move->topology, rank) ? side->work->tag : side->request->tag;
 
   PetscFunctionBegin;
   if (receiving) PetscCallMPI(MPI_Irecv(values, count, type, rank, tag, comm, request));
@@ -65,118 +63,120 @@ static PetscErrorCode Post(const Side *side, bool receiving, void *values, Petsc
 
 static PetscErrorCode BeginSide(const Side *side)
 {
-  const Transit *transit = side->transit;
-  const Edges   *edges   = &side->convoys->to_relays;
-  ConvoyWork    *work    = side->work;
-  Operation      copy;
+  const MoveRequest *request = side->request;
+  const Edges       *edges   = &side->plan->rendezvous.to_users;
+  RelayWork         *work    = side->work;
+  Operation          copy;
 
   PetscFunctionBegin;
   PetscCall(ReserveLists(side));
-  PetscCall(PetscCommGetNewTag(transit->move->comm, &work->tag));
+  PetscCall(PetscCommGetNewTag(request->move->comm, &work->tag));
   for (PetscMPIInt relay = 0; relay < edges->count; relay++) {
     for (PetscInt edge = edges->offsets[relay]; edge < edges->offsets[relay + 1]; edge++) {
       const PetscInt i      = edges->indices[edge];
       const Piece   *piece  = &side->pieces->pieces[i];
-      PetscScalar   *values = PieceIn(transit, side->store, piece->start);
+      PetscScalar   *values = PieceIn(request, side->store, piece->start);
 
-      if (edges->ranks[relay] == transit->move->topology->rank) work->piece_offsets[i] = piece->start;
-      else if ((work->piece_offsets[i] = HeapOffset(transit->move->heap, values)) == NO_OFFSET)
-        PetscCall(Post(side, side->incoming, values, (PetscMPIInt)piece->packed.points, transit->unit.type,
+      if (edges->ranks[relay] == request->move->topology->rank) work->piece_offsets[i] = piece->start;
+      else if ((work->piece_offsets[i] = HeapOffset(request->move->heap, values)) == NO_OFFSET)
+        PetscCall(Post(side, side->incoming, values, (PetscMPIInt)piece->packed.points, request->unit.type,
                        edges->ranks[relay], &work->piece_requests[i]));
     }
   }
   PetscCall(OperationDescribe(MPI_INT64_T, MPI_REPLACE, &copy));
-  PetscCall(PlanBegin(side->convoys->notes.plan, &copy, work->piece_offsets, work->load_offsets));
+  PetscCall(PlanBegin(side->plan->rendezvous.locations.plan, &copy, work->piece_offsets, work->part_offsets));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ConvoysBegin(Transit *transit)
+/* Relays act only in the End. */
+PetscErrorCode AggregatedBegin(MoveRequest *request)
 {
-  const Side outgoing = GetSide(transit, false), incoming = GetSide(transit, true);
+  const Side outgoing = GetSide(request, false), incoming = GetSide(request, true);
 
+  PetscCall(PointToPointBegin(request));
   PetscCall(BeginSide(&outgoing));
-  return BeginSide(&incoming);
+  PetscCall(BeginSide(&incoming));
+  return SharedOfferPieces(request);
 }
 
 /* NULL for one that lies outside the heap, or where this rank cannot map it. */
-static PetscScalar *LoadInPlace(const Side *side, PetscInt i)
+static PetscScalar *PartInPlace(const Side *side, PetscInt i)
 {
-  const Move       *move   = side->transit->move;
-  const int64_t     offset = side->work->load_offsets[i];
-  const PetscMPIInt owner  = side->convoys->loads[i].owner;
+  const Move       *move   = side->request->move;
+  const int64_t     offset = side->work->part_offsets[i];
+  const PetscMPIInt owner  = side->plan->parts[i].owner;
 
-  if (owner == move->topology->rank) return PieceIn(side->transit, side->store, offset);
+  if (owner == move->topology->rank) return PieceIn(side->request, side->store, offset);
   return offset == NO_OFFSET ? NULL : (PetscScalar *)ViewAddress(MoveView(move, owner), offset);
 }
 
-static PetscErrorCode LocateLoads(const Side *side)
+static PetscErrorCode LocateParts(const Side *side)
 {
-  const Move *move  = side->transit->move;
-  ConvoyWork *work  = side->work;
-  int64_t     spare = 0;
+  RelayWork *work  = side->work;
+  int64_t    spare = 0;
 
   PetscFunctionBegin;
-  for (PetscInt i = 0; i < side->convoys->load_count; i++)
-    if (!(work->load_values[i] = LoadInPlace(side, i))) spare += side->convoys->loads[i].points;
-  PetscCall(StoreReserve(&work->spare, NULL, (size_t)(spare * side->transit->field_count * move->dof)));
-  for (PetscInt i = 0; i < side->convoys->load_count; i++) {
-    const Load *load = &side->convoys->loads[i];
+  for (PetscInt i = 0; i < side->plan->part_count; i++)
+    if (!(work->part_values[i] = PartInPlace(side, i))) spare += side->plan->parts[i].points;
+  PetscCall(StoreReserve(&work->spare, NULL, MoveScalars(side->request, spare)));
+  for (PetscInt i = 0; i < side->plan->part_count; i++) {
+    const Part *part = &side->plan->parts[i];
 
-    if (!work->load_values[i]) work->load_values[i] = PieceIn(side->transit, &work->spare, spare -= load->points);
-    work->load_lengths[i] = load->points;
-    PetscCallMPI(MPI_Get_address(work->load_values[i], &work->load_addresses[i]));
+    if (!work->part_values[i]) work->part_values[i] = PieceIn(side->request, &work->spare, spare -= part->points);
+    work->part_lengths[i] = part->points;
+    PetscCallMPI(MPI_Get_address(work->part_values[i], &work->part_addresses[i]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CopyUnmappedLoad(const Side *side, PetscInt i)
+static PetscErrorCode CopyUnmappedPart(const Side *side, PetscInt i)
 {
-  const Load  *load  = &side->convoys->loads[i];
-  const View  *view  = MoveView(side->transit->move, load->owner);
-  const size_t bytes = (size_t)(load->points * side->transit->unit.count) * sizeof(PetscScalar);
+  const Part  *part  = &side->plan->parts[i];
+  const View  *view  = MoveView(side->request->move, part->owner);
+  const size_t bytes = (size_t)(part->points * side->request->unit.count) * sizeof(PetscScalar);
 
-  if (side->incoming) return ViewWrite(view, side->work->load_offsets[i], bytes, side->work->load_values[i]);
-  return ViewRead(view, side->work->load_offsets[i], bytes, side->work->load_values[i]);
+  if (side->incoming) return ViewWrite(view, side->work->part_offsets[i], bytes, side->work->part_values[i]);
+  return ViewRead(view, side->work->part_offsets[i], bytes, side->work->part_values[i]);
 }
 
 /* Fetches or delivers the pieces that are not in place. */
-static PetscErrorCode MoveSpareLoads(const Side *side)
+static PetscErrorCode MoveSpareParts(const Side *side)
 {
-  const Edges *edges = &side->convoys->to_owners;
-  ConvoyWork  *work  = side->work;
+  const Edges *edges = &side->plan->rendezvous.to_owners;
+  RelayWork   *work  = side->work;
 
   PetscFunctionBegin;
   for (PetscInt edge = 0; edge < EdgeTotal(edges); edge++) {
     const PetscInt i    = edges->indices[edge];
-    const Load    *load = &side->convoys->loads[i];
+    const Part    *part = &side->plan->parts[i];
 
-    if (work->load_offsets[i] == NO_OFFSET)
-      PetscCall(Post(side, !side->incoming, work->load_values[i], load->points, side->transit->unit.type, load->owner,
+    if (work->part_offsets[i] == NO_OFFSET)
+      PetscCall(Post(side, !side->incoming, work->part_values[i], part->points, side->request->unit.type, part->owner,
                      &work->requests[i]));
-    else if (!LoadInPlace(side, i)) PetscCall(CopyUnmappedLoad(side, i));
+    else if (!PartInPlace(side, i)) PetscCall(CopyUnmappedPart(side, i));
   }
-  PetscCall(WaitAll(side->transit->move->topology, "the messages of a transpose",
-                    (PetscMPIInt)side->convoys->load_count, work->requests));
+  PetscCall(WaitAll(side->request->move->topology, MOVE_MESSAGES, (PetscMPIInt)side->plan->part_count, work->requests));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Dispatch(const Side *side)
+static PetscErrorCode PostMessages(const Side *side)
 {
-  ConvoyWork *work = side->work;
-  bool        found;
+  RelayWork *work = side->work;
+  bool       found;
 
   PetscFunctionBegin;
-  PetscCall(PlanEnd(side->convoys->notes.plan, MPI_INT64_T, work->piece_offsets, work->load_offsets, &found));
-  PetscCall(LocateLoads(side));
-  if (!side->incoming) PetscCall(MoveSpareLoads(side));
-  for (PetscInt i = 0; i < side->convoys->count; i++) {
-    const Convoy *convoy = &side->convoys->list[i];
-    MPI_Datatype  type;
+  PetscCall(
+      PlanEnd(side->plan->rendezvous.locations.plan, MPI_INT64_T, work->piece_offsets, work->part_offsets, &found));
+  PetscCall(LocateParts(side));
+  if (!side->incoming) PetscCall(MoveSpareParts(side));
+  for (PetscInt i = 0; i < side->plan->count; i++) {
+    const AggregatedMessage *message = &side->plan->messages[i];
+    MPI_Datatype             type;
 
-    PetscCallMPI(MPI_Type_create_hindexed((PetscMPIInt)convoy->load_count, work->load_lengths + convoy->first_load,
-                                          work->load_addresses + convoy->first_load, side->transit->unit.type, &type));
+    PetscCallMPI(MPI_Type_create_hindexed((PetscMPIInt)message->part_count, work->part_lengths + message->first_part,
+                                          work->part_addresses + message->first_part, side->request->unit.type, &type));
     PetscCallMPI(MPI_Type_commit(&type));
-    PetscCall(Post(side, side->incoming, MPI_BOTTOM, 1, type, convoy->far_relay, &work->requests[i]));
+    PetscCall(Post(side, side->incoming, MPI_BOTTOM, 1, type, message->far_relay, &work->requests[i]));
     PetscCallMPI(MPI_Type_free(&type));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -184,29 +184,33 @@ static PetscErrorCode Dispatch(const Side *side)
 
 static PetscErrorCode Finish(const Side *side)
 {
-  ConvoyWork *work = side->work;
+  RelayWork *work = side->work;
 
   PetscFunctionBegin;
-  PetscCall(WaitAll(side->transit->move->topology, "the messages of a transpose", (PetscMPIInt)side->convoys->count,
-                    work->requests));
-  if (side->incoming) PetscCall(MoveSpareLoads(side));
-  /* A receipt is any one byte. */
-  PetscCall(PlanCopy(side->convoys->receipts.plan, MPI_BYTE, work->load_offsets, work->piece_offsets));
-  PetscCall(WaitAll(side->transit->move->topology, "the messages of a transpose",
-                    (PetscMPIInt)side->pieces->message_count, work->piece_requests));
+  PetscCall(WaitAll(side->request->move->topology, MOVE_MESSAGES, (PetscMPIInt)side->plan->count, work->requests));
+  if (side->incoming) PetscCall(MoveSpareParts(side));
+  /* An acknowledgement is any one byte. */
+  PetscCall(PlanCopy(side->plan->rendezvous.acks.plan, MPI_BYTE, work->part_offsets, work->piece_offsets));
+  PetscCall(WaitAll(side->request->move->topology, MOVE_MESSAGES, (PetscMPIInt)side->pieces->message_count,
+                    work->piece_requests));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ConvoysEnd(Transit *transit)
+PetscErrorCode AggregatedEnd(MoveRequest *request)
 {
-  Side outgoing = GetSide(transit, false), incoming = GetSide(transit, true);
+  const Side    outgoing = GetSide(request, false), incoming = GetSide(request, true);
+  const Pieces *receives = incoming.pieces;
 
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-  PetscCall(Dispatch(&incoming));
-  PetscCall(Dispatch(&outgoing));
+  PetscCall(PostMessages(&incoming));
+  PetscCall(PostMessages(&outgoing));
   PetscCall(Finish(&outgoing));
   PetscCall(Finish(&incoming));
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
+  for (const Piece *piece = receives->pieces; piece < receives->pieces + receives->message_count; piece++)
+    if (piece->is_relayed)
+      PetscCall(MoveUnpackFromHost(request, piece, PieceIn(request, incoming.store, piece->start)));
+  PetscCall(SharedEnd(request));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,20 +1,25 @@
 /*
-  The pieces that go from one node to another, as one message: a convoy. One rank of each node is its relay.
+  The back end that sends all pieces from one node to another as one message. One rank of each node is its relay.
   The relays keep no copy. Their message's type points into the work arrays of the pieces' owners, in the heap.
 */
 #pragma once
 
-#include "pencil/transpose/move.h"
+#include "pencil/transpose/move_request.h"
 
-/* Collective. Plans the pieces of `move` that leave this node, or those that come to it. */
-PetscErrorCode ConvoysCreate(Move *move, const Layout from[], const Layout to[], bool incoming);
-PetscErrorCode ConvoysDestroy(Convoys *convoys);
+/* A piece, as its relay sees it. The owner is on the relay's node. */
+typedef struct {
+  PetscMPIInt owner, far_rank, points;
+} Part;
 
-/* The pieces are packed. Relays act only in the End, which returns when this rank's pieces have left and come. */
-PetscErrorCode ConvoysBegin(Transit *transit);
-PetscErrorCode ConvoysEnd(Transit *transit);
+typedef struct {
+  PetscMPIInt far_relay;
+  PetscInt    first_part, part_count;
+} AggregatedMessage;
 
-static inline bool TravelsInConvoy(const Move *move, const Piece *piece)
-{
-  return move->backend == BACKEND_AGGREGATED && !IsOnNode(move->topology, piece->rank);
-}
+/* A move's data is two of these: outgoing, then incoming. The edges of the rendezvous index pieces and parts. */
+typedef struct {
+  AggregatedMessage *messages; /* those that this rank relays */
+  Part              *parts;
+  PetscInt           count, part_count;
+  Rendezvous         rendezvous;
+} RelayPlan;

@@ -1,4 +1,4 @@
-/* Both nodes of a pair work out the same relays and the same order of pieces, with no handshake. */
+/* Plans the aggregated messages. Both nodes of a pair find the same relays and order of pieces, with no communication. */
 #include "base/list.h"
 #include "pencil/transpose/aggregated.h"
 
@@ -8,11 +8,11 @@ static PetscMPIInt FindRelay(const Topology *topology, PetscMPIInt node, PetscMP
   return NodeMember(topology, node, other + other / NodeSize(topology, node));
 }
 
-static PetscErrorCode AddConvoy(const Topology *topology, PetscMPIInt other, const Layout from[], const Layout to[],
-                                bool incoming, Convoys *convoys)
+static PetscErrorCode AddMessage(const Topology *topology, PetscMPIInt other, const Layout from[], const Layout to[],
+                                 bool incoming, RelayPlan *plan)
 {
   const PetscMPIInt source = incoming ? other : topology->node, target = incoming ? topology->node : other;
-  const PetscInt    first = convoys->load_count;
+  const PetscInt    first = plan->part_count;
 
   PetscFunctionBegin;
   for (PetscMPIInt i = 0; i < NodeSize(topology, source); i++) {
@@ -21,91 +21,67 @@ static PetscErrorCode AddConvoy(const Topology *topology, PetscMPIInt other, con
       const int64_t     points = BoxPoints(BoxIntersection(from[sender].box, to[receiver].box));
 
       if (points)
-        ListAppend(convoys->loads, convoys->load_count,
-                   (Load){incoming ? receiver : sender, incoming ? sender : receiver, (PetscMPIInt)points});
+        ListAppend(plan->parts, plan->part_count,
+                   (Part){incoming ? receiver : sender, incoming ? sender : receiver, (PetscMPIInt)points});
     }
   }
-  if (convoys->load_count > first)
-    ListAppend(convoys->list, convoys->count,
-               (Convoy){FindRelay(topology, other, topology->node), first, convoys->load_count - first});
+  if (plan->part_count > first)
+    ListAppend(plan->messages, plan->count,
+               (AggregatedMessage){FindRelay(topology, other, topology->node), first, plan->part_count - first});
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* One end of a note between an owner and a relay. Both order a pair's notes by the pieces' far ranks. */
-typedef struct {
-  PetscMPIInt neighbour, far_rank;
-  PetscInt    index;
-} Link;
-
-static int CompareLinks(const void *left, const void *right)
-{
-  const Link *a = left, *b = right;
-
-  return a->neighbour != b->neighbour ? a->neighbour - b->neighbour : a->far_rank - b->far_rank;
-}
-
-static PetscErrorCode CreateEdges(Link links[], PetscInt count, Edges *edges)
-{
-  PetscMPIInt *ranks, neighbours = 0;
-  PetscInt    *offsets, *indices;
-
-  PetscFunctionBegin;
-  if (count) qsort(links, (size_t)count, sizeof(*links), CompareLinks);
-  PetscCall(PetscCalloc3(count, &ranks, count + 1, &offsets, count, &indices));
-  for (PetscInt i = 0; i < count; i++) {
-    if (!i || links[i].neighbour != links[i - 1].neighbour) ranks[neighbours++] = links[i].neighbour;
-    offsets[neighbours] = i + 1;
-    indices[i]          = links[i].index;
-  }
-  *edges = (Edges){neighbours, ranks, offsets, indices};
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode PlanNotes(const Move *move, const Pieces *pieces, Convoys *convoys)
+static PetscErrorCode PlanRendezvous(const Move *move, Pieces *pieces, RelayPlan *plan)
 {
   const Topology *topology = move->topology;
   PetscInt        count    = 0;
-  Link           *links;
+  RendezvousEnd  *owned, *relayed;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(PetscMax(pieces->message_count, convoys->load_count), &links));
+  PetscCall(PetscMalloc2(pieces->message_count, &owned, plan->part_count, &relayed));
   for (PetscInt i = 0; i < pieces->message_count; i++) {
     const PetscMPIInt rank = pieces->pieces[i].rank;
 
-    if (TravelsInConvoy(move, &pieces->pieces[i]))
-      links[count++] = (Link){FindRelay(topology, topology->node, topology->node_of[rank]), rank, i};
+    pieces->pieces[i].is_relayed = !IsOnNode(topology, rank);
+    if (pieces->pieces[i].is_relayed)
+      owned[count++] = (RendezvousEnd){FindRelay(topology, topology->node, topology->node_of[rank]), rank, i};
   }
-  PetscCall(CreateEdges(links, count, &convoys->to_relays));
-  for (PetscInt i = 0; i < convoys->load_count; i++)
-    links[i] = (Link){convoys->loads[i].owner, convoys->loads[i].far_rank, i};
-  PetscCall(CreateEdges(links, convoys->load_count, &convoys->to_owners));
-  PetscCall(PetscFree(links));
-  PetscCall(MovePlanNotes(move, &(Graph){convoys->to_relays, convoys->to_owners}, &convoys->notes));
-  PetscCall(MovePlanNotes(move, &(Graph){convoys->to_owners, convoys->to_relays}, &convoys->receipts));
+  for (PetscInt i = 0; i < plan->part_count; i++)
+    relayed[i] = (RendezvousEnd){plan->parts[i].owner, plan->parts[i].far_rank, i};
+  PetscCall(RendezvousPlan(move->comm, count, owned, plan->part_count, relayed, &plan->rendezvous));
+  PetscCall(PetscFree2(owned, relayed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ConvoysCreate(Move *move, const Layout from[], const Layout to[], bool incoming)
+PetscErrorCode AggregatedPlan(Move *move, const Layout from[], const Layout to[])
 {
   const Topology *topology = move->topology;
-  Convoys        *convoys  = &move->convoys[incoming];
+  RelayPlan      *plans;
 
   PetscFunctionBegin;
-  for (PetscMPIInt other = 0; other < topology->node_count; other++)
-    if (other != topology->node && FindRelay(topology, topology->node, other) == topology->rank)
-      PetscCall(AddConvoy(topology, other, from, to, incoming, convoys));
-  PetscCall(PlanNotes(move, incoming ? &move->receives : &move->sends, convoys));
+  PetscCall(SharedPlan(move, from, to));
+  PetscCall(PetscCalloc1(2, &plans));
+  move->data         = plans;
+  move->receive_heap = move->heap;
+  for (int incoming = 0; incoming < 2; incoming++) {
+    for (PetscMPIInt other = 0; other < topology->node_count; other++)
+      if (other != topology->node && FindRelay(topology, topology->node, other) == topology->rank)
+        PetscCall(AddMessage(topology, other, from, to, incoming, &plans[incoming]));
+    PetscCall(PlanRendezvous(move, incoming ? &move->receives : &move->sends, &plans[incoming]));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ConvoysDestroy(Convoys *convoys)
+PetscErrorCode AggregatedDestroy(Move *move)
 {
   PetscFunctionBegin;
-  PetscCall(PlanDestroy(&convoys->notes.plan));
-  PetscCall(PlanDestroy(&convoys->receipts.plan));
-  PetscCall(PetscFree3(convoys->to_relays.ranks, convoys->to_relays.offsets, convoys->to_relays.indices));
-  PetscCall(PetscFree3(convoys->to_owners.ranks, convoys->to_owners.offsets, convoys->to_owners.indices));
-  PetscCall(PetscFree(convoys->list));
-  PetscCall(PetscFree(convoys->loads));
+  for (int incoming = 0; move->data && incoming < 2; incoming++) {
+    RelayPlan *plan = (RelayPlan *)move->data + incoming;
+
+    PetscCall(RendezvousDestroy(&plan->rendezvous));
+    PetscCall(PetscFree(plan->messages));
+    PetscCall(PetscFree(plan->parts));
+  }
+  PetscCall(PetscFree(move->data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,13 +1,14 @@
-/* The state of a running move, for the files that run one. */
+/* A move between its Begin and its End, and what the back ends share. Only this folder includes it. */
 #pragma once
 
+#include "base/log.h"
 #include "pencil/transpose/move.h"
 
 /* Tells a rank of the node where one field of its piece lies. */
 typedef struct {
   int64_t offset; /* in the sender's heap, or NO_OFFSET if the piece comes as a message */
   int64_t packed; /* it is the piece alone, not the whole source */
-} Note;
+} Location;
 
 /* An MPI type of `count` scalars or bytes, kept while the count stays the same. */
 typedef struct {
@@ -15,64 +16,100 @@ typedef struct {
   int64_t      count;
 } Unit;
 
-/* For one direction of the convoys. An offset is a piece's start where the owner is the relay, and else in the heap. */
+/* For one direction of the aggregated messages. An offset is a piece's start where the owner is the relay, and else
+   in the heap. */
 typedef struct {
   PetscMPIInt   tag;
-  int64_t      *piece_offsets, *load_offsets;
-  PetscScalar **load_values;
-  MPI_Aint     *load_addresses;
-  PetscMPIInt  *load_lengths;
+  int64_t      *piece_offsets, *part_offsets;
+  PetscScalar **part_values;
+  MPI_Aint     *part_addresses;
+  PetscMPIInt  *part_lengths;
   MPI_Request  *piece_requests, *requests;
   char         *lists; /* the memory of the arrays above */
   size_t        list_bytes;
   Store         spare; /* for other ranks' pieces that lie outside the heap */
-} ConvoyWork;
+} RelayWork;
 
-typedef struct {
-  Buffer       packed[2]; /* sent and received, for messages from device to device */
-  Buffer       piece;
-  MessageGroup group;
-} DeviceWork;
-
-struct Transit {
+struct MoveRequest {
   Move               *move;
   PetscInt            field_count;
   const PetscScalar **from;
   PetscScalar       **to;
-  bool                overlaps, streams, on_device;
+  bool                overlaps;      /* a target shares memory with a source */
+  bool                streaming;     /* copies write round the caches */
+  bool                skips_packing; /* a message may use a field itself, where its piece is contiguous */
   PetscMPIInt         tag;
-  Unit                unit, note_unit;
-  Store               sent, received, late; /* `late` is for shared pieces that come as messages after all */
+  Unit                unit, location_unit;
+  Store               sent, received, spare; /* the last is for shared pieces that cannot be read in place */
   MPI_Request        *sends, *receives;
-  Note               *sent_notes, *received_notes;
+  Location           *sent_locations, *received_locations;
   char               *lists; /* the memory of the six arrays above */
   size_t              list_bytes;
-  DeviceWork         *device_work;
-  ConvoyWork          convoy_work[2];
+  WorkArray           device_piece, device_pieces[2]; /* one on its way to or from the host; all sent and received */
+  MessageGroup        message_group;
+  RelayWork           relay_work[2];
 };
 
-static inline PetscScalar *PieceIn(const Transit *transit, const Store *store, int64_t start)
+/* What depends on where the fields lie. */
+struct MoveOps {
+  bool has_transports; /* pieces can go from device to device */
+
+  /* Between two arrays in the fields' memory. */
+  PetscErrorCode (*copy)(RegionCopy copy, CopyMode mode);
+  /* Room in that memory for the piece that stays. */
+  PetscErrorCode (*get_own_piece)(MoveRequest *request, PetscScalar **piece);
+  /* For the back ends that work on the host: their work arrays, and the ways between those and the fields. */
+  PetscErrorCode (*reserve)(MoveRequest *request);
+  PetscErrorCode (*pack)(MoveRequest *request, const Layout *packed, PetscScalar host[]);
+  PetscErrorCode (*unpack)(MoveRequest *request, PetscInt field, Box region, const Layout *layout,
+                           const PetscScalar host[]);
+};
+
+extern const MoveOps host_move_ops, device_move_ops;
+
+/* -log_view counts the call as communication. */
+#define CallAsComm(...)                                                                                                \
+  do {                                                                                                                 \
+    PetscCall(PetscLogEventBegin(nodeaware_events.pencil_wait, 0, 0, 0, 0));                                           \
+    PetscCall(__VA_ARGS__);                                                                                            \
+    PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));                                             \
+  } while (0)
+
+/* What the warning of a long wait names. */
+#define MOVE_MESSAGES "the messages of a transpose"
+
+static inline size_t MoveScalars(const MoveRequest *request, int64_t points)
 {
-  return store->values + start * transit->field_count * transit->move->dof;
+  return (size_t)(points * request->field_count * request->move->dof);
 }
 
-/* A piece's fields lie one after the other. */
-PetscErrorCode TransitPack(const Transit *transit, const Layout *packed, PetscScalar piece[]);
-PetscErrorCode TransitUnpack(const Transit *transit, const Layout *packed, const PetscScalar piece[]);
-PetscErrorCode TransitCopy(const Transit *transit, PetscInt field, Box region, const Layout *layout,
-                           const PetscScalar from[]);
+static inline PetscScalar *PieceIn(const MoveRequest *request, const Store *store, int64_t start)
+{
+  return store->values + MoveScalars(request, start);
+}
+
+static inline View *MoveView(const Move *move, PetscMPIInt rank)
+{
+  return &move->views[move->topology->node_rank_of[rank]];
+}
+
+/* move_request.c. These three stay in the fields' memory. A packed piece's fields lie one after the other. */
+PetscErrorCode MovePack(MoveRequest *request, const Layout *packed, PetscScalar piece[]);
+PetscErrorCode MoveUnpack(MoveRequest *request, const Layout *packed, const PetscScalar piece[]);
+PetscErrorCode MoveCopyToTarget(MoveRequest *request, PetscInt field, Box region, const Layout *layout,
+                                const PetscScalar from[]);
+/* The host's work arrays, with `extra_points` after the sent pieces; and the ways into and out of them. */
+PetscErrorCode MoveReserveHostWork(MoveRequest *request, int64_t extra_points);
+PetscErrorCode MovePackToHost(MoveRequest *request, const Piece *piece);
+PetscErrorCode MoveUnpackFromHost(MoveRequest *request, const Piece *piece, const PetscScalar host[]);
 PetscErrorCode UnitResize(Unit *unit, int64_t count, MPI_Datatype element);
 
-/* shared.c. Whether the peers can read the sources where they lie, then the two halves of a move's shared pieces. */
-bool           SharedReadsInPlace(const Transit *transit);
-PetscErrorCode SharedBegin(Transit *transit);
-PetscErrorCode SharedEnd(Transit *transit);
+/* shared.c */
+bool           SharedReadsInPlace(const MoveRequest *request);
+PetscErrorCode SharedOfferPieces(MoveRequest *request);
 
-/* device_move.c. The last two run the pieces of a move whose transport goes from device to device. */
-PetscErrorCode DevicePackToHost(const Transit *transit, const Layout *packed, PetscScalar host[]);
-PetscErrorCode DeviceUnpackFromHost(const Transit *transit, PetscInt field, const Layout *packed,
-                                    const PetscScalar host[]);
-PetscErrorCode DeviceMoveOwnPiece(const Transit *transit);
-PetscErrorCode DeviceWorkDestroy(DeviceWork **address);
-PetscErrorCode DirectBegin(Transit *transit);
-PetscErrorCode DirectEnd(Transit *transit);
+/* The entries of move_backends. */
+MovePlanFn    SharedPlan, AlltoallvPlan, AggregatedPlan;
+MoveDestroyFn AlltoallvDestroy, AggregatedDestroy;
+MoveStepFn    SharedBegin, AlltoallvBegin, PointToPointBegin, PipelinedBegin, AggregatedBegin, DirectBegin;
+MoveStepFn    SharedEnd, AlltoallvEnd, PointToPointEnd, AggregatedEnd, DirectEnd;

@@ -73,10 +73,10 @@ static bool Parse(const char line[], Candidate *entry)
   const long rows = strtol(space, &end, 10);
   if (rows < 1 || rows > PETSC_MPI_INT_MAX || *end++ != ' ') return false;
   for (Backend backend = BACKEND_SHARED; backend < BACKEND_COUNT; backend++) {
-    const size_t length = strlen(backend_names[backend]);
+    const size_t length = strlen(move_backends[backend].name);
 
     *entry = (Candidate){.rows = (PetscInt)rows, .backend = backend};
-    if (!strncmp(end, backend_names[backend], length) && !strcmp(end + length, "\n")) return true;
+    if (!strncmp(end, move_backends[backend].name, length) && !strcmp(end + length, "\n")) return true;
   }
   return false;
 }
@@ -129,7 +129,7 @@ static bool WriteEntries(FILE *file, FILE *old, const char key[], Candidate winn
   (void)fputs(header, file);
   while (old && fgets(line, sizeof(line), old))
     if (Parse(line, &entry) && !HasKey(line, key)) (void)fputs(line, file);
-  (void)fprintf(file, "%s %" PetscInt_FMT " %s\n", key, winner.rows, backend_names[winner.backend]);
+  (void)fprintf(file, "%s %" PetscInt_FMT " %s\n", key, winner.rows, move_backends[winner.backend].name);
   return !fflush(file) && !ferror(file) && !(old && ferror(old)) && !fsync(fileno(file));
 }
 

@@ -7,9 +7,9 @@ enum {
   MAX_REPEATS = 100
 };
 
-/* The weighted time of the operations, each on its slowest rank. Adapts the repeats for the next trial. */
-static PetscErrorCode RunTrial(MPI_Comm comm, const TuneSettings *settings, TuneSubject subject, int repeats[],
-                               PetscReal *total)
+/* The weighted time of the operations, each on its slowest rank. Adapts the repeats for the next timing. */
+static PetscErrorCode TimeOperations(MPI_Comm comm, const TuneSettings *settings, TuneSubject subject, int repeats[],
+                                     PetscReal *total)
 {
   double seconds[TUNE_OPERATIONS] = {0};
 
@@ -40,17 +40,17 @@ static PetscErrorCode TimeCandidate(MPI_Comm comm, const TuneSettings *settings,
   PetscInt   count = 0;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(settings->trials, &times));
+  PetscCall(PetscMalloc1(settings->timings, &times));
   PetscCall(subject.create(subject.context, *candidate));
-  for (PetscInt i = 0; i < settings->warmups; i++) PetscCall(RunTrial(comm, settings, subject, repeats, times));
+  for (PetscInt i = 0; i < settings->warmups; i++) PetscCall(TimeOperations(comm, settings, subject, repeats, times));
   do {
-    PetscCall(RunTrial(comm, settings, subject, repeats, &times[count]));
+    PetscCall(TimeOperations(comm, settings, subject, repeats, &times[count]));
     fastest = PetscMin(fastest, times[count]);
-  } while (++count < settings->trials && (double)(fastest / settings->cutoff) <= best);
+  } while (++count < settings->timings && (double)(fastest / settings->cutoff) <= best);
   PetscCall(subject.destroy(subject.context));
   PetscCall(PetscSortReal(count, times));
   candidate->seconds = (double)times[(count - 1) / 2];
-  candidate->trials  = count;
+  candidate->timings = count;
   PetscCall(PetscFree(times));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -76,13 +76,13 @@ PetscErrorCode TuneView(PetscMPIInt ranks, PetscInt count, const Candidate candi
   for (PetscInt i = 0; i < count; i++) {
     const Candidate *candidate = &candidates[i];
 
-    if (!candidate->trials && i != winner) continue;
+    if (!candidate->timings && i != winner) continue;
     PetscCall(PetscViewerASCIIPrintf(
         viewer, "%5" PetscInt_FMT " x %-5" PetscInt_FMT " %-10s %9.3e %6" PetscInt_FMT "%s\n", candidate->rows,
-        ranks / candidate->rows, backend_names[candidate->backend], candidate->seconds, candidate->trials,
-        i != winner         ? ""
-        : candidate->trials ? "  chosen"
-                            : "  chosen, from the cache"));
+        ranks / candidate->rows, move_backends[candidate->backend].name, candidate->seconds, candidate->timings,
+        i != winner          ? ""
+        : candidate->timings ? "  chosen"
+                             : "  chosen, from the cache"));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,7 +4,7 @@
 #include <petscviewer.h>
 
 #include "pencil/grid/decomposition.h"
-#include "pencil/transpose/move.h"
+#include "pencil/transpose/backends.h"
 
 typedef enum {
   TUNE_NOTHING,
@@ -19,9 +19,9 @@ enum {
 
 typedef struct {
   TuneTarget target;
-  PetscInt   warmups, trials;
+  PetscInt   warmups, timings;
   PetscReal  weights[TUNE_OPERATIONS]; /* of the transposes XY, YZ, ZY and YX, or of the halos of X, Y and Z */
-  PetscReal  cutoff;                   /* a candidate this many times slower than the best gets no further trial */
+  PetscReal  cutoff;                   /* a candidate this many times slower than the best is not timed again */
   char       cache[PETSC_MAX_PATH_LEN];
 } TuneSettings;
 
@@ -29,7 +29,7 @@ typedef struct {
   PetscInt rows;
   Backend  backend;
   double   seconds;
-  PetscInt trials; /* that it got */
+  PetscInt timings; /* that it got */
 } Candidate;
 
 /* What is timed. All three are collective. */

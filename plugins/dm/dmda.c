@@ -2,20 +2,6 @@
 #include "base/collective.h"
 #include "dm/pencilimpl.h"
 
-PetscErrorCode PencilGridMoveVector(PencilGrid *grid, Move *move, Vec from, Vec to)
-{
-  const PetscScalar *source;
-  PetscScalar       *target;
-
-  PetscFunctionBegin;
-  PetscCall(VecGetArrayRead(from, &source));
-  PetscCall(VecGetArray(to, &target));
-  PetscCall(PencilGridMove(grid, move, false, source, target));
-  PetscCall(VecRestoreArray(to, &target));
-  PetscCall(VecRestoreArrayRead(from, &source));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* A DMDA composes nothing of its own, but a subtype keeps its parent's halo or its parent's destructor. */
 PetscErrorCode DMIsDA(DM dm, PetscBool *is_da)
 {
@@ -53,30 +39,30 @@ static PetscErrorCode CheckDMDA(const PencilGrid *grid, DM da)
 }
 
 /* The move is kept until another DMDA comes. */
-static PetscErrorCode PencilGridGetBridge(PencilGrid *grid, int alignment, DM da, bool to_pencils, Move **move)
+static PetscErrorCode GetMove(PencilGrid *grid, int alignment, DM da, bool to_pencils, Move **move)
 {
-  Bridge *bridge = &grid->bridges[alignment];
-  Layout *layouts;
-  Box     box;
+  DMDAMoves *kept = &grid->dmda_moves[alignment];
+  Layout    *layouts;
+  Box        box;
 
   PetscFunctionBegin;
   PetscCall(CheckDMDA(grid, da));
-  for (int i = 0; bridge->other != ((PetscObject)da)->id && i < 2; i++) PetscCall(MoveDestroy(&bridge->moves[i]));
-  bridge->other = ((PetscObject)da)->id;
-  if (!bridge->moves[to_pencils]) {
+  for (int i = 0; kept->id != ((PetscObject)da)->id && i < 2; i++) PetscCall(MoveDestroy(&kept->moves[i]));
+  kept->id = ((PetscObject)da)->id;
+  if (!kept->moves[to_pencils]) {
     PetscCall(
         DMDAGetCorners(da, &box.start[0], &box.start[1], &box.start[2], &box.count[0], &box.count[1], &box.count[2]));
     const Layout mine = LayoutOf(box, natural_order, NULL);
     PetscCall(PetscMalloc1(grid->size, &layouts));
     PetscCallMPI(MPI_Allgather(&mine, sizeof(Layout), MPI_BYTE, layouts, sizeof(Layout), MPI_BYTE, grid->comm));
-    PetscCall(PencilGridCreateMove(grid, alignment, layouts, to_pencils, &bridge->moves[to_pencils]));
+    PetscCall(PencilGridCreateMove(grid, alignment, layouts, to_pencils, &kept->moves[to_pencils]));
     PetscCall(PetscFree(layouts));
   }
-  *move = bridge->moves[to_pencils];
+  *move = kept->moves[to_pencils];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CrossBridge(DM dm, Vec field, Vec other, bool to_pencils)
+static PetscErrorCode CopyField(DM dm, Vec field, Vec other, bool to_pencils)
 {
   Move       *move = NULL;
   DM          da;
@@ -89,7 +75,7 @@ static PetscErrorCode CrossBridge(DM dm, Vec field, Vec other, bool to_pencils)
   PetscCall(VecCheckUsable(other));
   PencilGrid *grid = ((DM_Pencil *)dm->data)->grid;
   PetscCall(VecGetDM(other, &da));
-  PetscCall(PencilGridGetBridge(grid, alignment, da, to_pencils, &move));
+  PetscCall(GetMove(grid, alignment, da, to_pencils, &move));
   PetscCall(VecGetLocalSize(other, &size));
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)other), &ranks));
   const bool fits = ranks == grid->size && size == (to_pencils ? &move->from : &move->to)->points * move->dof;
@@ -105,7 +91,7 @@ static PetscErrorCode CrossBridge(DM dm, Vec field, Vec other, bool to_pencils)
 @*/
 PetscErrorCode DMPencilCopyToDMDA(DM dm, Vec from, Vec to)
 {
-  return CrossBridge(dm, from, to, false);
+  return CopyField(dm, from, to, false);
 }
 
 /*@
@@ -115,7 +101,7 @@ PetscErrorCode DMPencilCopyToDMDA(DM dm, Vec from, Vec to)
 @*/
 PetscErrorCode DMPencilCopyFromDMDA(DM dm, Vec from, Vec to)
 {
-  return CrossBridge(dm, to, from, true);
+  return CopyField(dm, to, from, true);
 }
 
 static PetscErrorCode CopyCoordinates(DM dm, DM da)

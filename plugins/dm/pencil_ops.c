@@ -1,0 +1,56 @@
+/* What a pencil DM does differently for fields on the host and for fields on a device. */
+#include "dm/grid.h"
+#include "sf/sfnodeawareimpl.h"
+#include "vec/vecdevice.h"
+
+static PetscErrorCode ResolveBackend_Host(MPI_Comm comm, Backend *backend)
+{
+  PetscFunctionBegin;
+  PetscCheck(move_backends[*backend].transport == TRANSPORT_STAGED, comm, PETSC_ERR_ARG_INCOMP,
+             "The back end %s needs -nodeaware_executor cuda", move_backends[*backend].name);
+  if (*backend == BACKEND_AUTO) *backend = BACKEND_SHARED;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetHaloType_Host(PetscSF sf, HaloScatter kind)
+{
+  if (kind == HALO_SF_BASIC) return PetscSFSetTypeStockBasic(sf);
+  PetscCall(PetscSFSetType(sf, kind == HALO_SF_NEIGHBOR ? PETSCSFNEIGHBOR : PETSCSFNODEAWARE));
+  return kind == HALO_SF_THREESTEP ? PetscSFNodeAwareSetStrategy(sf, PETSCSF_NODEAWARE_THREESTEP) : PETSC_SUCCESS;
+}
+
+const PencilOps host_pencil_ops = {.space           = &host_space,
+                                   .overwrite       = ACCESS_UPDATE,
+                                   .uses_heap       = true,
+                                   .resolve_backend = ResolveBackend_Host,
+                                   .set_halo_type   = SetHaloType_Host,
+                                   .copy_points     = CopyRegionOnHost};
+
+/* The default follows the device's transport. A transport that cannot link these ranks gives way to shared memory. */
+static PetscErrorCode ResolveBackend_Device(MPI_Comm comm, Backend *backend)
+{
+  const Transport wanted = *backend == BACKEND_AUTO ? device.transport : move_backends[*backend].transport;
+  DeviceTransport transport;
+
+  PetscFunctionBegin;
+  PetscCall(DeviceTransportOpen(comm, wanted, &transport, NULL));
+  if (transport.kind != TRANSPORT_STAGED) {
+    /* The first row with that transport, unless one was named. */
+    while (move_backends[*backend].transport != wanted) ++*backend;
+  } else if (*backend == BACKEND_AUTO || wanted != TRANSPORT_STAGED) *backend = BACKEND_SHARED;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A device's scatter takes only the graph from its SF. */
+static PetscErrorCode SetHaloType_Device(PetscSF sf, HaloScatter kind)
+{
+  return PetscSFSetTypeStockBasic(sf);
+}
+
+const PencilOps device_pencil_ops = {.space           = &device_space,
+                                     .device          = &device,
+                                     .overwrite       = ACCESS_WRITE,
+                                     .resolve_backend = ResolveBackend_Device,
+                                     .set_halo_type   = SetHaloType_Device,
+                                     .copy_points     = CopyRegionOnDevice,
+                                     .share_array     = VecShareMirror};

@@ -1,0 +1,28 @@
+#include "pencil/transpose/move_request.h"
+
+enum {
+  /* Long enough that bandwidth counts and latency does not; short enough to be in cache when it is sent. */
+  PIPELINE_BYTES = 256 << 10
+};
+
+/* clang-format off */
+const MoveBackend move_backends[BACKEND_COUNT] = {
+  /*                      name           plan            destroy            begin              end */
+  [BACKEND_AUTO]       = {"auto",        .fallback = BACKEND_SHARED},
+  [BACKEND_SHARED]     = {"shared",      SharedPlan,     NULL,              SharedBegin,       SharedEnd,
+                          .halo = HALO_SF_NODEAWARE, .shares_memory = true, .fallback = BACKEND_P2P},
+  [BACKEND_ALLTOALLV]  = {"alltoallv",   AlltoallvPlan,  AlltoallvDestroy,  AlltoallvBegin,    AlltoallvEnd,
+                          .halo = HALO_SF_NEIGHBOR},
+  [BACKEND_P2P]        = {"p2p",         NULL,           NULL,              PointToPointBegin, PointToPointEnd,
+                          .halo = HALO_SF_BASIC},
+  [BACKEND_PIPELINED]  = {"pipelined",   NULL,           NULL,              PipelinedBegin,    PointToPointEnd,
+                          .halo = HALO_SF_BASIC, .split_bytes = PIPELINE_BYTES},
+  [BACKEND_AGGREGATED] = {"aggregated",  AggregatedPlan, AggregatedDestroy, AggregatedBegin,   AggregatedEnd,
+                          .halo = HALO_SF_THREESTEP, .shares_memory = true, .joins_nodes = true,
+                          .fallback = BACKEND_SHARED},
+  [BACKEND_GPUMPI]     = {"gpumpi",      NULL,           NULL,              DirectBegin,       DirectEnd,
+                          .halo = HALO_SF_BASIC, .transport = TRANSPORT_GPUMPI, .fallback = BACKEND_P2P},
+  [BACKEND_NCCL]       = {"nccl",        NULL,           NULL,              DirectBegin,       DirectEnd,
+                          .halo = HALO_SF_BASIC, .transport = TRANSPORT_NCCL, .fallback = BACKEND_P2P},
+};
+/* clang-format on */
