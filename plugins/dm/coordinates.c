@@ -1,12 +1,23 @@
 #include "dm/pencilimpl.h"
 
 /*@
-  DMPencilSetUniformCoordinates - Gives this DM, not its siblings, evenly spaced coordinates
+  DMPencilSetUniformCoordinates - Gives a `DMPENCIL` evenly spaced coordinates
 
   Collective
 
-  Note:
-  As on a `DMDA`, the last point lies at `upper`, or one step before it on a periodic axis.
+  Input Parameters:
++ dm    - a `DMPENCIL` that is set up
+. lower - the coordinates of the first point
+- upper - the upper ends of the x, y and z axes
+
+  Level: beginner
+
+  Notes:
+  As on a `DMDA`, the last point lies at `upper`, or one step before it on a periodic axis. The bounds must be finite.
+
+  Only `dm` gets coordinates, not its siblings.
+
+.seealso: `DMPENCIL`, `DMGetCoordinates()`, `DMDASetUniformCoordinates()`
 @*/
 PetscErrorCode DMPencilSetUniformCoordinates(DM dm, const PetscReal lower[3], const PetscReal upper[3])
 {

@@ -85,9 +85,24 @@ static PetscErrorCode CopyField(DM dm, Vec field, Vec other, bool to_pencils)
 }
 
 /*@
-  DMPencilCopyToDMDA - Copies a field of any sibling into a global vector of any `DMDA` with the same grid and ranks
+  DMPencilCopyToDMDA - Copies a field from a `DMPENCIL` to a `DMDA`
 
   Collective
+
+  Input Parameters:
++ dm   - a `DMPENCIL` that is set up, of any alignment
+- from - a global vector of `dm` or of a sibling
+
+  Output Parameter:
+. to - a global vector of the `DMDA`
+
+  Level: intermediate
+
+  Note:
+  The `DMDA` must have the sizes, the unknowns at each point and the ranks of `dm`, and may be cut in any way. The plan
+  is kept until this alignment meets another `DMDA`. The copy runs on the host.
+
+.seealso: `DMPENCIL`, `DMDA`, `DMPencilCopyFromDMDA()`, `DMPencilCreateDMDA()`
 @*/
 PetscErrorCode DMPencilCopyToDMDA(DM dm, Vec from, Vec to)
 {
@@ -95,9 +110,24 @@ PetscErrorCode DMPencilCopyToDMDA(DM dm, Vec from, Vec to)
 }
 
 /*@
-  DMPencilCopyFromDMDA - Copies a global vector of any `DMDA` with the same grid and ranks into a field of any sibling
+  DMPencilCopyFromDMDA - Copies a field from a `DMDA` to a `DMPENCIL`
 
   Collective
+
+  Input Parameters:
++ dm   - a `DMPENCIL` that is set up, of any alignment
+- from - a global vector of the `DMDA`
+
+  Output Parameter:
+. to - a global vector of `dm` or of a sibling
+
+  Level: intermediate
+
+  Note:
+  The `DMDA` must have the sizes, the unknowns at each point and the ranks of `dm`, and may be cut in any way. The plan
+  is kept until this alignment meets another `DMDA`. The copy runs on the host.
+
+.seealso: `DMPENCIL`, `DMDA`, `DMPencilCopyToDMDA()`, `DMPencilCreateDMDA()`
 @*/
 PetscErrorCode DMPencilCopyFromDMDA(DM dm, Vec from, Vec to)
 {
@@ -140,9 +170,25 @@ static bool ChooseDMDAGrid(const PetscInt size[3], PetscMPIInt ranks, PetscInt g
 }
 
 /*@
-  DMPencilCreateDMDA - Makes a `DMDA` with the same grid, periodicity and coordinates, and no halo, already set up
+  DMPencilCreateDMDA - Creates a `DMDA` over the grid of a `DMPENCIL`
 
   Collective
+
+  Input Parameter:
+. dm - a `DMPENCIL` that is set up
+
+  Output Parameter:
+. da - the new `DMDA`, already set up
+
+  Level: intermediate
+
+  Notes:
+  The `DMDA` has the sizes, the unknowns at each point, the periodicity and any coordinates of `dm`. Its stencil width
+  is 0, and its boxes are not the pencils. Free it with `DMDestroy()`.
+
+  A `DMDA` allows no empty rank, so a grid that cannot give each rank a box is an error.
+
+.seealso: `DMPENCIL`, `DMDA`, `DMPencilCopyToDMDA()`, `DMPencilCopyFromDMDA()`
 @*/
 PetscErrorCode DMPencilCreateDMDA(DM dm, DM *da)
 {

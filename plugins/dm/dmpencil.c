@@ -189,12 +189,43 @@ static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
 }
 
 /*MC
-  DMPENCIL - "pencil", a 3-D grid of which each rank holds whole lines along one axis
+  DMPENCIL - "pencil", a 3-D grid that is cut so that each rank holds whole lines along one axis
 
-  One DM has one alignment. `DMPencilGetAligned()` gives the other two, and `DMPencilTranspose()` moves fields among them.
-  Its options start with -dm_pencil_, and -help lists them.
+  Options Database Keys:
++ -dm_type pencil                   - makes `DMSetFromOptions()` give this type to a `DM` that has none; it must be
+                                      among the program's starting options
+. -dm_pencil_size x,y,z             - the numbers of points
+. -dm_pencil_dof dof                - the number of unknowns at each point
+. -dm_pencil_process_grid prow,pcol - the rows and columns of ranks; -1 leaves one free
+. -dm_pencil_axis_contiguous x,y,z  - makes each alignment's own axis the fastest in memory
+. -dm_pencil_padding x,y,z          - the unused points after each axis in memory
+. -dm_pencil_halo_width x,y,z       - the ghost points on each side
+. -dm_pencil_periodic x,y,z         - whether each axis is periodic
+. -dm_pencil_backend name           - how transposes travel
+. -dm_pencil_halo_backend name      - how halos travel
+. -dm_pencil_autotune (true|false)  - times the process grids and back ends that are not fixed
+- -nodeaware_executor name          - with a device's name, keeps the fields there
 
-.seealso: `DMPencilCreate()`, `VECPENCIL`, `DMDA`
+  Level: beginner
+
+  Notes:
+  The type serves spectral, ADI and compact-scheme codes. One `DM` has one alignment: its pencils are whole along x, y
+  or z. `DMPencilGetAligned()` gives its siblings, the `DM`s of the other two alignments, and `DMPencilTranspose()`
+  moves fields among them.
+
+  The ranks form a grid of rows and columns. Of a pencil's two split axes, the lower is split over the rows and the
+  higher over the columns. A rank's pencil may be empty; that rank still takes part in every collective call.
+
+  Triples are in x, y, z order, and in an option one value stands for all three. The pages of the setters give the
+  details and the remaining options.
+
+  `DMGlobalToLocal()`, `DMLocalToGlobal()`, `DMLocalToLocal()`, `DMCreateMatrix()` and `DMCreateColoring()` work as on a
+  `DMDA`, with the stencil of the halo. A `DM` with padding has no matrix. There is no coarsening. `VecView()` and
+  `VecLoad()` use the natural order, so that a file does not depend on the ranks or the alignment.
+
+.seealso: `DM`, `DMDA`, `VECPENCIL`, `DMPencilCreate()`, `DMPencilSetSizes()`, `DMPencilSetProcessGrid()`,
+          `DMPencilSetDistribution()`, `DMPencilSetMemoryOrder()`, `DMPencilSetPadding()`, `DMPencilSetHalo()`,
+          `DMPencilSetBackends()`, `DMPencilSetAutotune()`, `DMPencilTranspose()`, `DMPencilCreateFFT()`
 M*/
 static PetscErrorCode DMCreate_Pencil(DM dm)
 {
@@ -236,12 +267,30 @@ PetscErrorCode NodeAwareRegisterPencil(void)
 }
 
 /*@
-  DMPencilCreate - Makes the X pencils of a grid, on `prow` x `pcol` ranks; either may be `PETSC_DECIDE`
+  DMPencilCreate - Creates a `DMPENCIL` that holds the X pencils of a 3-D grid
 
   Collective
 
-  Note:
-  Setters and `DMSetFromOptions()` may follow, and then `DMSetUp()` must.
+  Input Parameters:
++ comm - the communicator
+. size - the global number of points along x, y and z
+. dof  - the number of unknowns at each point
+. prow - the number of rows of ranks, or `PETSC_DECIDE`
+- pcol - the number of columns of ranks, or `PETSC_DECIDE`
+
+  Output Parameter:
+. dm - the new `DM`
+
+  Level: beginner
+
+  Notes:
+  Call any setters and `DMSetFromOptions()` next, and then `DMSetUp()`, which checks the values. `DMPENCIL` lists the
+  options.
+
+  This function calls `NodeAwareInitializePackage()`.
+
+.seealso: `DMPENCIL`, `DMSetUp()`, `DMDestroy()`, `DMPencilGetAligned()`, `DMPencilSetHalo()`,
+          `DMPencilCreateCompatible()`
 @*/
 PetscErrorCode DMPencilCreate(MPI_Comm comm, const PetscInt size[3], PetscInt dof, PetscInt prow, PetscInt pcol, DM *dm)
 {
@@ -257,9 +306,25 @@ PetscErrorCode DMPencilCreate(MPI_Comm comm, const PetscInt size[3], PetscInt do
 }
 
 /*@
-  DMPencilCreateCompatible - Makes a DM with the same pencils and another number of unknowns a point, already set up
+  DMPencilCreateCompatible - Creates a `DMPENCIL` with the same pencils as another, and a different number of unknowns
+  at each point
 
   Collective
+
+  Input Parameters:
++ dm  - a `DMPENCIL` that is set up
+- dof - the number of unknowns at each point of the new `DM`
+
+  Output Parameter:
+. compatible - the new `DM`, already set up
+
+  Level: intermediate
+
+  Note:
+  The new `DM` has the alignment, process grid, memory order, padding, halo and back ends of `dm`, and is not tuned
+  again. It has siblings of its own. Free it with `DMDestroy()`.
+
+.seealso: `DMPENCIL`, `DMPencilCreate()`, `DMClone()`
 @*/
 PetscErrorCode DMPencilCreateCompatible(DM dm, PetscInt dof, DM *compatible)
 {
@@ -276,12 +341,24 @@ PetscErrorCode DMPencilCreateCompatible(DM dm, PetscInt dof, DM *compatible)
 }
 
 /*@
-  DMPencilGetAligned - Gives the sibling whose pencils lie along an axis
+  DMPencilGetAligned - Gets the sibling of a `DMPENCIL` whose pencils are whole along a given axis
 
-  Not Collective while the DM that was set up lives, and collective afterwards
+  Not Collective while the `DM` that was set up exists; Collective afterwards
+
+  Input Parameters:
++ dm        - a `DMPENCIL` that is set up, of any alignment
+- direction - `DM_X`, `DM_Y` or `DM_Z`
+
+  Output Parameter:
+. sibling - the `DM` of that alignment, which may be `dm` itself
+
+  Level: beginner
 
   Note:
-  The reference is borrowed from the DM that was set up. A vector of the sibling keeps the sibling alive.
+  The reference is borrowed from the `DM` that was set up, so do not destroy it. A vector of the sibling keeps the
+  sibling alive. A sibling that no longer exists is created again, and `dm` then owns it.
+
+.seealso: `DMPENCIL`, `DMPencilGetAlignment()`, `DMPencilTranspose()`
 @*/
 PetscErrorCode DMPencilGetAligned(DM dm, DMDirection direction, DM *sibling)
 {

@@ -215,18 +215,38 @@ static PetscErrorCode Create(DM dm, const DMPencilTransform kinds[3], PetscBool 
 }
 
 /*@
-  DMPencilCreateFFT - Makes the matrix whose `MatMult()` is the unnormalised Fourier transform of an X-pencil field, and whose `MatSolve()` is its inverse
+  DMPencilCreateFFT - Creates the 3-D Fourier transform of the fields of a `DMPENCIL`
 
   Collective
 
-  Options Database Keys:
-+ -dm_pencil_fft_kind <a,b,c>   - other transforms, as in `DMPencilCreateTransform()`
-. -dm_pencil_fft_complex        - the field is complex, in a real build
-. -dm_pencil_fft_effort <estimate,measure,patient,exhaustive> - how long FFTW plans
-- -dm_pencil_fft_wisdom <file>  - keeps FFTW's plans for later runs
+  Input Parameter:
+. dm - a `DMPENCIL` that is set up, of any alignment
 
-  Note:
-  Each unknown of a point is a field of its own. `MatCreateVecs()` gives a field and a spectrum.
+  Output Parameter:
+. F - the transform, as a shell matrix; free it with `MatDestroy()`
+
+  Options Database Keys:
++ -dm_pencil_fft_kind x,y,z           - the transform along each axis: fourier, cosine, sine, none, cosine_vertex or
+                                        sine_vertex; one value stands for all three
+. -dm_pencil_fft_complex (true|false) - in a real build, takes pairs of unknowns as complex numbers
+. -dm_pencil_fft_effort level         - how long FFTW plans: estimate, measure, patient or exhaustive; the default is
+                                        measure
+- -dm_pencil_fft_wisdom file          - keeps FFTW's plans for later runs
+
+  Level: beginner
+
+  Notes:
+  `MatMult()` is the forward transform, which is not normalised, and `MatSolve()` is its inverse. Neither changes its
+  input. The field lies in the X pencils of `dm`, and the spectrum in the Z pencils of `DMPencilFFTGetSpectrumDM()`.
+  `MatCreateVecs()` gives one of each.
+
+  Each unknown of a point is a field of its own. Real data keeps n / 2 + 1 modes along its first Fourier axis, and each
+  of its unknowns becomes two: the real and the imaginary part. In a complex build of PETSc the data is always complex.
+
+  The options take the prefix of `dm`. Measured plans may round differently from run to run. A library that was built
+  without FFTW gives an error.
+
+.seealso: `DMPENCIL`, `DMPencilCreateTransform()`, `DMPencilFFTGetSpectrumDM()`, `DMPencilFFTGetWavenumbers()`
 @*/
 PetscErrorCode DMPencilCreateFFT(DM dm, Mat *F)
 {
@@ -234,13 +254,33 @@ PetscErrorCode DMPencilCreateFFT(DM dm, Mat *F)
 }
 
 /*@
-  DMPencilCreateTransform - Like `DMPencilCreateFFT()`, with a kind of transform for each axis
+  DMPencilCreateTransform - Creates a 3-D transform of the fields of a `DMPENCIL`, of a chosen kind along each axis
 
   Collective
 
-  Note:
-  In a real build, `is_complex` says that pairs of unknowns are complex numbers. Otherwise the first Fourier axis keeps
-  n / 2 + 1 modes, and each unknown becomes a real and an imaginary part.
+  Input Parameters:
++ dm         - a `DMPENCIL` that is set up, of any alignment
+. kinds      - the transform along x, y and z
+- is_complex - whether pairs of unknowns are complex numbers, which needs an even number of them; a complex build
+               ignores it
+
+  Output Parameter:
+. F - the transform, as a shell matrix; free it with `MatDestroy()`
+
+  Options Database Keys:
++ -dm_pencil_fft_effort level - how long FFTW plans: estimate, measure, patient or exhaustive; the default is measure
+- -dm_pencil_fft_wisdom file  - keeps FFTW's plans for later runs
+
+  Level: intermediate
+
+  Notes:
+  The matrix works as that of `DMPencilCreateFFT()` does, but no option overrides `kinds` or `is_complex`. All ranks
+  must pass the same values.
+
+  A transform with a sine or a cosine along any axis runs on the host, also when the fields lie on a device.
+
+.seealso: `DMPENCIL`, `DMPencilTransform`, `DMPencilCreateFFT()`, `DMPencilFFTGetSpectrumDM()`,
+          `DMPencilFFTGetWavenumbers()`
 @*/
 PetscErrorCode DMPencilCreateTransform(DM dm, const DMPencilTransform kinds[3], PetscBool is_complex, Mat *F)
 {
@@ -251,9 +291,22 @@ PetscErrorCode DMPencilCreateTransform(DM dm, const DMPencilTransform kinds[3], 
 }
 
 /*@
-  DMPencilFFTGetSpectrumDM - Gives the Z pencils that hold the spectrum; the reference is borrowed
+  DMPencilFFTGetSpectrumDM - Gets the `DMPENCIL` whose global vectors hold the spectrum of a transform
 
   Not Collective
+
+  Input Parameter:
+. F - a matrix from `DMPencilCreateFFT()` or `DMPencilCreateTransform()`
+
+  Output Parameter:
+. spectrum - the `DM`, which has Z pencils
+
+  Level: beginner
+
+  Note:
+  The reference is borrowed, so do not destroy it.
+
+.seealso: `DMPENCIL`, `DMPencilCreateFFT()`, `DMPencilFFTGetWavenumbers()`, `DMPencilGetCorners()`
 @*/
 PetscErrorCode DMPencilFFTGetSpectrumDM(Mat F, DM *spectrum)
 {
@@ -267,12 +320,26 @@ PetscErrorCode DMPencilFFTGetSpectrumDM(Mat F, DM *spectrum)
 }
 
 /*@C
-  DMPencilFFTGetWavenumbers - Gives the wavenumbers along an axis, by the spectrum's global index; the array is borrowed
+  DMPencilFFTGetWavenumbers - Gets the wavenumbers of the modes of a transform along one axis
 
   Not Collective
 
-  Note:
-  A Fourier mode's counts whole periods over the axis, and is negative in the upper half. A sine's or cosine's counts half periods.
+  Input Parameters:
++ F    - a matrix from `DMPencilCreateFFT()` or `DMPencilCreateTransform()`
+- axis - `DM_X`, `DM_Y` or `DM_Z`
+
+  Output Parameter:
+. wavenumbers - the wavenumber for each of the spectrum's global indices along that axis
+
+  Level: beginner
+
+  Notes:
+  The wavenumber of a Fourier mode counts whole periods over the axis, and is negative in the upper half. That of a sine
+  or a cosine counts half periods.
+
+  The array belongs to `F`, and lasts as long.
+
+.seealso: `DMPENCIL`, `DMPencilCreateFFT()`, `DMPencilFFTGetSpectrumDM()`
 @*/
 PetscErrorCode DMPencilFFTGetWavenumbers(Mat F, DMDirection axis, const PetscReal *wavenumbers[])
 {

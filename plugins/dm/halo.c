@@ -111,12 +111,23 @@ void DMSetHaloOps_Pencil(DM dm)
 }
 
 /*@
-  DMPencilUpdateAxisHalo - Fills the ghost points of a local vector along one axis alone, from its own points
+  DMPencilUpdateAxisHalo - Fills the ghost points of a local vector along one axis, from the local vectors of their
+  owners
 
   Collective
 
+  Input Parameters:
++ dm    - a `DMPENCIL` that is set up
+. axis  - `DM_X`, `DM_Y` or `DM_Z`
+- local - a local vector of `dm` whose owned points hold the field; it is updated in place
+
+  Level: intermediate
+
   Note:
-  With a box stencil the other axes' ghosts travel too, so that the three axes in turn fill edges and corners.
+  With a box stencil the ghost points of the other two axes travel too, so that one call for each axis also fills the
+  edges and corners.
+
+.seealso: `DMPENCIL`, `DMPencilSetHalo()`, `DMLocalToLocalBegin()`, `DMGlobalToLocal()`
 @*/
 PetscErrorCode DMPencilUpdateAxisHalo(DM dm, DMDirection axis, Vec local)
 {

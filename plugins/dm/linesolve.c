@@ -53,13 +53,30 @@ static PetscErrorCode CheckPivots(DM dm, bool zero_pivot)
 }
 
 /*@
-  DMPencilSolveLines - Solves one tridiagonal system along every line of the DM's whole axis, for each unknown of a point
+  DMPencilSolveLines - Solves one tridiagonal system along every line of the pencils, for each unknown of a point
 
   Collective
 
-  Note:
-  Row k is `lower[k] x[k-1] + diagonal[k] x[k] + upper[k] x[k+1]`. Unless the system is periodic, the first lower and the
-  last upper coefficient are ignored. `b` may be `x`. There is no pivoting, and a zero pivot is an error on all ranks.
+  Input Parameters:
++ dm       - a `DMPENCIL` that is set up, whose alignment gives the direction of the lines
+. lower    - the subdiagonal, with an entry for each point of a line
+. diagonal - the diagonal, likewise
+. upper    - the superdiagonal, likewise
+. periodic - whether the first and the last point of a line are neighbours
+- b        - the right-hand sides: a global vector of `dm`
+
+  Output Parameter:
+. x - the solutions: a global vector of `dm`, which may be `b`
+
+  Level: intermediate
+
+  Notes:
+  Row k is `lower[k] x[k-1] + diagonal[k] x[k] + upper[k] x[k+1]`. Unless the system is periodic, the first entry of
+  `lower` and the last of `upper` are ignored.
+
+  There is no pivoting, which suits diagonally dominant systems. A zero pivot is an error on all ranks.
+
+.seealso: `DMPENCIL`, `DMPencilSolveVaryingLines()`, `DMPencilGetAligned()`, `DMPencilTranspose()`
 @*/
 PetscErrorCode DMPencilSolveLines(DM dm, const PetscScalar lower[], const PetscScalar diagonal[],
                                   const PetscScalar upper[], PetscBool periodic, Vec b, Vec x)
@@ -76,9 +93,29 @@ PetscErrorCode DMPencilSolveLines(DM dm, const PetscScalar lower[], const PetscS
 }
 
 /*@
-  DMPencilSolveVaryingLines - Like `DMPencilSolveLines()`, with each unknown's coefficients in global vectors
+  DMPencilSolveVaryingLines - Solves a tridiagonal system of its own along each line of the pencils, for each unknown of
+  a point
 
   Collective
+
+  Input Parameters:
++ dm       - a `DMPENCIL` that is set up, whose alignment gives the direction of the lines
+. lower    - the subdiagonals: a global vector of `dm`
+. diagonal - the diagonals, likewise
+. upper    - the superdiagonals, likewise
+. periodic - whether the first and the last point of a line are neighbours
+- b        - the right-hand sides: a global vector of `dm`
+
+  Output Parameter:
+. x - the solutions: a global vector of `dm`, which may be `b` but none of the coefficients
+
+  Level: intermediate
+
+  Note:
+  Each entry of the three vectors is a coefficient in the row of the unknown at the same place. All else is as in
+  `DMPencilSolveLines()`.
+
+.seealso: `DMPENCIL`, `DMPencilSolveLines()`
 @*/
 PetscErrorCode DMPencilSolveVaryingLines(DM dm, Vec lower, Vec diagonal, Vec upper, PetscBool periodic, Vec b, Vec x)
 {

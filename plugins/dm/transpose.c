@@ -53,9 +53,23 @@ static PetscErrorCode VisitArrays(ArrayAccessFn *get, ArrayAccessFn *put, PetscI
 
   Collective
 
-  Note:
-  The sources are global vectors of one sibling, and the targets of another. None is touched until
-  `DMPencilTransposeFieldsEnd()`. Several transposes may be in flight, and all ranks end them in the same order.
+  Input Parameters:
++ dm    - a `DMPENCIL` that is set up, of any alignment
+. count - the number of fields, at least 1
+- from  - the sources: global vectors of one sibling
+
+  Output Parameter:
+. to - the targets: different global vectors of one sibling
+
+  Level: intermediate
+
+  Notes:
+  Do not change the sources, or use the targets, until `DMPencilTransposeFieldsEnd()` returns.
+
+  Several transposes may run at once, into different targets. All ranks must begin them in the same order, and end them
+  in the same order. Either call may wait for other ranks.
+
+.seealso: `DMPENCIL`, `DMPencilTransposeFieldsEnd()`, `DMPencilTransposeFields()`, `DMPencilTransposeBegin()`
 @*/
 PetscErrorCode DMPencilTransposeFieldsBegin(DM dm, PetscInt count, const Vec from[], const Vec to[])
 {
@@ -87,9 +101,24 @@ PetscErrorCode DMPencilTransposeFieldsBegin(DM dm, PetscInt count, const Vec fro
 }
 
 /*@
-  DMPencilTransposeFieldsEnd - Ends the transpose that began with these arguments
+  DMPencilTransposeFieldsEnd - Completes a transpose that `DMPencilTransposeFieldsBegin()` started
 
   Collective
+
+  Input Parameters:
++ dm    - a `DMPENCIL` that is set up, of any alignment
+. count - the number of fields, at least 1
+- from  - the sources: global vectors of one sibling
+
+  Output Parameter:
+. to - the targets: different global vectors of one sibling
+
+  Level: intermediate
+
+  Note:
+  The arguments must be those of the call that started it.
+
+.seealso: `DMPENCIL`, `DMPencilTransposeFieldsBegin()`, `DMPencilTransposeFields()`
 @*/
 PetscErrorCode DMPencilTransposeFieldsEnd(DM dm, PetscInt count, const Vec from[], const Vec to[])
 {
@@ -113,9 +142,25 @@ PetscErrorCode DMPencilTransposeFieldsEnd(DM dm, PetscInt count, const Vec from[
 }
 
 /*@
-  DMPencilTransposeFields - Transposes several fields in one exchange
+  DMPencilTransposeFields - Moves several fields from one alignment to another in one exchange
 
   Collective
+
+  Input Parameters:
++ dm    - a `DMPENCIL` that is set up, of any alignment
+. count - the number of fields, at least 1
+- from  - the sources: global vectors of one sibling
+
+  Output Parameter:
+. to - the targets: different global vectors of one sibling
+
+  Level: intermediate
+
+  Note:
+  The fields share their messages, so this sends fewer than one `DMPencilTranspose()` for each. Any target may share
+  memory with any source.
+
+.seealso: `DMPENCIL`, `DMPencilTranspose()`, `DMPencilTransposeFieldsBegin()`, `DMPencilTransposeFieldsEnd()`
 @*/
 PetscErrorCode DMPencilTransposeFields(DM dm, PetscInt count, const Vec from[], const Vec to[])
 {
@@ -124,31 +169,104 @@ PetscErrorCode DMPencilTransposeFields(DM dm, PetscInt count, const Vec from[], 
 }
 
 /*@
-  DMPencilTranspose - Moves a field between global vectors of any two siblings, which may share their memory
+  DMPencilTranspose - Moves a field from one alignment to another
 
   Collective
 
-.seealso: `DMPencilTransposeFieldsBegin()`, whose rules `DMPencilTransposeBegin()` and `DMPencilTransposeEnd()` follow
+  Input Parameters:
++ dm   - a `DMPENCIL` that is set up, of any alignment
+- from - the source: a global vector of any sibling
+
+  Output Parameter:
+. to - the target: a global vector of any sibling
+
+  Options Database Key:
+. -dm_pencil_backend name - how the data travels; see `DMPencilSetBackends()`
+
+  Level: beginner
+
+  Notes:
+  The vectors tell the two alignments, so they must come from `dm`, its siblings or their clones. A vector from
+  `MatCreateVecs()` needs `VecSetDM()` first.
+
+  The two may share memory, as those of `DMPencilCreateInPlaceVectors()` do. The target's padding is not written.
+
+.seealso: `DMPENCIL`, `DMPencilGetAligned()`, `DMPencilTransposeBegin()`, `DMPencilTransposeFields()`,
+          `DMPencilSetBackends()`
 @*/
 PetscErrorCode DMPencilTranspose(DM dm, Vec from, Vec to)
 {
   return DMPencilTransposeFields(dm, 1, &from, &to);
 }
 
+/*@
+  DMPencilTransposeBegin - Starts to move a field from one alignment to another
+
+  Collective
+
+  Input Parameters:
++ dm   - a `DMPENCIL` that is set up, of any alignment
+- from - the source: a global vector of any sibling
+
+  Output Parameter:
+. to - the target: a global vector of any sibling
+
+  Level: intermediate
+
+  Note:
+  Do not change the source, or use the target, until `DMPencilTransposeEnd()` returns. `DMPencilTransposeFieldsBegin()`
+  has the rules for several transposes at once.
+
+.seealso: `DMPENCIL`, `DMPencilTransposeEnd()`, `DMPencilTranspose()`, `DMPencilTransposeFieldsBegin()`
+@*/
 PetscErrorCode DMPencilTransposeBegin(DM dm, Vec from, Vec to)
 {
   return DMPencilTransposeFieldsBegin(dm, 1, &from, &to);
 }
 
+/*@
+  DMPencilTransposeEnd - Completes a transpose that `DMPencilTransposeBegin()` started
+
+  Collective
+
+  Input Parameters:
++ dm   - a `DMPENCIL` that is set up, of any alignment
+- from - the source: a global vector of any sibling
+
+  Output Parameter:
+. to - the target: a global vector of any sibling
+
+  Level: intermediate
+
+  Note:
+  The arguments must be those of the call that started it.
+
+.seealso: `DMPENCIL`, `DMPencilTransposeBegin()`, `DMPencilTranspose()`
+@*/
 PetscErrorCode DMPencilTransposeEnd(DM dm, Vec from, Vec to)
 {
   return DMPencilTransposeFieldsEnd(dm, 1, &from, &to);
 }
 
 /*@
-  DMPencilGetWorkBytes - Gives the work space that this rank keeps for the transposes of the DM and its siblings
+  DMPencilGetWorkBytes - Gets the size of the work space that this rank keeps for the transposes of a `DMPENCIL` and its
+  siblings
 
   Not Collective
+
+  Input Parameter:
+. dm - a `DMPENCIL` that is set up, of any alignment
+
+  Output Parameter:
+. bytes - the size, in the host's and the device's memory together
+
+  Level: advanced
+
+  Note:
+  Transposes allocate the work space as they need it, and keep it for the next. It is about two pencils at most for each
+  field that moves at one time; a device, or a shortage of shared memory, adds to that.
+
+.seealso: `DMPENCIL`, `DMPencilTranspose()`, `DMPencilSetBackends()`
 @*/
 PetscErrorCode DMPencilGetWorkBytes(DM dm, size_t *bytes)
 {

@@ -94,13 +94,24 @@ static PetscErrorCode VecDestroy_Pencil(Vec v)
 }
 
 /*MC
-  VECPENCIL - "pencil", a standard vector that the ranks of a node can read from each other, when a `DMPENCIL` makes it
+  VECPENCIL - "pencil", a standard vector whose array the other ranks of its node can read
 
   Options Database Keys:
-+ -vec_type pencil                  - selects the type in `VecSetFromOptions()`
-- -vec_pencil_shared_memory <MiB>   - the most that a rank's vectors share; further ones are private
++ -vec_type pencil              - selects the type in `VecSetFromOptions()`
+. -dm_vec_type pencil           - selects it for the vectors of a `DM`
+- -vec_pencil_shared_memory MiB - the most that one rank's vectors and work space share; the default is 16384
 
-.seealso: `DMPENCIL`, `VECSTANDARD`
+  Level: intermediate
+
+  Notes:
+  This is the default vector type of a `DMPENCIL`. The arrays of its global vectors, and of their duplicates, lie in
+  shared memory, so that a transpose inside a node is one copy from source to target. Vectors beyond the limit are
+  private, and cost a second copy.
+
+  Any program can select the type, but its array is then private. PETSc allows `VecMPISetGhost()` only on its own types,
+  so a vector of this type has no ghosts.
+
+.seealso: `Vec`, `VECSTANDARD`, `DMPENCIL`, `DMPencilTranspose()`, `DMPencilCreateInPlaceVectors()`
 M*/
 PetscErrorCode VecCreate_Pencil(Vec v)
 {

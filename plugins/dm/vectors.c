@@ -72,12 +72,23 @@ PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v)
 }
 
 /*@
-  DMPencilCreateInPlaceVectors - Makes a global vector for each alignment, in x, y, z order, all on one array
+  DMPencilCreateInPlaceVectors - Creates a global vector for each alignment, all on one array
 
   Collective
 
+  Input Parameter:
+. dm - a `DMPENCIL` that is set up, of any alignment
+
+  Output Parameter:
+. vectors - three new `VECPENCIL`s: for the X, the Y and the Z pencils
+
+  Level: intermediate
+
   Note:
-  A transpose from one to another works in place. Only the one last written holds a field.
+  A transpose from one of them to another works in place, so only the one last written holds a field. Destroy each with
+  `VecDestroy()`; the array goes with the last.
+
+.seealso: `DMPENCIL`, `VECPENCIL`, `DMPencilTranspose()`, `DMCreateGlobalVector()`
 @*/
 PetscErrorCode DMPencilCreateInPlaceVectors(DM dm, Vec vectors[3])
 {

@@ -317,16 +317,35 @@ static PetscErrorCode PCView_PencilPoisson(PC pc, PetscViewer viewer)
 }
 
 /*MC
-  PCPENCILPOISSON - "pencilpoisson", a direct solver for the 7-point Poisson or Helmholtz operator on a `DMDA` or a `DMPENCIL`
-
-  It reads the coefficients and the boundary conditions from the matrix. Where the operator is not separable, it is a
-  preconditioner.
+  PCPENCILPOISSON - "pencilpoisson", a direct solver for the 7-point Poisson or Helmholtz operator on a `DMDA` or a
+  `DMPENCIL`
 
   Options Database Keys:
-+ -pc_pencilpoisson_effort <estimate,measure,patient,exhaustive> - how long FFTW plans
-- -pc_pencilpoisson_wisdom <file>                                - keeps FFTW's plans for later runs
++ -pc_type pencilpoisson         - selects the type in `PCSetFromOptions()`
+. -pc_pencilpoisson_effort level - how long FFTW plans: estimate, measure, patient or exhaustive; the default is
+                                   estimate
+- -pc_pencilpoisson_wisdom file  - keeps FFTW's plans for later runs
 
-.seealso: `PCPencilPoissonIsExact()`, `DMPencilCreateFFT()`
+  Level: intermediate
+
+  Notes:
+  It transforms along two axes and solves tridiagonal systems along the third. It reads the coefficients and the
+  boundary conditions from the matrix, and takes the `DM` from the matrix or from `KSPSetDM()`. The grid must have one
+  unknown at each point, and no padding.
+
+  It is exact, so that `KSPPREONLY` will do, if the coefficients vary along one axis at most, and each other axis is
+  periodic, or is Dirichlet or Neumann at each end with both ends cell-centred or both vertex-centred. Each row may have
+  any scale, and a boundary plane may consist of rows with a diagonal alone. If constants are the null space it gives
+  the solution of mean 0, and the right-hand side must be consistent.
+
+  For any other operator it is a preconditioner, which applies the inverse of a separable operator that is close to it.
+  `PCPencilPoissonIsExact()` and `PCView()` tell which case holds.
+
+  An entry that is not finite, or a zero pivot, makes the `PC` fail on all ranks. The line solves do not pivot, so keep
+  a Krylov method around an indefinite operator. There is no `PCApplyTranspose()`. The type needs a library that was
+  built with FFTW.
+
+.seealso: `PC`, `DMDA`, `DMPENCIL`, `PCPencilPoissonIsExact()`, `DMPencilCreateFFT()`
 M*/
 static PetscErrorCode PCCreate_PencilPoisson(PC pc)
 {
@@ -351,9 +370,23 @@ PetscErrorCode NodeAwareRegisterPencilPoisson(void)
 }
 
 /*@
-  PCPencilPoissonIsExact - Tells, after `PCSetUp()`, whether one application solves the system
+  PCPencilPoissonIsExact - Tells whether one application of a `PCPENCILPOISSON` solves the system
 
   Not Collective
+
+  Input Parameter:
+. pc - the `PC`, after `PCSetUp()`
+
+  Output Parameter:
+. exact - `PETSC_TRUE` if the operator is separable, and `PETSC_FALSE` if the `PC` only approximates its inverse or its
+          set-up has failed
+
+  Level: intermediate
+
+  Note:
+  A `PC` of another type is an error.
+
+.seealso: `PCPENCILPOISSON`, `PCSetUp()`, `KSPPREONLY`
 @*/
 PetscErrorCode PCPencilPoissonIsExact(PC pc, PetscBool *exact)
 {
