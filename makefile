@@ -12,7 +12,7 @@ VERSION  := 0.1.0
 .SECONDARY:
 
 # These goals need no PETSc.
-ifneq ($(filter-out clean dist uninstall test-matrix test-gpu-kernels,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out clean dist docs uninstall test-matrix test-gpu-kernels,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/config.mk
 endif
 
@@ -99,6 +99,7 @@ clean:
 	rm -rf $(BUILD)
 
 include config/device.mk
+include config/docs.mk
 include config/hardening.mk
 include config/languages.mk
 include config/install.mk

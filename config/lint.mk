@@ -21,7 +21,7 @@ MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PETSC_CC) -show 
 # CUDA's and SLEPc's users are compiled only where those are.
 NOT_COMPILED := $(if $(CUDA_LIBRARY),,src/device/cuda/%) $(if $(wildcard $(PETSC_PREFIX)/include/slepceps.h),,tests/languages/%)
 LINT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.checked,$(filter-out $(NOT_COMPILED),$(filter %.c,$(LINT_FILES))))
-LINT_CHECKS := lint-layout lint-includes lint-shell lint-python lint-types lint-c lint-fortran
+LINT_CHECKS := lint-layout lint-includes lint-pages lint-shell lint-python lint-types lint-c lint-fortran
 
 .PHONY: lint format lint-tools $(LINT_CHECKS)
 
@@ -44,6 +44,9 @@ lint-layout:
 
 lint-includes:
 	$(call quietly,CHECK) $(PYTHON) config/check-includes .
+
+lint-pages:
+	$(call quietly,CHECK) $(PYTHON) -B config/check-pages .
 
 lint-shell:
 	$(call quietly,CHECK) $(SHELLCHECK) --external-sources $(SHELL_FILES)

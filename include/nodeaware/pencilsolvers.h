@@ -1,4 +1,4 @@
-/* Work on pencils: distributed transforms, tridiagonal solves, and a direct Poisson solver. */
+/* Solvers on pencils: distributed transforms, tridiagonal solves, and a direct Poisson solver. */
 #pragma once
 
 #include <nodeaware/dmpencil.h>

@@ -1,4 +1,4 @@
-/* Builds a MATDISTDIAG from (row, column, value) triplets. */
+/* Triplets: building a MATDISTDIAG from lists of rows, columns and values. */
 #pragma once
 
 #include <petscmat.h>
