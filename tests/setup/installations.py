@@ -5,10 +5,14 @@ import re
 import shutil
 import subprocess
 
-from harness import ROOT, InFolder, describe, succeed
+from harness import BUILD, ROOT, InFolder, describe, succeed
 
 VERSION = re.search(r"^VERSION +:= (\S+)", (ROOT / "makefile").read_text(), re.MULTILINE)[1]
 PEAK = "rank 1 reads 1 remote values\npeak 1.0000"
+FOLDER = os.path.relpath(BUILD, ROOT) if ROOT in BUILD.parents else BUILD
+KEPT = [f"--old-file={name}" for name in ("all", f"{FOLDER}/config.mk", f"{FOLDER}/fortran.mk")]
+# Takes the build as it is, whatever PETSc the environment names.
+MAKE = ("make", "-C", str(ROOT), *KEPT, f"BUILD={FOLDER}", "DESTDIR=")
 
 
 def run(*words, environment=None, directory=None, timeout=300):

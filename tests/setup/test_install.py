@@ -8,17 +8,14 @@ import sys
 import tarfile
 
 from harness import BUILD, LIBRARY, ROOT, program, succeed
-from installations import PEAK, VERSION, Installation, run
+from installations import MAKE, PEAK, VERSION, Installation, run
 
 sys.path.append(str(ROOT / "tests/languages"))
 from languages import needs_fortran, python
 
 
 def make(*words):
-    """Takes the build as it is, whatever PETSc the environment names."""
-    build = os.path.relpath(BUILD, ROOT) if ROOT in BUILD.parents else BUILD
-    kept = [f"--old-file={name}" for name in ("all", f"{build}/config.mk", f"{build}/fortran.mk")]
-    return run("make", "-C", ROOT, *kept, f"BUILD={build}", "DESTDIR=", *words)
+    return run(*MAKE, *words)
 
 
 def files_in(folder):
