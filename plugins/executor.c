@@ -75,15 +75,6 @@ PetscErrorCode ExecutorReadSpace(MPI_Comm comm, PetscOptions options, const char
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ExecutorNamesDevice(MPI_Comm comm, PetscOptions options, const char prefix[], bool *on_device)
-{
-  const MemorySpace *space = *on_device ? &device_space : &host_space;
-
-  PetscCall(ExecutorReadSpace(comm, options, prefix, &space));
-  *on_device = space->memory->on_device;
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode ExecutorTunesVectors(PetscOptions options, const char prefix[], bool *tuned)
 {
   const char *prefixes[]       = {NULL, prefix};

@@ -9,7 +9,5 @@
 PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const Executor **executor);
 /* Collective. The same for an object that needs only the executor's space. */
 PetscErrorCode ExecutorReadSpace(MPI_Comm comm, PetscOptions options, const char prefix[], const MemorySpace **space);
-/* Superseded by the above. */
-PetscErrorCode ExecutorNamesDevice(MPI_Comm comm, PetscOptions options, const char prefix[], bool *on_device);
 /* Whether vectors on the host may use the tuned kernels. Options with the prefix override those without. */
 PetscErrorCode ExecutorTunesVectors(PetscOptions options, const char prefix[], bool *tuned);

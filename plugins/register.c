@@ -6,6 +6,7 @@
 #include "base/module.h"
 #include "executor.h"
 #include "kernels/cpu/threaded.h"
+#include "vec/sums.h"
 
 _Static_assert(sizeof(KernelScalar) == sizeof(PetscScalar) && sizeof(KernelIndex) == sizeof(PetscInt),
                "nodeaware supports single and double precision, and needs the flags from config/configure");
@@ -109,14 +110,18 @@ static PetscErrorCode InitializePackage(void)
   PetscOptionsEnd();
   PetscCall(NodeAwareRegisterThreads());
   if (ExecutorThreads() > 1) PetscCall(OpenThreads());
-  PetscCall(NodeAwareRegisterVec(everywhere));
-  PetscCall(NodeAwareRegisterSF(everywhere));
-  PetscCall(NodeAwareRegisterMat(everywhere));
-  PetscCall(NodeAwareRegisterFactors());
-  PetscCall(NodeAwareRegisterAijNameUsers());
+  PetscBool vectors = everywhere;
+  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware vector options", "Vec");
+  PetscCall(PetscOptionsBool("-nodeaware_vectors", "Speed up every standard vector, as -nodeaware does", NULL, vectors,
+                             &vectors, NULL));
+  PetscOptionsEnd();
+  PetscCall(VecAllowNodeSums(vectors));
+  PetscCall(NodeAwareRegisterSF());
+  PetscCall(NodeAwareRegisterMat());
   PetscCall(NodeAwareRegisterPencil());
   PetscCall(NodeAwareRegisterPencilPoisson());
   PetscCall(NodeAwareRegisterSchwarz());
+  PetscCall(NodeAwareRegisterOverrides(everywhere, vectors));
   PetscCall(NodeAwareRegisterReport(everywhere));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,14 +3,12 @@
 
 #include "base/compat.h"
 
-/* With `everywhere`, our types also take the place of PETSc's, under PETSc's names. */
-PetscErrorCode NodeAwareRegisterSF(PetscBool everywhere);
-PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere);
-PetscErrorCode NodeAwareRegisterVec(PetscBool everywhere);
+PetscErrorCode NodeAwareRegisterSF(void);
+PetscErrorCode NodeAwareRegisterMat(void);
 PetscErrorCode NodeAwareRegisterThreads(void);
 PetscErrorCode NodeAwareRegisterReport(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterPencil(void);
 PetscErrorCode NodeAwareRegisterPencilPoisson(void);
 PetscErrorCode NodeAwareRegisterSchwarz(void);
-PetscErrorCode NodeAwareRegisterFactors(void);
-PetscErrorCode NodeAwareRegisterAijNameUsers(void);
+/* After the types, which start PETSc's lists. The flags are -nodeaware and -nodeaware_vectors. */
+PetscErrorCode NodeAwareRegisterOverrides(PetscBool everywhere, PetscBool vectors);

@@ -261,7 +261,6 @@ PetscErrorCode NodeAwareRegisterPencil(void)
   PetscFunctionBegin;
   PetscCall(VecRegister(VECPENCIL, VecCreate_Pencil));
   PetscCall(DMRegister(DMPENCIL, DMCreate_Pencil));
-  PetscCall(VecPencilAdaptQuasiNewton());
   PetscCall(DMPencilWatchTypeOption());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

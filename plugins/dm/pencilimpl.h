@@ -78,4 +78,3 @@ PetscErrorCode VecCreate_Pencil(Vec v);
 PetscErrorCode VecPencilShareArray(PetscInt count, Vec vectors[], Heap *heap, size_t stride);
 
 /* quasinewton.c */
-PetscErrorCode VecPencilAdaptQuasiNewton(void);

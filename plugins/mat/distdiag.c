@@ -1,7 +1,6 @@
 /* The constructors of MATDISTDIAG. This file alone knows both the core and its parts. */
 #include "mat/factor/sor.h"
 #include "mat/products/products.h"
-#include "overrides/aijcalls.h"
 #include "register.h"
 
 static void InstallParts(void)
@@ -9,7 +8,8 @@ static void InstallParts(void)
   seqaij_parent.replacements.sor                   = MatSOR_SeqDistDiag;
   mpiaij_parent.replacements.productsetfromoptions = MatProductSetFromOptions_MPIDistDiag;
 
-  distdiag_hooks = (DistDiagHooks){MatLearnDenseProduct, MatAnswerProductQueries, MatDistDiagRedirectCalls};
+  distdiag_hooks.learn   = MatLearnDenseProduct;
+  distdiag_hooks.compose = MatAnswerProductQueries;
 }
 
 /*MC
@@ -54,18 +54,7 @@ static PetscErrorCode MatCreate_MPIDistDiag(Mat A)
   return MatDistDiagDerive(A, &mpiaij_parent, PETSC_FALSE);
 }
 
-/* These two take the place of PETSc's constructors. */
-static PetscErrorCode MatCreate_SeqAIJ_NodeAware(Mat A)
-{
-  return MatDistDiagDerive(A, &seqaij_parent, PETSC_TRUE);
-}
-
-static PetscErrorCode MatCreate_MPIAIJ_NodeAware(Mat A)
-{
-  return MatDistDiagDerive(A, &mpiaij_parent, PETSC_TRUE);
-}
-
-PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere)
+PetscErrorCode NodeAwareRegisterMat(void)
 {
   PetscFunctionBegin;
   InstallParts();
@@ -75,11 +64,5 @@ PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere)
   /* PETSc passes the first root name on to derived matrices, and a DMDA does so only if it contains "aij". */
   PetscCall(MatRegisterRootName(MATAIJDISTDIAG, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG));
   PetscCall(MatRegisterRootName(MATDISTDIAG, MATSEQAIJDISTDIAG, MATMPIAIJDISTDIAG));
-
-  PetscCall(PetscFunctionListFind(MatList, MATSEQAIJ, &seqaij_parent.create));
-  PetscCall(PetscFunctionListFind(MatList, MATMPIAIJ, &mpiaij_parent.create));
-  if (everywhere) PetscCall(MatRegister(MATSEQAIJ, MatCreate_SeqAIJ_NodeAware));
-  if (everywhere) PetscCall(MatRegister(MATMPIAIJ, MatCreate_MPIAIJ_NodeAware));
-  PetscCall(MatDistDiagRedirectCallsIfChosen());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,10 +2,9 @@
   Two of PETSc's functions silently do the wrong thing with a subtype of AIJ, because they compare its name, and they
   call no operation of the matrix. Once a matrix or an option has our name, the process's calls of them come here.
 */
-#include "overrides/aijcalls.h"
-
 #include "base/rebind.h"
 #include "mat/distdiagimpl.h"
+#include "overrides/overrides.h"
 
 static PetscErrorCode (*set_type)(Mat, MatType), (*get_local_matrix)(Mat, Mat *);
 
@@ -47,7 +46,8 @@ static PetscErrorCode Rebind(void)
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode MatDistDiagRedirectCalls(void)
+/* Each call reaches the libraries that were loaded since the last. */
+static PetscErrorCode Redirect(void)
 {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -56,14 +56,14 @@ PetscErrorCode MatDistDiagRedirectCalls(void)
 }
 
 /* The first matrix to get our name may be one of AIJ that the program has set up already. */
-PetscErrorCode MatDistDiagRedirectCallsIfChosen(void)
+PetscErrorCode RedirectAijCallsWhenNeeded(void)
 {
   char *options;
 
   PetscFunctionBegin;
+  distdiag_hooks.take_name = Redirect;
   PetscCall(PetscOptionsGetAll(NULL, &options));
-  if (strstr(options, "mat_type " MATDISTDIAG) || strstr(options, "aij" MATDISTDIAG))
-    PetscCall(MatDistDiagRedirectCalls());
+  if (strstr(options, "mat_type " MATDISTDIAG) || strstr(options, "aij" MATDISTDIAG)) PetscCall(Redirect());
   PetscCall(PetscFree(options));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

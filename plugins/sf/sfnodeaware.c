@@ -1,5 +1,4 @@
 /* Derives the type from the basic SF in place. The basic SF keeps the set-up, the first use and fetch-and-op. */
-#include <dlfcn.h>
 #include <petsc/private/sfimpl.h>
 
 #include "base/lock.h"
@@ -8,7 +7,8 @@
 
 #define CONTEXT_KEY "NodeAware"
 
-static PetscErrorCode (*create_basic)(PetscSF);
+PetscErrorCode (*create_basic_sf)(PetscSF);
+
 static pthread_mutex_t    basic_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct _PetscSFOps basic; /* only the entries that its constructor sets are used */
 static MPI_Comm           held_self = MPI_COMM_NULL;
@@ -320,13 +320,13 @@ static PetscErrorCode InitializeOnce(PetscSF sf)
 .seealso: `PetscSF`, `PetscSFSetType()`, `PETSCSFBASIC`, `PetscSFNodeAwareSetStrategy()`, `PetscSFNodeAwareSetRelay()`,
           `PetscSFNodeAwareSetSplitBytes()`, `MATDISTDIAG`
 M*/
-static PetscErrorCode PetscSFCreate_NodeAware(PetscSF sf)
+PetscErrorCode PetscSFCreate_NodeAware(PetscSF sf)
 {
   ExchangeSettings settings = default_exchange_settings;
 
   PetscFunctionBegin;
   PetscCall(ForgetSetUp(sf));
-  PetscCall(create_basic(sf));
+  PetscCall(create_basic_sf(sf));
   PetscCallLocked(&basic_lock, InitializeOnce(sf));
   /* Many SFs never see PetscSFSetFromOptions(), so all start from the options that have no prefix. */
   PetscCall(SFEngineReadOptions((PetscObject)sf, NULL, &settings));
@@ -337,25 +337,10 @@ static PetscErrorCode PetscSFCreate_NodeAware(PetscSF sf)
 PetscErrorCode PetscSFSetTypeStockBasic(PetscSF sf)
 {
   PetscCall(PetscObjectChangeTypeName((PetscObject)sf, PETSCSFBASIC));
-  return create_basic(sf);
+  return create_basic_sf(sf);
 }
 
-/* A program may have registered a constructor of its own as "basic", and then keeps it. */
-static bool IsPetscs(PetscErrorCode (*constructor)(PetscSF))
+PetscErrorCode NodeAwareRegisterSF(void)
 {
-  PetscErrorCode (*stock)(PetscSF) = NULL;
-  Dl_info found, petsc;
-
-  if (PetscFunctionListFind(PetscSFList, PETSCSFALLGATHERV, &stock)) return true;
-  return !dladdr((void *)constructor, &found) || !dladdr((void *)stock, &petsc) || found.dli_fbase == petsc.dli_fbase;
-}
-
-PetscErrorCode NodeAwareRegisterSF(PetscBool everywhere)
-{
-  PetscFunctionBegin;
-  PetscCall(PetscSFInitializePackage());
-  PetscCall(PetscFunctionListFind(PetscSFList, PETSCSFBASIC, &create_basic));
-  PetscCall(PetscSFRegister(PETSCSFNODEAWARE, PetscSFCreate_NodeAware));
-  if (everywhere && IsPetscs(create_basic)) PetscCall(PetscSFRegister(PETSCSFBASIC, PetscSFCreate_NodeAware));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return PetscSFRegister(PETSCSFNODEAWARE, PetscSFCreate_NodeAware);
 }

@@ -365,18 +365,3 @@ PetscErrorCode VecRestoreDeviceArray(Vec v)
   PetscCall(VecRestoreArrayWrite(v, &host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-PetscErrorCode VecGetArrayOn(Vec v, bool on_device, Access access, PetscScalar **array)
-{
-  return (on_device ? &device_space : &host_space)->get_array(v, access, array);
-}
-
-PetscErrorCode VecRestoreArrayOn(Vec v, bool on_device, Access access, PetscScalar **array)
-{
-  return (on_device ? &device_space : &host_space)->restore_array(v, access, array);
-}
-
-PetscErrorCode VecUseDevice(Vec v, bool uses)
-{
-  return (uses ? &device_space : &host_space)->adopt(v);
-}

@@ -15,11 +15,6 @@ PetscErrorCode VecShareMirror(PetscInt count, Vec vectors[], size_t length);
 PetscErrorCode VecGetDeviceArray(Vec v, Access access, PetscScalar **array);
 PetscErrorCode VecRestoreDeviceArray(Vec v);
 
-/* Superseded by MemorySpace. */
-PetscErrorCode VecUseDevice(Vec v, bool uses);
-PetscErrorCode VecGetArrayOn(Vec v, bool on_device, Access access, PetscScalar **array);
-PetscErrorCode VecRestoreArrayOn(Vec v, bool on_device, Access access, PetscScalar **array);
-
 /* For the files of this folder. A vector that is lent to the host, or lies on a placed array, is not resident. */
 PetscErrorCode VecIsResident(Vec v, bool *resident);
 PetscErrorCode VecGetSpace(Vec v, const MemorySpace **space);

@@ -86,8 +86,8 @@ typedef struct {
   /* In place of those two, symmetric values lie in bands, one for each pair of mirrored diagonals. A row finds its
      value at its own number plus the diagonal's place. A gap may hold anything. */
   const KernelScalar *bands;
-  const ptrdiff_t    *places;  /* beside `diagonals` */
-  bool                streams; /* the result is so long that it should go round the caches */
+  const ptrdiff_t    *places;      /* beside `diagonals` */
+  bool                nontemporal; /* the result is so long that it should go round the caches */
 } DiagonalSlices;
 
 /* Its main diagonal is stored in every row or in none. */

@@ -145,7 +145,7 @@ static PetscErrorCode ExplainDiagonals(const PackedMatrix *packed)
   for (size_t i = 0; i < slices.run_count; i++) uniform += slices.runs[i].is_uniform;
   if (uniform)
     PetscCall(PetscInfo(NULL, "%zu of %zu runs of diagonals have constant values\n", uniform, slices.run_count));
-  if (slices.streams) PetscCall(PetscInfo(NULL, "The product is long, so it goes round the caches\n"));
+  if (slices.nontemporal) PetscCall(PetscInfo(NULL, "The product is long, so it goes round the caches\n"));
   return PETSC_SUCCESS;
 }
 

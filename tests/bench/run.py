@@ -3,10 +3,10 @@
 import os
 import sys
 
-import kernels
 import scaled
 import table
 
+import kernels
 import tutorials
 
 USUAL = (

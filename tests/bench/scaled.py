@@ -9,9 +9,10 @@ import time
 
 from cases import CASES
 from harness import LIBRARY, succeed
-from kernels import PINNED
 from programs import executable
 from table import Row, geometric_mean
+
+from kernels import PINNED
 
 # The first size to try, the number of dimensions, and the options. The other programs have no option for their size.
 SIZES = {

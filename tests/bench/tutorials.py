@@ -4,9 +4,10 @@ import re
 import statistics
 
 from harness import BUILD, LIBRARY, succeed
-from kernels import PINNED
 from programs import executable
 from table import Row
+
+from kernels import PINNED
 
 LOAD = f"-dll_append {LIBRARY}"
 BOOMERAMG = "hypre " + " ".join(

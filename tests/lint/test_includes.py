@@ -9,9 +9,12 @@ from pathlib import Path
 from harness import ROOT
 
 LAYERS = ("base", "kernels", "sparse", "node", "exchange", "pencil", "io")
-HEADERS = ("include/nodeaware.h", "plugins/mat/impl.h", "tests/support/check.h", *(f"src/{n}/{n}.h" for n in LAYERS))
+MAT_HEADERS = ("plugins/mat/impl.h", "plugins/mat/factor/sor.h")
+HEADERS = ("include/nodeaware.h", *MAT_HEADERS, "tests/support/check.h", *(f"src/{n}/{n}.h" for n in LAYERS))
 
 ALLOWED = (
+    ("plugins/mat/factor/a.c", '"mat/impl.h"'),
+    ("plugins/mat/distdiag.c", '"mat/factor/sor.h"'),
     ("plugins/mat/a.c", '"sparse/sparse.h"'),
     ("plugins/mat/a.c", "<petsc/private/matimpl.h>"),
     ("src/pencil/a.c", '"node/node.h"'),
@@ -23,6 +26,8 @@ ALLOWED = (
     ("tutorials/a.c", "<nodeaware.h>"),
 )
 FORBIDDEN = (
+    ("plugins/mat/a.c", '"mat/factor/sor.h"'),
+    ("plugins/mat/products/a.c", '"mat/factor/sor.h"'),
     ("src/sparse/a.c", '"mat/impl.h"'),
     ("src/sparse/a.c", '"../../plugins/mat/impl.h"'),
     ("src/sparse/a.c", '"node/node.h"'),

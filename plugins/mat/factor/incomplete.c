@@ -1,12 +1,11 @@
-/* PETSc makes the ILU and ICC factors of our matrices. Once they have been used often, we solve with a packed copy. */
+#include "mat/factor/incomplete.h"
+
 #include "base/log.h"
 #include "mat/distdiagimpl.h"
 #include "mat/factor/factor_copy.h"
-#include "register.h"
 
 #define CONTEXT_KEY "DistDiagFactor"
 
-typedef PetscErrorCode GetFactorFn(Mat, MatFactorType, Mat *);
 typedef PetscErrorCode NumericFn(Mat, Mat, const MatFactorInfo *);
 
 typedef struct {
@@ -151,34 +150,20 @@ static PetscErrorCode MatICCFactorSymbolic_DistDiag(Mat F, Mat A, IS order, cons
   return FollowSymbolic(factor, order, NULL, &F->ops->choleskyfactornumeric, &factor->petsc.choleskyfactornumeric);
 }
 
-static GetFactorFn *get_ilu, *get_icc;
-
-/* Takes the place of PETSc's own, for both types. */
-static PetscErrorCode MatGetFactor_DistDiag(Mat A, MatFactorType type, Mat *F)
+PetscErrorCode MatDistDiagAdoptFactor(Mat A, MatFactorType type, Mat F)
 {
   Mat_DistDiag *context;
   Factor       *factor;
 
   PetscFunctionBegin;
-  PetscCall((type == MAT_FACTOR_ILU ? get_ilu : get_icc)(A, type, F));
   PetscCall(MatDistDiagGetContext(A, &context));
-  if (!*F || !context) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!F || !context) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscNew(&factor));
-  PetscCall(ComposeLocally((PetscObject)*F, CONTEXT_KEY, factor, DestroyContext));
+  PetscCall(ComposeLocally((PetscObject)F, CONTEXT_KEY, factor, DestroyContext));
   factor->lock        = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  factor->petsc       = *(*F)->ops;
+  factor->petsc       = *F->ops;
   factor->is_cholesky = type == MAT_FACTOR_ICC;
-  if (type == MAT_FACTOR_ILU) (*F)->ops->ilufactorsymbolic = MatILUFactorSymbolic_DistDiag;
-  else (*F)->ops->iccfactorsymbolic = MatICCFactorSymbolic_DistDiag;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode NodeAwareRegisterFactors(void)
-{
-  PetscFunctionBegin;
-  PetscCall(MatSolverTypeGet(MATSOLVERPETSC, MATSEQAIJ, MAT_FACTOR_ILU, NULL, NULL, &get_ilu));
-  PetscCall(MatSolverTypeGet(MATSOLVERPETSC, MATSEQAIJ, MAT_FACTOR_ICC, NULL, NULL, &get_icc));
-  PetscCall(MatSolverTypeRegister(MATSOLVERPETSC, MATSEQAIJ, MAT_FACTOR_ILU, MatGetFactor_DistDiag));
-  PetscCall(MatSolverTypeRegister(MATSOLVERPETSC, MATSEQAIJ, MAT_FACTOR_ICC, MatGetFactor_DistDiag));
+  if (type == MAT_FACTOR_ILU) F->ops->ilufactorsymbolic = MatILUFactorSymbolic_DistDiag;
+  else F->ops->iccfactorsymbolic = MatICCFactorSymbolic_DistDiag;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -31,7 +31,7 @@ SPECIALISED void MultiplySlices(const DiagonalSlices *slices, const DiagonalRun 
     sums[i] = !product.subtracts && product.addend ? LineLoad(product.addend + first) : LineOf(0);
     /* The last diagonal is the first to reach each part of x. */
     __builtin_prefetch(product.x + first + diagonals[run->diagonal_count - 1].offset + VECTOR_AHEAD);
-    if (!slices->streams) __builtin_prefetch(product.y + first + VECTOR_AHEAD, 1);
+    if (!slices->nontemporal) __builtin_prefetch(product.y + first + VECTOR_AHEAD, 1);
   }
   for (size_t step = 0; step < run->diagonal_count; step++) {
     const Diagonal diagonal = diagonals[step];
@@ -55,7 +55,7 @@ SPECIALISED void MultiplySlices(const DiagonalSlices *slices, const DiagonalRun 
     const size_t first = row + i * SLICE_LANES;
 
     LinePut(product.y + first, product.subtracts ? LineSubtract(LineLoad(product.addend + first), sums[i]) : sums[i],
-            slices->streams);
+            slices->nontemporal);
   }
 }
 
@@ -86,7 +86,7 @@ SPECIALISED void MultiplyRuns(const DiagonalSlices *slices, Product product)
   /* Vector stores may alias anything; local copies need no reloading after them. */
   DiagonalSlices local = *slices;
 
-  local.streams &= product.addend != product.y && CanStream(product.y);
+  local.nontemporal &= product.addend != product.y && CanStream(product.y);
   for (size_t i = 0; i < local.run_count; i++) {
     const DiagonalRun run = local.runs[i];
 
@@ -94,7 +94,7 @@ SPECIALISED void MultiplyRuns(const DiagonalSlices *slices, Product product)
     else if (run.is_uniform) MultiplyRunFrom(&local, &run, FROM_FIRST_LINES, product);
     else MultiplyRunFrom(&local, &run, FROM_LINES, product);
   }
-  if (local.streams) FinishStreaming();
+  if (local.nontemporal) FinishStreaming();
 }
 
 static void MultiplyDiagonal(const DiagonalSlices *slices, Product product)

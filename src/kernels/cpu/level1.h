@@ -9,7 +9,7 @@ enum {
   DOTS_TOGETHER  = 4
 };
 
-SPECIALISED void SumTerms(LinearSum sum, int term_count, bool streams)
+SPECIALISED void SumTerms(LinearSum sum, int term_count, bool nontemporal)
 {
   /* Adding to -0 changes nothing, not even the sign of a zero. */
   const double start = sum.constant == 0 && term_count ? -0.0 : sum.constant;
@@ -25,7 +25,7 @@ SPECIALISED void SumTerms(LinearSum sum, int term_count, bool streams)
             LineMultiplyAdd(LineOf(sum.factors[term]), LineLoad(sum.terms[term] + first + i * SLICE_LANES), results[i]);
     }
 #pragma GCC unroll 4
-    for (size_t i = 0; i < LINES_TOGETHER; i++) LinePut(sum.to + first + i * SLICE_LANES, results[i], streams);
+    for (size_t i = 0; i < LINES_TOGETHER; i++) LinePut(sum.to + first + i * SLICE_LANES, results[i], nontemporal);
   }
   for (; first < sum.count; first++) {
     double result = start;
@@ -36,22 +36,23 @@ SPECIALISED void SumTerms(LinearSum sum, int term_count, bool streams)
   }
 }
 
-static void Sum(const LinearSum *sum, bool streams)
+static void Sum(const LinearSum *sum, bool nontemporal)
 {
-  if (sum->term_count == 2 && !streams) SumTerms(*sum, 2, false);
-  else SumTerms(*sum, sum->term_count, streams && CanStream(sum->to));
-  if (streams) FinishStreaming();
+  if (sum->term_count == 2 && !nontemporal) SumTerms(*sum, 2, false);
+  else SumTerms(*sum, sum->term_count, nontemporal && CanStream(sum->to));
+  if (nontemporal) FinishStreaming();
 }
 
-static void MultiplyPointwise(const Pointwise *task, bool streams)
+static void MultiplyPointwise(const Pointwise *task, bool nontemporal)
 {
   const Pointwise local = *task;
   size_t          i     = 0;
 
-  streams &= CanStream(local.to);
+  nontemporal &= CanStream(local.to);
   for (; i + SLICE_LANES <= local.count; i += SLICE_LANES)
-    LinePut(local.to + i, LineMultiplyAdd(LineLoad(local.left + i), LineLoad(local.right + i), LineOf(-0.0)), streams);
-  if (streams) FinishStreaming();
+    LinePut(local.to + i, LineMultiplyAdd(LineLoad(local.left + i), LineLoad(local.right + i), LineOf(-0.0)),
+            nontemporal);
+  if (nontemporal) FinishStreaming();
   for (; i < local.count; i++) local.to[i] = local.left[i] * local.right[i];
 }
 

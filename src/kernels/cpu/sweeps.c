@@ -43,16 +43,16 @@ static void Sweep(const Executor *executor, SegmentFn *run, const void *task, si
 
 static void SumSegment(const Executor *executor, const void *task, size_t segment, size_t first, size_t count)
 {
-  LinearSum sum     = *(const LinearSum *)task;
-  bool      streams = IsWorthStreaming(sum.count);
+  LinearSum sum         = *(const LinearSum *)task;
+  bool      nontemporal = IsWorthStreaming(sum.count);
 
   sum.count = count;
   sum.to += first;
   for (int term = 0; term < sum.term_count; term++) {
     sum.terms[term] += first;
-    streams &= sum.terms[term] != sum.to;
+    nontemporal &= sum.terms[term] != sum.to;
   }
-  executor->sum(&sum, streams);
+  executor->sum(&sum, nontemporal);
 }
 
 void SweepSum(const Executor *executor, const LinearSum *sum)
@@ -62,11 +62,11 @@ void SweepSum(const Executor *executor, const LinearSum *sum)
 
 static void PointwiseSegment(const Executor *executor, const void *task, size_t segment, size_t first, size_t count)
 {
-  const Pointwise *whole   = task;
-  const bool       streams = IsWorthStreaming(whole->count) && whole->to != whole->left && whole->to != whole->right;
+  const Pointwise *whole = task;
+  const bool nontemporal = IsWorthStreaming(whole->count) && whole->to != whole->left && whole->to != whole->right;
 
   executor->multiply_pointwise(&(Pointwise){count, whole->to + first, whole->left + first, whole->right + first, false},
-                               streams);
+                               nontemporal);
 }
 
 void SweepPointwise(const Executor *executor, const Pointwise *task)

@@ -184,7 +184,7 @@ static void Substitute(const Triangle *triangle, Substitution task)
   }
 }
 
-static void Sum(const LinearSum *sum, bool streams)
+static void Sum(const LinearSum *sum, bool nontemporal)
 {
   for (size_t i = 0; i < sum->count; i++) {
     KernelScalar result = sum->constant;
@@ -194,7 +194,7 @@ static void Sum(const LinearSum *sum, bool streams)
   }
 }
 
-static void MultiplyPointwise(const Pointwise *task, bool streams)
+static void MultiplyPointwise(const Pointwise *task, bool nontemporal)
 {
   for (size_t i = 0; i < task->count; i++) task->to[i] = task->left[i] * task->right[i];
 }

@@ -135,11 +135,11 @@ PetscErrorCode PackedFree(PackedMatrix *packed)
 DiagonalSlices PackedDiagonalSlices(const PackedMatrix *packed)
 {
   /* Only where the vectors are most of the traffic. */
-  const bool streams = !packed->bands.count && packed->lines.count < packed->diagonal_slice_count &&
-                       IsWorthStreaming(packed->diagonal_slice_count * SLICE_LANES);
+  const bool nontemporal = !packed->bands.count && packed->lines.count < packed->diagonal_slice_count &&
+                           IsWorthStreaming(packed->diagonal_slice_count * SLICE_LANES);
 
   return (DiagonalSlices){packed->runs.count,  packed->runs.items,  packed->diagonals.items, packed->first_lines.items,
-                          packed->lines.items, packed->bands.items, packed->places.items,    streams};
+                          packed->lines.items, packed->bands.items, packed->places.items,    nontemporal};
 }
 
 void PackedMultiply(const PackedMatrix *packed, const CsrMatrix *csr, Product product)

@@ -144,9 +144,9 @@ SPECIALISED bool CanStream(const double *to)
 /* Streaming stores need this before another core reads them. */
 #define FinishStreaming() _mm_sfence()
 
-SPECIALISED void LinePut(double *to, Line line, bool streams)
+SPECIALISED void LinePut(double *to, Line line, bool nontemporal)
 {
-  if (!streams) {
+  if (!nontemporal) {
     LineStore(to, line);
     return;
   }

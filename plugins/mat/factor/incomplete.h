@@ -1,0 +1,7 @@
+/* PETSc makes the ILU and ICC factors of our matrices. Once they have been used often, we solve with a packed copy. */
+#pragma once
+
+#include <petscmat.h>
+
+/* For what PETSc's MatGetFactor() has just made. Does nothing unless A is ours. */
+PetscErrorCode MatDistDiagAdoptFactor(Mat A, MatFactorType type, Mat F);

@@ -1,0 +1,16 @@
+/* What the wrappers in table.c do around PETSc's own functions. */
+#pragma once
+
+#include <petscksp.h>
+
+/* aijname.c */
+PetscErrorCode ColorAsAij(MatColoring coloring, PetscErrorCode (*apply)(MatColoring, ISColoring *), ISColoring *result);
+PetscErrorCode SetUpAsAij(PC pc, PetscErrorCode (*set_up)(PC));
+PetscErrorCode SetUpMultigrid(PC pc, PetscErrorCode (*set_up)(PC));
+PetscErrorCode SetUpGamg(PC pc, PetscErrorCode (*set_up)(PC));
+
+/* quasinewton.c */
+PetscErrorCode MatQuasiNewtonAvoidPencils(Mat B);
+
+/* aijcalls.c */
+PetscErrorCode RedirectAijCallsWhenNeeded(void);

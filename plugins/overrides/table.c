@@ -1,0 +1,159 @@
+/* Every type of PETSc's that we wrap. Our constructor takes the place of PETSc's in its list, and calls it. */
+#include <dlfcn.h>
+#include <petsc/private/pcimpl.h>
+
+#include "base/rebind.h"
+#include "mat/distdiagimpl.h"
+#include "mat/factor/incomplete.h"
+#include "overrides/overrides.h"
+#include "register.h"
+#include "sf/sfnodeawareimpl.h"
+#include "vec/vecdevice.h"
+
+typedef PetscErrorCode GetFactorFn(Mat, MatFactorType, Mat *);
+
+/* Each type has wrappers of its own: a constructor is not told the type, and a subtype inherits them under any name. */
+#define WRAP(Class, type, then)                                                                                        \
+  static PetscErrorCode (*stock_##type)(Class);                                                                        \
+  static PetscErrorCode Create_##type(Class object)                                                                    \
+  {                                                                                                                    \
+    PetscCall(stock_##type(object));                                                                                   \
+    return then(object);                                                                                               \
+  }
+
+#define WRAP_OPERATION(Class, type, operation, parameters, call)                                                       \
+  static PetscErrorCode (*stock_##type)(Class), (*inner_##type)parameters;                                             \
+  static PetscErrorCode Around_##type parameters                                                                       \
+  {                                                                                                                    \
+    return call;                                                                                                       \
+  }                                                                                                                    \
+  static PetscErrorCode Create_##type(Class object)                                                                    \
+  {                                                                                                                    \
+    PetscCall(stock_##type(object));                                                                                   \
+    inner_##type           = object->ops->operation;                                                                   \
+    object->ops->operation = Around_##type;                                                                            \
+    return PETSC_SUCCESS;                                                                                              \
+  }
+
+#define WRAP_FACTOR(type)                                                                                              \
+  static GetFactorFn   *stock_##type;                                                                                  \
+  static PetscErrorCode Create_##type(Mat A, MatFactorType kind, Mat *F)                                               \
+  {                                                                                                                    \
+    PetscCall(stock_##type(A, kind, F));                                                                               \
+    return MatDistDiagAdoptFactor(A, kind, *F);                                                                        \
+  }
+
+WRAP(Vec, Seq, VecFollowExecutor)
+WRAP(Vec, MPI, VecFollowExecutor)
+WRAP_FACTOR(ILUFactor)
+WRAP_FACTOR(ICCFactor)
+WRAP_OPERATION(MatColoring, JP, apply, (MatColoring mc, ISColoring *colors), ColorAsAij(mc, inner_JP, colors))
+WRAP_OPERATION(MatColoring, Greedy, apply, (MatColoring mc, ISColoring *colors), ColorAsAij(mc, inner_Greedy, colors))
+WRAP_OPERATION(PC, ILU, setup, (PC pc), SetUpAsAij(pc, inner_ILU))
+WRAP_OPERATION(PC, TFS, setup, (PC pc), SetUpAsAij(pc, inner_TFS))
+WRAP_OPERATION(PC, CP, setup, (PC pc), SetUpAsAij(pc, inner_CP))
+WRAP_OPERATION(PC, GAMG, setup, (PC pc), SetUpGamg(pc, inner_GAMG))
+WRAP_OPERATION(PC, MG, setup, (PC pc), SetUpMultigrid(pc, inner_MG))
+WRAP(Mat, DFP, MatQuasiNewtonAvoidPencils)
+WRAP(Mat, DDFP, MatQuasiNewtonAvoidPencils)
+WRAP(Mat, BFGS, MatQuasiNewtonAvoidPencils)
+WRAP(Mat, DBFGS, MatQuasiNewtonAvoidPencils)
+WRAP(Mat, DQN, MatQuasiNewtonAvoidPencils)
+WRAP(Mat, SR1, MatQuasiNewtonAvoidPencils)
+WRAP(Mat, Broyden, MatQuasiNewtonAvoidPencils)
+WRAP(Mat, BadBroyden, MatQuasiNewtonAvoidPencils)
+WRAP(Mat, SymBroyden, MatQuasiNewtonAvoidPencils)
+WRAP(Mat, SymBadBroyden, MatQuasiNewtonAvoidPencils)
+WRAP(Mat, DiagBroyden, MatQuasiNewtonAvoidPencils)
+
+static PetscErrorCode Create_SeqAIJ(Mat A)
+{
+  return MatDistDiagDerive(A, &seqaij_parent, PETSC_TRUE);
+}
+
+static PetscErrorCode Create_MPIAIJ(Mat A)
+{
+  return MatDistDiagDerive(A, &mpiaij_parent, PETSC_TRUE);
+}
+
+typedef enum {
+  ALWAYS,     /* the wrapper does nothing until it meets one of our objects */
+  EVERYWHERE, /* under -nodeaware */
+  VECTORS,    /* under -nodeaware or -nodeaware_vectors */
+  SCATTERS    /* under -nodeaware, unless the program has registered a type of its own under the name */
+} Condition;
+
+#define WRAPPER(type) .wrapper = (AnyFunction)Create_##type, .stock = &stock_##type
+
+typedef struct {
+  PetscFunctionList *list; /* NULL for a factorisation */
+  const char        *type;
+  Condition          condition;
+  AnyFunction        wrapper;
+  void              *stock; /* receives PETSc's constructor, whatever the condition */
+  MatFactorType      factor;
+} Override;
+
+static const Override overrides[] = {
+    {&MatList, MATSEQAIJ, EVERYWHERE, .wrapper = (AnyFunction)Create_SeqAIJ, .stock = &seqaij_parent.create},
+    {&MatList, MATMPIAIJ, EVERYWHERE, .wrapper = (AnyFunction)Create_MPIAIJ, .stock = &mpiaij_parent.create},
+    {&PetscSFList, PETSCSFBASIC, SCATTERS, .wrapper = (AnyFunction)PetscSFCreate_NodeAware, .stock = &create_basic_sf},
+    /* VECSTANDARD's constructor goes on to one of these two. */
+    {&VecList, VECSEQ, VECTORS, WRAPPER(Seq)},
+    {&VecList, VECMPI, VECTORS, WRAPPER(MPI)},
+    {NULL, MATSEQAIJ, ALWAYS, WRAPPER(ILUFactor), MAT_FACTOR_ILU},
+    {NULL, MATSEQAIJ, ALWAYS, WRAPPER(ICCFactor), MAT_FACTOR_ICC},
+    {&MatColoringList, MATCOLORINGJP, ALWAYS, WRAPPER(JP)},
+    {&MatColoringList, MATCOLORINGGREEDY, ALWAYS, WRAPPER(Greedy)},
+    /* ILU shifts a zero pivot in another way for other names than AIJ's, and so changes the iterations. */
+    {&PCList, PCILU, ALWAYS, WRAPPER(ILU)},
+    {&PCList, PCTFS, ALWAYS, WRAPPER(TFS)},
+    {&PCList, PCCP, ALWAYS, WRAPPER(CP)},
+    {&PCList, PCGAMG, ALWAYS, WRAPPER(GAMG)},
+    {&PCList, PCMG, ALWAYS, WRAPPER(MG)},
+    {&MatList, MATLMVMDFP, ALWAYS, WRAPPER(DFP)},
+    {&MatList, MATLMVMDDFP, ALWAYS, WRAPPER(DDFP)},
+    {&MatList, MATLMVMBFGS, ALWAYS, WRAPPER(BFGS)},
+    {&MatList, MATLMVMDBFGS, ALWAYS, WRAPPER(DBFGS)},
+    {&MatList, MATLMVMDQN, ALWAYS, WRAPPER(DQN)},
+    {&MatList, MATLMVMSR1, ALWAYS, WRAPPER(SR1)},
+    {&MatList, MATLMVMBROYDEN, ALWAYS, WRAPPER(Broyden)},
+    {&MatList, MATLMVMBADBROYDEN, ALWAYS, WRAPPER(BadBroyden)},
+    {&MatList, MATLMVMSYMBROYDEN, ALWAYS, WRAPPER(SymBroyden)},
+    {&MatList, MATLMVMSYMBADBROYDEN, ALWAYS, WRAPPER(SymBadBroyden)},
+    {&MatList, MATLMVMDIAGBROYDEN, ALWAYS, WRAPPER(DiagBroyden)},
+};
+
+static bool BasicSFIsPetscs(void)
+{
+  AnyFunction basic = NULL, other = NULL;
+  Dl_info     found, petsc;
+
+  if (PetscFunctionListFind(PetscSFList, PETSCSFBASIC, &basic)) return true;
+  if (PetscFunctionListFind(PetscSFList, PETSCSFALLGATHERV, &other)) return true;
+  return !dladdr((void *)basic, &found) || !dladdr((void *)other, &petsc) || found.dli_fbase == petsc.dli_fbase;
+}
+
+PetscErrorCode NodeAwareRegisterOverrides(PetscBool everywhere, PetscBool vectors)
+{
+  PetscFunctionBegin;
+  PetscCall(VecInitializePackage());
+  PetscCall(PCInitializePackage());
+  PetscCall(KSPInitializePackage());
+  const bool holds[] = {
+      [ALWAYS] = true, [EVERYWHERE] = everywhere, [VECTORS] = vectors, [SCATTERS] = everywhere && BasicSFIsPetscs()};
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(overrides); i++) {
+    const Override *row = &overrides[i];
+
+    if (row->list) {
+      PetscCall(PetscFunctionListFind(*row->list, row->type, row->stock));
+      if (holds[row->condition] && *(AnyFunction *)row->stock)
+        PetscCall(PetscFunctionListAdd(row->list, row->type, row->wrapper));
+    } else {
+      PetscCall(MatSolverTypeGet(MATSOLVERPETSC, row->type, row->factor, NULL, NULL, row->stock));
+      PetscCall(MatSolverTypeRegister(MATSOLVERPETSC, row->type, row->factor, (GetFactorFn *)row->wrapper));
+    }
+  }
+  PetscCall(RedirectAijCallsWhenNeeded());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
