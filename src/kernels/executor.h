@@ -80,7 +80,7 @@ typedef struct {
   void (*add_transposed_csr)(const CsrMatrix *matrix, RowList rows, Product product);
 
   void (*substitute)(const Triangle *triangle, Substitution task);
-  void (*sum)(const LinearSum *sum, bool nontemporal); /* a streamed result goes round the caches */
+  void (*sum)(const LinearSum *sum, bool nontemporal); /* whether the result goes round the caches */
   void (*multiply_pointwise)(const Pointwise *task, bool nontemporal);
   /* Nothing is conjugated, since only real kernels are tuned. */
   void (*dots)(size_t count, const KernelScalar *x, int other_count, const KernelScalar *const others[],

@@ -46,7 +46,7 @@ static PetscErrorCode ExpectTwins(const char kernel[], int round)
 static PetscErrorCode CheckVectors(int round)
 {
   const size_t count = (size_t)(round % LENGTH), shift = (size_t)RandomBelow(&generator, 2);
-  const bool   streams = RandomBelow(&generator, 2), in_place = RandomBelow(&generator, 2);
+  const bool   nontemporal = RandomBelow(&generator, 2), in_place = RandomBelow(&generator, 2);
   LinearSum    sum = {.count = count};
 
   sum.constant   = (KernelScalar)RandomBelow(&generator, 2);
@@ -60,12 +60,12 @@ static PetscErrorCode CheckVectors(int round)
   for (int i = 0; i < 2; i++) {
     sum.to = outputs[i] + shift;
     if (in_place) sum.terms[0] = sum.to;
-    executors[i]->sum(&sum, streams);
+    executors[i]->sum(&sum, nontemporal);
   }
   PetscCall(ExpectTwins("sum", round));
   for (int i = 0; i < 2; i++)
     executors[i]->multiply_pointwise(
-        &(Pointwise){count, outputs[i] + shift, in_place ? outputs[i] + shift : inputs[0], inputs[1], false}, streams);
+        &(Pointwise){count, outputs[i] + shift, in_place ? outputs[i] + shift : inputs[0], inputs[1], false}, nontemporal);
   return ExpectTwins("multiply_pointwise", round);
 }
 
