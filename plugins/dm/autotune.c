@@ -5,9 +5,17 @@
 #include "dm/pencilimpl.h"
 #include "sf/engine.h"
 
+/* A shorter timing is mostly the skew of the barrier before it. */
+#define MIN_TIMING_SECONDS 1e-3
+
+enum {
+  MAX_REPEATS = 100
+};
+
 /* One candidate while it is timed. */
 typedef struct {
   MPI_Comm       comm;
+  PetscMPIInt    ranks;
   PencilSettings settings;
   bool           shares_fields;
   PencilGrid    *grid;
@@ -21,18 +29,15 @@ static void Apply(Candidate candidate, PetscMPIInt ranks, PencilSettings *settin
   *(settings->tuning.target == TUNE_HALOS ? &settings->halo_backend : &settings->backend) = candidate.backend;
 }
 
-static PetscErrorCode CreateBenchmark(void *context, Candidate candidate)
+static PetscErrorCode CreateBenchmark(Benchmark *bench, Candidate candidate)
 {
-  Benchmark      *bench    = context;
   PencilSettings *settings = &bench->settings;
   const bool      halos    = settings->tuning.target == TUNE_HALOS;
   const Memory   *memory   = settings->ops->space->memory;
-  PetscMPIInt     ranks;
-  int64_t         points = 1;
+  int64_t         points   = 1;
 
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_size(bench->comm, &ranks));
-  Apply(candidate, ranks, settings);
+  Apply(candidate, bench->ranks, settings);
   PetscCall(PencilGridCreate(bench->comm, &settings->decomposition, settings->backend, settings->halo_backend,
                              settings->ops, &bench->grid));
   for (int alignment = 0; alignment < 3; alignment++)
@@ -46,37 +51,81 @@ static PetscErrorCode CreateBenchmark(void *context, Candidate candidate)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RunTranspose(void *context, int operation)
+static PetscErrorCode DestroyBenchmark(Benchmark *bench)
 {
-  const int  alignments[TUNE_OPERATIONS + 1] = {0, 1, 2, 1, 0};
-  Benchmark *bench                           = context;
-  Move      *move;
+  for (int i = 0; i < 2; i++) PetscCall(WorkArrayFree(&bench->fields[i]));
+  return PencilGridRelease(&bench->grid);
+}
 
-  PetscCall(PencilGridGetTranspose(bench->grid, alignments[operation], alignments[operation + 1], &move));
-  PetscCall(
-      PencilGridMove(bench->grid, move, bench->fields[operation % 2].values, bench->fields[1 - operation % 2].values));
+/* The halo of an alignment, or one of the transposes XY, YZ, ZY and YX. */
+static PetscErrorCode RunOperation(Benchmark *bench, int operation)
+{
+  PetscScalar *const fields[] = {bench->fields[0].values, bench->fields[1].values};
+
+  if (bench->settings.tuning.target == TUNE_HALOS) {
+    const SFCall call = {SF_BROADCAST, bench->grid->point, fields[0], fields[1], MPI_REPLACE};
+    Scatter     *halo;
+
+    PetscCall(PencilGridGetHalo(bench->grid, (GhostKind){operation, ALL_AXES, false}, &halo));
+    PetscCall(ScatterBegin(halo, call));
+    PetscCall(ScatterEnd(halo, call));
+  } else {
+    const int alignments[TUNE_OPERATIONS + 1] = {0, 1, 2, 1, 0};
+    Move     *move;
+
+    PetscCall(PencilGridGetTranspose(bench->grid, alignments[operation], alignments[operation + 1], &move));
+    PetscCall(PencilGridMove(bench->grid, move, fields[operation % 2], fields[1 - operation % 2]));
+  }
   /* The clock must not stop while a device is still at work. */
   return bench->settings.ops->space->memory->wait();
 }
 
-static PetscErrorCode RunHalo(void *context, int alignment)
+/* The weighted time of the operations, each on its slowest rank. Adapts the repeats for the next timing. */
+static PetscErrorCode TimeOperations(Benchmark *bench, int repeats[], PetscReal *total)
 {
-  Benchmark   *bench = context;
-  const SFCall call = {SF_BROADCAST, bench->grid->point, bench->fields[0].values, bench->fields[1].values, MPI_REPLACE};
-  Scatter     *halo;
+  const TuneSettings *tuning                   = &bench->settings.tuning;
+  double              seconds[TUNE_OPERATIONS] = {0};
 
-  PetscCall(PencilGridGetHalo(bench->grid, (GhostKind){alignment, ALL_AXES, false}, &halo));
-  PetscCall(ScatterBegin(halo, call));
-  PetscCall(ScatterEnd(halo, call));
-  return bench->settings.ops->space->memory->wait();
+  PetscFunctionBegin;
+  for (int operation = 0; operation < TUNE_OPERATIONS; operation++) {
+    if (tuning->weights[operation] == 0) continue;
+    PetscCallMPI(MPI_Barrier(bench->comm));
+    const double start = MPI_Wtime();
+    for (int i = 0; i < repeats[operation]; i++) PetscCall(RunOperation(bench, operation));
+    seconds[operation] = (MPI_Wtime() - start) / repeats[operation];
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, seconds, TUNE_OPERATIONS, MPI_DOUBLE, MPI_MAX, bench->comm));
+  *total = 0;
+  for (int operation = 0; operation < TUNE_OPERATIONS; operation++) {
+    *total += tuning->weights[operation] * (PetscReal)seconds[operation];
+    repeats[operation] = seconds[operation] * MAX_REPEATS > MIN_TIMING_SECONDS
+                             ? 1 + (int)(MIN_TIMING_SECONDS / seconds[operation])
+                             : MAX_REPEATS;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DestroyBenchmark(void *context)
+static PetscErrorCode TimeCandidate(Benchmark *bench, double best, Candidate *candidate)
 {
-  Benchmark *bench = context;
+  const TuneSettings *tuning                   = &bench->settings.tuning;
+  int                 repeats[TUNE_OPERATIONS] = {1, 1, 1, 1};
+  PetscReal          *times, fastest = PETSC_MAX_REAL;
+  PetscInt            count = 0;
 
-  for (int i = 0; i < 2; i++) PetscCall(WorkArrayFree(&bench->fields[i]));
-  return PencilGridRelease(&bench->grid);
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(tuning->timings, &times));
+  PetscCall(CreateBenchmark(bench, *candidate));
+  for (PetscInt i = 0; i < tuning->warmups; i++) PetscCall(TimeOperations(bench, repeats, times));
+  do {
+    PetscCall(TimeOperations(bench, repeats, &times[count]));
+    fastest = PetscMin(fastest, times[count]);
+  } while (++count < tuning->timings && (double)(fastest / tuning->cutoff) <= best);
+  PetscCall(DestroyBenchmark(bench));
+  PetscCall(PetscSortReal(count, times));
+  candidate->seconds = (double)times[(count - 1) / 2];
+  candidate->timings = count;
+  PetscCall(PetscFree(times));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode CheckEffort(MPI_Comm comm, const TuneSettings *tuning)
@@ -149,7 +198,18 @@ static PetscErrorCode ViewFromOptions(PetscObject dm, PetscMPIInt ranks, PetscIn
   PetscCall(
       PetscOptionsCreateViewer(dm->comm, dm->options, dm->prefix, "-dm_pencil_autotune_view", &viewer, NULL, &wanted));
   if (!wanted) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(TuneView(ranks, count, candidates, winner, viewer));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "%-13s %-10s %9s %6s\n", "process grid", "back end", "seconds", "trials"));
+  for (PetscInt i = 0; i < count; i++) {
+    const Candidate *candidate = &candidates[i];
+
+    if (!candidate->timings && i != winner) continue;
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer, "%5" PetscInt_FMT " x %-5" PetscInt_FMT " %-10s %9.3e %6" PetscInt_FMT "%s\n", candidate->rows,
+        ranks / candidate->rows, move_backends[candidate->backend].name, candidate->seconds, candidate->timings,
+        i != winner          ? ""
+        : candidate->timings ? "  chosen"
+                             : "  chosen, from the cache"));
+  }
   PetscCall(PetscViewerDestroy(&viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -158,7 +218,7 @@ static PetscErrorCode Tune(DM dm, PetscMPIInt ranks, const Topology *topology, P
                            PencilSettings *settings)
 {
   const MPI_Comm comm       = PetscObjectComm((PetscObject)dm);
-  Benchmark      bench      = {.comm = comm, .settings = *settings, .shares_fields = !strcmp(dm->vectype, VECPENCIL)};
+  Benchmark      bench      = {comm, ranks, *settings, .shares_fields = !strcmp(dm->vectype, VECPENCIL)};
   TuneSettings  *tuning     = &bench.settings.tuning;
   Candidate     *candidates = NULL;
   PetscInt       count      = 0, winner;
@@ -176,10 +236,12 @@ static PetscErrorCode Tune(DM dm, PetscMPIInt ranks, const Topology *topology, P
   PetscCall(CacheFind(comm, tuning->cache, key, count, candidates, &winner));
   if (winner < 0) {
     PetscCall(PetscLogEventBegin(nodeaware_events.pencil_tune, dm, 0, 0, 0));
-    PetscCall(TuneSearch(
-        comm, tuning,
-        (TuneSubject){&bench, CreateBenchmark, tuning->target == TUNE_HALOS ? RunHalo : RunTranspose, DestroyBenchmark},
-        count, candidates, &winner));
+    winner = 0;
+    /* The times are the same on all ranks, and so is the winner. */
+    for (PetscInt i = 0; i < count; i++) {
+      PetscCall(TimeCandidate(&bench, i ? candidates[winner].seconds : (double)PETSC_MAX_REAL, &candidates[i]));
+      if (candidates[i].seconds < candidates[winner].seconds) winner = i;
+    }
     PetscCall(PetscLogEventEnd(nodeaware_events.pencil_tune, dm, 0, 0, 0));
     PetscCall(CacheStore(comm, tuning->cache, key, candidates[winner]));
   }

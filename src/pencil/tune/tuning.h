@@ -1,7 +1,5 @@
-/* Picks the fastest process grid and back end by timing them, and remembers the choice in a file. */
+/* The settings and candidates of the tuning, and the file that remembers its choices. */
 #pragma once
-
-#include <petscviewer.h>
 
 #include "pencil/grid/decomposition.h"
 #include "pencil/transpose/backends.h"
@@ -14,7 +12,8 @@ typedef enum {
 
 enum {
   TUNE_OPERATIONS = 4,
-  TUNE_MAX_RUNS   = 10000
+  TUNE_MAX_RUNS   = 10000,
+  CACHE_KEY_BYTES = 768
 };
 
 typedef struct {
@@ -32,25 +31,7 @@ typedef struct {
   PetscInt timings; /* that it got */
 } Candidate;
 
-/* What is timed. All three are collective. */
-typedef struct {
-  void *context;
-  PetscErrorCode (*create)(void *context, Candidate candidate);
-  PetscErrorCode (*run)(void *context, int operation);
-  PetscErrorCode (*destroy)(void *context);
-} TuneSubject;
-
-/* Collective. Fills in the times, which are the same on all ranks, and so is the winner. */
-PetscErrorCode TuneSearch(MPI_Comm comm, const TuneSettings *settings, TuneSubject subject, PetscInt count,
-                          Candidate candidates[], PetscInt *winner);
-PetscErrorCode TuneView(PetscMPIInt ranks, PetscInt count, const Candidate candidates[], PetscInt winner,
-                        PetscViewer viewer);
-
-enum {
-  CACHE_KEY_BYTES = 768
-};
-
-/* cache.c. The key tells the problem, what is left free, and the layout of the nodes. The topology may be NULL. */
+/* The key tells the problem, what is left free, and the layout of the nodes. The topology may be NULL. */
 void CacheKey(const Decomposition *decomposition, const TuneSettings *settings, unsigned allowed_backends,
               PetscMPIInt ranks, const Topology *topology, char key[CACHE_KEY_BYTES]);
 /* Collective. Gives -1 unless the file names one of the candidates. A bad file gets a warning, never an error. */
