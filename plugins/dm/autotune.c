@@ -1,5 +1,4 @@
 /* Chooses what the settings leave free: by rule, from the cache, or by timing real transposes or halos. */
-#include "base/collective.h"
 #include "base/list.h"
 #include "base/log.h"
 #include "dm/pencilimpl.h"
@@ -257,14 +256,8 @@ static PetscErrorCode CheckAgreement(MPI_Comm comm, const PencilSettings *settin
   const double mine[] = {settings->backend,       settings->halo_backend, tuning->target,     (double)tuning->warmups,
                          (double)tuning->timings, tuning->cutoff,         tuning->weights[0], tuning->weights[1],
                          tuning->weights[2],      tuning->weights[3]};
-  double       first[PETSC_STATIC_ARRAY_LENGTH(mine)];
 
-  PetscFunctionBegin;
-  memcpy(first, mine, sizeof(mine));
-  PetscCallMPI(MPI_Bcast(first, sizeof(first), MPI_BYTE, 0, comm));
-  PetscCall(NodeAwareCheckAll(comm, !memcmp((const char *)first, (const char *)mine, sizeof(mine)),
-                              PETSC_ERR_ARG_INCOMP, "The ranks gave a pencil DM different back ends or tuning"));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return CheckSameOnAllRanks(comm, mine, sizeof(mine), "The ranks gave a pencil DM different back ends or tuning");
 }
 
 PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings)

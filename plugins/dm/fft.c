@@ -2,7 +2,6 @@
 #include <nodeaware/pencilsolvers.h>
 
 #include "base/arguments.h"
-#include "base/collective.h"
 #include "dm/pencilimpl.h"
 #include "pencil/fft/pipeline.h"
 
@@ -135,12 +134,9 @@ static PetscErrorCode ReadOptions(DM dm, bool kinds_too, PipelineSettings *setti
 static PetscErrorCode CheckSettings(MPI_Comm comm, const Decomposition *shape, const PipelineSettings *settings)
 {
   const int mine[4] = {(int)settings->kinds[0], (int)settings->kinds[1], (int)settings->kinds[2], settings->is_complex};
-  int       first[4] = {mine[0], mine[1], mine[2], mine[3]};
 
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Bcast(first, 4, MPI_INT, 0, comm));
-  PetscCall(NodeAwareCheckAll(comm, !memcmp(first, mine, sizeof(mine)), PETSC_ERR_ARG_INCOMP,
-                              "The ranks ask for different transforms"));
+  PetscCall(CheckSameOnAllRanks(comm, mine, sizeof(mine), "The ranks ask for different transforms"));
   PetscCheck(!settings->is_complex || PetscDefined(USE_COMPLEX) || shape->dof % 2 == 0, comm, PETSC_ERR_ARG_INCOMP,
              "Complex data needs an even dof in a real build");
   for (int axis = 0; axis < 3; axis++) {

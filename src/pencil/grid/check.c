@@ -1,20 +1,16 @@
 /* Refuses settings that are wrong, and grids that are too large, on all ranks. Sizes are counted in doubles. */
+#include "base/collective.h"
 #include "pencil/grid/decomposition.h"
 
-static PetscErrorCode CheckAgreement(MPI_Comm comm, const Decomposition *decomposition)
+PetscErrorCode CheckSameOnAllRanks(MPI_Comm comm, const void *mine, size_t bytes, const char message[])
 {
-  enum {
-    COUNT = sizeof(Decomposition) / sizeof(PetscInt)
-  };
-  PetscInt extremes[2][COUNT];
+  char first[sizeof(Decomposition)];
 
   PetscFunctionBegin;
-  memcpy(extremes[0], decomposition, sizeof(*decomposition));
-  for (int i = 0; i < COUNT; i++) extremes[1][i] = ~extremes[0][i];
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, extremes, 2 * COUNT, MPIU_INT, MPI_MAX, comm));
-  for (int i = 0; i < COUNT; i++)
-    PetscCheck(extremes[0][i] == ~extremes[1][i], comm, PETSC_ERR_ARG_INCOMP,
-               "The ranks gave a pencil DM different settings");
+  PetscCheck(bytes <= sizeof(first), comm, PETSC_ERR_PLIB, "The settings are too large to compare");
+  memcpy(first, mine, bytes);
+  PetscCallMPI(MPI_Bcast(first, (PetscMPIInt)bytes, MPI_BYTE, 0, comm));
+  PetscCall(NodeAwareCheckAll(comm, !memcmp(first, mine, bytes), PETSC_ERR_ARG_INCOMP, "%s", message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -59,7 +55,8 @@ PetscErrorCode DecompositionCheck(MPI_Comm comm, const Decomposition *decomposit
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  PetscCall(CheckAgreement(comm, decomposition));
+  PetscCall(CheckSameOnAllRanks(comm, decomposition, sizeof(*decomposition),
+                                "The ranks gave a pencil DM different settings"));
   for (int axis = 0; axis < 3; axis++) PetscCall(CheckAxis(comm, decomposition, axis));
   PetscCheck(decomposition->dof > 0 && decomposition->dof <= PETSC_MPI_INT_MAX, comm, PETSC_ERR_ARG_OUTOFRANGE,
              "dof %" PetscInt_FMT " must be positive, and below 2^31", decomposition->dof);
