@@ -164,7 +164,7 @@ static PetscErrorCode FindAllowedBackends(DM dm, const PencilSettings *settings,
 
     if (backend->joins_nodes && (!topology || topology->node_count == 1)) continue;
     /* A halo is never split, so such a back end would repeat another. */
-    if (halos && (backend->split_bytes || (backend->halo == HALO_SF_THREESTEP && !scatter.relay))) continue;
+    if (halos && (backend->split_bytes || (backend->joins_nodes && !scatter.relay))) continue;
     if (settings->ops->device)
       PetscCall(DeviceTransportOpen(PetscObjectComm((PetscObject)dm), backend->transport, &transport, NULL));
     if (transport.kind == backend->transport) *allowed |= 1U << i;

@@ -55,7 +55,7 @@ static PetscErrorCode GetMove(PencilGrid *grid, int alignment, DM da, bool to_pe
     const Layout mine = LayoutOf(box, natural_order, NULL);
     PetscCall(PetscMalloc1(grid->size, &layouts));
     PetscCallMPI(MPI_Allgather(&mine, sizeof(Layout), MPI_BYTE, layouts, sizeof(Layout), MPI_BYTE, grid->comm));
-    PetscCall(PencilGridCreateMove(grid, alignment, layouts, to_pencils, &kept->moves[to_pencils]));
+    PetscCall(PencilGridCreateMove(grid, &host_memory, alignment, layouts, to_pencils, &kept->moves[to_pencils]));
     PetscCall(PetscFree(layouts));
   }
   *move = kept->moves[to_pencils];

@@ -60,14 +60,14 @@ PetscErrorCode PencilGridRelease(PencilGrid **address)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PencilGridCreateMove(PencilGrid *grid, int alignment, const Layout others[], bool to_pencils,
-                                    Move **move)
+PetscErrorCode PencilGridCreateMove(PencilGrid *grid, const Memory *memory, int alignment, const Layout others[],
+                                    bool to_pencils, Move **move)
 {
   Layout *pencils;
 
   PetscFunctionBegin;
   PetscCall(PencilLayouts(&grid->decomposition, alignment, &pencils));
-  PetscCall(MoveCreate(grid->comm, grid->backend, &host_memory, grid->decomposition.dof, to_pencils ? others : pencils,
+  PetscCall(MoveCreate(grid->comm, grid->backend, memory, grid->decomposition.dof, to_pencils ? others : pencils,
                        to_pencils ? pencils : others, move));
   PetscCall(PetscFree(pencils));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -75,16 +75,13 @@ PetscErrorCode PencilGridCreateMove(PencilGrid *grid, int alignment, const Layou
 
 PetscErrorCode PencilGridGetTranspose(PencilGrid *grid, int from, int to, Move **move)
 {
-  Layout *sources, *targets;
+  Layout *sources;
 
   PetscFunctionBegin;
   if (!grid->transposes[from][to]) {
     PetscCall(PencilLayouts(&grid->decomposition, from, &sources));
-    PetscCall(PencilLayouts(&grid->decomposition, to, &targets));
-    PetscCall(MoveCreate(grid->comm, grid->backend, grid->ops->space->memory, grid->decomposition.dof, sources, targets,
-                         &grid->transposes[from][to]));
+    PetscCall(PencilGridCreateMove(grid, grid->ops->space->memory, to, sources, true, &grid->transposes[from][to]));
     PetscCall(PetscFree(sources));
-    PetscCall(PetscFree(targets));
   }
   *move = grid->transposes[from][to];
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -102,11 +99,11 @@ static PetscErrorCode CreateHalo(const PencilGrid *grid, GhostKind kind, Scatter
   PetscFunctionBegin;
   PetscCall(GhostsList(&grid->decomposition, kind, grid->rank, &count, &places, &sources));
   PetscCall(PetscSFCreate(grid->comm, &scatter.sf));
-  PetscCall(grid->ops->set_halo_type(scatter.sf, backend->halo));
+  PetscCall(grid->ops->set_halo_type(scatter.sf, backend));
   PetscCall(PetscSFSetGraph(scatter.sf, (PetscInt)source->points, count, places, PETSC_OWN_POINTER, sources,
                             PETSC_OWN_POINTER));
   PetscCall(PetscSFSetUp(scatter.sf));
-  settings.strategy = backend->halo == HALO_SF_THREESTEP ? STRATEGY_THREESTEP : STRATEGY_STANDARD;
+  settings.strategy = backend->joins_nodes ? STRATEGY_THREESTEP : STRATEGY_STANDARD;
   if (backend->shares_memory) scatter.settings = &settings;
   PetscCall(ScatterCreate(grid->ops->space, scatter, halo));
   PetscCall(PetscSFDestroy(&scatter.sf));

@@ -16,7 +16,7 @@ typedef struct {
 
   /* Collective. Turns BACKEND_AUTO, and a back end that cannot serve, into the one that runs. */
   PetscErrorCode (*resolve_backend)(MPI_Comm comm, Backend *backend);
-  PetscErrorCode (*set_halo_type)(PetscSF sf, HaloScatter kind);
+  PetscErrorCode (*set_halo_type)(PetscSF sf, const MoveBackend *backend);
   PetscErrorCode (*copy_points)(RegionCopy copy, CopyMode mode);
   /* May be NULL. Has new vectors that lie on one array of the host's do so in this space too. */
   PetscErrorCode (*share_array)(PetscInt count, Vec vectors[], size_t length);
@@ -62,12 +62,12 @@ PetscErrorCode PencilGridRelease(PencilGrid **address);
 /* Each is collective when it first plans. */
 PetscErrorCode PencilGridGetTranspose(PencilGrid *grid, int from, int to, Move **move);
 PetscErrorCode PencilGridGetHalo(PencilGrid *grid, GhostKind kind, Scatter **result);
-/* Collective. A move of fields on the host. `others` has a layout for every rank. */
-PetscErrorCode PencilGridCreateMove(PencilGrid *grid, int alignment, const Layout others[], bool to_pencils,
-                                    Move **move);
+/* Collective. A move to or from the pencils. `others` has a layout for every rank. */
+PetscErrorCode PencilGridCreateMove(PencilGrid *grid, const Memory *memory, int alignment, const Layout others[],
+                                    bool to_pencils, Move **move);
 
 PetscErrorCode PencilGridGetIdleLink(PencilGrid *grid, TransposeLink **link);
 /* Collective. A whole move, in an idle link's work space. */
 PetscErrorCode PencilGridMove(PencilGrid *grid, Move *move, const PetscScalar from[], PetscScalar to[]);
-/* Collective. The same between vectors, for a move of PencilGridCreateMove(). */
+/* Collective. The same between vectors, for a move of fields on the host. */
 PetscErrorCode PencilGridMoveVector(PencilGrid *grid, Move *move, Vec from, Vec to);

@@ -42,7 +42,7 @@ static PetscErrorCode CreateNatural(Vec v, bool to_pencils, PencilGrid **grid, M
   PetscCall(PetscMalloc1((*grid)->size, &layouts));
   for (PetscMPIInt rank = 0; rank < (*grid)->size; rank++)
     layouts[rank] = LayoutOf(NaturalBox(shape->size, (*grid)->size, rank), natural_order, NULL);
-  PetscCall(PencilGridCreateMove(*grid, pencil->alignment, layouts, to_pencils, move));
+  PetscCall(PencilGridCreateMove(*grid, &host_memory, pencil->alignment, layouts, to_pencils, move));
   PetscCall(VecCreate((*grid)->comm, natural));
   PetscCall(VecSetSizes(*natural, (PetscInt)layouts[(*grid)->rank].points * shape->dof, PETSC_DETERMINE));
   PetscCall(VecSetBlockSize(*natural, shape->dof));

@@ -12,11 +12,13 @@ static PetscErrorCode ResolveBackend_Host(MPI_Comm comm, Backend *backend)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SetHaloType_Host(PetscSF sf, HaloScatter kind)
+/* A halo is a scatter, not a move, so it takes the SF that works most like the back end. */
+static PetscErrorCode SetHaloType_Host(PetscSF sf, const MoveBackend *backend)
 {
-  if (kind == HALO_SF_BASIC) return PetscSFSetTypeStockBasic(sf);
-  PetscCall(PetscSFSetType(sf, kind == HALO_SF_NEIGHBOR ? PETSCSFNEIGHBOR : PETSCSFNODEAWARE));
-  return kind == HALO_SF_THREESTEP ? PetscSFNodeAwareSetStrategy(sf, PETSCSF_NODEAWARE_THREESTEP) : PETSC_SUCCESS;
+  if (backend->is_collective) return PetscSFSetType(sf, PETSCSFNEIGHBOR);
+  if (!backend->shares_memory) return PetscSFSetTypeStockBasic(sf);
+  PetscCall(PetscSFSetType(sf, PETSCSFNODEAWARE));
+  return backend->joins_nodes ? PetscSFNodeAwareSetStrategy(sf, PETSCSF_NODEAWARE_THREESTEP) : PETSC_SUCCESS;
 }
 
 const PencilOps host_pencil_ops = {.space           = &host_space,
@@ -42,7 +44,7 @@ static PetscErrorCode ResolveBackend_Device(MPI_Comm comm, Backend *backend)
 }
 
 /* A device's scatter takes only the graph from its SF. */
-static PetscErrorCode SetHaloType_Device(PetscSF sf, HaloScatter kind)
+static PetscErrorCode SetHaloType_Device(PetscSF sf, const MoveBackend *backend)
 {
   return PetscSFSetTypeStockBasic(sf);
 }

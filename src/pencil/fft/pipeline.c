@@ -36,15 +36,6 @@ struct Pipeline {
   MoveRequest       *request;
 };
 
-/* Work arrays have no padding, and x fastest. */
-static Decomposition Plain(Decomposition shape)
-{
-  Decomposition plain = DecompositionDefault();
-
-  memcpy(&plain, &shape, offsetof(Decomposition, order));
-  return plain;
-}
-
 static bool BoxesAgree(const Decomposition *shape, int first, int second, PetscMPIInt ranks)
 {
   for (PetscMPIInt rank = 0; rank < ranks; rank++) {
@@ -95,8 +86,10 @@ static void FindShapes(const Decomposition *points, const PipelineSettings *sett
   for (int i = 0; i < 3; i++) {
     const int axis = settings->axes[i];
 
-    halves[i]     = settings->kinds[axis] == LINE_FOURIER && !is_complex;
-    shapes[i + 1] = Plain(shapes[i]);
+    halves[i] = settings->kinds[axis] == LINE_FOURIER && !is_complex;
+    /* Work arrays have no padding, and x fastest. */
+    shapes[i + 1] = DecompositionDefault();
+    memcpy(&shapes[i + 1], &shapes[i], offsetof(Decomposition, order));
     if (!halves[i]) continue;
     is_complex                           = true;
     shapes[i + 1].size[axis]             = shapes[i].size[axis] / 2 + 1;

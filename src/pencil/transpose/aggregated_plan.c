@@ -82,6 +82,5 @@ PetscErrorCode AggregatedDestroy(Move *move)
     PetscCall(PetscFree(plan->messages));
     PetscCall(PetscFree(plan->parts));
   }
-  PetscCall(PetscFree(move->data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -22,11 +22,6 @@ PetscErrorCode AlltoallvPlan(Move *move, const Layout from[], const Layout to[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode AlltoallvDestroy(Move *move)
-{
-  return PetscFree(move->data);
-}
-
 PetscErrorCode AlltoallvBegin(MoveRequest *request)
 {
   const Move *move = request->move;

@@ -17,14 +17,6 @@ typedef enum {
   BACKEND_COUNT
 } Backend;
 
-/* A halo is a scatter, not a move. This is the kind of scatter that a back end's name stands for. */
-typedef enum {
-  HALO_SF_BASIC,
-  HALO_SF_NEIGHBOR,
-  HALO_SF_NODEAWARE,
-  HALO_SF_THREESTEP
-} HaloScatter;
-
 typedef struct Move        Move;
 typedef struct MoveRequest MoveRequest;
 
@@ -33,12 +25,12 @@ typedef PetscErrorCode MoveDestroyFn(Move *move);
 typedef PetscErrorCode MoveStepFn(MoveRequest *request);
 
 typedef struct {
-  const char    *name;        /* in options, views and the tuning cache */
-  MovePlanFn    *plan;        /* collective; may be NULL */
-  MoveDestroyFn *destroy;     /* frees the move's data; may be NULL */
-  MoveStepFn    *begin, *end; /* collective; the first has packed all pieces if a target overlaps a source */
-  HaloScatter    halo;
-  int64_t        split_bytes; /* pieces are cut to about this size; 0 leaves them whole */
+  const char    *name;          /* in options, views and the tuning cache */
+  MovePlanFn    *plan;          /* collective; may be NULL */
+  MoveDestroyFn *destroy;       /* frees what the move's data points to; may be NULL */
+  MoveStepFn    *begin, *end;   /* collective; the first has packed all pieces if a target overlaps a source */
+  int64_t        split_bytes;   /* pieces are cut to about this size; 0 leaves them whole */
+  bool           is_collective; /* it is one MPI collective, and so are its halos */
 
   /* What it needs. A move that lacks any of it takes the fallback. */
   bool      shares_memory; /* the nodes are known; pieces inside a node then go through its heap */

@@ -34,22 +34,6 @@ static PetscErrorCode AddPieces(Move *move, PetscMPIInt rank, PetscMPIInt size, 
     PetscCall(AddPiece(move, peer, BoxIntersection(move->from.box, to[peer].box), &move->from, &move->sends));
     PetscCall(AddPiece(move, peer, BoxIntersection(from[peer].box, move->to.box), &from[peer], &move->receives));
   }
-  for (int i = 0; !shared && i < 2; i++) {
-    Pieces *side = i ? &move->receives : &move->sends;
-
-    side->message_count  = side->count;
-    side->message_points = side->points;
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode OpenHeap(Move *move, Topology *topology)
-{
-  PetscFunctionBegin;
-  PetscCall(TopologyGetHeap(topology, &move->heap));
-  if (move->heap) PetscCall(PetscMalloc1(topology->node_size, &move->views));
-  for (PetscMPIInt peer = 0; move->heap && peer < topology->node_size; peer++)
-    move->views[peer] = (View){.window = HeapWindow(move->heap), .node_rank = peer};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,8 +68,12 @@ PetscErrorCode MoveCreate(MPI_Comm comm, Backend backend, const Memory *memory, 
   PetscCall(DeviceTransportOpen(comm, move->backend->transport, &move->transport, NULL));
   while (!CanServe(move->backend, move)) move->backend = &move_backends[move->backend->fallback];
 
-  if (move->backend->shares_memory) PetscCall(OpenHeap(move, topology));
+  if (move->backend->shares_memory) PetscCall(TopologyGetHeap(topology, &move->heap));
   PetscCall(AddPieces(move, rank, size, from, to, false));
+  move->sends.message_count     = move->sends.count;
+  move->sends.message_points    = move->sends.points;
+  move->receives.message_count  = move->receives.count;
+  move->receives.message_points = move->receives.points;
   PetscCall(AddPieces(move, rank, size, from, to, true));
   if (move->backend->plan) PetscCall(move->backend->plan(move, from, to));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -100,6 +88,7 @@ PetscErrorCode MoveDestroy(Move **address)
   PetscCall(RendezvousDestroy(&move->rendezvous));
   if (move->backend->destroy) PetscCall(move->backend->destroy(move));
   for (PetscMPIInt peer = 0; move->views && peer < move->topology->node_size; peer++) ViewClose(&move->views[peer]);
+  PetscCall(PetscFree(move->data));
   PetscCall(PetscFree(move->views));
   PetscCall(PetscFree(move->sends.pieces));
   PetscCall(PetscFree(move->receives.pieces));

@@ -36,7 +36,7 @@ struct Move {
   Pieces             sends, receives;
   Rendezvous         rendezvous; /* for the shared pieces */
   DeviceTransport    transport;
-  void              *data; /* the back end's */
+  void              *data; /* the back end's; goes to PetscFree() */
 };
 
 /* Collective on a PETSc communicator. Each array has a layout for every rank.

@@ -110,6 +110,6 @@ PetscErrorCode SharedOfferPieces(MoveRequest *request);
 
 /* The entries of move_backends. */
 MovePlanFn    SharedPlan, AlltoallvPlan, AggregatedPlan;
-MoveDestroyFn AlltoallvDestroy, AggregatedDestroy;
+MoveDestroyFn AggregatedDestroy;
 MoveStepFn    SharedBegin, AlltoallvBegin, PointToPointBegin, PipelinedBegin, AggregatedBegin, DirectBegin;
 MoveStepFn    SharedEnd, AlltoallvEnd, PointToPointEnd, AggregatedEnd, DirectEnd;

@@ -14,6 +14,9 @@ PetscErrorCode SharedPlan(Move *move, const Layout from[], const Layout to[])
   RendezvousEnd *owned, *used;
 
   PetscFunctionBegin;
+  if (move->heap) PetscCall(PetscMalloc1(move->topology->node_size, &move->views));
+  for (PetscMPIInt peer = 0; move->heap && peer < move->topology->node_size; peer++)
+    move->views[peer] = (View){.window = HeapWindow(move->heap), .node_rank = peer};
   PetscCall(PetscMalloc2(owned_count, &owned, used_count, &used));
   for (PetscInt i = 0; i < owned_count; i++)
     owned[i] = (RendezvousEnd){sends->pieces[sends->message_count + i].rank, 0, i};
