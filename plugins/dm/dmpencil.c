@@ -45,19 +45,19 @@ PetscErrorCode DMPencilCreateFromSettings(DM dm, const PencilSettings *settings,
 }
 
 /* With no siblings given, the DM starts a set of its own. */
-static PetscErrorCode Join(DM dm, PencilGrid *grid, Siblings *siblings)
+static PetscErrorCode Join(DM dm, PencilGrid *grid, DM siblings[])
 {
   DM_Pencil *pencil = dm->data;
   Scatter   *halo;
 
   PetscFunctionBegin;
-  if (!siblings) PetscCall(PetscNew(&siblings));
+  if (!siblings) PetscCall(PetscCalloc1(3, &siblings));
   grid->references++;
-  pencil->grid                         = grid;
-  pencil->siblings                     = siblings;
-  siblings->members[pencil->alignment] = dm;
-  dm->bs                               = grid->decomposition.dof;
-  dm->setupcalled                      = PETSC_TRUE;
+  pencil->grid                = grid;
+  pencil->siblings            = siblings;
+  siblings[pencil->alignment] = dm;
+  dm->bs                      = grid->decomposition.dof;
+  dm->setupcalled             = PETSC_TRUE;
   /* Here, since DMGlobalToLocalBegin() must not wait for other ranks. */
   if (HasHalo(&grid->decomposition))
     PetscCall(PencilGridGetHalo(grid, (GhostKind){pencil->alignment, ALL_AXES, false}, &halo));
@@ -70,7 +70,7 @@ static PetscErrorCode MakeSibling(DM dm, int alignment)
   DM_Pencil *pencil = dm->data;
 
   PetscFunctionBegin;
-  if (pencil->siblings->members[alignment]) PetscFunctionReturn(PETSC_SUCCESS);
+  if (pencil->siblings[alignment]) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CreateAlike(dm, &pencil->settings, alignment, &pencil->owned[alignment]));
   PetscCall(Join(pencil->owned[alignment], pencil->grid, pencil->siblings));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -111,13 +111,12 @@ static PetscErrorCode DMSetUp_Pencil(DM dm)
 static PetscErrorCode DMDestroy_Pencil(DM dm)
 {
   DM_Pencil *pencil   = dm->data;
-  Siblings  *siblings = pencil->siblings;
+  DM        *siblings = pencil->siblings;
 
   PetscFunctionBegin;
   for (int alignment = 0; alignment < 3; alignment++) PetscCall(DMDestroy(&pencil->owned[alignment]));
-  if (siblings) siblings->members[pencil->alignment] = NULL;
-  if (siblings && !siblings->members[0] && !siblings->members[1] && !siblings->members[2])
-    PetscCall(PetscFree(siblings));
+  if (siblings) siblings[pencil->alignment] = NULL;
+  if (siblings && !siblings[0] && !siblings[1] && !siblings[2]) PetscCall(PetscFree(siblings));
   PetscCall(PencilGridRelease(&pencil->grid));
   PetscCall(PetscFree(dm->data));
   PetscCall(SetMark(dm, DM_PENCIL_MARK, false));
@@ -139,19 +138,6 @@ static PetscErrorCode DMClone_Pencil(DM dm, DM *clone)
 static PetscErrorCode DMCreateCoordinateDM_Pencil(DM dm, DM *coordinates)
 {
   return DMPencilCreateCompatible(dm, 3, coordinates);
-}
-
-static PetscErrorCode ViewBoxes(const DM_Pencil *pencil, PetscViewer viewer)
-{
-  PetscFunctionBegin;
-  for (PetscMPIInt rank = 0; rank < pencil->grid->size; rank++) {
-    const Box box = PencilBox(&pencil->settings.decomposition, pencil->alignment, rank);
-
-    PetscCall(PetscViewerASCIIPrintf(viewer, "  rank %d: start %d, %d, %d; count %d, %d, %d\n", rank, (int)box.start[0],
-                                     (int)box.start[1], (int)box.start[2], (int)box.count[0], (int)box.count[1],
-                                     (int)box.count[2]));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
@@ -184,7 +170,13 @@ static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
   const OpenDevice *executor = pencil->grid->ops->device;
   if (executor) PetscCall(PetscViewerASCIIPrintf(viewer, "  executor %s (%s)\n", executor->name, executor->info.model));
   PetscCall(PetscViewerGetFormat(viewer, &format));
-  if (format == PETSC_VIEWER_ASCII_INFO_DETAIL) PetscCall(ViewBoxes(pencil, viewer));
+  for (PetscMPIInt rank = 0; format == PETSC_VIEWER_ASCII_INFO_DETAIL && rank < pencil->grid->size; rank++) {
+    const Box box = PencilBox(shape, pencil->alignment, rank);
+
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  rank %d: start %d, %d, %d; count %d, %d, %d\n", rank, (int)box.start[0],
+                                     (int)box.start[1], (int)box.start[2], (int)box.count[0], (int)box.count[1],
+                                     (int)box.count[2]));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -369,6 +361,6 @@ PetscErrorCode DMPencilGetAligned(DM dm, DMDirection direction, DM *sibling)
   PetscCheck((unsigned)direction < 3, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "%d is no DMDirection",
              (int)direction);
   PetscCall(MakeSibling(dm, (int)direction));
-  *sibling = pencil->siblings->members[direction];
+  *sibling = pencil->siblings[direction];
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -21,15 +21,6 @@ static PetscErrorCode Edit(DM dm, PencilSettings **settings)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Read(DM dm, const PencilSettings **settings)
-{
-  DM_Pencil *pencil;
-
-  PetscCall(DMPencilGetData(dm, &pencil));
-  *settings = &pencil->settings;
-  return PETSC_SUCCESS;
-}
-
 static void CopyTriple(PetscInt to[3], const PetscInt from[3])
 {
   for (int axis = 0; to && axis < 3; axis++) to[axis] = from ? from[axis] : 0;
@@ -87,11 +78,11 @@ PetscErrorCode DMPencilSetSizes(DM dm, const PetscInt size[3], PetscInt dof)
 @*/
 PetscErrorCode DMPencilGetSizes(DM dm, PetscInt size[3], PetscInt *dof)
 {
-  const PencilSettings *settings = NULL;
+  DM_Pencil *pencil;
 
-  PetscCall(Read(dm, &settings));
-  CopyTriple(size, settings->decomposition.size);
-  Give(dof, settings->decomposition.dof);
+  PetscCall(DMPencilGetData(dm, &pencil));
+  CopyTriple(size, pencil->settings.decomposition.size);
+  Give(dof, pencil->settings.decomposition.dof);
   return PETSC_SUCCESS;
 }
 
@@ -152,11 +143,11 @@ PetscErrorCode DMPencilSetProcessGrid(DM dm, PetscInt prow, PetscInt pcol)
 @*/
 PetscErrorCode DMPencilGetProcessGrid(DM dm, PetscInt *prow, PetscInt *pcol)
 {
-  const PencilSettings *settings = NULL;
+  DM_Pencil *pencil;
 
-  PetscCall(Read(dm, &settings));
-  Give(prow, settings->decomposition.grid[0]);
-  Give(pcol, settings->decomposition.grid[1]);
+  PetscCall(DMPencilGetData(dm, &pencil));
+  Give(prow, pencil->settings.decomposition.grid[0]);
+  Give(pcol, pencil->settings.decomposition.grid[1]);
   return PETSC_SUCCESS;
 }
 
@@ -221,12 +212,12 @@ PetscErrorCode DMPencilSetDistribution(DM dm, PetscBool column_major, PetscBool 
 PetscErrorCode DMPencilGetDistribution(DM dm, PetscBool *column_major, PetscBool *remainder_last,
                                        PetscInt distributed_size[3])
 {
-  const PencilSettings *settings = NULL;
+  DM_Pencil *pencil;
 
-  PetscCall(Read(dm, &settings));
-  Give(column_major, (PetscBool)settings->decomposition.column_major);
-  Give(remainder_last, (PetscBool)settings->decomposition.remainder_last);
-  CopyTriple(distributed_size, settings->decomposition.distributed_size);
+  PetscCall(DMPencilGetData(dm, &pencil));
+  Give(column_major, (PetscBool)pencil->settings.decomposition.column_major);
+  Give(remainder_last, (PetscBool)pencil->settings.decomposition.remainder_last);
+  CopyTriple(distributed_size, pencil->settings.decomposition.distributed_size);
   return PETSC_SUCCESS;
 }
 
@@ -288,13 +279,13 @@ PetscErrorCode DMPencilSetMemoryOrder(DM dm, DMDirection alignment, const PetscI
 @*/
 PetscErrorCode DMPencilGetMemoryOrder(DM dm, DMDirection alignment, PetscInt order[3])
 {
-  const PencilSettings *settings = NULL;
+  DM_Pencil *pencil;
 
   PetscFunctionBegin;
-  PetscCall(Read(dm, &settings));
+  PetscCall(DMPencilGetData(dm, &pencil));
   PetscCheck((unsigned)alignment < 3, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "%d is no DMDirection",
              (int)alignment);
-  CopyTriple(order, settings->decomposition.order[alignment]);
+  CopyTriple(order, pencil->settings.decomposition.order[alignment]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -346,10 +337,10 @@ PetscErrorCode DMPencilSetPadding(DM dm, const PetscInt padding[3])
 @*/
 PetscErrorCode DMPencilGetPadding(DM dm, PetscInt padding[3])
 {
-  const PencilSettings *settings = NULL;
+  DM_Pencil *pencil;
 
-  PetscCall(Read(dm, &settings));
-  CopyTriple(padding, settings->decomposition.padding);
+  PetscCall(DMPencilGetData(dm, &pencil));
+  CopyTriple(padding, pencil->settings.decomposition.padding);
   return PETSC_SUCCESS;
 }
 
@@ -418,13 +409,14 @@ PetscErrorCode DMPencilSetHalo(DM dm, const PetscInt width[3], const PetscBool p
 PetscErrorCode DMPencilGetHalo(DM dm, PetscInt width[3], PetscBool periodic[3], DMDAStencilType *stencil,
                                PetscBool *ghosted)
 {
-  const PencilSettings *settings = NULL;
+  DM_Pencil *pencil;
 
-  PetscCall(Read(dm, &settings));
-  CopyTriple(width, settings->decomposition.halo_width);
-  for (int axis = 0; periodic && axis < 3; axis++) periodic[axis] = (PetscBool)settings->decomposition.periodic[axis];
-  Give(stencil, settings->decomposition.corners ? DMDA_STENCIL_BOX : DMDA_STENCIL_STAR);
-  Give(ghosted, (PetscBool)settings->decomposition.ghosted);
+  PetscCall(DMPencilGetData(dm, &pencil));
+  CopyTriple(width, pencil->settings.decomposition.halo_width);
+  for (int axis = 0; periodic && axis < 3; axis++)
+    periodic[axis] = (PetscBool)pencil->settings.decomposition.periodic[axis];
+  Give(stencil, pencil->settings.decomposition.corners ? DMDA_STENCIL_BOX : DMDA_STENCIL_STAR);
+  Give(ghosted, (PetscBool)pencil->settings.decomposition.ghosted);
   return PETSC_SUCCESS;
 }
 
@@ -490,11 +482,11 @@ PetscErrorCode DMPencilSetBackends(DM dm, DMPencilBackend transposes, DMPencilBa
 @*/
 PetscErrorCode DMPencilGetBackends(DM dm, DMPencilBackend *transposes, DMPencilBackend *halos)
 {
-  const PencilSettings *settings = NULL;
+  DM_Pencil *pencil;
 
-  PetscCall(Read(dm, &settings));
-  Give(transposes, (DMPencilBackend)settings->backend);
-  Give(halos, (DMPencilBackend)settings->halo_backend);
+  PetscCall(DMPencilGetData(dm, &pencil));
+  Give(transposes, (DMPencilBackend)pencil->settings.backend);
+  Give(halos, (DMPencilBackend)pencil->settings.halo_backend);
   return PETSC_SUCCESS;
 }
 
@@ -561,11 +553,11 @@ PetscErrorCode DMPencilSetAutotune(DM dm, DMPencilAutotune target, const char ca
 @*/
 PetscErrorCode DMPencilGetAutotune(DM dm, DMPencilAutotune *target, const char *cache[])
 {
-  const PencilSettings *settings = NULL;
+  DM_Pencil *pencil;
 
-  PetscCall(Read(dm, &settings));
-  Give(target, (DMPencilAutotune)settings->tuning.target);
-  Give(cache, settings->tuning.cache);
+  PetscCall(DMPencilGetData(dm, &pencil));
+  Give(target, (DMPencilAutotune)pencil->settings.tuning.target);
+  Give(cache, pencil->settings.tuning.cache);
   return PETSC_SUCCESS;
 }
 
@@ -632,13 +624,13 @@ PetscErrorCode DMPencilSetAutotuneEffort(DM dm, PetscInt warmups, PetscInt trial
 PetscErrorCode DMPencilGetAutotuneEffort(DM dm, PetscInt *warmups, PetscInt *trials, PetscReal weights[4],
                                          PetscReal *cutoff)
 {
-  const PencilSettings *settings = NULL;
+  DM_Pencil *pencil;
 
-  PetscCall(Read(dm, &settings));
-  Give(warmups, settings->tuning.warmups);
-  Give(trials, settings->tuning.timings);
-  Give(cutoff, settings->tuning.cutoff);
-  for (int i = 0; weights && i < TUNE_OPERATIONS; i++) weights[i] = settings->tuning.weights[i];
+  PetscCall(DMPencilGetData(dm, &pencil));
+  Give(warmups, pencil->settings.tuning.warmups);
+  Give(trials, pencil->settings.tuning.timings);
+  Give(cutoff, pencil->settings.tuning.cutoff);
+  for (int i = 0; weights && i < TUNE_OPERATIONS; i++) weights[i] = pencil->settings.tuning.weights[i];
   return PETSC_SUCCESS;
 }
 

@@ -145,28 +145,20 @@ PetscErrorCode DMSetFromOptions_Pencil(DM dm, OptionItems PetscOptionsObject)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AsksForPencil(PetscOptions options, const char prefix[], PetscBool *asks)
-{
-  char type[32] = "";
-
-  PetscCall(PetscOptionsGetString(options, prefix, "-dm_type", type, sizeof(type), NULL));
-  return PetscStrcmp(type, DMPENCIL, asks);
-}
-
 static PetscErrorCode ReadType(PetscObject object, OptionItems PetscOptionsObject, void *context)
 {
-  PetscBool asks = PETSC_FALSE;
-  char      vector_type[64];
+  char      type[32] = "", vector_type[64];
+  PetscBool set;
 
   PetscFunctionBegin;
   if (object->type_name) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(AsksForPencil(object->options, object->prefix, &asks));
-  if (!asks) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscOptionsGetString(object->options, object->prefix, "-dm_type", type, sizeof(type), NULL));
+  if (strcmp(type, DMPENCIL) != 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(DMSetType((DM)object, DMPENCIL));
   /* The type has just put its default in place of this option. */
   PetscCall(
-      PetscOptionsGetString(object->options, object->prefix, "-dm_vec_type", vector_type, sizeof(vector_type), &asks));
-  if (asks) PetscCall(DMSetVecType((DM)object, vector_type));
+      PetscOptionsGetString(object->options, object->prefix, "-dm_vec_type", vector_type, sizeof(vector_type), &set));
+  if (set) PetscCall(DMSetVecType((DM)object, vector_type));
   PetscCall(DMSetFromOptions_Pencil((DM)object, PetscOptionsObject));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

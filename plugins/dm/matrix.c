@@ -62,27 +62,11 @@ static PetscErrorCode ListColumns(const Pattern *pattern, PetscInt row, PetscInt
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Older PETSc sums a preallocation without a check, and newer PETSc refuses it on one rank alone. */
-static PetscErrorCode CheckEntryCount(Mat A, PetscInt rows, const PetscInt inside[], const PetscInt outside[],
-                                      PetscInt dof)
-{
-  double blocks[2] = {0};
-
-  PetscFunctionBegin;
-  for (PetscInt row = 0; row < rows; row++) {
-    blocks[0] += (double)inside[row];
-    blocks[1] += (double)outside[row];
-  }
-  const double entries = PetscMax(blocks[0], blocks[1]) * (MatDistDiagParent(A) ? (double)dof * (double)dof : 1);
-  PetscCall(NodeAwareCheckAll(PetscObjectComm((PetscObject)A), entries <= (double)PETSC_INT_MAX, PETSC_ERR_INT_OVERFLOW,
-                              "A rank's %.0f matrix entries do not fit this PETSc's indices; use more ranks", entries));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode Preallocate(Mat A, const Pattern *pattern)
 {
   const PetscInt rows = (PetscInt)pattern->owned->points, first = pattern->first_row;
-  PetscInt      *inside, *outside, *upper_inside, *upper_outside, count;
+  PetscInt      *inside, *outside, *upper_inside, *upper_outside, count, dof = pattern->shape->dof;
+  int64_t        blocks[2] = {0};
 
   PetscFunctionBegin;
   PetscCall(PetscCalloc4(rows, &inside, rows, &outside, rows, &upper_inside, rows, &upper_outside));
@@ -91,12 +75,17 @@ static PetscErrorCode Preallocate(Mat A, const Pattern *pattern)
     for (const PetscInt *column = pattern->columns; column < pattern->columns + count; column++) {
       const bool owned = *column >= first && *column < first + rows;
 
+      blocks[owned]++;
       (owned ? inside : outside)[row]++;
       (owned ? upper_inside : upper_outside)[row] += *column >= first + row;
     }
   }
-  PetscCall(CheckEntryCount(A, rows, inside, outside, pattern->shape->dof));
-  PetscCall(MatXAIJSetPreallocation(A, pattern->shape->dof, inside, outside, upper_inside, upper_outside));
+  /* Older PETSc sums a preallocation without a check, and newer PETSc refuses it on one rank alone. */
+  const double entries =
+      (double)PetscMax(blocks[0], blocks[1]) * (MatDistDiagParent(A) ? (double)dof * (double)dof : 1);
+  PetscCall(NodeAwareCheckAll(PetscObjectComm((PetscObject)A), entries <= (double)PETSC_INT_MAX, PETSC_ERR_INT_OVERFLOW,
+                              "A rank's %.0f matrix entries do not fit this PETSc's indices; use more ranks", entries));
+  PetscCall(MatXAIJSetPreallocation(A, dof, inside, outside, upper_inside, upper_outside));
   PetscCall(PetscFree4(inside, outside, upper_inside, upper_outside));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

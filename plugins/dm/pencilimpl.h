@@ -19,16 +19,11 @@ typedef struct {
   TuneSettings     tuning;
 } PencilSettings;
 
-/* The living DMs of one set of siblings. It holds no references to them. */
-typedef struct {
-  DM members[3];
-} Siblings;
-
 typedef struct {
   PencilSettings settings; /* after the set-up, with what was chosen */
   int            alignment;
   PencilGrid    *grid;
-  Siblings      *siblings;
+  DM            *siblings; /* the living DM of each alignment; they share this list, which holds no references */
   DM             owned[3]; /* the siblings that this one made */
 } DM_Pencil;
 
@@ -76,5 +71,3 @@ PetscErrorCode VecLoad_Pencil(Vec v, PetscViewer viewer);
 /* vecpencil.c. Gives zeroed VECPENCILs one new array, in the heap if it has room, each `stride` after the last. */
 PetscErrorCode VecCreate_Pencil(Vec v);
 PetscErrorCode VecPencilShareArray(PetscInt count, Vec vectors[], Heap *heap, size_t stride);
-
-/* quasinewton.c */

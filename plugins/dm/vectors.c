@@ -164,21 +164,10 @@ PetscErrorCode VecRecoverGlobalOps_Pencil(Vec v)
   return misfit < 0 ? VecSetGlobalOps_Pencil(v) : PETSC_SUCCESS;
 }
 
-static PetscErrorCode CheckRanges(const DM_Pencil *pencil, Vec v)
-{
-  PetscMPIInt rank;
-
-  PetscFunctionBegin;
-  PetscCall(FindMisfit(pencil, v, &rank));
-  PetscCheck(rank < 0, pencil->grid->comm, PETSC_ERR_ARG_SIZ,
-             "The vector has %" PetscInt_FMT " entries on rank %d, but a global vector of the DM has %" PetscInt_FMT,
-             v->map->range[rank + 1] - v->map->range[rank], rank, pencil->grid->lengths[pencil->alignment][rank]);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local)
 {
-  DM_Pencil *pencil, *maker;
+  DM_Pencil  *pencil, *maker;
+  PetscMPIInt misfit = -1;
 
   PetscFunctionBegin;
   PetscCall(DMPencilGetReady(dm, &pencil));
@@ -194,7 +183,11 @@ PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local)
                  !memcmp(&maker->settings.decomposition, &pencil->settings.decomposition,
                          local ? sizeof(Decomposition) : offsetof(Decomposition, halo_width)),
              comm, PETSC_ERR_ARG_WRONG, "The vector belongs to a pencil DM of another shape");
-  if (!local) PetscCall(CheckRanges(pencil, v));
+  if (!local) PetscCall(FindMisfit(pencil, v, &misfit));
+  PetscCheck(misfit < 0, comm, PETSC_ERR_ARG_SIZ,
+             "The vector has %" PetscInt_FMT " entries on rank %d, but a global vector of the DM has %" PetscInt_FMT,
+             v->map->range[misfit + 1] - v->map->range[misfit], misfit,
+             pencil->grid->lengths[pencil->alignment][misfit]);
   PetscCheck(!local || v->map->n == LocalSize(pencil, true), PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
              "The vector has %" PetscInt_FMT " entries on this rank, but a local vector of the DM has %" PetscInt_FMT,
              v->map->n, LocalSize(pencil, true));
