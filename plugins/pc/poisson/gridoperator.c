@@ -16,12 +16,6 @@ typedef struct {
   bool        has_couplings, is_seven_point;
 } RowReading;
 
-typedef struct {
-  GridOperator   *grid;
-  Mat             A;
-  const PetscInt *ranges;
-} Reader;
-
 static PetscErrorCode DescribeGrid(DM dm, MPI_Comm comm, GridOperator *grid, Layout *mine)
 {
   PetscBool      is_da, is_pencil;
@@ -55,16 +49,15 @@ static PetscErrorCode DescribeGrid(DM dm, MPI_Comm comm, GridOperator *grid, Lay
 }
 
 /* Any entry. One beyond the star counts along each axis by its square distance, which keeps a Laplacian's strength. */
-static PetscErrorCode AddFarEntry(const Reader *reader, const PetscInt point[3], PetscInt column, PetscReal value,
-                                  RowReading *row)
+static PetscErrorCode AddFarEntry(const GridOperator *grid, Mat A, const PetscInt point[3], PetscInt column,
+                                  PetscReal value, RowReading *row)
 {
-  const GridOperator *grid = reader->grid;
-  PetscInt            other[3], distance = 0;
-  PetscMPIInt         owner;
+  PetscInt    other[3], distance = 0;
+  PetscMPIInt owner;
 
   PetscFunctionBegin;
-  PetscCall(PetscLayoutFindOwner(reader->A->cmap, column, &owner));
-  LayoutPoint(&grid->layouts[owner], column - reader->ranges[owner], other);
+  PetscCall(PetscLayoutFindOwner(A->cmap, column, &owner));
+  LayoutPoint(&grid->layouts[owner], column - A->rmap->range[owner], other);
   for (int axis = 0; axis < 3; axis++) {
     const PetscInt size = grid->size[axis];
     PetscInt       step = other[axis] - point[axis];
@@ -94,12 +87,12 @@ static bool AddNearEntry(const Layout *layout, const PetscInt point[3], PetscInt
   return false;
 }
 
-static PetscErrorCode ReadRow(const Reader *reader, const PetscInt point[3], RowReading *row)
+/* A row of the active box loses its couplings to the planes outside, which go to the right-hand side. */
+static PetscErrorCode ReadRow(GridOperator *grid, Mat A, const PetscInt point[3], RowReading *row)
 {
-  const GridOperator *grid   = reader->grid;
-  const Layout       *layout = &grid->layouts[grid->rank];
-  const PetscInt      number = reader->ranges[grid->rank] + (PetscInt)LayoutOffset(layout, point);
-  const bool          tiny   = (grid->periodic[0] && grid->size[0] == 2) || (grid->periodic[1] && grid->size[1] == 2) ||
+  const Layout  *layout = &grid->layouts[grid->rank];
+  const PetscInt number = A->rmap->rstart + (PetscInt)LayoutOffset(layout, point);
+  const bool     tiny   = (grid->periodic[0] && grid->size[0] == 2) || (grid->periodic[1] && grid->size[1] == 2) ||
                     (grid->periodic[2] && grid->size[2] == 2);
   const PetscInt    *columns;
   const PetscScalar *values;
@@ -107,7 +100,7 @@ static PetscErrorCode ReadRow(const Reader *reader, const PetscInt point[3], Row
 
   PetscFunctionBegin;
   *row = (RowReading){.is_seven_point = true};
-  PetscCall(MatGetRow(reader->A, number, &count, &columns, &values));
+  PetscCall(MatGetRow(A, number, &count, &columns, &values));
   for (PetscInt i = 0; i < count; i++) {
     const PetscReal value = PetscRealPart(values[i]);
 
@@ -118,9 +111,17 @@ static PetscErrorCode ReadRow(const Reader *reader, const PetscInt point[3], Row
       row->diagonal = values[i];
       row->star.diagonal += value;
     } else if (tiny || !AddNearEntry(layout, point, columns[i] - number, value, &row->star))
-      PetscCall(AddFarEntry(reader, point, columns[i], value, row));
+      PetscCall(AddFarEntry(grid, A, point, columns[i], value, row));
   }
-  PetscCall(MatRestoreRow(reader->A, number, &count, &columns, &values));
+  PetscCall(MatRestoreRow(A, number, &count, &columns, &values));
+  if (!BoxHolds(&grid->active, point)) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int axis = 0; axis < 3; axis++) {
+    for (int side = 0; grid->active.count[axis] < grid->size[axis] && side < 2; side++) {
+      if (BoxSpans(&grid->active, axis, point[axis] + 2 * side - 1)) continue;
+      grid->couples_to_known |= row->star.sides[axis][side] != 0;
+      row->star.sides[axis][side] = 0;
+    }
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -138,11 +139,10 @@ static bool NextPoint(const Box *box, PetscInt point[3])
   for (PetscInt point[3] = {(box).start[0], (box).start[1], (box).start[2]}, more = BoxPoints(box) > 0; more;          \
        more = NextPoint(&(box), point))
 
-static PetscErrorCode FindActiveBox(const Reader *reader)
+static PetscErrorCode FindActiveBox(GridOperator *grid, Mat A)
 {
-  GridOperator *grid          = reader->grid;
-  int           coupled[3][2] = {{0}};
-  RowReading    row;
+  int        coupled[3][2] = {{0}};
+  RowReading row;
 
   PetscFunctionBegin;
   grid->active = (Box){{0}, {grid->size[0], grid->size[1], grid->size[2]}};
@@ -155,11 +155,11 @@ static PetscErrorCode FindActiveBox(const Reader *reader)
     plane             = BoxIntersection(plane, grid->layouts[grid->rank].box);
     EACH_POINT(plane, point)
     {
-      PetscCall(ReadRow(reader, point, &row));
+      PetscCall(ReadRow(grid, A, point, &row));
       if ((coupled[axis][side] = row.has_couplings)) break;
     }
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, coupled, 6, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)reader->A)));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, coupled, 6, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)A)));
   for (int axis = 0; axis < 3; axis++) {
     const PetscInt planes = !coupled[axis][0] + !coupled[axis][1];
 
@@ -170,26 +170,8 @@ static PetscErrorCode FindActiveBox(const Reader *reader)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Leaves out the couplings to the planes, which go to the right-hand side. */
-static PetscErrorCode ReadActiveRow(const Reader *reader, const PetscInt point[3], RowReading *row)
+static PetscErrorCode FitModel(GridOperator *grid, Mat A)
 {
-  GridOperator *grid = reader->grid;
-
-  PetscFunctionBegin;
-  PetscCall(ReadRow(reader, point, row));
-  for (int axis = 0; axis < 3; axis++) {
-    for (int side = 0; grid->active.count[axis] < grid->size[axis] && side < 2; side++) {
-      if (BoxSpans(&grid->active, axis, point[axis] + 2 * side - 1)) continue;
-      grid->couples_to_known |= row->star.sides[axis][side] != 0;
-      row->star.sides[axis][side] = 0;
-    }
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode FitModel(const Reader *reader)
-{
-  GridOperator   *grid = reader->grid;
   const PetscInt *size = grid->active.count, total = size[0] + size[1] + size[2];
   Star           *samples;
   RowReading      row;
@@ -208,13 +190,12 @@ static PetscErrorCode FitModel(const Reader *reader)
     line = BoxIntersection(line, grid->layouts[grid->rank].box);
     EACH_POINT(line, point)
     {
-      PetscCall(ReadActiveRow(reader, point, &row));
+      PetscCall(ReadRow(grid, A, point, &row));
       lines[axis][point[axis] - grid->active.start[axis]] = row.star;
     }
   }
   PetscCall(PetscMPIIntCast(total * (PetscInt64)(sizeof(Star) / sizeof(PetscReal)), &reals));
-  PetscCallMPI(
-      MPI_Allreduce(MPI_IN_PLACE, samples, reals, MPIU_REAL, MPIU_SUM, PetscObjectComm((PetscObject)reader->A)));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, samples, reals, MPIU_REAL, MPIU_SUM, PetscObjectComm((PetscObject)A)));
   PetscCall(SeparableFit(size, lines, &grid->model));
   PetscCall(PetscFree(samples));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -234,9 +215,8 @@ static bool IsPinned(const RowReading *row)
   return PetscAbsScalar(row->diagonal) > PINNING_RATIO * couplings;
 }
 
-static PetscErrorCode CompareRows(const Reader *reader, bool *usable)
+static PetscErrorCode CompareRows(GridOperator *grid, Mat A, bool *usable)
 {
-  GridOperator *grid   = reader->grid;
   const Layout *layout = &grid->layouts[grid->rank];
   bool          exact = true, finite = true;
   RowReading    row;
@@ -249,7 +229,7 @@ static PetscErrorCode CompareRows(const Reader *reader, bool *usable)
     PetscInt   inner[3];
     PetscReal  factor = 1, misfit = 0;
 
-    PetscCall(active ? ReadActiveRow(reader, point, &row) : ReadRow(reader, point, &row));
+    PetscCall(ReadRow(grid, A, point, &row));
     if (active) {
       ToActive(grid, point, inner);
       const Star model = SeparableRow(&grid->model, inner);
@@ -266,7 +246,7 @@ static PetscErrorCode CompareRows(const Reader *reader, bool *usable)
     grid->couples_to_known                         = true;
   }
   int flags[] = {exact, finite, !grid->couples_to_known};
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flags, 3, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)reader->A)));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flags, 3, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)A)));
   grid->exact            = flags[0];
   *usable                = flags[1];
   grid->couples_to_known = !flags[2];
@@ -297,9 +277,8 @@ static PetscErrorCode ScaleSymmetrically(GridOperator *grid)
 
 PetscErrorCode GridOperatorRead(DM dm, Mat A, GridOperator *grid, bool *usable)
 {
-  const MPI_Comm comm   = PetscObjectComm((PetscObject)A);
-  Reader         reader = {.grid = grid, .A = A};
-  Layout         mine   = {0};
+  const MPI_Comm comm = PetscObjectComm((PetscObject)A);
+  Layout         mine = {0};
   PetscBool      has_rows, is_upper_half;
 
   PetscFunctionBegin;
@@ -319,10 +298,9 @@ PetscErrorCode GridOperatorRead(DM dm, Mat A, GridOperator *grid, bool *usable)
                               PETSC_ERR_ARG_SIZ, "The matrix does not have the DM's layout"));
   PetscCall(PetscMalloc1(grid->ranks, &grid->layouts));
   PetscCallMPI(MPI_Allgather(&mine, sizeof(Layout), MPI_BYTE, grid->layouts, sizeof(Layout), MPI_BYTE, comm));
-  PetscCall(MatGetOwnershipRanges(A, &reader.ranges));
-  PetscCall(FindActiveBox(&reader));
-  PetscCall(FitModel(&reader));
-  PetscCall(CompareRows(&reader, usable));
+  PetscCall(FindActiveBox(grid, A));
+  PetscCall(FitModel(grid, A));
+  PetscCall(CompareRows(grid, A, usable));
   if (*usable && !grid->exact) PetscCall(ScaleSymmetrically(grid));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
