@@ -1,5 +1,8 @@
 #include "io/matrix_file.h"
 
+#include <petscis.h>
+
+#include "base/list.h"
 #include "io/input_error.h"
 #include "io/matrix_market.h"
 #include "io/petsc_binary.h"
@@ -89,9 +92,10 @@ static PetscErrorCode ReadChunk(MatrixFile *file)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ShareShape(const MatrixFile *file, Shape *shape)
+static PetscErrorCode ShareHeader(MatrixFile *file, PetscErrorCode (*read_header)(MatrixFile *), Shape *shape)
 {
   PetscFunctionBegin;
+  PetscCall(RunOnReader(file, read_header));
   *shape = file->is_binary ? file->binary.shape : file->text.shape;
   PetscCallMPI(MPI_Bcast(shape, (PetscMPIInt)sizeof(*shape), MPI_BYTE, 0, file->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -105,16 +109,14 @@ PetscErrorCode MatrixFileOpen(MPI_Comm comm, const char *path, MatrixFile **file
   (*file)->path = path;
   PetscCallMPI(MPI_Comm_rank(comm, &(*file)->rank));
   PetscCallMPI(MPI_Comm_size(comm, &(*file)->size));
-  PetscCall(RunOnReader(*file, ReadFirstHeader));
-  PetscCall(ShareShape(*file, shape));
+  PetscCall(ShareHeader(*file, ReadFirstHeader, shape));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode MatrixFileAdvance(MatrixFile *file, Shape *shape)
 {
   PetscFunctionBegin;
-  PetscCall(RunOnReader(file, ReadNextHeader));
-  PetscCall(ShareShape(file, shape));
+  PetscCall(ShareHeader(file, ReadNextHeader, shape));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -128,27 +130,15 @@ PetscErrorCode MatrixFileClose(MatrixFile **file)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Working space for handing out chunks, and what this rank has received. */
+/* Working space for handing out chunks. */
 typedef struct {
-  Entry         *outgoing, *incoming;
-  PetscMPIInt   *owners, *bytes, *offsets;
-  PetscSegBuffer rows, columns, values;
+  Entry       *outgoing, *incoming;
+  PetscMPIInt *owners, *bytes, *offsets;
+  PetscLayout  layout;
 } Dealer;
 
-static PetscMPIInt FindOwner(const PetscInt ranges[], PetscMPIInt size, PetscInt row)
-{
-  PetscMPIInt low = 0, high = size;
-
-  while (high - low > 1) {
-    const PetscMPIInt middle = low + (high - low) / 2;
-    if (row < ranges[middle]) high = middle;
-    else low = middle;
-  }
-  return low;
-}
-
 /* Keeps the order of the file within each owner's part. */
-static void GroupByOwner(MatrixFile *file, const PetscInt ranges[], PetscBool transpose, Dealer *dealer)
+static PetscErrorCode GroupByOwner(MatrixFile *file, PetscBool transpose, Dealer *dealer)
 {
   const PetscMPIInt entry_bytes = (PetscMPIInt)sizeof(Entry);
   PetscMPIInt       end         = 0;
@@ -158,7 +148,7 @@ static void GroupByOwner(MatrixFile *file, const PetscInt ranges[], PetscBool tr
     Entry *entry = &file->chunk[i];
 
     if (transpose) *entry = (Entry){entry->column, entry->row, entry->value};
-    dealer->owners[i] = FindOwner(ranges, file->size, entry->row);
+    PetscCall(PetscLayoutFindOwner(dealer->layout, entry->row, &dealer->owners[i]));
     dealer->bytes[dealer->owners[i]] += entry_bytes;
   }
   for (PetscMPIInt rank = 0; rank < file->size; rank++) {
@@ -171,13 +161,12 @@ static void GroupByOwner(MatrixFile *file, const PetscInt ranges[], PetscBool tr
     *offset -= entry_bytes;
     dealer->outgoing[*offset / entry_bytes] = file->chunk[i];
   }
+  return PETSC_SUCCESS;
 }
 
-static PetscErrorCode DealChunk(const MatrixFile *file, Dealer *dealer, PetscCount *total)
+static PetscErrorCode DealChunk(const MatrixFile *file, Dealer *dealer, LocalEntries *entries)
 {
-  PetscMPIInt  bytes;
-  PetscInt    *rows, *columns;
-  PetscScalar *values;
+  PetscMPIInt bytes;
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Scatter(dealer->bytes, 1, MPI_INT, &bytes, 1, MPI_INT, 0, file->comm));
@@ -185,24 +174,19 @@ static PetscErrorCode DealChunk(const MatrixFile *file, Dealer *dealer, PetscCou
                             MPI_BYTE, 0, file->comm));
 
   const PetscCount count = bytes / (PetscCount)sizeof(Entry);
-  PetscCall(PetscSegBufferGet(dealer->rows, count, &rows));
-  PetscCall(PetscSegBufferGet(dealer->columns, count, &columns));
-  PetscCall(PetscSegBufferGet(dealer->values, count, &values));
+  CheckInput(file->comm, entries->count + count <= PETSC_INT_MAX, "%s: too many entries for one rank; use more ranks",
+             file->path);
+  /* Memory grows with what the file delivers, never with what its header claims. */
   for (PetscCount i = 0; i < count; i++) {
-    rows[i]    = dealer->incoming[i].row;
-    columns[i] = dealer->incoming[i].column;
-    values[i]  = dealer->incoming[i].value;
-  }
-  *total += count;
-  CheckInput(file->comm, *total <= PETSC_INT_MAX, "%s: too many entries for one rank; use more ranks", file->path);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+    const PetscInt place = (PetscInt)entries->count++;
 
-static PetscErrorCode Extract(PetscSegBuffer *buffer, void *array)
-{
-  PetscFunctionBegin;
-  PetscCall(PetscSegBufferExtractAlloc(*buffer, array));
-  PetscCall(PetscSegBufferDestroy(buffer));
+    PetscCall(ListMakeRoom(&entries->rows, place, sizeof(PetscInt)));
+    PetscCall(ListMakeRoom(&entries->columns, place, sizeof(PetscInt)));
+    PetscCall(ListMakeRoom(&entries->values, place, sizeof(PetscScalar)));
+    entries->rows[place]    = dealer->incoming[i].row;
+    entries->columns[place] = dealer->incoming[i].column;
+    entries->values[place]  = dealer->incoming[i].value;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -214,21 +198,16 @@ PetscErrorCode MatrixFileRead(MatrixFile *file, const PetscInt ranges[], PetscBo
   *entries = (LocalEntries){0};
   PetscCall(PetscMalloc5(CHUNK_ENTRIES, &dealer.outgoing, CHUNK_ENTRIES, &dealer.incoming, CHUNK_ENTRIES,
                          &dealer.owners, file->size, &dealer.bytes, file->size, &dealer.offsets));
-  /* Memory grows with what the file delivers, never with what its header claims. */
-  PetscCall(PetscSegBufferCreate(sizeof(PetscInt), CHUNK_ENTRIES, &dealer.rows));
-  PetscCall(PetscSegBufferCreate(sizeof(PetscInt), CHUNK_ENTRIES, &dealer.columns));
-  PetscCall(PetscSegBufferCreate(sizeof(PetscScalar), CHUNK_ENTRIES, &dealer.values));
+  PetscCall(PetscLayoutCreateFromRanges(file->comm, ranges, PETSC_COPY_VALUES, 1, &dealer.layout));
   for (;;) {
     PetscCall(RunOnReader(file, ReadChunk));
     PetscCallMPI(MPI_Bcast(&file->chunk_count, 1, MPIU_INT, 0, file->comm));
     if (file->chunk_count == 0) break;
-    if (file->rank == 0) GroupByOwner(file, ranges, transpose, &dealer);
-    PetscCall(DealChunk(file, &dealer, &entries->count));
+    if (file->rank == 0) PetscCall(GroupByOwner(file, transpose, &dealer));
+    PetscCall(DealChunk(file, &dealer, entries));
   }
   PetscCall(PetscFree5(dealer.outgoing, dealer.incoming, dealer.owners, dealer.bytes, dealer.offsets));
-  PetscCall(Extract(&dealer.rows, &entries->rows));
-  PetscCall(Extract(&dealer.columns, &entries->columns));
-  PetscCall(Extract(&dealer.values, &entries->values));
+  PetscCall(PetscLayoutDestroy(&dealer.layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

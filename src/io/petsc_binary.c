@@ -25,22 +25,12 @@ int BinaryReaderRecognize(const unsigned char bytes[], size_t available)
   return 0;
 }
 
-static PetscErrorCode TakeBytes(Source *source, size_t count, const unsigned char **bytes)
-{
-  size_t available;
-
-  PetscFunctionBegin;
-  PetscCall(SourceTake(source, count, bytes, &available));
-  CheckFile(source, available == count, "the file is truncated");
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode TakeBinaryInteger(const BinaryReader *reader, Source *source, PetscInt64 *number)
 {
   const unsigned char *bytes;
 
   PetscFunctionBegin;
-  PetscCall(TakeBytes(source, (size_t)reader->integer_bytes, &bytes));
+  PetscCall(SourceTake(source, (size_t)reader->integer_bytes, &bytes));
   *number = Decode(bytes, reader->integer_bytes);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -51,7 +41,7 @@ static PetscErrorCode TakeScalar(const BinaryReader *reader, PetscScalar *value)
   const unsigned char *bytes;
 
   PetscFunctionBegin;
-  PetscCall(TakeBytes(reader->values, parts * sizeof(PetscReal), &bytes));
+  PetscCall(SourceTake(reader->values, parts * sizeof(PetscReal), &bytes));
   *value = 0;
   PetscCall(PetscMemcpy(value, bytes, parts * sizeof(PetscReal)));
   if (!PetscBinaryBigEndian()) PetscCall(PetscByteSwap(value, PETSC_SCALAR, 1));
@@ -135,8 +125,9 @@ static PetscErrorCode ProbeEnd(BinaryReader *reader, PetscBool *reached, PetscBo
 
   PetscFunctionBegin;
   PetscCall(SourceSeek(reader->values, reader->end - 1));
-  PetscCall(SourceTake(reader->values, 1, &bytes, &available));
+  PetscCall(SourcePeek(reader->values, 1, &bytes, &available));
   *reached = (PetscBool)(available == 1);
+  PetscCall(SourceTake(reader->values, available, &bytes));
   PetscCall(SourcePeek(reader->values, WIDEST_INTEGER, &bytes, &available));
 
   const int width              = BinaryReaderRecognize(bytes, available);

@@ -102,11 +102,14 @@ PetscErrorCode SourcePeek(Source *source, size_t wanted, const unsigned char **b
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SourceTake(Source *source, size_t wanted, const unsigned char **bytes, size_t *available)
+PetscErrorCode SourceTake(Source *source, size_t count, const unsigned char **bytes)
 {
+  size_t available;
+
   PetscFunctionBegin;
-  PetscCall(SourcePeek(source, wanted, bytes, available));
-  source->start += *available;
+  PetscCall(SourcePeek(source, count, bytes, &available));
+  CheckFile(source, available == count, "the file is truncated");
+  source->start += count;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

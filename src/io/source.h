@@ -38,7 +38,8 @@ PetscErrorCode SourceSeek(Source *source, PetscInt64 offset);
 
 /* The next bytes, fewer than wanted only at the end of the file. They last until the next call on the source. */
 PetscErrorCode SourcePeek(Source *source, size_t wanted, const unsigned char **bytes, size_t *available);
-PetscErrorCode SourceTake(Source *source, size_t wanted, const unsigned char **bytes, size_t *available);
+/* Likewise, but consumes them, and fails if there are fewer. */
+PetscErrorCode SourceTake(Source *source, size_t count, const unsigned char **bytes);
 
 /* Consumes a byte-order mark. After one for UTF-16, the rest of the file is narrowed to ASCII. */
 PetscErrorCode SourceBeginText(Source *source);
