@@ -4,13 +4,15 @@
 
 PetscErrorCode CheckSameOnAllRanks(MPI_Comm comm, const void *mine, size_t bytes, const char message[])
 {
-  char first[sizeof(Decomposition)];
+  char *first;
 
   PetscFunctionBegin;
-  PetscCheck(bytes <= sizeof(first), comm, PETSC_ERR_PLIB, "The settings are too large to compare");
+  PetscCall(PetscMalloc1(bytes, &first));
   memcpy(first, mine, bytes);
   PetscCallMPI(MPI_Bcast(first, (PetscMPIInt)bytes, MPI_BYTE, 0, comm));
-  PetscCall(NodeAwareCheckAll(comm, !memcmp(first, mine, bytes), PETSC_ERR_ARG_INCOMP, "%s", message));
+  const bool same = !memcmp(first, mine, bytes);
+  PetscCall(PetscFree(first));
+  PetscCall(NodeAwareCheckAll(comm, same, PETSC_ERR_ARG_INCOMP, "%s", message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
