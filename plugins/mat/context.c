@@ -6,17 +6,20 @@
 
 DistDiagHooks distdiag_hooks;
 
-PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context)
+Mat_DistDiag *MatDistDiagInheritedContext(Mat A)
 {
-  return PetscObjectContainerQuery((PetscObject)A, CONTEXT_KEY, (void **)context);
+  void *context = NULL;
+
+  (void)PetscObjectContainerQuery((PetscObject)A, CONTEXT_KEY, &context);
+  return context;
 }
 
 /* A parallel subtype may be one rank's alone, so it keeps our halo. */
-PetscErrorCode MatDistDiagGetContext(Mat A, Mat_DistDiag **context)
+Mat_DistDiag *MatDistDiagContext(Mat A)
 {
-  PetscCall(MatDistDiagGetInheritedContext(A, context));
-  if (*context && !MatDistDiagParent(A) && MatDistDiagBase(A) != &mpiaij_parent) *context = NULL;
-  return PETSC_SUCCESS;
+  Mat_DistDiag *context = MatDistDiagInheritedContext(A);
+
+  return context && (MatDistDiagParent(A) || MatDistDiagBase(A) == &mpiaij_parent) ? context : NULL;
 }
 
 static PetscErrorCode DestroyContext(ContainerArgument argument)
@@ -54,13 +57,12 @@ static PetscErrorCode MatDestroy_MPIDistDiag(Mat A)
 static PetscErrorCode MatDuplicate_DistDiag(Mat A, MatDuplicateOption option, Mat *copy)
 {
   const AijParent *base = MatDistDiagBase(A);
-  Mat_DistDiag    *context, *copy_context;
 
   PetscFunctionBegin;
   PetscCall(base->ops.duplicate(A, option, copy));
-  PetscCall(MatDistDiagGetInheritedContext(A, &context));
+  Mat_DistDiag *context = MatDistDiagInheritedContext(A);
   if (context && MatDistDiagParent(*copy)) PetscCall(MatDistDiagAttach(*copy, &context->settings));
-  PetscCall(MatDistDiagGetInheritedContext(*copy, &copy_context));
+  Mat_DistDiag *copy_context = MatDistDiagInheritedContext(*copy);
   if (context && copy_context && context->outer_view != base->ops.view) {
     /* MatDuplicate() goes on to give the copy the original's view, and with it the outer one. MatConvert() does not. */
     copy_context->outer_view = context->outer_view;
@@ -132,11 +134,10 @@ static PetscErrorCode SwapRetrieval(Mat A, PetscErrorCode (*expected)(Mat), Pets
 /* Turns an AIJ matrix into ours in place, or gives one of ours new settings. */
 PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
 {
-  const AijParent *parent = MatDistDiagBase(A);
-  Mat_DistDiag    *context;
+  const AijParent *parent  = MatDistDiagBase(A);
+  Mat_DistDiag    *context = MatDistDiagContext(A);
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   PetscCheck(context || MatDistDiagParent(A), PETSC_COMM_SELF, PETSC_ERR_SUP,
              "MATDISTDIAG cannot build on %s; remove -mat_seqaij_type", ((PetscObject)A)->type_name);
   PetscCall(LearnParents());
@@ -174,11 +175,10 @@ PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings)
 /* Turns one of ours into plain AIJ in place, and leaves other matrices alone. */
 PetscErrorCode MatDistDiagDetach(Mat A)
 {
-  const AijParent *parent = MatDistDiagParent(A);
-  Mat_DistDiag    *context;
+  const AijParent *parent  = MatDistDiagParent(A);
+  Mat_DistDiag    *context = MatDistDiagContext(A);
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   if (!context || !parent) PetscFunctionReturn(PETSC_SUCCESS);
   if (parent == &mpiaij_parent) {
     Mat blocks[2];

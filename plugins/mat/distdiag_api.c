@@ -7,7 +7,7 @@ static PetscErrorCode RequireContext(Mat A, const void *output, Mat_DistDiag **c
   PetscFunctionBegin;
   PetscCall(CheckClass(A, MAT_CLASSID, "matrix"));
   PetscCheck(output, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The output argument must not be NULL");
-  PetscCall(MatDistDiagGetContext(A, context));
+  *context = MatDistDiagContext(A);
   PetscCheck(*context, PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_WRONG, "The matrix has type %s, not %s",
              ((PetscObject)A)->type_name ? ((PetscObject)A)->type_name : "(none)", MATDISTDIAG);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -52,14 +52,12 @@ static PetscErrorCode GetBlocks(Mat A, const void *output, Mat blocks[2], const 
 @*/
 PetscErrorCode MatDistDiagSetFormat(Mat A, MatDistDiagFormat format)
 {
-  Mat_DistDiag *context;
-
   PetscFunctionBegin;
   PetscCall(CheckClass(A, MAT_CLASSID, "matrix"));
   PetscValidLogicalCollectiveEnum(A, format, 2);
   PetscCheck((unsigned)format <= MAT_DISTDIAG_FORMAT_SORTED, PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_OUTOFRANGE,
              "%d is no MatDistDiagFormat", (int)format);
-  PetscCall(MatDistDiagGetContext(A, &context));
+  Mat_DistDiag *context = MatDistDiagContext(A);
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
 
   DistDiagSettings settings = context->settings;
@@ -121,9 +119,8 @@ PetscErrorCode MatDistDiagGetFormat(Mat A, MatDistDiagFormat *format)
 @*/
 PetscErrorCode MatDistDiagSetSFType(Mat A, PetscSFType type)
 {
-  Mat_DistDiag *context;
-  PetscEnum     kind;
-  PetscBool     found;
+  PetscEnum kind;
+  PetscBool found;
 
   PetscFunctionBegin;
   PetscCall(CheckClass(A, MAT_CLASSID, "matrix"));
@@ -131,7 +128,7 @@ PetscErrorCode MatDistDiagSetSFType(Mat A, PetscSFType type)
   PetscCall(PetscEnumFind(halo_kinds, type, &kind, &found));
   PetscCheck(found, PetscObjectComm((PetscObject)A), PETSC_ERR_ARG_UNKNOWN_TYPE,
              "A halo cannot use %s. Choose nodeaware, basic or neighbor", type);
-  PetscCall(MatDistDiagGetContext(A, &context));
+  Mat_DistDiag *context = MatDistDiagContext(A);
   if (context) context->settings.halo.kind = (HaloKind)kind;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -188,9 +185,8 @@ PetscErrorCode MatDistDiagGetPackedBytes(Mat A, PetscInt64 *bytes)
   PetscCall(GetBlocks(A, bytes, blocks, NULL));
   *bytes = 0;
   for (int i = 0; i < 2 && blocks[i]; i++) {
-    Mat_DistDiag *context;
+    Mat_DistDiag *context = MatDistDiagContext(blocks[i]);
 
-    PetscCall(MatDistDiagGetContext(blocks[i], &context));
     if (context && context->block) *bytes += (PetscInt64)SparseBlockPackedBytes(context->block);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

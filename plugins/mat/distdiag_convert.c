@@ -21,7 +21,6 @@ static PetscErrorCode ConvertToAij(Mat A, MatType aij, MatReuse reuse, Mat *resu
 PetscErrorCode MatConvertFrom_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result)
 {
   MatType aij = !strcmp(type, MATSEQAIJDISTDIAG) ? MATSEQAIJ : !strcmp(type, MATMPIAIJDISTDIAG) ? MATMPIAIJ : MATAIJ;
-  Mat_DistDiag    *context;
   DistDiagSettings settings;
   PetscBool        is_aij;
 
@@ -32,7 +31,7 @@ PetscErrorCode MatConvertFrom_DistDiag(Mat A, MatType type, MatReuse reuse, Mat 
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   /* A matrix that is ours already keeps its settings. */
-  PetscCall(MatDistDiagGetContext(reuse == MAT_REUSE_MATRIX ? *result : A, &context));
+  Mat_DistDiag *context = MatDistDiagContext(reuse == MAT_REUSE_MATRIX ? *result : A);
   if (context) settings = context->settings;
   else PetscCall(MatDistDiagGetDefaultSettings(A, &settings));
   settings.keeps_aij_name = PETSC_FALSE;
@@ -46,10 +45,9 @@ PetscErrorCode MatConvertFrom_DistDiag(Mat A, MatType type, MatReuse reuse, Mat 
 /* The matrix is plain AIJ while it converts, and packs again when products call for it. */
 PetscErrorCode MatConvert_DistDiag(Mat A, MatType type, MatReuse reuse, Mat *result)
 {
-  Mat_DistDiag *context;
+  Mat_DistDiag *context = MatDistDiagContext(A);
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   if (!context || !MatDistDiagParent(A)) {
     /* A subtype has inherited this, and would come straight back. */
     if (A->ops->convert == MatConvert_DistDiag) A->ops->convert = MatDistDiagBase(A)->ops.convert;

@@ -35,11 +35,10 @@ PetscErrorCode MatDistDiagGetDefaultSettings(Mat A, DistDiagSettings *settings)
 PetscErrorCode MatSetFromOptions_DistDiag(Mat A, OptionItems PetscOptionsObject)
 {
   const AijParent *parent = MatDistDiagBase(A);
-  Mat_DistDiag    *context;
 
   PetscFunctionBegin;
   if (parent->ops.setfromoptions) PetscCall(parent->ops.setfromoptions(A, PetscOptionsObject));
-  PetscCall(MatDistDiagGetContext(A, &context));
+  Mat_DistDiag *context = MatDistDiagContext(A);
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
 
   DistDiagSettings settings = context->settings;

@@ -5,11 +5,9 @@
    later replacement may call ours, which must still lead to the DMDA's. */
 PetscErrorCode MatDistDiagRecoverView(Mat A)
 {
-  Mat_DistDiag *context;
-
   PetscFunctionBegin;
   if (A->ops->view == MatView_DistDiag) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatDistDiagGetContext(A, &context));
+  Mat_DistDiag *context = MatDistDiagContext(A);
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
   PetscErrorCode (*const aij_view)(Mat, PetscViewer) = MatDistDiagBase(A)->ops.view;
   if (context->outer_view && context->outer_view != aij_view && A->ops->view != aij_view)
@@ -79,12 +77,11 @@ static PetscErrorCode ViewInformation(Mat A, Mat_DistDiag *context, PetscViewer 
 
 PetscErrorCode MatView_DistDiag(Mat A, PetscViewer viewer)
 {
-  Mat_DistDiag     *context;
+  Mat_DistDiag     *context = MatDistDiagInheritedContext(A);
   PetscViewerFormat format;
   PetscBool         is_ascii;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetInheritedContext(A, &context));
   /* The outer view may call the one that it replaced, which was this. */
   if (!context || !context->outer_view || context->in_outer_view) {
     PetscCall(MatDistDiagBase(A)->ops.view(A, viewer));
@@ -99,7 +96,7 @@ PetscErrorCode MatView_DistDiag(Mat A, PetscViewer viewer)
   PetscCall(PetscViewerGetFormat(viewer, &format));
   if (!is_ascii || (format != PETSC_VIEWER_ASCII_INFO && format != PETSC_VIEWER_ASCII_INFO_DETAIL))
     PetscFunctionReturn(PETSC_SUCCESS);
-  if (A->factortype || A->structure_only || MatDistDiagGivesWay(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (A->factortype || A->structure_only || !MatDistDiagContext(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(ViewInformation(A, context, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -100,25 +100,17 @@ static inline MatVersion MatVersionOf(Mat A)
 /* context.c */
 extern DistDiagHooks distdiag_hooks;
 /* NULL for another type, and for a sequential subtype. The operations that it inherits from us pass on to AIJ's. */
-PetscErrorCode MatDistDiagGetContext(Mat A, Mat_DistDiag **context);
-PetscErrorCode MatDistDiagGetInheritedContext(Mat A, Mat_DistDiag **context);
+Mat_DistDiag *MatDistDiagContext(Mat A);
+Mat_DistDiag *MatDistDiagInheritedContext(Mat A);
 /* Both leave alone the operations that the program has replaced. */
 PetscErrorCode MatDistDiagAttach(Mat A, const DistDiagSettings *settings);
 PetscErrorCode MatDistDiagDetach(Mat A);
 /* The constructor's work: makes a matrix with no type AIJ, and then ours. */
 PetscErrorCode MatDistDiagDerive(Mat A, const AijParent *parent, PetscBool keeps_aij_name);
 
-static inline bool MatDistDiagGivesWay(Mat A)
-{
-  Mat_DistDiag *context = NULL;
-
-  (void)MatDistDiagGetContext(A, &context);
-  return !context;
-}
-
 static inline bool MatDistDiagRunsKernels(Mat A)
 {
-  return !MatDistDiagGivesWay(A) && A->assembled && !A->structure_only && !A->factortype;
+  return MatDistDiagContext(A) && A->assembled && !A->structure_only && !A->factortype;
 }
 
 /* seqdistdiag.c and mpidistdiag.c */

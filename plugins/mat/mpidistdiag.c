@@ -4,21 +4,17 @@
 
 PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A)
 {
-  Mat_DistDiag *context;
+  Mat_DistDiag *context = MatDistDiagContext(A);
   Mat           blocks[2];
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
   /* During hash assembly a block has saved its operations, and would put them back over ours. */
   for (int i = 0; i < 2; i++) {
-    Mat_DistDiag *block_context;
-
     if (!blocks[i] || !MatDistDiagParent(blocks[i]) || MatIsInHashAssembly(blocks[i])) continue;
     PetscCall(MatDistDiagAttach(blocks[i], &context->settings));
-    PetscCall(MatDistDiagGetContext(blocks[i], &block_context));
-    block_context->is_block = PETSC_TRUE;
+    MatDistDiagContext(blocks[i])->is_block = PETSC_TRUE;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -33,9 +29,8 @@ static PetscErrorCode PassOnChanges(Mat A, Mat_DistDiag *context)
   PetscCall(MatMPIDistDiagAttachBlocks(A));
   PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
   for (int i = 0; i < 2; i++) {
-    Mat_DistDiag *block_context;
+    Mat_DistDiag *block_context = MatDistDiagContext(blocks[i]);
 
-    PetscCall(MatDistDiagGetContext(blocks[i], &block_context));
     /* Raising the block's state instead would make a preconditioner on it set up again. */
     if (block_context) block_context->version.state = -1;
   }
@@ -45,11 +40,10 @@ static PetscErrorCode PassOnChanges(Mat A, Mat_DistDiag *context)
 
 PetscErrorCode MatGetSplit_MPIDistDiag(Mat A, MatSplit *split)
 {
-  Mat_DistDiag *context;
+  Mat_DistDiag *context = MatDistDiagContext(A);
   Mat           diagonal, off_diagonal;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   PetscCall(MatMPIAIJGetBlocks(A, &diagonal, &off_diagonal, NULL));
   PetscCall(PassOnChanges(A, context));
   PetscCall(MatSeqDistDiagGetBlock(diagonal, &split->diagonal));
@@ -75,7 +69,7 @@ static PetscErrorCode BlocksMultiplyAsOurs(Mat A, Mat_DistDiag *context, Product
   else
     *ours = (adds ? first->multtransposeadd == own->multtransposeadd : first->multtranspose == own->multtranspose) &&
             second->multtranspose == own->multtranspose;
-  *ours = *ours && !MatDistDiagGivesWay(diagonal) && !MatDistDiagGivesWay(off_diagonal);
+  *ours = *ours && MatDistDiagContext(diagonal) && MatDistDiagContext(off_diagonal);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -89,11 +83,10 @@ static PetscErrorCode MultiplyAsAij(Mat A, ProductKind kind, Vec x, Vec addend, 
 
 static PetscErrorCode MultiplyVectors(Mat A, ProductKind kind, Vec x, Vec addend, Vec y)
 {
-  Mat_DistDiag *context;
+  Mat_DistDiag *context = MatDistDiagContext(A);
   bool          ours;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   if (!context) PetscFunctionReturn(MultiplyAsAij(A, kind, x, addend, y));
   PetscCall(VecAgreeOnNodeSums(x, A->rmap->size));
   PetscCall(VecAgreeOnNodeSums(y, A->rmap->size));
@@ -126,11 +119,10 @@ static PetscErrorCode MatMultTranspose_MPIDistDiag(Mat A, Vec x, Vec y)
 /* A rank that takes two passes does the same collective work as one that takes one. */
 static PetscErrorCode MatResidual_MPIDistDiag(Mat A, Vec b, Vec x, Vec r)
 {
-  Mat_DistDiag *context;
-  bool          ours = false;
+  Mat_DistDiag *context = MatDistDiagContext(A);
+  bool          ours    = false;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   if (context && A->assembled) {
     PetscCall(VecAgreeOnNodeSums(x, A->rmap->size));
     PetscCall(VecAgreeOnNodeSums(r, A->rmap->size));
@@ -144,9 +136,8 @@ static PetscErrorCode MatResidual_MPIDistDiag(Mat A, Vec b, Vec x, Vec r)
 static PetscErrorCode MatSOR_MPIDistDiag(Mat A, Vec b, PetscReal omega, MatSORType type, PetscReal shift,
                                          PetscInt outer, PetscInt inner, Vec x)
 {
-  Mat_DistDiag *context;
+  Mat_DistDiag *context = MatDistDiagContext(A);
 
-  PetscCall(MatDistDiagGetContext(A, &context));
   if (context) PetscCall(PassOnChanges(A, context));
   return mpiaij_parent.ops.sor(A, b, omega, type, shift, outer, inner, x);
 }
@@ -154,11 +145,10 @@ static PetscErrorCode MatSOR_MPIDistDiag(Mat A, Vec b, PetscReal omega, MatSORTy
 static PetscErrorCode MatAssemblyEnd_MPIDistDiag(Mat A, MatAssemblyType type)
 {
   const PetscObjectState pattern = A->nonzerostate;
-  Mat_DistDiag          *context;
 
   PetscFunctionBegin;
   PetscCall(mpiaij_parent.ops.assemblyend(A, type));
-  PetscCall(MatDistDiagGetContext(A, &context));
+  Mat_DistDiag *context = MatDistDiagContext(A);
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscArrayzero(context->usages, PRODUCT_KINDS));
   /* PETSc may wait for no one in other assemblies. */

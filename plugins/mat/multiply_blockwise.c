@@ -49,11 +49,10 @@ static PetscErrorCode MultiplyTransposed(const Blocks *blocks, Vec x, Vec addend
 
 PetscErrorCode MatMPIDistDiagMultiplyBlockwise(Mat A, ProductKind kind, Vec x, Vec addend, Vec y)
 {
-  Mat_DistDiag *context;
+  Mat_DistDiag *context = MatDistDiagContext(A);
   Usage        *usage;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   PetscCall(MatDistDiagGetUsage(A, kind, 1, &usage));
   const double started = UsageClock(usage);
   Halo        *halo    = &context->halo;

@@ -38,12 +38,11 @@ static PetscErrorCode Multiply(Mat A, MatGetSplitFn *get_split, ProductKind kind
 {
   const Access  access  = addend == y ? ACCESS_UPDATE : ACCESS_WRITE;
   Product       product = {.subtracts = subtracts};
-  Mat_DistDiag *context;
+  Mat_DistDiag *context = MatDistDiagContext(A);
   MatSplit      split;
   Usage        *usage;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   PetscCall(MatDistDiagGetUsage(A, kind, 1, &usage));
   const MemorySpace *space   = context->placement->space;
   const double       started = UsageClock(usage);
@@ -67,11 +66,10 @@ PetscErrorCode MatDistDiagMultiply(Mat A, MatGetSplitFn *get_split, ProductKind 
 
 PetscErrorCode MatDistDiagResidual(Mat A, MatGetSplitFn *get_split, bool is_own, Vec b, Vec x, Vec r)
 {
-  const PetscInt rows = A->rmap->n;
-  Mat_DistDiag  *context;
+  const PetscInt rows    = A->rmap->n;
+  Mat_DistDiag  *context = MatDistDiagContext(A);
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   /* MatResidual() checks nothing, so whatever is amiss goes the long way to its error. */
   if (is_own && context && context->placement->subtracts && A->assembled && !A->factortype && r != x && r != b &&
       x->map->n == A->cmap->n && b->map->n == rows && r->map->n == rows)

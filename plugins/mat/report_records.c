@@ -32,12 +32,10 @@ static PetscErrorCode FindUsage(Mat A, Mat_DistDiag *context, ProductKind kind, 
 
 PetscErrorCode MatDistDiagGetUsage(Mat A, ProductKind kind, PetscInt vectors, Usage **usage)
 {
-  Mat_DistDiag *context;
-
   PetscFunctionBegin;
   *usage = NULL;
   if (!usage_is_recorded) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatDistDiagGetContext(A, &context));
+  Mat_DistDiag *context = MatDistDiagContext(A);
   if (!context || context->is_block) PetscFunctionReturn(PETSC_SUCCESS);
   /* Only what all ranks see alike may decide this. */
   KnownUsage *known = &context->usages[kind];

@@ -35,10 +35,9 @@ static PetscErrorCode UpdateBlock(Mat A, Mat_DistDiag *context)
 
 PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block)
 {
-  Mat_DistDiag *context;
+  Mat_DistDiag *context = MatDistDiagContext(A);
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   if (context) PetscCallLocked(&context->lock, UpdateBlock(A, context));
   *block = context ? context->block : NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -63,13 +62,13 @@ PetscErrorCode MatGetSplit_SeqDistDiag(Mat A, MatSplit *split)
 
 static PetscErrorCode MatMultAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
-  if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.multadd(A, x, addend, y);
+  if (!MatDistDiagContext(A)) return seqaij_parent.ops.multadd(A, x, addend, y);
   return MatDistDiagMultiply(A, MatGetSplit_SeqDistDiag, PRODUCT_PLAIN, x, addend, y);
 }
 
 static PetscErrorCode MatMult_SeqDistDiag(Mat A, Vec x, Vec y)
 {
-  if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.mult(A, x, y);
+  if (!MatDistDiagContext(A)) return seqaij_parent.ops.mult(A, x, y);
   return MatDistDiagMultiply(A, MatGetSplit_SeqDistDiag, PRODUCT_PLAIN, x, NULL, y);
 }
 
@@ -80,22 +79,21 @@ static PetscErrorCode MatResidual_SeqDistDiag(Mat A, Vec b, Vec x, Vec r)
 
 static PetscErrorCode MatMultTransposeAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
 {
-  if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.multtransposeadd(A, x, addend, y);
+  if (!MatDistDiagContext(A)) return seqaij_parent.ops.multtransposeadd(A, x, addend, y);
   return MatDistDiagMultiply(A, MatGetSplit_SeqDistDiag, PRODUCT_TRANSPOSED, x, addend, y);
 }
 
 static PetscErrorCode MatMultTranspose_SeqDistDiag(Mat A, Vec x, Vec y)
 {
-  if (MatDistDiagGivesWay(A)) return seqaij_parent.ops.multtranspose(A, x, y);
+  if (!MatDistDiagContext(A)) return seqaij_parent.ops.multtranspose(A, x, y);
   return MatDistDiagMultiply(A, MatGetSplit_SeqDistDiag, PRODUCT_TRANSPOSED, x, NULL, y);
 }
 
 static PetscErrorCode MatAssemblyEnd_SeqDistDiag(Mat A, MatAssemblyType type)
 {
-  Mat_DistDiag *context;
+  Mat_DistDiag *context = MatDistDiagContext(A);
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   /* Loading or preallocating again writes a new pattern without always raising the nonzero state. */
   if (context && !A->was_assembled) context->pattern_rebuilt = PETSC_TRUE;
   if (context) PetscCall(PetscArrayzero(context->usages, PRODUCT_KINDS));

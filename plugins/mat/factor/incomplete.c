@@ -9,18 +9,22 @@
 typedef PetscErrorCode NumericFn(Mat, Mat, const MatFactorInfo *);
 
 typedef struct {
-  struct _MatOps   petsc; /* only those that we replace */
+  struct _MatOps   petsc;   /* only those that we replace */
+  NumericFn       *numeric; /* PETSc's, for ILU or ICC */
   const Executor  *executor;
-  bool             is_cholesky, is_natural, may_pack;
+  bool             is_natural, may_pack;
   int64_t          solves, previous_solves; /* with these values, and with the values before them */
   PetscObjectState state;                   /* when it was packed */
   FactorCopy       copy;
   pthread_mutex_t  lock; /* for counting and packing */
 } Factor;
 
-static PetscErrorCode GetContext(Mat F, Factor **factor)
+static Factor *FactorContext(Mat F)
 {
-  return PetscObjectContainerQuery((PetscObject)F, CONTEXT_KEY, (void **)factor);
+  void *factor = NULL;
+
+  (void)PetscObjectContainerQuery((PetscObject)F, CONTEXT_KEY, &factor);
+  return factor;
 }
 
 static PetscErrorCode DropCopy(Factor *factor)
@@ -79,11 +83,10 @@ static PetscErrorCode CountSolve(Mat F, Factor *factor, bool *is_packed)
 
 static PetscErrorCode MatSolve_DistDiag(Mat F, Vec b, Vec x)
 {
-  Factor *factor;
+  Factor *factor    = FactorContext(F);
   bool    is_packed = false;
 
   PetscFunctionBegin;
-  PetscCall(GetContext(F, &factor));
   PetscCallLocked(&factor->lock, CountSolve(F, factor, &is_packed));
   if (is_packed) {
     PetscCall(FactorCopySolve(&factor->copy, b, x));
@@ -97,15 +100,13 @@ static PetscErrorCode MatSolve_DistDiag(Mat F, Vec b, Vec x)
 
 static PetscErrorCode MatFactorNumeric_DistDiag(Mat F, Mat A, const MatFactorInfo *info)
 {
-  Factor       *factor;
-  Mat_DistDiag *context;
-  CsrMatrix     csr;
+  Factor   *factor = FactorContext(F);
+  CsrMatrix csr;
 
   PetscFunctionBegin;
-  PetscCall(GetContext(F, &factor));
   PetscCall(DropCopy(factor));
-  PetscCall((factor->is_cholesky ? factor->petsc.choleskyfactornumeric : factor->petsc.lufactornumeric)(F, A, info));
-  PetscCall(MatDistDiagGetContext(A, &context));
+  PetscCall(factor->numeric(F, A, info));
+  Mat_DistDiag *context = MatDistDiagContext(A);
   if (!context || !factor->is_natural) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatSeqAIJGetCsr(A, &csr));
   factor->executor = context->settings.executor;
@@ -120,49 +121,44 @@ static PetscErrorCode MatFactorNumeric_DistDiag(Mat F, Mat A, const MatFactorInf
 }
 
 /* The symbolic step chooses the numeric one. */
-static PetscErrorCode FollowSymbolic(Factor *factor, IS rows, IS columns, NumericFn **numeric, NumericFn **saved)
+static PetscErrorCode FollowSymbolic(Factor *factor, IS rows, IS columns, NumericFn **numeric)
 {
   PetscBool same_rows = PETSC_TRUE, same_columns = PETSC_TRUE;
 
   if (rows) PetscCall(ISIdentity(rows, &same_rows));
   if (columns) PetscCall(ISIdentity(columns, &same_columns));
   factor->is_natural = same_rows && same_columns;
-  if (*numeric != MatFactorNumeric_DistDiag) *saved = *numeric;
+  if (*numeric != MatFactorNumeric_DistDiag) factor->numeric = *numeric;
   *numeric = MatFactorNumeric_DistDiag;
   return DropCopy(factor);
 }
 
 static PetscErrorCode MatILUFactorSymbolic_DistDiag(Mat F, Mat A, IS rows, IS columns, const MatFactorInfo *info)
 {
-  Factor *factor;
+  Factor *factor = FactorContext(F);
 
-  PetscCall(GetContext(F, &factor));
   PetscCall(factor->petsc.ilufactorsymbolic(F, A, rows, columns, info));
-  return FollowSymbolic(factor, rows, columns, &F->ops->lufactornumeric, &factor->petsc.lufactornumeric);
+  return FollowSymbolic(factor, rows, columns, &F->ops->lufactornumeric);
 }
 
 static PetscErrorCode MatICCFactorSymbolic_DistDiag(Mat F, Mat A, IS order, const MatFactorInfo *info)
 {
-  Factor *factor;
+  Factor *factor = FactorContext(F);
 
-  PetscCall(GetContext(F, &factor));
   PetscCall(factor->petsc.iccfactorsymbolic(F, A, order, info));
-  return FollowSymbolic(factor, order, NULL, &F->ops->choleskyfactornumeric, &factor->petsc.choleskyfactornumeric);
+  return FollowSymbolic(factor, order, NULL, &F->ops->choleskyfactornumeric);
 }
 
 PetscErrorCode MatDistDiagAdoptFactor(Mat A, MatFactorType type, Mat F)
 {
-  Mat_DistDiag *context;
-  Factor       *factor;
+  Factor *factor;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
-  if (!F || !context) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!F || !MatDistDiagContext(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscNew(&factor));
   PetscCall(ComposeLocally((PetscObject)F, CONTEXT_KEY, factor, DestroyContext));
-  factor->lock        = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  factor->petsc       = *F->ops;
-  factor->is_cholesky = type == MAT_FACTOR_ICC;
+  factor->lock  = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  factor->petsc = *F->ops;
   if (type == MAT_FACTOR_ILU) F->ops->ilufactorsymbolic = MatILUFactorSymbolic_DistDiag;
   else F->ops->iccfactorsymbolic = MatICCFactorSymbolic_DistDiag;
   PetscFunctionReturn(PETSC_SUCCESS);

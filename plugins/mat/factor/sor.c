@@ -104,10 +104,9 @@ PetscErrorCode MatSOR_SeqDistDiag(Mat A, Vec b, PetscReal omega, MatSORType type
 {
   const PetscScalar *right_side;
   PetscScalar       *solution;
-  Mat_DistDiag      *context;
+  Mat_DistDiag      *context = MatDistDiagContext(A);
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   const bool is_plain = context && A->rmap->n == A->cmap->n && shift == 0 && omega > 0 && omega < 2 &&
                         type & (FORWARD | BACKWARD) && !(type & ~(FORWARD | BACKWARD | SOR_ZERO_INITIAL_GUESS));
   if (is_plain) PetscCall(Prepare(A, context, omega, (int64_t)outer * inner));

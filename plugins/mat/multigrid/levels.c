@@ -9,7 +9,7 @@ static PetscErrorCode Adopt(Mat A, DistDiagSettings settings)
   const AijParent *parent = MatDistDiagParent(A);
 
   PetscFunctionBegin;
-  if (!MatDistDiagGivesWay(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (MatDistDiagContext(A)) PetscFunctionReturn(PETSC_SUCCESS);
   int is_plain = parent && A->ops->mult == parent->ops.mult && A->ops->multadd == parent->ops.multadd &&
                  A->ops->multtranspose == parent->ops.multtranspose &&
                  A->ops->multtransposeadd == parent->ops.multtransposeadd;
@@ -22,11 +22,9 @@ static PetscErrorCode Adopt(Mat A, DistDiagSettings settings)
 /* Every cycle uses it, so its first use need not go to PETSc's scatter. */
 static PetscErrorCode PlanAhead(Mat A, SFDirection direction)
 {
-  Mat_DistDiag *context;
-
   PetscFunctionBegin;
   if (!MatDistDiagRunsKernels(A) || MatDistDiagBase(A) != &mpiaij_parent) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatDistDiagGetContext(A, &context));
+  Mat_DistDiag *context = MatDistDiagContext(A);
   PetscCall(HaloUpdate(&context->halo, A, &context->settings.halo));
   PetscCall(HaloPlan(&context->halo, direction));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -34,13 +32,12 @@ static PetscErrorCode PlanAhead(Mat A, SFDirection direction)
 
 PetscErrorCode PCMGAdoptLevels(PC pc)
 {
-  Mat_DistDiag *finest;
-  Mat           matrix;
-  PetscInt      level_count;
+  Mat      matrix;
+  PetscInt level_count;
 
   PetscFunctionBegin;
   PetscCall(PCGetOperators(pc, NULL, &matrix));
-  PetscCall(MatDistDiagGetContext(matrix, &finest));
+  Mat_DistDiag *finest = MatDistDiagContext(matrix);
   PetscCall(PCMGGetLevels(pc, &level_count));
   for (PetscInt level = 1; finest && level < level_count; level++) {
     KSP smoother;

@@ -119,7 +119,7 @@ static PetscErrorCode GetSplit(Mat A, DenseWork *work, MatSplit *split, SparseBl
   if (MatDistDiagBase(A) == &seqaij_parent) PetscCall(MatGetSplit_SeqDistDiag(A, split));
   else {
     PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
-    if (MatDistDiagGivesWay(A)) PetscCall(HaloUpdate(split->halo = &work->spare_halo, A, &work->settings));
+    if (!MatDistDiagContext(A)) PetscCall(HaloUpdate(split->halo = &work->spare_halo, A, &work->settings));
     else PetscCall(MatGetSplit_MPIDistDiag(A, split));
   }
   for (int side = 0; side < 2; side++) {
@@ -136,13 +136,12 @@ static PetscErrorCode Multiply(Mat A, Mat B, Mat C, DenseWork *work)
   const size_t  count        = (size_t)B->cmap->N;
   SparseBlock  *stand_ins[2] = {NULL, NULL};
   Product       columns      = {0};
-  Mat_DistDiag *context;
+  Mat_DistDiag *context      = MatDistDiagContext(A);
   MatSplit      split;
   PetscInt      x_stride, y_stride;
   Usage        *usage;
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   /* One column needs no panel. */
   const bool        is_vector = count == 1 && context && context->placement->takes_dense_columns;
   const ProductKind kind      = is_vector ? PRODUCT_PLAIN : PRODUCT_DENSE;
@@ -190,10 +189,9 @@ static PetscErrorCode MatMatMultNumeric_DistDiag_Dense(Mat A, Mat B, Mat C)
 
 static PetscErrorCode SetUpProduct(Mat C)
 {
-  const Mat     A = C->product->A, B = C->product->B;
-  Mat_DistDiag *context;
-  DenseWork    *work;
-  PetscBool     is_dense;
+  const Mat  A = C->product->A, B = C->product->B;
+  DenseWork *work;
+  PetscBool  is_dense;
 
   PetscFunctionBegin;
   if (C->rmap->n < 0 || C->cmap->n < 0 || C->rmap->N < 0 || C->cmap->N < 0)
@@ -205,9 +203,8 @@ static PetscErrorCode SetUpProduct(Mat C)
   }
   PetscCall(MatSetBlockSizesFromMats(C, A, B));
   PetscCall(MatSetUp(C));
-  PetscCall(MatDistDiagGetContext(A, &context));
   PetscCall(PetscNew(&work));
-  work->settings         = context->settings.halo;
+  work->settings         = MatDistDiagContext(A)->settings.halo;
   C->product->data       = work;
   C->product->destroy    = DestroyWork;
   C->ops->productnumeric = MatProductNumeric_DistDiag_Dense;

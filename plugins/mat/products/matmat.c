@@ -17,24 +17,20 @@ typedef struct {
 } MatMatProduct;
 
 /* Of A if that is ours, and otherwise of B. */
-static PetscErrorCode GetSettings(const Mat_Product *product, const HaloSettings **settings)
+static const HaloSettings *GetSettings(const Mat_Product *product)
 {
-  Mat_DistDiag *context;
+  const Mat_DistDiag *context = MatDistDiagContext(product->A);
 
-  PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(product->A, &context));
-  if (!context) PetscCall(MatDistDiagGetContext(product->B, &context));
-  *settings = context ? &context->settings.halo : NULL;
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (!context) context = MatDistDiagContext(product->B);
+  return context ? &context->settings.halo : NULL;
 }
 
 /* A plain AIJ matrix has no halo, so it gets the spare one. */
 static PetscErrorCode FindRoute(Mat A, SFDirection direction, const HaloSettings *settings, Halo *spare, Route *route)
 {
-  Mat_DistDiag *context;
+  Mat_DistDiag *context = MatDistDiagContext(A);
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(A, &context));
   Halo *halo = context ? &context->halo : spare;
   PetscCall(HaloUpdate(halo, A, context ? &context->settings.halo : settings));
   *route = (Route){.comm = PetscObjectComm((PetscObject)A), .settings = &settings->exchange};
@@ -231,14 +227,13 @@ static PetscErrorCode SetUpProduct(Mat C)
   const PetscLayout   row_layout    = product->type == MATPRODUCT_AB    ? product->A->rmap
                                       : product->type == MATPRODUCT_AtB ? product->A->cmap
                                                                         : column_layout;
-  const HaloSettings *settings;
+  const HaloSettings *settings      = GetSettings(product);
   MatMatProduct      *data;
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&data));
   product->data    = data;
   product->destroy = DestroyProduct;
-  PetscCall(GetSettings(product, &settings));
   PetscCheck(settings, PetscObjectComm((PetscObject)C), PETSC_ERR_PLIB, "Neither factor is of our type");
   data->settings = *settings;
   PetscCall(MatSetSizes(C, row_layout->n, column_layout->n, row_layout->N, column_layout->N));
@@ -254,22 +249,8 @@ static PetscErrorCode SetUpProduct(Mat C)
 
 static bool IsParallelAij(Mat A)
 {
-  return (MatDistDiagParent(A) || !MatDistDiagGivesWay(A)) && MatDistDiagBase(A) == &mpiaij_parent && A->assembled &&
+  return (MatDistDiagParent(A) || MatDistDiagContext(A)) && MatDistDiagBase(A) == &mpiaij_parent && A->assembled &&
          !A->structure_only;
-}
-
-static PetscErrorCode UsesEngine(const Mat_Product *product, PetscBool *uses)
-{
-  const MPI_Comm      comm = PetscObjectComm((PetscObject)product->A);
-  const HaloSettings *settings;
-  Topology           *topology = NULL;
-
-  PetscFunctionBegin;
-  PetscCall(GetSettings(product, &settings));
-  if (settings && settings->kind == HALO_NODEAWARE && product->A->rmap->size > 1)
-    PetscCall(TopologyGet(comm, &topology));
-  *uses = (PetscBool)(topology != NULL);
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* An algorithm, of the whole or of one of its steps, or a result other than the plain product. */
@@ -296,18 +277,22 @@ static PetscErrorCode AsksForPetscsRoutine(Mat C, PetscBool *asks)
 /* Layouts that do not fit go to PETSc too, for its error. */
 static PetscErrorCode IsOurs(Mat C, PetscBool *ours)
 {
-  const Mat_Product *product = C->product;
-  PetscBool          asks;
+  const Mat_Product  *product  = C->product;
+  const HaloSettings *settings = GetSettings(product);
+  Topology           *topology = NULL;
+  PetscBool           asks;
 
   PetscFunctionBegin;
   *ours = (PetscBool)(product->type == MATPRODUCT_AB || product->type == MATPRODUCT_AtB ||
                       product->type == MATPRODUCT_PtAP);
-  if (*ours) *ours = (PetscBool)(IsParallelAij(product->A) && IsParallelAij(product->B));
+  if (*ours) *ours = (PetscBool)(settings && IsParallelAij(product->A) && IsParallelAij(product->B));
   if (*ours) PetscCall(AsksForPetscsRoutine(C, &asks));
   if (*ours) *ours = (PetscBool)!asks;
   if (*ours && PlainFactor(product)) PetscCall(PetscLayoutCompare(product->A->cmap, product->B->rmap, ours));
   if (*ours && TransposedFactor(product)) PetscCall(PetscLayoutCompare(product->A->rmap, product->B->rmap, ours));
-  if (*ours) PetscCall(UsesEngine(product, ours));
+  if (*ours && settings->kind == HALO_NODEAWARE && product->A->rmap->size > 1)
+    PetscCall(TopologyGet(PetscObjectComm((PetscObject)product->A), &topology));
+  *ours = (PetscBool)(topology != NULL);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

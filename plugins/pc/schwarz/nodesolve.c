@@ -112,7 +112,7 @@ static PetscErrorCode PCSetUp_NodeSolver(PC pc)
   Mat        *copies;
 
   PetscFunctionBegin;
-  if (!solver->ops) PetscCall(SchwarzChooseOps(pc->pmat, &solver->ops));
+  if (!solver->ops) solver->ops = SchwarzChooseOps(pc->pmat);
   if (!solver->rows) PetscCall(CreateScatters(pc, solver, &leads));
   if (leads) PetscCall(CreateKSP(pc, solver));
   PetscCall(MatCreateSubMatrices(pc->pmat, 1, &solver->rows, &solver->rows, MAT_INITIAL_MATRIX, &copies));

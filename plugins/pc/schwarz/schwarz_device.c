@@ -28,24 +28,20 @@ static const SchwarzOps host_ops = {.space = &host_space, .solves_columns_togeth
 static const SchwarzOps device_ops = {
     .space = &device_space, .copy_factors = CopyFactorsToDevice, .max_inverted_rows = 3000};
 
-PetscErrorCode SchwarzChooseOps(Mat A, const SchwarzOps **ops)
+const SchwarzOps *SchwarzChooseOps(Mat A)
 {
-  Mat_DistDiag *context;
+  const Mat_DistDiag *context = MatDistDiagContext(A);
 
-  PetscCall(MatDistDiagGetContext(A, &context));
-  *ops = context && ExecutorSpace(context->settings.executor)->memory->on_device ? &device_ops : &host_ops;
-  return PETSC_SUCCESS;
+  return context && context->settings.executor->on_device ? &device_ops : &host_ops;
 }
 
 PetscErrorCode MatFollowKernels(Mat made, Mat model)
 {
-  Mat_DistDiag *context;
+  Mat_DistDiag *context = MatDistDiagContext(model);
 
   PetscFunctionBegin;
-  PetscCall(MatDistDiagGetContext(model, &context));
   if (!context) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatDistDiagAttach(made, &context->settings));
-  PetscCall(MatDistDiagGetContext(made, &context));
-  context->announces_writes = PETSC_TRUE;
+  MatDistDiagContext(made)->announces_writes = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -144,7 +144,7 @@ PetscErrorCode PCSchwarzCreateProbeKSP(PC pc, KSPType type, PetscInt steps, Pets
 PetscErrorCode PCSchwarzTestCycle(PC pc);
 
 /* schwarz_device.c */
-PetscErrorCode SchwarzChooseOps(Mat A, const SchwarzOps **ops);
+const SchwarzOps *SchwarzChooseOps(Mat A);
 /* Gives an AIJ matrix that the PC has made the kernels of the PC's own, if that has any. */
 PetscErrorCode MatFollowKernels(Mat made, Mat model);
 

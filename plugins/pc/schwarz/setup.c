@@ -60,7 +60,7 @@ static PetscErrorCode TakeMatrix(PC pc)
   else if (schwarz->is_inner) PetscCall(PetscObjectReference((PetscObject)(schwarz->matrix = A)));
   else PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &schwarz->matrix));
   PetscCall(MatSetNullSpace(schwarz->matrix, NULL));
-  PetscCall(SchwarzChooseOps(schwarz->matrix, &schwarz->ops));
+  schwarz->ops = SchwarzChooseOps(schwarz->matrix);
   PetscCall(MatrixPropertiesFind(schwarz->matrix, &schwarz->properties));
   schwarz->built_for = schwarz->properties;
   PetscFunctionReturn(PETSC_SUCCESS);
