@@ -3,15 +3,6 @@
 #include "mat/products/products.h"
 #include "register.h"
 
-static void InstallParts(void)
-{
-  seqaij_parent.replacements.sor                   = MatSOR_SeqDistDiag;
-  mpiaij_parent.replacements.productsetfromoptions = MatProductSetFromOptions_MPIDistDiag;
-
-  distdiag_hooks.learn   = MatLearnDenseProduct;
-  distdiag_hooks.compose = MatAnswerProductQueries;
-}
-
 /*MC
   MATDISTDIAG - "distdiag", an AIJ matrix whose products run on packed copies of its blocks
 
@@ -57,7 +48,11 @@ static PetscErrorCode MatCreate_MPIDistDiag(Mat A)
 PetscErrorCode NodeAwareRegisterMat(void)
 {
   PetscFunctionBegin;
-  InstallParts();
+  seqaij_parent.replacements.sor                   = MatSOR_SeqDistDiag;
+  mpiaij_parent.replacements.productsetfromoptions = MatProductSetFromOptions_MPIDistDiag;
+  distdiag_hooks.learn                             = MatLearnDenseProduct;
+  distdiag_hooks.compose                           = MatAnswerProductQueries;
+
   PetscCall(MatInitializePackage());
   PetscCall(MatRegister(MATSEQAIJDISTDIAG, MatCreate_SeqDistDiag));
   PetscCall(MatRegister(MATMPIAIJDISTDIAG, MatCreate_MPIDistDiag));

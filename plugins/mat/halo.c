@@ -112,12 +112,11 @@ PetscErrorCode HaloAgree(Mat A, HaloSettings *settings)
 
 PetscErrorCode HaloFindNodes(Mat A, const HaloSettings *settings)
 {
-  Topology   *topology;
-  PetscMPIInt size;
+  Topology *topology;
 
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)A), &size));
-  if (size > 1 && settings->kind == HALO_NODEAWARE) PetscCall(TopologyGet(PetscObjectComm((PetscObject)A), &topology));
+  if (A->rmap->size > 1 && settings->kind == HALO_NODEAWARE)
+    PetscCall(TopologyGet(PetscObjectComm((PetscObject)A), &topology));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

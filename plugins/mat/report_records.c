@@ -3,13 +3,12 @@
 
 PetscErrorCode MatUsageKey(Mat A, const char operation[], UsageKey *key)
 {
-  PetscMPIInt size;
-  MatInfo     info;
+  MatInfo info;
 
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)A), &size));
   PetscCall(MatGetInfo(A, MAT_GLOBAL_SUM, &info));
-  *key = (UsageKey){.ranks = size, .rows = A->rmap->N, .columns = A->cmap->N, .entries = (int64_t)info.nz_used};
+  *key =
+      (UsageKey){.ranks = A->rmap->size, .rows = A->rmap->N, .columns = A->cmap->N, .entries = (int64_t)info.nz_used};
   PetscCall(PetscStrncpy(key->operation, operation, sizeof(key->operation)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -58,11 +57,8 @@ PetscErrorCode MatDistDiagRecordCall(Mat A, ProductKind kind, Usage *usage, doub
   if (MatDistDiagBase(A) == &mpiaij_parent) PetscCall(MatMPIAIJGetBlocks(A, &diagonal, NULL, NULL));
   PetscCall(MatSeqDistDiagGetBlock(diagonal, &block));
   if (!block) PetscFunctionReturn(PETSC_SUCCESS);
-  const SparseFormat format = SparseBlockMainFormat(block, &usage->format_entries);
-  PetscCall(PetscStrncpy(
-      usage->format,
-      MatDistDiagFormats[kind == PRODUCT_PLAIN || (kind == PRODUCT_DENSE && format == SPARSE_DIAGONAL) ? format
-                                                                                                       : SPARSE_CSR],
-      sizeof(usage->format)));
+  const SparseFormat format    = SparseBlockMainFormat(block, &usage->format_entries);
+  const bool         uses_copy = kind == PRODUCT_PLAIN || (kind == PRODUCT_DENSE && format == SPARSE_DIAGONAL);
+  PetscCall(PetscStrncpy(usage->format, MatDistDiagFormats[uses_copy ? format : SPARSE_CSR], sizeof(usage->format)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -26,17 +26,6 @@ static PetscErrorCode SolveResident(FactorCopy *copy, const PetscScalar b[], Pet
 static const struct FactorCopyOps packed_ops   = {&host_space, SolvePacked, NORM_1, 1e4 * PETSC_MACHINE_EPSILON};
 static const struct FactorCopyOps resident_ops = {&device_space, SolveResident, NORM_2, PETSC_SQRT_MACHINE_EPSILON};
 
-/* The rows are L's. U's entries follow theirs, and are included in the count. */
-static PetscErrorCode ReadLU(Mat F, CsrMatrix *csr, PetscInt *entry_count)
-{
-  MatInfo info;
-
-  PetscCall(MatSeqAIJGetCsr(F, csr));
-  PetscCall(MatGetInfo(F, MAT_LOCAL, &info));
-  *entry_count = (PetscInt)info.nz_used;
-  return PETSC_SUCCESS;
-}
-
 static PetscErrorCode PackCholesky(Mat F, const Executor *executor, Triangles *triangles, bool *made)
 {
   CsrMatrix    csr = {0};
@@ -54,18 +43,20 @@ static PetscErrorCode PackCholesky(Mat F, const Executor *executor, Triangles *t
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The rows of LU factors are L's. U's entries follow theirs, and are included in the count. */
 PetscErrorCode FactorCopyPack(Mat F, const Executor *executor, FactorCopy *copy)
 {
   CsrMatrix csr;
-  PetscInt  entry_count;
+  MatInfo   info;
   bool      made = false;
 
   PetscFunctionBegin;
   if (F->factortype == MAT_FACTOR_ICC || F->factortype == MAT_FACTOR_CHOLESKY)
     PetscCall(PackCholesky(F, executor, &copy->triangles, &made));
   else {
-    PetscCall(ReadLU(F, &csr, &entry_count));
-    PetscCall(TrianglesFromLU(&csr, entry_count, executor, &copy->triangles, &made));
+    PetscCall(MatSeqAIJGetCsr(F, &csr));
+    PetscCall(MatGetInfo(F, MAT_LOCAL, &info));
+    PetscCall(TrianglesFromLU(&csr, (PetscInt)info.nz_used, executor, &copy->triangles, &made));
   }
   if (made) copy->ops = &packed_ops;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -74,11 +65,12 @@ PetscErrorCode FactorCopyPack(Mat F, const Executor *executor, FactorCopy *copy)
 PetscErrorCode FactorCopyUpload(Mat F, FactorCopy *copy)
 {
   CsrMatrix csr;
-  PetscInt  entry_count;
+  MatInfo   info;
 
   PetscFunctionBegin;
-  PetscCall(ReadLU(F, &csr, &entry_count));
-  PetscCall(ResidentFactorsCreate(&csr, entry_count, &copy->resident));
+  PetscCall(MatSeqAIJGetCsr(F, &csr));
+  PetscCall(MatGetInfo(F, MAT_LOCAL, &info));
+  PetscCall(ResidentFactorsCreate(&csr, (PetscInt)info.nz_used, &copy->resident));
   if (copy->resident.upper.has_pattern) copy->ops = &resident_ops;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

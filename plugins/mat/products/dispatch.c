@@ -94,10 +94,10 @@ static bool IsPlainBlock(Mat block)
          block->ops->productsetfromoptions == aij->productsetfromoptions;
 }
 
-PetscErrorCode MatProductHasPlainBlocks(Mat C, bool is_plain_here, bool *is_plain)
+PetscErrorCode MatProductHasPlainBlocks(Mat C, PetscBool *is_plain)
 {
   const Mat factors[]  = {C->product->A, C->product->B};
-  int       everywhere = is_plain_here;
+  int       everywhere = *is_plain;
 
   PetscFunctionBegin;
   for (int i = 0; i < 2; i++) {
@@ -108,7 +108,7 @@ PetscErrorCode MatProductHasPlainBlocks(Mat C, bool is_plain_here, bool *is_plai
     everywhere = MatDistDiagParent(factors[i]) && IsPlainBlock(blocks[0]) && IsPlainBlock(blocks[1]);
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)C)));
-  *is_plain = everywhere;
+  *is_plain = (PetscBool)everywhere;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -278,12 +278,11 @@ static PetscErrorCode ChooseOtherRoutine(Mat C)
 static PetscErrorCode MatProductSymbolic_DistDiag_Dense(Mat C)
 {
   PetscBool ours;
-  bool      ours_everywhere;
 
   PetscFunctionBegin;
   PetscCall(IsOurs(C, &ours));
-  PetscCall(MatProductHasPlainBlocks(C, ours, &ours_everywhere));
-  if (ours_everywhere) {
+  PetscCall(MatProductHasPlainBlocks(C, &ours));
+  if (ours) {
     PetscCall(SetUpProduct(C));
     /* A change of type has cleared it. */
     C->ops->productsymbolic = MatProductSymbolic_DistDiag_Dense;

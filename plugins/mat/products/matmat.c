@@ -300,12 +300,11 @@ static PetscErrorCode IsOurs(Mat C, PetscBool *ours)
 static PetscErrorCode MatProductSymbolic_MPIDistDiag(Mat C)
 {
   PetscBool ours;
-  bool      ours_everywhere;
 
   PetscFunctionBegin;
   PetscCall(IsOurs(C, &ours));
-  PetscCall(MatProductHasPlainBlocks(C, ours, &ours_everywhere));
-  if (ours_everywhere) {
+  PetscCall(MatProductHasPlainBlocks(C, &ours));
+  if (ours) {
     PetscCall(PetscInfo(C, "The product's rows travel through the node-aware engine\n"));
     PetscFunctionReturn(SetUpProduct(C));
   }

@@ -1,6 +1,7 @@
 /* The rows of a product's right factor that a rank needs: its own, and those that it fetches. */
 #include <petsc/private/hashmapi.h>
 
+#include "base/list.h"
 #include "mat/products/matmat.h"
 
 /* Lays the two blocks' entries out row by row: their global columns or their values, whichever is not NULL. */
@@ -39,34 +40,27 @@ static PetscErrorCode AppendRows(Rows *rows, const Rows *more)
 /* The owned columns come first, and the others as they are met. */
 static PetscErrorCode Renumber(PetscLayout layout, RightFactor *factor)
 {
-  PetscInt     *columns = factor->rows.columns;
-  PetscHMapI    numbers;
-  PetscHashIter place;
+  PetscInt  *columns = factor->rows.columns;
+  PetscHMapI numbers;
 
   PetscFunctionBegin;
   PetscCall(PetscHMapICreate(&numbers));
-  factor->width = layout->n;
+  for (PetscInt column = layout->rstart; column < layout->rend; column++)
+    ListAppend(factor->global_columns, factor->width, column);
   for (PetscInt entry = 0; entry < RowsEntryCount(&factor->rows); entry++) {
-    PetscBool is_new;
+    PetscHashIter place;
+    PetscBool     is_new;
 
     if (columns[entry] >= layout->rstart && columns[entry] < layout->rend) {
       columns[entry] -= layout->rstart;
       continue;
     }
     PetscCall(PetscHMapIPut(numbers, columns[entry], &place, &is_new));
-    if (is_new) PetscCall(PetscHMapIIterSet(numbers, place, factor->width++));
+    if (is_new) {
+      PetscCall(PetscHMapIIterSet(numbers, place, factor->width));
+      ListAppend(factor->global_columns, factor->width, columns[entry]);
+    }
     PetscCall(PetscHMapIIterGet(numbers, place, &columns[entry]));
-  }
-  PetscCall(PetscMalloc1(factor->width, &factor->global_columns));
-  for (PetscInt column = 0; column < layout->n; column++) factor->global_columns[column] = layout->rstart + column;
-  PetscHashIterBegin(numbers, place);
-  while (!PetscHashIterAtEnd(numbers, place)) {
-    PetscInt global, number;
-
-    PetscHashIterGetKey(numbers, place, global);
-    PetscHashIterGetVal(numbers, place, number);
-    factor->global_columns[number] = global;
-    PetscHashIterNext(numbers, place);
   }
   PetscCall(PetscHMapIDestroy(&numbers));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -8,8 +8,8 @@ PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C);
 PetscErrorCode MatAnswerProductQueries(Mat A, const AijParent *parent, bool answers);
 PetscErrorCode MatLearnDenseProduct(const AijParent *parent);
 
-/* Collective. Whether on all ranks the blocks are AIJ's or ours, and are transposed and multiplied as AIJ's are. */
-PetscErrorCode MatProductHasPlainBlocks(Mat C, bool is_plain_here, bool *is_plain);
+/* Collective. Stays true if it is on all ranks, and all blocks are transposed and multiplied as AIJ's are. */
+PetscErrorCode MatProductHasPlainBlocks(Mat C, PetscBool *is_plain);
 /* PETSc's triple products call the old numeric operations, with other factors than the product records. */
 PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*numeric)(Mat));
 /* What a factor answers when PETSc asks under AIJ's name, unless that is ours. A dense one carries AIJ's routine. */

@@ -96,40 +96,28 @@ static PetscErrorCode SendToOwners(PetscLayout layout, PetscInt *count, Triplet 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CheckLocal(MPI_Comm comm, const Input *input, PetscCount first_foreign)
-{
-  const PetscBool all_local = (PetscBool)(first_foreign == input->count);
-  PetscMPIInt     rank;
-
-  PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  PetscCall(NodeAwareCheckAll(comm, all_local, PETSC_ERR_ARG_WRONG,
-                              "Triplet %" PetscCount_FMT " of rank %d is in row %" PetscInt_FMT
-                              ", which another rank owns; MAT_DISTDIAG_TRIPLETS_SEND allows that",
-                              first_foreign, rank, all_local ? 0 : input->rows[first_foreign]));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* The caller frees the triplets, which an error leaves behind. */
 static PetscErrorCode Build(MPI_Comm comm, const Input *input, const Partition *rows, const Partition *columns,
                             Triplet **triplets, Mat *matrix)
 {
   PetscInt    count         = (PetscInt)input->count;
   PetscCount  first_foreign = 0;
-  PetscLayout row_layout, column_layout;
+  PetscMPIInt rank;
 
   PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCall(Renumber(input, rows, columns, triplets, &first_foreign));
   if (input->mode == MAT_DISTDIAG_TRIPLETS_SEND) PetscCall(SendToOwners(rows->layout, &count, triplets));
-  else PetscCall(CheckLocal(comm, input, first_foreign));
+  else
+    PetscCall(NodeAwareCheckAll(comm, first_foreign == count, PETSC_ERR_ARG_WRONG,
+                                "Triplet %" PetscCount_FMT " of rank %d is in row %" PetscInt_FMT
+                                ", which another rank owns; MAT_DISTDIAG_TRIPLETS_SEND allows that",
+                                first_foreign, rank, first_foreign < count ? input->rows[first_foreign] : 0));
 
   PetscCall(MatCreate(comm, matrix));
   PetscCall(MatSetSizes(*matrix, rows->layout->n, columns->layout->n, rows->layout->N, columns->layout->N));
   PetscCall(MatSetType(*matrix, MATDISTDIAG));
-  PetscCall(MatGetLayouts(*matrix, &row_layout, &column_layout));
-  PetscCall(PetscLayoutSetUp(row_layout));
-  PetscCall(PetscLayoutSetUp(column_layout));
-  PetscCall(AssembleTriplets(*matrix, count, triplets));
+  PetscCall(AssembleTriplets(*matrix, rows->layout, count, triplets));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -40,6 +40,6 @@ PetscErrorCode PartitionRenumber(const Partition *partition, PetscInt count, con
 PetscErrorCode SendToRanks(MPI_Comm comm, PetscInt count, const PetscInt destinations[], size_t item_bytes,
                            const void *items, PetscInt *received_count, void *received);
 
-/* Collective. Assembles an AIJ matrix from triplets of its local rows, adding repeats in their order.
+/* Collective. Assembles an AIJ matrix from triplets of its rows in the layout, adding repeats in their order.
    Frees the triplets as soon as it can. */
-PetscErrorCode AssembleTriplets(Mat matrix, PetscInt count, Triplet **triplets);
+PetscErrorCode AssembleTriplets(Mat matrix, PetscLayout layout, PetscInt count, Triplet **triplets);

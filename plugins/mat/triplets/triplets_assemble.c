@@ -39,15 +39,12 @@ static PetscErrorCode MergeRow(const Triplet triplets[], PetscInt row, Rows *row
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode AssembleTriplets(Mat matrix, PetscInt count, Triplet **triplets)
+PetscErrorCode AssembleTriplets(Mat matrix, PetscLayout layout, PetscInt count, Triplet **triplets)
 {
-  Rows        rows;
-  PetscLayout layout;
-  PetscInt    kept = 0, *origins;
+  Rows     rows = {.count = layout->n};
+  PetscInt kept = 0, *origins;
 
   PetscFunctionBegin;
-  PetscCall(MatGetLayouts(matrix, &layout, NULL));
-  rows.count = layout->n;
   PetscCall(PetscCalloc1((size_t)rows.count + 1, &rows.starts));
   PetscCall(PetscMalloc2(count, &rows.columns, count, &rows.values));
   PetscCall(PetscMalloc1(count, &origins));
