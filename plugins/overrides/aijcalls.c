@@ -33,25 +33,21 @@ static PetscErrorCode MatSetType_DistDiag(Mat A, MatType type)
   return MatDistDiagAttach(A, &settings);
 }
 
-static PetscErrorCode Rebind(void)
-{
-  static unsigned long long objects;
-
-  if (objects == CountLoadedObjects()) return PETSC_SUCCESS;
-  objects          = CountLoadedObjects();
-  set_type         = (PetscErrorCode(*)(Mat, MatType))FindOriginalFunction("MatSetType");
-  get_local_matrix = (PetscErrorCode(*)(Mat, Mat *))FindOriginalFunction("MatAIJGetLocalMat");
-  if (set_type) RebindFunction("MatSetType", (AnyFunction)MatSetType_DistDiag);
-  if (get_local_matrix) RebindFunction("MatAIJGetLocalMat", (AnyFunction)MatAIJGetLocalMat_DistDiag);
-  return PETSC_SUCCESS;
-}
-
 /* Each call reaches the libraries that were loaded since the last. */
 static PetscErrorCode Redirect(void)
 {
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static pthread_mutex_t    lock = PTHREAD_MUTEX_INITIALIZER;
+  static unsigned long long objects;
 
-  PetscCallLocked(&lock, Rebind());
+  (void)pthread_mutex_lock(&lock);
+  if (objects != CountLoadedObjects()) {
+    objects          = CountLoadedObjects();
+    set_type         = (PetscErrorCode(*)(Mat, MatType))FindOriginalFunction("MatSetType");
+    get_local_matrix = (PetscErrorCode(*)(Mat, Mat *))FindOriginalFunction("MatAIJGetLocalMat");
+    if (set_type) RebindFunction("MatSetType", (AnyFunction)MatSetType_DistDiag);
+    if (get_local_matrix) RebindFunction("MatAIJGetLocalMat", (AnyFunction)MatAIJGetLocalMat_DistDiag);
+  }
+  (void)pthread_mutex_unlock(&lock);
   return PETSC_SUCCESS;
 }
 

@@ -35,18 +35,8 @@ typedef PetscErrorCode GetFactorFn(Mat, MatFactorType, Mat *);
     return PETSC_SUCCESS;                                                                                              \
   }
 
-#define WRAP_FACTOR(type)                                                                                              \
-  static GetFactorFn   *stock_##type;                                                                                  \
-  static PetscErrorCode Create_##type(Mat A, MatFactorType kind, Mat *F)                                               \
-  {                                                                                                                    \
-    PetscCall(stock_##type(A, kind, F));                                                                               \
-    return MatDistDiagAdoptFactor(A, kind, *F);                                                                        \
-  }
-
 WRAP(Vec, Seq, VecFollowExecutor)
 WRAP(Vec, MPI, VecFollowExecutor)
-WRAP_FACTOR(ILUFactor)
-WRAP_FACTOR(ICCFactor)
 WRAP_OPERATION(MatColoring, JP, apply, (MatColoring mc, ISColoring *colors), ColorAsAij(mc, inner_JP, colors))
 WRAP_OPERATION(MatColoring, Greedy, apply, (MatColoring mc, ISColoring *colors), ColorAsAij(mc, inner_Greedy, colors))
 WRAP_OPERATION(PC, ILU, setup, (PC pc), SetUpAsAij(pc, inner_ILU))
@@ -76,6 +66,14 @@ static PetscErrorCode Create_MPIAIJ(Mat A)
   return MatDistDiagDerive(A, &mpiaij_parent, PETSC_TRUE);
 }
 
+static GetFactorFn *get_ilu, *get_icc;
+
+static PetscErrorCode GetFactor(Mat A, MatFactorType kind, Mat *F)
+{
+  PetscCall((kind == MAT_FACTOR_ILU ? get_ilu : get_icc)(A, kind, F));
+  return MatDistDiagAdoptFactor(A, kind, *F);
+}
+
 typedef enum {
   ALWAYS,     /* the wrapper does nothing until it meets one of our objects */
   EVERYWHERE, /* under -nodeaware */
@@ -101,8 +99,8 @@ static const Override overrides[] = {
     /* VECSTANDARD's constructor goes on to one of these two. */
     {&VecList, VECSEQ, VECTORS, WRAPPER(Seq)},
     {&VecList, VECMPI, VECTORS, WRAPPER(MPI)},
-    {NULL, MATSEQAIJ, ALWAYS, WRAPPER(ILUFactor), MAT_FACTOR_ILU},
-    {NULL, MATSEQAIJ, ALWAYS, WRAPPER(ICCFactor), MAT_FACTOR_ICC},
+    {NULL, MATSEQAIJ, ALWAYS, .wrapper = (AnyFunction)GetFactor, .stock = &get_ilu, MAT_FACTOR_ILU},
+    {NULL, MATSEQAIJ, ALWAYS, .wrapper = (AnyFunction)GetFactor, .stock = &get_icc, MAT_FACTOR_ICC},
     {&MatColoringList, MATCOLORINGJP, ALWAYS, WRAPPER(JP)},
     {&MatColoringList, MATCOLORINGGREEDY, ALWAYS, WRAPPER(Greedy)},
     /* ILU shifts a zero pivot in another way for other names than AIJ's, and so changes the iterations. */
