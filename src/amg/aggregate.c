@@ -17,6 +17,7 @@ enum {
 typedef struct {
   PetscInt   count;
   PetscInt  *starts, *neighbours;
+  PetscInt  *places; /* where each vertex last stood as a neighbour */
   PetscReal *weights;
   PetscReal *masses, *remote; /* the weights of the diagonal, and of all couplings to other ranks */
 } Couplings;
@@ -24,40 +25,28 @@ typedef struct {
 static PetscErrorCode CouplingsCreate(PetscInt count, PetscInt capacity, Couplings *graph)
 {
   graph->count = count;
-  PetscCall(PetscMalloc5(count + 1, &graph->starts, capacity, &graph->neighbours, capacity, &graph->weights, count,
-                         &graph->masses, count, &graph->remote));
+  PetscCall(PetscMalloc6(count + 1, &graph->starts, capacity, &graph->neighbours, capacity, &graph->weights, count,
+                         &graph->masses, count, &graph->remote, count, &graph->places));
+  for (PetscInt vertex = 0; vertex < count; vertex++) graph->places[vertex] = -1;
   graph->starts[0] = 0;
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode CouplingsDestroy(Couplings *graph)
 {
-  return PetscFree5(graph->starts, graph->neighbours, graph->weights, graph->masses, graph->remote);
+  return PetscFree6(graph->starts, graph->neighbours, graph->weights, graph->masses, graph->remote, graph->places);
 }
 
-/* `places` remembers where each neighbour last stood. One before the vertex's start is another vertex's. */
-static inline void AddCoupling(Couplings *graph, PetscInt vertex, PetscInt neighbour, PetscReal weight,
-                               PetscInt places[])
+/* A place before the vertex's start is another vertex's. */
+static inline void AddCoupling(Couplings *graph, PetscInt vertex, PetscInt neighbour, PetscReal weight)
 {
-  if (places[neighbour] < graph->starts[vertex]) {
-    places[neighbour]                    = graph->starts[vertex + 1]++;
-    graph->neighbours[places[neighbour]] = neighbour;
-    graph->weights[places[neighbour]]    = weight;
-  } else graph->weights[places[neighbour]] += weight;
-}
+  PetscInt *place = &graph->places[neighbour];
 
-static PetscErrorCode CreatePlaces(PetscInt count, PetscInt **places)
-{
-  PetscCall(PetscMalloc1(count, places));
-  for (PetscInt i = 0; i < count; i++) (*places)[i] = -1;
-  return PETSC_SUCCESS;
-}
-
-static PetscScalar FindDiagonal(const CsrMatrix *block, PetscInt row)
-{
-  for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++)
-    if (block->columns[entry] == row) return block->values[entry];
-  return 0;
+  if (*place < graph->starts[vertex]) {
+    *place                    = graph->starts[vertex + 1]++;
+    graph->neighbours[*place] = neighbour;
+    graph->weights[*place]    = weight;
+  } else graph->weights[*place] += weight;
 }
 
 /* With one unknown a point, a coupling of the diagonal's sign pulls the two apart, and so counts for little. */
@@ -73,7 +62,7 @@ static PetscErrorCode CouplePoints(const BlockPair *rows, const Space *space, co
                                    PetscInt marks[])
 {
   const CsrMatrix *block = &rows->blocks[0], *remote = &rows->blocks[1];
-  PetscInt        *point_of, *places;
+  PetscInt        *point_of;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(block->row_count, &point_of));
@@ -84,28 +73,27 @@ static PetscErrorCode CouplePoints(const BlockPair *rows, const Space *space, co
       if (!loose[row]) marks[point] = UNPAIRED;
     }
   }
-  PetscCall(CreatePlaces(space->point_count, &places));
   PetscCall(CouplingsCreate(space->point_count, block->row_starts[block->row_count], graph));
   for (PetscInt point = 0; point < space->point_count; point++) {
     graph->starts[point + 1] = graph->starts[point];
     graph->masses[point] = graph->remote[point] = 0;
     for (PetscInt row = space->point_starts[point]; row < space->point_starts[point + 1]; row++) {
       if (loose[row]) continue;
-      const PetscScalar diagonal = FindDiagonal(block, row);
+      const PetscInt    pivot    = CsrFindEntry(block, row, row);
+      const PetscScalar diagonal = pivot < 0 ? 0 : block->values[pivot];
 
       graph->masses[point] += PetscAbsScalar(diagonal);
       for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++) {
         const PetscInt neighbour = point_of[block->columns[entry]];
 
         if (neighbour != point && neighbour != NO_AGGREGATE)
-          AddCoupling(graph, point, neighbour, Weigh(block->values[entry], diagonal, space->vector_count == 1), places);
+          AddCoupling(graph, point, neighbour, Weigh(block->values[entry], diagonal, space->vector_count == 1));
       }
       if (!remote->row_starts) continue;
       for (PetscInt entry = remote->row_starts[row]; entry < remote->row_starts[row + 1]; entry++)
         graph->remote[point] += Weigh(remote->values[entry], diagonal, space->vector_count == 1);
     }
   }
-  PetscCall(PetscFree(places));
   PetscCall(PetscFree(point_of));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -164,12 +152,11 @@ PetscErrorCode ListMembers(PetscInt item_count, const PetscInt group_of[], Petsc
 
 static PetscErrorCode Contract(Couplings *graph, const PetscInt pair_of[], PetscInt pair_count)
 {
-  PetscInt *starts, *members, *places;
+  PetscInt *starts, *members;
   Couplings pairs;
 
   PetscFunctionBegin;
   PetscCall(ListMembers(graph->count, pair_of, pair_count, &starts, &members));
-  PetscCall(CreatePlaces(pair_count, &places));
   PetscCall(CouplingsCreate(pair_count, graph->starts[graph->count], &pairs));
   for (PetscInt pair = 0; pair < pair_count; pair++) {
     pairs.starts[pair + 1] = pairs.starts[pair];
@@ -179,10 +166,9 @@ static PetscErrorCode Contract(Couplings *graph, const PetscInt pair_of[], Petsc
       pairs.masses[pair] += graph->masses[*vertex];
       for (PetscInt edge = graph->starts[*vertex]; edge < graph->starts[*vertex + 1]; edge++)
         if (pair_of[graph->neighbours[edge]] != pair)
-          AddCoupling(&pairs, pair, pair_of[graph->neighbours[edge]], graph->weights[edge], places);
+          AddCoupling(&pairs, pair, pair_of[graph->neighbours[edge]], graph->weights[edge]);
     }
   }
-  PetscCall(PetscFree(places));
   PetscCall(PetscFree2(starts, members));
   PetscCall(CouplingsDestroy(graph));
   *graph = pairs;

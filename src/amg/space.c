@@ -47,16 +47,13 @@ static PetscInt Orthogonalise(const Patch *patch, PetscReal factors[])
   return rank;
 }
 
-static PetscErrorCode CreateInterpolation(const Space *coarse, const PetscInt aggregate_of_row[],
-                                          const PetscReal basis[], Rows *rows)
+static PetscErrorCode FillInterpolation(const Space *coarse, const PetscInt aggregate_of_row[], const PetscReal basis[],
+                                        Rows *rows)
 {
   const size_t width = (size_t)coarse->vector_count;
   PetscInt     count = 0;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(rows->count + 1, &rows->starts));
-  PetscCall(PetscMalloc1((size_t)rows->count * width, &rows->columns));
-  PetscCall(PetscMalloc1((size_t)rows->count * width, &rows->values));
   for (PetscInt row = 0; row < rows->count; row++) {
     const PetscInt   aggregate = aggregate_of_row[row];
     const PetscReal *value     = basis + (size_t)row * width;
@@ -100,8 +97,8 @@ PetscErrorCode SpaceCoarsen(const Space *fine, const bool loose[], const PetscIn
 
     coarse->point_starts[aggregate + 1] = first + Orthogonalise(&patch, coarse->vectors + (size_t)first * width);
   }
-  interpolation->count = row_count;
-  PetscCall(CreateInterpolation(coarse, aggregate_of_row, basis, interpolation));
+  PetscCall(RowsCreate(row_count, (size_t)row_count * width, interpolation));
+  PetscCall(FillInterpolation(coarse, aggregate_of_row, basis, interpolation));
   PetscCall(PetscFree2(starts, rows));
   PetscCall(PetscFree2(aggregate_of_row, basis));
   PetscFunctionReturn(PETSC_SUCCESS);

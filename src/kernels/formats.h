@@ -51,6 +51,14 @@ static inline KernelIndex CsrEntryCount(const CsrMatrix *matrix)
   return matrix->row_starts ? matrix->row_starts[matrix->row_count] : 0;
 }
 
+/* Gives -1 for an entry that is not stored. */
+static inline KernelIndex CsrFindEntry(const CsrMatrix *matrix, KernelIndex row, KernelIndex column)
+{
+  for (KernelIndex entry = matrix->row_starts[row]; entry < matrix->row_starts[row + 1]; entry++)
+    if (matrix->columns[entry] == column) return entry;
+  return -1;
+}
+
 typedef struct {
   KernelIndex        count;
   const KernelIndex *rows; /* ascending; NULL for 0 to count - 1 */

@@ -23,7 +23,16 @@ PetscErrorCode MultiplyNumeric(const BlockPair *left, const Rows *right, PetscIn
 PetscErrorCode TransposeSymbolic(const BlockPair *pair, Rows *transpose);
 PetscErrorCode TransposeNumeric(const BlockPair *pair, Rows *transpose);
 
-static inline BlockPair RowsAsPair(const Rows *rows, PetscInt width)
+static inline CsrMatrix RowsAsCsr(const Rows *rows, PetscInt width)
 {
-  return (BlockPair){.blocks[OWNED] = {rows->count, width, rows->starts, rows->columns, rows->values}};
+  return (CsrMatrix){rows->count, width, rows->starts, rows->columns, rows->values};
+}
+
+/* Empty rows, with room for this many entries, and one spare start for a counting sort. */
+static inline PetscErrorCode RowsCreate(PetscInt count, size_t capacity, Rows *rows)
+{
+  rows->count = count;
+  PetscCall(PetscCalloc1((size_t)count + 2, &rows->starts));
+  PetscCall(PetscMalloc1(capacity, &rows->columns));
+  return PetscMalloc1(capacity, &rows->values);
 }

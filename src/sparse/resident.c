@@ -86,7 +86,7 @@ PetscErrorCode ResidentBlockMultiply(ResidentBlock *block, const CsrMatrix *csr,
   if (!block->is_current[transposed]) {
     if (transposed && !block->transpose.starts) PetscCall(TransposeSymbolic(&pair, &block->transpose));
     if (transposed) PetscCall(TransposeNumeric(&pair, &block->transpose));
-    const CsrMatrix rows = transposed ? RowsAsPair(&block->transpose, csr->row_count).blocks[0] : *csr;
+    const CsrMatrix rows = transposed ? RowsAsCsr(&block->transpose, csr->row_count) : *csr;
     PetscCall(ResidentUpdate(&block->matrices[transposed], &rows, SPARSE_PRODUCT));
     block->is_current[transposed] = true;
   }

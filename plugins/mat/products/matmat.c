@@ -132,7 +132,7 @@ static PetscErrorCode MultiplyLocally(const Mat_Product *product, MatMatProduct 
   if (TransposedFactor(product)) {
     PetscCall(MatGetLocalRows(TransposedFactor(product), &pair));
     PetscCall((numeric ? TransposeNumeric : TransposeSymbolic)(&pair, &data->transpose));
-    pair = RowsAsPair(&data->transpose, (*rows)->count);
+    pair = (BlockPair){.blocks[OWNED] = RowsAsCsr(&data->transpose, (*rows)->count)};
     PetscCall(multiply(&pair, *rows, data->right.width, &data->transposed_product));
     *rows = &data->transposed_product;
   }

@@ -2,7 +2,7 @@
    and adds repeats in an order that depends on its sort. */
 #include "mat/triplets/triplets.h"
 
-#include "base/rows.h"
+#include "sparse/multiply.h"
 
 /* The origins give each entry's position among the triplets. */
 static void GroupByRow(PetscInt first_row, PetscInt count, const Triplet triplets[], Rows *rows, PetscInt origins[])
@@ -41,12 +41,11 @@ static PetscErrorCode MergeRow(const Triplet triplets[], PetscInt row, Rows *row
 
 PetscErrorCode AssembleTriplets(Mat matrix, PetscLayout layout, PetscInt count, Triplet **triplets)
 {
-  Rows     rows = {.count = layout->n};
+  Rows     rows;
   PetscInt kept = 0, *origins;
 
   PetscFunctionBegin;
-  PetscCall(PetscCalloc1((size_t)rows.count + 1, &rows.starts));
-  PetscCall(PetscMalloc2(count, &rows.columns, count, &rows.values));
+  PetscCall(RowsCreate(layout->n, (size_t)count, &rows));
   PetscCall(PetscMalloc1(count, &origins));
   GroupByRow(layout->rstart, count, *triplets, &rows, origins);
   for (PetscInt row = 0; row < rows.count; row++) PetscCall(MergeRow(*triplets, row, &rows, origins, &kept));
@@ -57,7 +56,6 @@ PetscErrorCode AssembleTriplets(Mat matrix, PetscLayout layout, PetscInt count, 
   /* Only the call that fits the type has an effect. */
   PetscCall(MatSeqAIJSetPreallocationCSR(matrix, rows.starts, rows.columns, rows.values));
   PetscCall(MatMPIAIJSetPreallocationCSR(matrix, rows.starts, rows.columns, rows.values));
-  PetscCall(PetscFree2(rows.columns, rows.values));
-  PetscCall(PetscFree(rows.starts));
+  PetscCall(RowsDestroy(&rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -142,21 +142,11 @@ static PetscErrorCode AttachNearNullSpace(const CoarseLevel *coarse)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindEntryShare(Mat coarse, Mat fine, double *share)
-{
-  MatInfo coarse_info, fine_info;
-
-  PetscCall(MatGetInfo(coarse, MAT_GLOBAL_SUM, &coarse_info));
-  PetscCall(MatGetInfo(fine, MAT_GLOBAL_SUM, &fine_info));
-  *share = coarse_info.nz_used / fine_info.nz_used;
-  return PETSC_SUCCESS;
-}
-
 /* A solver that the program or the options chose stays. */
 static PetscErrorCode ChooseSolver(PC pc, bool is_small, bool may_step_twice)
 {
   PC_Schwarz *schwarz = pc->data, *inner;
-  PetscBool   is_default;
+  PetscBool   is_default, has_type;
   PC          coarse_pc;
 
   PetscFunctionBegin;
@@ -174,16 +164,11 @@ static PetscErrorCode ChooseSolver(PC pc, bool is_small, bool may_step_twice)
   PetscCall(PCSetFromOptions(coarse_pc));
   PetscCall(PCSchwarzGetData(coarse_pc, &inner));
   PetscCall(KSPSetType(schwarz->coarse_ksp, KSPPREONLY));
-  if (inner && may_step_twice) {
-    PetscBool has_type;
-
-    PetscCall(
-        PetscOptionsHasName(((PetscObject)pc)->options, ((PetscObject)coarse_pc)->prefix, "-ksp_type", &has_type));
-    if (!has_type) {
-      PetscCall(KSPSetType(schwarz->coarse_ksp, KSPRICHARDSON));
-      PetscCall(KSPSetNormType(schwarz->coarse_ksp, KSP_NORM_NONE));
-      PetscCall(KSPSetTolerances(schwarz->coarse_ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, 2));
-    }
+  PetscCall(PetscOptionsHasName(((PetscObject)pc)->options, ((PetscObject)coarse_pc)->prefix, "-ksp_type", &has_type));
+  if (inner && may_step_twice && !has_type) {
+    PetscCall(KSPSetType(schwarz->coarse_ksp, KSPRICHARDSON));
+    PetscCall(KSPSetNormType(schwarz->coarse_ksp, KSP_NORM_NONE));
+    PetscCall(KSPSetTolerances(schwarz->coarse_ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, 2));
   }
   PetscCall(KSPSetFromOptions(schwarz->coarse_ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -192,12 +177,14 @@ static PetscErrorCode ChooseSolver(PC pc, bool is_small, bool may_step_twice)
 static PetscErrorCode CreateSolver(PC pc, bool is_small)
 {
   PC_Schwarz *schwarz = pc->data, *inner;
-  double      share   = 1;
+  MatInfo     coarse_info, fine_info;
   PC          coarse_pc;
 
   PetscFunctionBegin;
-  PetscCall(FindEntryShare(schwarz->coarse.matrix, schwarz->matrix, &share));
-  PetscCall(ChooseSolver(pc, is_small, share <= TWO_STEP_SHARE));
+  PetscCall(MatGetInfo(schwarz->coarse.matrix, MAT_GLOBAL_SUM, &coarse_info));
+  PetscCall(MatGetInfo(schwarz->matrix, MAT_GLOBAL_SUM, &fine_info));
+  const bool is_cheap = coarse_info.nz_used / fine_info.nz_used <= TWO_STEP_SHARE;
+  PetscCall(ChooseSolver(pc, is_small, is_cheap));
   PetscCall(KSPGetPC(schwarz->coarse_ksp, &coarse_pc));
   PetscCall(PCSchwarzGetData(coarse_pc, &inner));
   if (inner) {
@@ -208,7 +195,7 @@ static PetscErrorCode CreateSolver(PC pc, bool is_small)
   } else if (schwarz->coarse.has_given_vectors) PetscCall(AttachNearNullSpace(&schwarz->coarse));
   if (schwarz->chosen.coarse_weight == PETSC_DECIDE)
     schwarz->chosen.coarse_weight = schwarz->chosen.coarse == PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE &&
-                                            schwarz->properties.symmetric && (!inner || share <= TWO_STEP_SHARE)
+                                            schwarz->properties.symmetric && (!inner || is_cheap)
                                         ? OVERCORRECTION
                                         : 1;
   PetscFunctionReturn(PETSC_SUCCESS);

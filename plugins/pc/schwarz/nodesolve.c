@@ -14,7 +14,24 @@ typedef struct {
   Mat               inverse;
 } NodeSolver;
 
-static PetscErrorCode CreateScatters(PC pc, NodeSolver *solver, bool *leads)
+static PetscErrorCode CreateKSP(PC pc, NodeSolver *solver)
+{
+  PC direct;
+
+  PetscFunctionBegin;
+  PetscCall(PCSchwarzCreateKSP(pc, PETSC_COMM_SELF, "node_", &solver->ksp));
+  PetscCall(KSPGetPC(solver->ksp, &direct));
+  PetscCall(PCSetType(direct, PCLU));
+  /* The diagonal is 1, so a pivot this small is a null vector's. Making it 1 pins that unknown, where dividing by it
+     would blow up whatever part of the right side is not in the range. */
+  PetscCall(PCFactorSetShiftType(direct, MAT_SHIFT_INBLOCKS));
+  PetscCall(PCFactorSetZeroPivot(direct, PETSC_SMALL));
+  PetscCall(PCFactorSetShiftAmount(direct, 1));
+  PetscCall(KSPSetFromOptions(solver->ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateSolver(PC pc, NodeSolver *solver)
 {
   const MemorySpace *space    = solver->ops->space;
   const PetscLayout  layout   = pc->pmat->rmap;
@@ -29,7 +46,6 @@ static PetscErrorCode CreateScatters(PC pc, NodeSolver *solver, bool *leads)
   if (layout->size > 1) PetscCall(TopologyGet(layout->comm, &topology));
   const PetscMPIInt leader = topology ? NodeMember(topology, topology->node, 0) : rank;
   const PetscInt    count  = leader == rank ? layout->N : 0;
-  *leads                   = leader == rank;
   solver->node_count       = topology ? topology->node_count : layout->size;
   PetscCall(ISCreateStride(PETSC_COMM_SELF, count, 0, 1, &solver->rows));
   PetscCall(ISGetIndices(solver->rows, &rows));
@@ -47,23 +63,7 @@ static PetscErrorCode CreateScatters(PC pc, NodeSolver *solver, bool *leads)
   PetscCall(space->adopt(solver->right_side));
   PetscCall(space->adopt(solver->solution));
   PetscCall(VecDuplicate(solver->solution, &solver->scales));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CreateKSP(PC pc, NodeSolver *solver)
-{
-  PC direct;
-
-  PetscFunctionBegin;
-  PetscCall(PCSchwarzCreateKSP(pc, PETSC_COMM_SELF, "node_", &solver->ksp));
-  PetscCall(KSPGetPC(solver->ksp, &direct));
-  PetscCall(PCSetType(direct, PCLU));
-  /* The diagonal is 1, so a pivot this small is a null vector's. Making it 1 pins that unknown, where dividing by it
-     would blow up whatever part of the right side is not in the range. */
-  PetscCall(PCFactorSetShiftType(direct, MAT_SHIFT_INBLOCKS));
-  PetscCall(PCFactorSetZeroPivot(direct, PETSC_SMALL));
-  PetscCall(PCFactorSetShiftAmount(direct, 1));
-  PetscCall(KSPSetFromOptions(solver->ksp));
+  if (leader == rank) PetscCall(CreateKSP(pc, solver));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -108,13 +108,12 @@ static PetscErrorCode Invert(PC pc, NodeSolver *solver)
 static PetscErrorCode PCSetUp_NodeSolver(PC pc)
 {
   NodeSolver *solver = pc->data;
-  bool        leads = false, failed = false;
+  bool        failed = false;
   Mat        *copies;
 
   PetscFunctionBegin;
   if (!solver->ops) solver->ops = SchwarzChooseOps(pc->pmat);
-  if (!solver->rows) PetscCall(CreateScatters(pc, solver, &leads));
-  if (leads) PetscCall(CreateKSP(pc, solver));
+  if (!solver->rows) PetscCall(CreateSolver(pc, solver));
   PetscCall(MatCreateSubMatrices(pc->pmat, 1, &solver->rows, &solver->rows, MAT_INITIAL_MATRIX, &copies));
   if (solver->ksp) {
     PetscCall(TakeScaled(solver, copies[0]));

@@ -13,14 +13,11 @@ PetscErrorCode KSPViewFirst(KSP ksp, PC owner, PetscViewer viewer)
   if (!rank && ksp && size == 1) PetscCall(KSPView(ksp, own));
   else if (!rank && ksp) {
     /* Its view would be collective on the node. */
-    KSPType ksp_type;
-    PCType  pc_type;
-    PC      pc;
+    PC pc;
 
-    PetscCall(KSPGetType(ksp, &ksp_type));
     PetscCall(KSPGetPC(ksp, &pc));
-    PetscCall(PCGetType(pc, &pc_type));
-    PetscCall(PetscViewerASCIIPrintf(own, "KSP %s with PC %s, on %d ranks\n", ksp_type, pc_type, size));
+    PetscCall(PetscViewerASCIIPrintf(own, "KSP %s with PC %s, on %d ranks\n", ((PetscObject)ksp)->type_name,
+                                     ((PetscObject)pc)->type_name, size));
   }
   PetscCall(PetscViewerRestoreSubViewer(viewer, PETSC_COMM_SELF, &own));
   PetscFunctionReturn(PETSC_SUCCESS);

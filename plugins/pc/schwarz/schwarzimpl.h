@@ -42,16 +42,32 @@ typedef struct {
   bool   *loose; /* the rows that their diagonal rules, such as those of a Dirichlet boundary */
 } MatrixProperties;
 
+enum {
+  OUTSIDE = -1
+};
+
+/* A row of the overlap, and the member of the subdomain that holds it. */
+typedef struct {
+  PetscInt row, member, number;
+} GhostRow;
+
 /* A rank holds the rows of its subdomain in ascending order: some of the overlap, its own, and more of the overlap. */
 typedef struct {
-  const Topology   *node; /* NULL where the rank is the subdomain */
-  PetscInt          own_count, first_own, overlap_count;
-  PetscInt         *overlap_rows;
-  Scatter           halo; /* from the owners to the overlap; zero on all ranks when there are no layers */
-  struct Numbering *numbering;
-  Rows              rows;
-  Mat               matrix; /* with no rows, it is the diagonal block itself */
-  Vec               right_side, solution;
+  const Topology *node; /* NULL where the rank is the subdomain */
+  PetscInt        own_count, first_own, overlap_count;
+  PetscInt       *overlap_rows;
+  Scatter         halo;                 /* from the owners to the overlap; zero on all ranks when there are no layers */
+  IS              overlap, all_columns; /* of the rows that are fetched */
+  Rows            rows;
+  Mat             matrix; /* with no rows, it is the diagonal block itself */
+  Vec             right_side, solution;
+
+  /* From the matrix's numbers to the subdomain's */
+  PetscLayout layout;
+  GhostRow   *ghosts; /* of the whole subdomain, ascending */
+  PetscInt    ghost_count;
+  PetscInt   *shifts; /* for each member, what to add to the numbers of its own rows */
+  PetscInt    first;  /* this rank's first number */
 } Subdomain;
 
 typedef struct {
@@ -98,11 +114,13 @@ PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc);
 PetscErrorCode MatrixPropertiesFind(Mat A, MatrixProperties *properties);
 PetscErrorCode MatrixPropertiesFillProbe(const MatrixProperties *properties, unsigned seed, Vec probe);
 
-/* subdomain.c. All but the last are collective. */
+/* subdomain.c and submatrix.c. The first two are collective. */
 PetscErrorCode SubdomainCreate(Mat A, const MemorySpace *space, const Topology *node, PetscInt layers,
                                Subdomain *subdomain);
 PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borrow);
 PetscErrorCode SubdomainDestroy(Subdomain *subdomain);
+/* Gives OUTSIDE for a row that the subdomain lacks. */
+PetscErrorCode SubdomainFindNumber(const Subdomain *subdomain, PetscInt row, PetscInt *number);
 /* Collective. A scatter of scalars that may relay. It takes over the leaves, which may be NULL. */
 PetscErrorCode SchwarzScatterCreate(const MemorySpace *space, PetscLayout roots, PetscInt count, PetscInt leaves[],
                                     const PetscInt rows[], Scatter *scatter);

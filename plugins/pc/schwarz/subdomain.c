@@ -1,7 +1,7 @@
 /* Finds a subdomain's overlap, and numbers its rows. */
 #include "base/list.h"
 #include "mat/distdiagimpl.h"
-#include "pc/schwarz/numbering.h"
+#include "pc/schwarz/schwarzimpl.h"
 #include "sf/sfnodeawareimpl.h"
 
 static int CompareGhosts(const void *left, const void *right)
@@ -14,7 +14,7 @@ static int CompareGhosts(const void *left, const void *right)
 
 static PetscErrorCode FindMember(const Subdomain *subdomain, PetscInt row, PetscInt *member)
 {
-  const PetscLayout layout = subdomain->numbering->layout;
+  const PetscLayout layout = subdomain->layout;
   PetscMPIInt       owner;
 
   *member = row >= layout->rstart && row < layout->rend ? 0 : OUTSIDE;
@@ -26,20 +26,19 @@ static PetscErrorCode FindMember(const Subdomain *subdomain, PetscInt row, Petsc
 
 PetscErrorCode SubdomainFindNumber(const Subdomain *subdomain, PetscInt row, PetscInt *number)
 {
-  const Numbering *numbering = subdomain->numbering;
-  PetscInt         member, low = 0, high = numbering->ghost_count;
+  PetscInt member, low = 0, high = subdomain->ghost_count;
 
   PetscCall(FindMember(subdomain, row, &member));
   while (member == OUTSIDE && low < high) {
     const PetscInt middle = low + (high - low) / 2;
 
-    if (numbering->ghosts[middle].row < row) low = middle + 1;
+    if (subdomain->ghosts[middle].row < row) low = middle + 1;
     else high = middle;
   }
-  if (member != OUTSIDE) *number = row + numbering->shifts[member];
+  if (member != OUTSIDE) *number = row + subdomain->shifts[member];
   else
     *number =
-        low < numbering->ghost_count && numbering->ghosts[low].row == row ? numbering->ghosts[low].number : OUTSIDE;
+        low < subdomain->ghost_count && subdomain->ghosts[low].row == row ? subdomain->ghosts[low].number : OUTSIDE;
   return PETSC_SUCCESS;
 }
 
@@ -71,8 +70,7 @@ static PetscErrorCode CreateReach(Mat A, PetscInt layers, IS *reach)
 /* Of the members that reach a row, the first holds it. */
 static PetscErrorCode FindGhosts(Mat A, PetscInt layers, Subdomain *subdomain)
 {
-  Numbering      *numbering = subdomain->numbering;
-  GhostRow       *wanted    = NULL;
+  GhostRow       *wanted = NULL;
   PetscInt        count, wanted_count = 0, member;
   const PetscInt *rows;
   IS              reach;
@@ -88,16 +86,16 @@ static PetscErrorCode FindGhosts(Mat A, PetscInt layers, Subdomain *subdomain)
   }
   PetscCall(ISRestoreIndices(reach, &rows));
   PetscCall(ISDestroy(&reach));
-  numbering->ghosts = wanted;
+  subdomain->ghosts = wanted;
   count             = wanted_count;
   if (subdomain->node) {
-    PetscCall(NodeGather(subdomain->node, wanted, wanted_count, sizeof(GhostRow), &numbering->ghosts, &count));
+    PetscCall(NodeGather(subdomain->node, wanted, wanted_count, sizeof(GhostRow), &subdomain->ghosts, &count));
     PetscCall(PetscFree(wanted));
   }
-  if (count) qsort(numbering->ghosts, (size_t)count, sizeof(GhostRow), CompareGhosts);
+  if (count) qsort(subdomain->ghosts, (size_t)count, sizeof(GhostRow), CompareGhosts);
   for (PetscInt i = 0; i < count; i++)
-    if (!i || numbering->ghosts[i].row != numbering->ghosts[i - 1].row)
-      numbering->ghosts[numbering->ghost_count++] = numbering->ghosts[i];
+    if (!i || subdomain->ghosts[i].row != subdomain->ghosts[i - 1].row)
+      subdomain->ghosts[subdomain->ghost_count++] = subdomain->ghosts[i];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -105,25 +103,24 @@ static PetscErrorCode NumberRows(Subdomain *subdomain)
 {
   const Topology *node    = subdomain->node;
   const PetscInt  members = node ? node->node_size : 1, self = node ? node->node_rank : 0;
-  Numbering      *numbering = subdomain->numbering;
-  PetscInt        next      = 0;
+  PetscInt        next = 0;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(members, &numbering->shifts));
+  PetscCall(PetscMalloc1(members, &subdomain->shifts));
   for (PetscInt member = 0; member < members; member++) {
-    const PetscInt *range = node ? numbering->layout->range + NodeMember(node, node->node, member) : NULL;
-    const PetscInt start = node ? range[0] : numbering->layout->rstart, end = node ? range[1] : numbering->layout->rend;
+    const PetscInt *range = node ? subdomain->layout->range + NodeMember(node, node->node, member) : NULL;
+    const PetscInt start = node ? range[0] : subdomain->layout->rstart, end = node ? range[1] : subdomain->layout->rend;
     const PetscInt first = next;
     PetscInt       below = 0;
 
-    if (member == self) numbering->first = next;
-    for (GhostRow *ghost = numbering->ghosts; ghost < numbering->ghosts + numbering->ghost_count; ghost++) {
+    if (member == self) subdomain->first = next;
+    for (GhostRow *ghost = subdomain->ghosts; ghost < subdomain->ghosts + subdomain->ghost_count; ghost++) {
       if (ghost->member != member) continue;
       ghost->number = next++ + (ghost->row < start ? 0 : end - start);
       below += ghost->row < start;
       if (member == self) ListAppend(subdomain->overlap_rows, subdomain->overlap_count, ghost->row);
     }
-    numbering->shifts[member] = first + below - start;
+    subdomain->shifts[member] = first + below - start;
     if (member == self) subdomain->first_own = below;
     next += end - start;
   }
@@ -155,13 +152,11 @@ PetscErrorCode SchwarzScatterCreate(const MemorySpace *space, PetscLayout roots,
 PetscErrorCode SubdomainCreate(Mat A, const MemorySpace *space, const Topology *node, PetscInt layers,
                                Subdomain *subdomain)
 {
-  Numbering *numbering;
-  PetscInt  *leaves;
+  PetscInt *leaves;
 
   PetscFunctionBegin;
-  PetscCall(PetscNew(&numbering));
-  *subdomain = (Subdomain){.node = node, .own_count = A->rmap->n, .numbering = numbering};
-  PetscCall(PetscLayoutReference(A->rmap, &numbering->layout));
+  *subdomain = (Subdomain){.node = node, .own_count = A->rmap->n};
+  PetscCall(PetscLayoutReference(A->rmap, &subdomain->layout));
   PetscCall(FindGhosts(A, layers, subdomain));
   PetscCall(NumberRows(subdomain));
   if (!layers || A->rmap->size == 1) PetscFunctionReturn(PETSC_SUCCESS);
@@ -171,28 +166,24 @@ PetscErrorCode SubdomainCreate(Mat A, const MemorySpace *space, const Topology *
   PetscCall(SchwarzScatterCreate(space, A->rmap, subdomain->overlap_count, leaves, subdomain->overlap_rows,
                                  &subdomain->halo));
   PetscCall(ISCreateGeneral(PETSC_COMM_SELF, subdomain->overlap_count, subdomain->overlap_rows, PETSC_USE_POINTER,
-                            &numbering->overlap));
-  PetscCall(ISCreateStride(PETSC_COMM_SELF, A->cmap->N, 0, 1, &numbering->all_columns));
+                            &subdomain->overlap));
+  PetscCall(ISCreateStride(PETSC_COMM_SELF, A->cmap->N, 0, 1, &subdomain->all_columns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SubdomainDestroy(Subdomain *subdomain)
 {
-  Numbering *numbering = subdomain->numbering;
-
   PetscFunctionBegin;
-  if (!numbering) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecDestroy(&subdomain->right_side));
   PetscCall(VecDestroy(&subdomain->solution));
   PetscCall(MatDestroy(&subdomain->matrix));
   PetscCall(RowsDestroy(&subdomain->rows));
   PetscCall(ScatterDestroy(&subdomain->halo));
-  PetscCall(ISDestroy(&numbering->overlap));
-  PetscCall(ISDestroy(&numbering->all_columns));
-  PetscCall(PetscLayoutDestroy(&numbering->layout));
-  PetscCall(PetscFree(numbering->ghosts));
-  PetscCall(PetscFree(numbering->shifts));
-  PetscCall(PetscFree(subdomain->numbering));
+  PetscCall(ISDestroy(&subdomain->overlap));
+  PetscCall(ISDestroy(&subdomain->all_columns));
+  PetscCall(PetscLayoutDestroy(&subdomain->layout));
+  PetscCall(PetscFree(subdomain->ghosts));
+  PetscCall(PetscFree(subdomain->shifts));
   PetscCall(PetscFree(subdomain->overlap_rows));
   *subdomain = (Subdomain){0};
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,7 +1,7 @@
 /* A subdomain's matrix. Only the rows of the overlap travel. */
 #include "base/collective.h"
 #include "mat/distdiagimpl.h"
-#include "pc/schwarz/numbering.h"
+#include "pc/schwarz/schwarzimpl.h"
 
 /* The row that is being written. Its diagonal is always stored. */
 typedef struct {
@@ -46,7 +46,7 @@ static PetscErrorCode FinishRow(RowWriter *writer, PetscInt row, PetscInt diagon
 static PetscErrorCode CopyRows(Subdomain *subdomain, const BlockPair *local, const CsrMatrix *fetched, bool l1)
 {
   const CsrMatrix *owned = &local->blocks[OWNED], *ghost = &local->blocks[GHOST];
-  const PetscInt   first = subdomain->numbering->first, first_own = subdomain->first_own;
+  const PetscInt   first = subdomain->first, first_own = subdomain->first_own;
   RowWriter        writer = {.rows = &subdomain->rows};
   PetscInt        *remote_numbers, number;
 
@@ -91,7 +91,7 @@ static PetscErrorCode UpdateMatrix(Subdomain *subdomain, PetscInt block_size)
     PetscCall(MatMPIAIJSetPreallocationCSR(subdomain->matrix, rows->starts, rows->columns, rows->values));
   } else {
     for (PetscInt row = 0; subdomain->node && row < rows->count; row++) {
-      const PetscInt number = subdomain->numbering->first + row, start = rows->starts[row];
+      const PetscInt number = subdomain->first + row, start = rows->starts[row];
 
       PetscCall(MatSetValues(subdomain->matrix, 1, &number, rows->starts[row + 1] - start, rows->columns + start,
                              rows->values + start, INSERT_VALUES));
@@ -104,65 +104,47 @@ static PetscErrorCode UpdateMatrix(Subdomain *subdomain, PetscInt block_size)
 }
 
 /* The matrix's block size, if the overlap of the whole subdomain is made of whole blocks. */
-static PetscInt FindBlockSize(const Numbering *numbering)
+static PetscInt FindBlockSize(const Subdomain *subdomain)
 {
-  const PetscInt size = PetscMax(1, numbering->layout->bs);
+  const PetscInt size = PetscMax(1, subdomain->layout->bs);
 
-  for (PetscInt i = 0; i < numbering->ghost_count; i++) {
-    const GhostRow *ghost = &numbering->ghosts[i], *head = ghost - i % size;
+  for (PetscInt i = 0; i < subdomain->ghost_count; i++) {
+    const GhostRow *ghost = &subdomain->ghosts[i], *head = ghost - i % size;
 
     if (head->row % size || ghost->row != head->row + i % size || ghost->member != head->member) return 1;
   }
-  return numbering->ghost_count % size ? 1 : size;
+  return subdomain->ghost_count % size ? 1 : size;
 }
 
-/* Room for a diagonal in each row. */
-static int64_t EntryBound(const Subdomain *subdomain, const BlockPair *local, const CsrMatrix *fetched)
+static PetscErrorCode CopyMatrix(Subdomain *subdomain, const BlockPair *local, const CsrMatrix *fetched,
+                                 PetscInt capacity, bool l1)
 {
-  return (int64_t)subdomain->own_count + subdomain->overlap_count + CsrEntryCount(&local->blocks[OWNED]) +
-         CsrEntryCount(&local->blocks[GHOST]) + CsrEntryCount(fetched) + 1;
-}
-
-static PetscErrorCode CopyMatrix(Subdomain *subdomain, const BlockPair *local, const CsrMatrix *fetched, bool l1)
-{
-  Rows *rows = &subdomain->rows;
-
   PetscFunctionBegin;
-  if (!rows->starts) {
-    const int64_t capacity = EntryBound(subdomain, local, fetched);
-
+  if (!subdomain->rows.starts) {
     PetscCall(MatDestroy(&subdomain->matrix));
-    rows->count = subdomain->own_count + subdomain->overlap_count;
-    PetscCall(PetscCalloc1(rows->count + 1, &rows->starts));
-    PetscCall(PetscMalloc1(capacity, &rows->columns));
-    PetscCall(PetscMalloc1(capacity, &rows->values));
+    PetscCall(RowsCreate(subdomain->own_count + subdomain->overlap_count, (size_t)capacity, &subdomain->rows));
   }
   PetscCall(CopyRows(subdomain, local, fetched, l1));
-  PetscCall(UpdateMatrix(subdomain, FindBlockSize(subdomain->numbering)));
+  PetscCall(UpdateMatrix(subdomain, FindBlockSize(subdomain)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static bool StoresDiagonal(const CsrMatrix *csr)
 {
-  for (PetscInt row = 0; row < csr->row_count; row++) {
-    PetscInt entry = csr->row_starts[row];
-
-    while (entry < csr->row_starts[row + 1] && csr->columns[entry] != row) entry++;
-    if (entry == csr->row_starts[row + 1]) return false;
-  }
+  for (PetscInt row = 0; row < csr->row_count; row++)
+    if (CsrFindEntry(csr, row, row) < 0) return false;
   return true;
 }
 
 PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borrow)
 {
-  Numbering *numbering = subdomain->numbering;
-  BlockPair  local, fetched = {0};
-  Mat        block, *overlap;
-  PetscBool  can_factor;
+  BlockPair local, fetched = {0};
+  Mat       block, *overlap;
+  PetscBool can_factor;
 
   PetscFunctionBegin;
   if (subdomain->halo.sf) {
-    PetscCall(MatCreateSubMatrices(A, 1, &numbering->overlap, &numbering->all_columns, MAT_INITIAL_MATRIX, &overlap));
+    PetscCall(MatCreateSubMatrices(A, 1, &subdomain->overlap, &subdomain->all_columns, MAT_INITIAL_MATRIX, &overlap));
     PetscCall(MatGetLocalRows(overlap[0], &fetched));
   }
   PetscCall(MatGetLocalRows(A, &local));
@@ -171,16 +153,19 @@ PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borr
   PetscCall(MatGetFactorAvailable(block, MATSOLVERPETSC, MAT_FACTOR_ILU, &can_factor));
   const bool borrows = may_borrow && can_factor && !l1 && !subdomain->node && !subdomain->halo.sf &&
                        !subdomain->rows.starts && StoresDiagonal(&local.blocks[OWNED]);
-  const int64_t entries = borrows ? 0 : EntryBound(subdomain, &local, &fetched.blocks[OWNED]);
-  PetscCall(NodeAwareCheckAll(PetscObjectComm((PetscObject)A), entries <= PETSC_INT_MAX, PETSC_ERR_INT_OVERFLOW,
-                              "A subdomain's %.0f entries do not fit this PETSc's indices; use more ranks",
-                              (double)entries));
+  /* With room for a diagonal in each row. */
+  const int64_t entries = (int64_t)subdomain->own_count + subdomain->overlap_count +
+                          CsrEntryCount(&local.blocks[OWNED]) + CsrEntryCount(&local.blocks[GHOST]) +
+                          CsrEntryCount(&fetched.blocks[OWNED]) + 1;
+  PetscCall(
+      NodeAwareCheckAll(PetscObjectComm((PetscObject)A), borrows || entries <= PETSC_INT_MAX, PETSC_ERR_INT_OVERFLOW,
+                        "A subdomain's %.0f entries do not fit this PETSc's indices; use more ranks", (double)entries));
   if (borrows) {
     PetscCall(PetscObjectReference((PetscObject)block));
     PetscCall(MatDestroy(&subdomain->matrix));
     subdomain->matrix = block;
   } else {
-    PetscCall(CopyMatrix(subdomain, &local, &fetched.blocks[OWNED], l1));
+    PetscCall(CopyMatrix(subdomain, &local, &fetched.blocks[OWNED], (PetscInt)entries, l1));
     PetscCall(MatFollowKernels(subdomain->matrix, A));
   }
   if (subdomain->halo.sf) PetscCall(MatDestroySubMatrices(1, &overlap));

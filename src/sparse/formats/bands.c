@@ -53,11 +53,9 @@ static bool SameBits(const KernelScalar *left, const KernelScalar *right)
 /* Whether the mirror of an entry is absent or the same. */
 static bool AgreesWithMirror(const CsrMatrix *csr, KernelIndex row, KernelIndex entry)
 {
-  const KernelIndex other = csr->columns[entry];
+  const KernelIndex mirror = CsrFindEntry(csr, csr->columns[entry], row);
 
-  for (KernelIndex mirror = csr->row_starts[other]; mirror < csr->row_starts[other + 1]; mirror++)
-    if (csr->columns[mirror] == row) return SameBits(&csr->values[mirror], &csr->values[entry]);
-  return true;
+  return mirror < 0 || SameBits(&csr->values[mirror], &csr->values[entry]);
 }
 
 /* Spares most matrices that are not symmetric the bands' memory. */

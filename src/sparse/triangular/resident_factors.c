@@ -11,9 +11,8 @@ PetscErrorCode ResidentFactorsCreate(const CsrMatrix *factors, PetscInt entry_co
   for (PetscInt row = 0; row < upper.count; row++)
     upper.values[upper.starts[row]] = 1 / upper.values[upper.starts[row]];
   PetscCall(ResidentUpdate(&resident->lower, factors, SPARSE_UNIT_LOWER));
-  PetscCall(ResidentUpdate(&resident->upper,
-                           &(CsrMatrix){upper.count, upper.count, upper.starts, upper.columns, upper.values},
-                           SPARSE_UPPER));
+  const CsrMatrix csr = RowsAsCsr(&upper, upper.count);
+  PetscCall(ResidentUpdate(&resident->upper, &csr, SPARSE_UPPER));
   PetscCall(BufferReserve(&resident->between, (size_t)upper.count * sizeof(PetscScalar)));
   PetscCall(RowsDestroy(&upper));
   PetscFunctionReturn(PETSC_SUCCESS);

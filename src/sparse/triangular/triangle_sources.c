@@ -1,14 +1,6 @@
 /* Triangles as plain rows, out of the ways in which PETSc holds them. */
 #include "sparse/triangular/triangles.h"
 
-static PetscErrorCode AllocateRows(PetscInt count, PetscInt entry_count, Rows *rows)
-{
-  *rows = (Rows){.count = count};
-  PetscCall(PetscCalloc1(count + 2, &rows->starts));
-  PetscCall(PetscMalloc1(entry_count, &rows->columns));
-  return PetscMalloc1(entry_count, &rows->values);
-}
-
 /* Each of U's rows ends in the inverse of its pivot. */
 static bool CopyUpper(const CsrMatrix *factors, PetscInt entry_count, bool divides_rows, Rows *upper)
 {
@@ -37,7 +29,7 @@ PetscErrorCode UpperOfLU(const CsrMatrix *factors, PetscInt entry_count, bool di
 {
   *upper = (Rows){0};
   if (entry_count < CsrEntryCount(factors) + factors->row_count) return PETSC_SUCCESS;
-  PetscCall(AllocateRows(factors->row_count, entry_count - CsrEntryCount(factors), upper));
+  PetscCall(RowsCreate(factors->row_count, entry_count - CsrEntryCount(factors), upper));
   return CopyUpper(factors, entry_count, divides_rows, upper) ? PETSC_SUCCESS : RowsDestroy(upper);
 }
 
@@ -50,7 +42,7 @@ PetscErrorCode TriangleOfCholesky(const CsrMatrix *factor, bool upper, Rows *row
   *rows = (Rows){0};
   for (PetscInt row = 0; row < count; row++)
     if (!RowLength(factor, row) || factor->columns[starts[row + 1] - 1] != row) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(AllocateRows(count, starts[count] - (upper ? 0 : count), rows));
+  PetscCall(RowsCreate(count, starts[count] - (upper ? 0 : count), rows));
   /* While the entries are placed, ends[row] is the row's next free place. */
   PetscInt *const ends = rows->starts + 1;
   for (PetscInt row = 0; row < count; row++) {
@@ -80,13 +72,12 @@ PetscErrorCode TriangleOfMatrix(const CsrMatrix *matrix, PetscReal omega, bool u
 
   PetscFunctionBegin;
   /* The pages past the triangle are never touched. */
-  PetscCall(AllocateRows(matrix->row_count, CsrEntryCount(matrix), rows));
+  PetscCall(RowsCreate(matrix->row_count, CsrEntryCount(matrix), rows));
   for (PetscInt row = 0; row < matrix->row_count; row++) {
     const PetscInt start = matrix->row_starts[row], end = matrix->row_starts[row + 1];
-    PetscInt       pivot = start;
+    const PetscInt pivot = CsrFindEntry(matrix, row, row);
 
-    while (pivot < end && matrix->columns[pivot] != row) pivot++;
-    if (pivot == end || matrix->values[pivot] == 0) PetscFunctionReturn(RowsDestroy(rows));
+    if (pivot < 0 || matrix->values[pivot] == 0) PetscFunctionReturn(RowsDestroy(rows));
     const PetscScalar scale = omega / matrix->values[pivot];
 
     for (PetscInt entry = upper ? pivot : start; entry < (upper ? end : pivot + 1); entry++, place++) {

@@ -10,28 +10,20 @@ bool TrianglesAreWorthPacking(const CsrMatrix *matrix, const Executor *executor)
   return executor->is_tuned && executor->packs && DiagonalShare(matrix) >= MIN_DIAGONAL_SHARE;
 }
 
-static CsrMatrix AsCsr(const Rows *rows)
-{
-  return (CsrMatrix){rows->count, rows->count, rows->starts, rows->columns, rows->values};
-}
-
 static PetscErrorCode CopyRest(const CsrMatrix *csr, const uint8_t states[], const PackedMatrix *packed, Rows *rest)
 {
-  const int64_t entry_count = CsrEntryCount(csr) - packed->entries[SPARSE_DIAGONAL];
+  PetscInt kept = 0, place = 0;
 
   PetscFunctionBegin;
-  PetscCall(PetscCalloc1(csr->row_count - packed->diagonal_slice_count * SLICE_LANES + 1, &rest->starts));
-  PetscCall(PetscMalloc1(entry_count, &rest->columns));
-  PetscCall(PetscMalloc1(entry_count, &rest->values));
+  PetscCall(RowsCreate(csr->row_count - (PetscInt)packed->diagonal_slice_count * SLICE_LANES,
+                       (size_t)(CsrEntryCount(csr) - packed->entries[SPARSE_DIAGONAL]), rest));
   for (PetscInt row = 0; row < csr->row_count; row++) {
-    PetscInt place = rest->starts[rest->count];
-
     if (states[row] == ROW_PLACED) continue;
     for (PetscInt entry = csr->row_starts[row]; entry < csr->row_starts[row + 1]; entry++, place++) {
       rest->columns[place] = csr->columns[entry];
       rest->values[place]  = csr->values[entry];
     }
-    rest->starts[++rest->count] = place;
+    rest->starts[++kept] = place;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -51,8 +43,8 @@ static PetscErrorCode Pack(const CsrMatrix *csr, bool is_upper, bool has_main_di
   PetscCall(PackedFillLines(csr, packed));
   PetscCall(CopyRest(csr, states, packed, &result->rest));
   PetscCall(PetscFree(states));
-  result->triangle =
-      (Triangle){is_upper, has_main_diagonal, csr->row_count, PackedDiagonalSlices(packed), AsCsr(&result->rest)};
+  result->triangle = (Triangle){is_upper, has_main_diagonal, csr->row_count, PackedDiagonalSlices(packed),
+                                RowsAsCsr(&result->rest, result->rest.count)};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -60,7 +52,7 @@ static PetscErrorCode Pack(const CsrMatrix *csr, bool is_upper, bool has_main_di
 static PetscErrorCode PackRows(Rows rows, bool is_upper, bool has_main_diagonal, const Executor *executor,
                                Triangles *triangles, bool *made)
 {
-  const CsrMatrix csr = AsCsr(&rows);
+  const CsrMatrix csr = RowsAsCsr(&rows, rows.count);
 
   *made = rows.starts;
   if (*made)

@@ -1,8 +1,8 @@
 /* A lower and an upper triangle in diagonal slices, for incomplete factors and for SOR. */
 #pragma once
 
-#include "base/rows.h"
 #include "sparse/formats/packed.h"
+#include "sparse/multiply.h"
 
 typedef struct {
   Triangle     triangle;
