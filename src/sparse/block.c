@@ -34,8 +34,7 @@ typedef enum {
 /* Where the copy of a block lies, and where its products with one vector run. */
 typedef struct {
   PetscErrorCode (*update)(SparseBlock *block, SparseChange change);
-  PetscErrorCode (*multiply)(SparseBlock *block, Product product);
-  PetscErrorCode (*multiply_transposed)(SparseBlock *block, Product product);
+  PetscErrorCode (*multiply)(SparseBlock *block, bool transposed, Product product);
 } BlockOps;
 
 struct SparseBlock {
@@ -218,29 +217,24 @@ static PetscErrorCode Update_Host(SparseBlock *block, SparseChange change)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Multiply_Host(SparseBlock *block, Product product)
+static PetscErrorCode Multiply_Host(SparseBlock *block, bool transposed, Product product)
 {
   bool packed = false;
 
   PetscFunctionBegin;
-  PetscCallLocked(&block->lock, CountProduct(block, &packed));
+  if (!transposed) PetscCallLocked(&block->lock, CountProduct(block, &packed));
   PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
-  if (packed ? block->packed.skips_empty_rows : IsMostlyEmpty(block))
-    StartFromAddend(block->executor, block->csr.row_count, product);
-  if (packed) PackedMultiply(&block->packed, &block->csr, product);
-  else ThreadsMultiplyCsr(block->executor, &block->csr, RowsToVisit(block), product);
-  PetscCall(PetscLogFlops(2.0 * (double)block->entry_count - (product.addend ? 0 : block->filled_row_count)));
-  PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode MultiplyTransposed_Host(SparseBlock *block, Product product)
-{
-  PetscFunctionBegin;
-  PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
-  StartFromAddend(block->executor, block->csr.column_count, product);
-  block->executor->add_transposed_csr(&block->csr, RowsToVisit(block), product);
-  PetscCall(PetscLogFlops(2.0 * (double)block->entry_count));
+  if (transposed) {
+    StartFromAddend(block->executor, block->csr.column_count, product);
+    block->executor->add_transposed_csr(&block->csr, RowsToVisit(block), product);
+  } else {
+    if (packed ? block->packed.skips_empty_rows : IsMostlyEmpty(block))
+      StartFromAddend(block->executor, block->csr.row_count, product);
+    if (packed) PackedMultiply(&block->packed, &block->csr, product);
+    else ThreadsMultiplyCsr(block->executor, &block->csr, RowsToVisit(block), product);
+  }
+  PetscCall(
+      PetscLogFlops(2.0 * (double)block->entry_count - (transposed || product.addend ? 0 : block->filled_row_count)));
   PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -252,29 +246,18 @@ static PetscErrorCode Update_Resident(SparseBlock *block, SparseChange change)
 }
 
 /* Values that may change unannounced are copied for each product. */
-static PetscErrorCode CheckResidentValues(SparseBlock *block)
+static PetscErrorCode Multiply_Resident(SparseBlock *block, bool transposed, Product product)
 {
   if (block->entry_count && !block->written_unannounced && !block->is_foreign) {
     if (block->resident.is_current[0] || block->resident.is_current[1]) PetscCall(CheckSamples(block));
     else TakeSamples(block);
   }
-  return block->written_unannounced || block->is_foreign ? Update_Resident(block, CHANGED_VALUES) : PETSC_SUCCESS;
+  if (block->written_unannounced || block->is_foreign) PetscCall(Update_Resident(block, CHANGED_VALUES));
+  return ResidentBlockMultiply(&block->resident, &block->csr, transposed, product);
 }
 
-static PetscErrorCode Multiply_Resident(SparseBlock *block, Product product)
-{
-  PetscCall(CheckResidentValues(block));
-  return ResidentBlockMultiply(&block->resident, &block->csr, false, product);
-}
-
-static PetscErrorCode MultiplyTransposed_Resident(SparseBlock *block, Product product)
-{
-  PetscCall(CheckResidentValues(block));
-  return ResidentBlockMultiply(&block->resident, &block->csr, true, product);
-}
-
-static const BlockOps host_ops     = {Update_Host, Multiply_Host, MultiplyTransposed_Host};
-static const BlockOps resident_ops = {Update_Resident, Multiply_Resident, MultiplyTransposed_Resident};
+static const BlockOps host_ops     = {Update_Host, Multiply_Host};
+static const BlockOps resident_ops = {Update_Resident, Multiply_Resident};
 
 PetscErrorCode SparseBlockCreate(const Executor *executor, SparseFormat format, SparseBlock **block)
 {
@@ -310,12 +293,12 @@ PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, Spars
 
 PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)
 {
-  return block->ops->multiply(block, product);
+  return block->ops->multiply(block, false, product);
 }
 
 PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product)
 {
-  return block->ops->multiply_transposed(block, product);
+  return block->ops->multiply(block, true, product);
 }
 
 PetscErrorCode SparseBlockTryBatch(SparseBlock *block, Product product, Batch batch, bool *done)
