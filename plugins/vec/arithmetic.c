@@ -1,4 +1,4 @@
-/* What Krylov methods do to update vectors. */
+/* What Krylov methods do to update vectors, and the other operations that would bring one back from the device. */
 #include "vec/kernels.h"
 
 /* One pass: y = constant + own y + the terms from *next on, as many as fit. Moves *next past them. */
@@ -142,6 +142,24 @@ static PetscErrorCode VecPointwiseDivide_Device(Vec w, Vec x, Vec y)
   return MultiplyOrDivide(kernels, w, x, y, true);
 }
 
+/* Removing a constant null space takes one in each iteration. PETSc adds up the ranks' sums itself. */
+static PetscErrorCode VecSum_Device(Vec x, PetscScalar *sum)
+{
+  const size_t count = (size_t)x->map->n;
+  PetscScalar *array;
+  Buffer       ones = {0};
+
+  PetscFunctionBegin;
+  *sum = 0;
+  if (!count) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecGetDeviceArray(x, ACCESS_READ, &array));
+  PetscCall(BufferReserve(&ones, count * sizeof(PetscScalar)));
+  PetscCall(DeviceSum(&(LinearSum){.count = count, .to = ones.memory, .constant = 1}));
+  DeviceCall(dots(count, array, 1, (const PetscScalar *[]){ones.memory}, false, sum));
+  PetscCall(BufferFree(&ones));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 void VecSetUpdateOps(struct _VecOps *ops)
 {
   ops->axpy          = VecAXPY_NodeAware;
@@ -153,12 +171,13 @@ void VecSetUpdateOps(struct _VecOps *ops)
   ops->pointwisemult = VecPointwiseMult_NodeAware;
 }
 
-void VecSetDeviceUpdateOps(struct _VecOps *ops)
+void VecSetDeviceOps(struct _VecOps *ops)
 {
-  ops->set   = VecSet_Device;
-  ops->scale = VecScale_Device;
-  ops->shift = VecShift_Device;
-  ops->copy  = VecCopy_Device;
-  VecOpsDropMAXPBY(ops);
+  ops->set             = VecSet_Device;
+  ops->scale           = VecScale_Device;
+  ops->shift           = VecShift_Device;
+  ops->copy            = VecCopy_Device;
   ops->pointwisedivide = VecPointwiseDivide_Device;
+  ops->sum             = VecSum_Device;
+  VecOpsDropMAXPBY(ops);
 }

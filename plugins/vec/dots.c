@@ -135,24 +135,6 @@ static PetscErrorCode VecNorm_NodeAware(Vec x, NormType type, PetscReal *norm)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Removing a constant null space takes one in each iteration. PETSc adds up the ranks' sums itself. */
-static PetscErrorCode VecSum_Device(Vec x, PetscScalar *sum)
-{
-  const size_t count = (size_t)x->map->n;
-  PetscScalar *array;
-  Buffer       ones = {0};
-
-  PetscFunctionBegin;
-  *sum = 0;
-  if (!count) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(VecGetDeviceArray(x, ACCESS_READ, &array));
-  PetscCall(BufferReserve(&ones, count * sizeof(PetscScalar)));
-  PetscCall(DeviceSum(&(LinearSum){.count = count, .to = ones.memory, .constant = 1}));
-  DeviceCall(dots(count, array, 1, (const PetscScalar *[]){ones.memory}, false, sum));
-  PetscCall(BufferFree(&ones));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* Where the program has not replaced them. */
 void VecSetSumOps(struct _VecOps *ops)
 {
@@ -178,9 +160,4 @@ void VecSetReductionOps(struct _VecOps *ops)
   ops->mdot_local  = VecMDotLocal_NodeAware;
   ops->mtdot_local = VecMTDotLocal_NodeAware;
   ops->norm_local  = VecNormLocal_NodeAware;
-}
-
-void VecSetDeviceReductionOps(struct _VecOps *ops)
-{
-  ops->sum = VecSum_Device;
 }

@@ -52,8 +52,7 @@ PetscErrorCode VecUseKernels(Vec v);
 void           VecSetUpdateOps(struct _VecOps *ops);
 void           VecSetReductionOps(struct _VecOps *ops);
 /* What a vector on the device needs besides, since PETSc's own would bring it back. */
-void VecSetDeviceUpdateOps(struct _VecOps *ops);
-void VecSetDeviceReductionOps(struct _VecOps *ops);
+void VecSetDeviceOps(struct _VecOps *ops);
 /* Only the reductions that span the ranks. */
 void VecSetSumOps(struct _VecOps *ops);
 /* A replacement may call the one that it found, which need not be the same on all ranks. */

@@ -1,7 +1,4 @@
 /* A vector's copy on the device, and which of the two is current. Every way to the host's array passes through here. */
-#include <petsc/private/vecimpl.h>
-
-#include "base/compat.h"
 #include "vec/kernels.h"
 
 #define MIRROR_KEY "VecMirror"
@@ -121,15 +118,6 @@ PetscErrorCode VecIsResident(Vec v, bool *resident)
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode VecGetSpace(Vec v, const MemorySpace **space)
-{
-  bool resident;
-
-  PetscCall(VecIsResident(v, &resident));
-  *space = resident ? &device_space : &host_space;
-  return PETSC_SUCCESS;
-}
-
 /* Even a write needs the old values: programs fill parts of such an array. */
 static PetscErrorCode UseOnHost(Vec v, bool writes, int loans, PetscScalar **array)
 {
@@ -225,11 +213,11 @@ static PetscErrorCode VecResetArray_Device(Vec v)
 /* Not every version of PETSc passes a sequential vector's operations on. */
 static PetscErrorCode VecDuplicate_Device(Vec v, Vec *copy)
 {
-  const MemorySpace *space;
+  bool resident;
 
   PetscCall(petsc_ops.duplicate(v, copy));
-  PetscCall(VecGetSpace(v, &space));
-  return HasOurOps(*copy) ? PETSC_SUCCESS : space->adopt(*copy);
+  PetscCall(VecIsResident(v, &resident));
+  return resident && !HasOurOps(*copy) ? VecAdoptOnDevice(*copy) : PETSC_SUCCESS;
 }
 
 /* One by one: PETSc would lay them on one array of the host's. */
@@ -262,8 +250,7 @@ PetscErrorCode VecAdoptOnDevice(Vec v)
     /* One may be left from an earlier type. */
     PetscCall(PetscObjectCompose((PetscObject)v, MIRROR_KEY, NULL));
     PetscCall(VecUseKernels(v));
-    VecSetDeviceUpdateOps(v->ops);
-    VecSetDeviceReductionOps(v->ops);
+    VecSetDeviceOps(v->ops);
     replace_array                   = v->ops->replacearray;
     place_array[VecIsBuiltOnMPI(v)] = v->ops->placearray;
     reset_array[VecIsBuiltOnMPI(v)] = v->ops->resetarray;
@@ -344,15 +331,16 @@ PetscErrorCode VecGetDeviceArray(Vec v, Access access, PetscScalar **array)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode VecRestoreDeviceArray(Vec v)
+PetscErrorCode VecRestoreDeviceArray(Vec v, Access access, PetscScalar **array)
 {
-  PetscScalar *host, *array;
+  PetscScalar *host, *petsc_array;
   Mirror      *mirror;
 
   PetscFunctionBegin;
+  if (!(access & ACCESS_WRITE)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscObjectStateIncrease((PetscObject)v));
-  PetscCall(GetPetscDeviceArray(v, ACCESS_ADDRESS, &array));
-  if (array) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetPetscDeviceArray(v, ACCESS_ADDRESS, &petsc_array));
+  if (petsc_array) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(GetMirror(v, &mirror));
   if (IsResident(v, mirror)) {
     /* The host may have read it between a Begin and its End. */

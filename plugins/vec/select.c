@@ -4,15 +4,15 @@
 
 static PetscErrorCode VecSetFromOptions_NodeAware(Vec v, OptionItems PetscOptionsObject)
 {
-  const PetscObject  object = (PetscObject)v;
-  const MemorySpace *present;
+  const PetscObject object = (PetscObject)v;
+  bool              resident;
 
   PetscFunctionBegin;
   if (VecIsBuiltOnMPI(v) && petsc_mpi_ops.setfromoptions)
     PetscCall(petsc_mpi_ops.setfromoptions(v, PetscOptionsObject));
   PetscCall(VecChooseHostKernels(v, object->options, object->prefix));
-  PetscCall(VecGetSpace(v, &present));
-  const MemorySpace *space = present;
+  PetscCall(VecIsResident(v, &resident));
+  const MemorySpace *const present = resident ? &device_space : &host_space, *space = present;
   PetscCall(ExecutorReadSpace(object->comm, object->options, object->prefix, &space));
   if (space != present) PetscCall(space->adopt(v));
   PetscFunctionReturn(PETSC_SUCCESS);

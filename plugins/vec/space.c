@@ -13,11 +13,6 @@ static PetscErrorCode RestoreHostArray(Vec v, Access access, PetscScalar **array
   return access == ACCESS_WRITE ? VecRestoreArrayWrite(v, array) : VecRestoreArray(v, array);
 }
 
-static PetscErrorCode RestoreDeviceArray(Vec v, Access access, PetscScalar **array)
-{
-  return access & ACCESS_WRITE ? VecRestoreDeviceArray(v) : PETSC_SUCCESS;
-}
-
 static PetscErrorCode SuspendDeviceArray(Vec v, Access access, PetscScalar **array)
 {
   return PETSC_SUCCESS;
@@ -42,7 +37,7 @@ const MemorySpace host_space = {
 const MemorySpace device_space = {
     .memory        = &device_memory,
     .get_array     = VecGetDeviceArray,
-    .restore_array = RestoreDeviceArray,
+    .restore_array = VecRestoreDeviceArray,
     .suspend_array = SuspendDeviceArray,
     .resume_array  = ResumeDeviceArray,
     .adopt         = VecAdoptOnDevice,

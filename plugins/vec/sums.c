@@ -30,25 +30,16 @@ static bool IsMarked(Vec v)
   return is_allowed && mark < object->int_idmax && object->intcomposeddata[mark];
 }
 
-/* Ranks may return these to the DM in different orders, which pairs them up anew. */
-static PetscErrorCode IsLentByDM(Vec v, bool *is_lent)
+PetscErrorCode VecAgreeOnNodeSums(Vec v, PetscMPIInt ranks)
 {
   DM dm;
 
-  PetscCall(VecGetDM(v, &dm));
-  *is_lent = false;
-  for (int i = 0; dm && i < DM_MAX_WORK_VECTORS; i++) *is_lent |= dm->globalout[i] == v;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode VecAgreeOnNodeSums(Vec v, PetscMPIInt ranks)
-{
-  bool is_lent = false;
-
   PetscFunctionBegin;
   if (!is_allowed || ranks == 1 || v->map->size != ranks || IsMarked(v)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(IsLentByDM(v, &is_lent));
-  if (is_lent) PetscFunctionReturn(PETSC_SUCCESS);
+  /* Ranks may return a DM's work vectors in different orders, which pairs them up anew. */
+  PetscCall(VecGetDM(v, &dm));
+  for (int i = 0; dm && i < DM_MAX_WORK_VECTORS; i++)
+    if (dm->globalout[i] == v) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecLearnPetscOps());
   if (v->ops->dot == petsc_mpi_ops.dot) VecSetSumOps(v->ops);
   if (VecHasOurSums(v->ops)) PetscCall(PetscObjectComposedDataSetInt((PetscObject)v, mark, 1));

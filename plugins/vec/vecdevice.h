@@ -13,10 +13,9 @@ PetscErrorCode VecShareMirror(PetscInt count, Vec vectors[], size_t length);
 /* These take any vector. One that lives on the host is copied each time; PETSc's device vectors are used in place.
    The array is never NULL, and stays the same from one call to the next. Writing ends with the second. */
 PetscErrorCode VecGetDeviceArray(Vec v, Access access, PetscScalar **array);
-PetscErrorCode VecRestoreDeviceArray(Vec v);
+PetscErrorCode VecRestoreDeviceArray(Vec v, Access access, PetscScalar **array);
 
 /* For the files of this folder. A vector that is lent to the host, or lies on a placed array, is not resident. */
 PetscErrorCode VecIsResident(Vec v, bool *resident);
-PetscErrorCode VecGetSpace(Vec v, const MemorySpace **space);
 PetscErrorCode VecAdoptOnHost(Vec v);
 PetscErrorCode VecAdoptOnDevice(Vec v);
