@@ -3,6 +3,7 @@
 #include <nodeaware.h>
 #include <petsc/private/petscimpl.h>
 
+#include "base/module.h"
 #include "base/options.h"
 #include "base/spare.h"
 #include "device/device.h"
@@ -79,21 +80,21 @@ PetscErrorCode ExecutorTunesVectors(PetscOptions options, const char prefix[], b
 {
   const char *prefixes[]       = {NULL, prefix};
   char        name[NAME_BYTES] = "";
-  PetscBool   portable = PETSC_FALSE, is_reference = PETSC_FALSE, set;
+  PetscBool   portable         = PETSC_FALSE;
 
   PetscFunctionBegin;
   for (int i = 0; i < (prefix ? 2 : 1); i++) {
-    PetscCall(PetscOptionsGetString(options, prefixes[i], "-nodeaware_executor", name, sizeof(name), &set));
-    if (set) PetscCall(PetscStrcmp(name, "reference", &is_reference));
+    PetscCall(PetscOptionsGetString(options, prefixes[i], "-nodeaware_executor", name, sizeof(name), NULL));
     PetscCall(PetscOptionsGetBool(options, prefixes[i], "-nodeaware_cpu_portable", &portable, NULL));
   }
-  *tuned = !is_reference && !portable;
+  *tuned = strcmp(name, "reference") != 0 && !portable;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode NodeAwareRegisterThreads(void)
 {
-  PetscInt count = 1;
+  PetscInt       count = 1;
+  ParallelForFn *parallel_for;
 
   PetscFunctionBegin;
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware thread options", "Sys");
@@ -106,6 +107,12 @@ PetscErrorCode NodeAwareRegisterThreads(void)
   const int granted = 1 + SpareMemoryTakeStacks((int)count - 1);
   if (granted < count) PetscCall(PetscInfo(NULL, "Memory is short, so this rank runs %d threads\n", granted));
   ExecutorSetThreads(granted);
+  if (ExecutorThreads() == 1) PetscFunctionReturn(PETSC_SUCCESS);
+
+  const char *failure =
+      ModuleFind("libnodeaware-openmp.so", MODULE_LOCAL, "NodeAwareParallelFor", (void **)&parallel_for);
+  PetscCheck(!failure, PETSC_COMM_SELF, PETSC_ERR_LIB, "-nodeaware_threads cannot open OpenMP: %s", failure);
+  ExecutorSetParallelFor(parallel_for);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,9 +3,7 @@
 #include <nodeaware.h>
 
 #include "base/log.h"
-#include "base/module.h"
 #include "executor.h"
-#include "kernels/cpu/threaded.h"
 #include "vec/sums.h"
 
 _Static_assert(sizeof(KernelScalar) == sizeof(PetscScalar) && sizeof(KernelIndex) == sizeof(PetscInt),
@@ -73,18 +71,6 @@ static PetscErrorCode CheckRunningPetsc(void)
   return PETSC_ERR_LIB;
 }
 
-static PetscErrorCode OpenThreads(void)
-{
-  ParallelForFn *parallel_for;
-
-  PetscFunctionBegin;
-  const char *failure =
-      ModuleFind("libnodeaware-openmp.so", MODULE_LOCAL, "NodeAwareParallelFor", (void **)&parallel_for);
-  PetscCheck(!failure, PETSC_COMM_SELF, PETSC_ERR_LIB, "-nodeaware_threads cannot open OpenMP: %s", failure);
-  ExecutorSetParallelFor(parallel_for);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode FinalizePackage(void)
 {
   initialized = PETSC_FALSE;
@@ -109,7 +95,6 @@ static PetscErrorCode InitializePackage(void)
                              NULL));
   PetscOptionsEnd();
   PetscCall(NodeAwareRegisterThreads());
-  if (ExecutorThreads() > 1) PetscCall(OpenThreads());
   PetscBool vectors = everywhere;
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware vector options", "Vec");
   PetscCall(PetscOptionsBool("-nodeaware_vectors", "Speed up every standard vector, as -nodeaware does", NULL, vectors,

@@ -84,12 +84,10 @@ typedef PetscInt          RankCount;
 #endif
 
 /* A container's destructor takes the context itself, its address, or its address as a plain pointer. */
-#if PETSC_VERSION_GE(3, 25, 0)
-typedef void *ContainerArgument;
-#elif PETSC_VERSION_GE(3, 23, 0)
-typedef void            **ContainerArgument;
+#if PETSC_VERSION_GE(3, 23, 0) && PETSC_VERSION_LT(3, 25, 0)
+typedef void **ContainerArgument;
 #else
-typedef void *ContainerArgument;
+typedef void             *ContainerArgument;
 #endif
 
 static inline void *ContainerContext(ContainerArgument argument)
