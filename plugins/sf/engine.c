@@ -1,20 +1,9 @@
 #include "sf/engine.h"
 
-#include <petsc/private/sfimpl.h>
+#include <petsc/private/petscimpl.h>
 
 #include "base/options.h"
 #include "base/spare.h"
-
-bool SFMpiServesDevices(PetscSF sf)
-{
-#if PetscDefined(HAVE_DEVICE)
-  return sf->use_gpu_aware_mpi &&
-         (PetscDeviceInitialized(PETSC_DEVICE_CUDA) || PetscDeviceInitialized(PETSC_DEVICE_HIP) ||
-          PetscDeviceInitialized(PETSC_DEVICE_SYCL));
-#else
-  return false;
-#endif
-}
 
 /* The usual case: all ranks ask for the same, and none has a limit on memory. MPI reduces one word in fewer steps than
    several, so a rank sends its request as 32 bits and their complement. A bit that ends up set in both halves differs. */

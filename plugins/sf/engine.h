@@ -22,8 +22,6 @@ typedef struct {
 /* Collective, and waits for all ranks. Turns what each rank asks for into settings that suit them all, and that leave
    each room for buffers of `item_count` items. The choice is the caller's own; it becomes the highest of all ranks'. */
 PetscErrorCode SFEngineAgree(MPI_Comm comm, size_t item_count, ExchangeSettings *settings, int *choice);
-/* On this rank. Then the basic SF keeps a device's items off the host, which the engine cannot. */
-bool SFMpiServesDevices(PetscSF sf);
 
 /* Collective. The SF is set up, and its rank lists are the basic SF's. */
 PetscErrorCode SFEngineSetUp(SFEngine *engine, PetscSF sf);
@@ -39,9 +37,8 @@ PetscErrorCode SFEngineDropPlans(SFEngine *engine);
 PetscErrorCode SFEngineRebind(SFEngine *engine, PetscSF sf);
 
 /* Leaves *taken false, alike on all ranks, for an operation that the basic SF should do instead. */
-PetscErrorCode SFEngineBegin(SFEngine *engine, SFCall call, bool *taken);
-PetscErrorCode SFEngineBeginWithMemType(SFEngine *engine, SFCall call, PetscMemType source_memory,
-                                        PetscMemType target_memory, bool *taken);
+PetscErrorCode SFEngineBegin(SFEngine *engine, SFCall call, PetscMemType source_memory, PetscMemType target_memory,
+                             bool *taken);
 PetscErrorCode SFEngineEnd(SFEngine *engine, SFCall call, bool *taken);
 
 PetscErrorCode SFEngineReadOptions(PetscObject owner, const char prefix[], ExchangeSettings *settings);

@@ -1,6 +1,4 @@
 /* Begins and ends calls. Whether the engine or the basic SF takes one depends only on what all ranks know alike. */
-#include <petsc/private/sfimpl.h>
-
 #include "base/log.h"
 #include "sf/engine.h"
 
@@ -59,8 +57,8 @@ static PetscErrorCode Start(SFEngine *engine, SFRequest *request)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SFEngineBeginWithMemType(SFEngine *engine, SFCall call, PetscMemType source_memory,
-                                        PetscMemType target_memory, bool *taken)
+PetscErrorCode SFEngineBegin(SFEngine *engine, SFCall call, PetscMemType source_memory, PetscMemType target_memory,
+                             bool *taken)
 {
   SFRequest request = {.call = call, .source_memory = source_memory, .target_memory = target_memory};
 
@@ -73,11 +71,6 @@ PetscErrorCode SFEngineBeginWithMemType(SFEngine *engine, SFCall call, PetscMemT
   PetscCall(AddRequest(engine, &request));
   if (request.is_staged) PetscCall(StagingCombineOwn(&engine->staging, engine->sf, &request));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SFEngineBegin(SFEngine *engine, SFCall call, bool *taken)
-{
-  return SFEngineBeginWithMemType(engine, call, PETSC_MEMTYPE_HOST, PETSC_MEMTYPE_HOST, taken);
 }
 
 static bool HasArraysOf(const SFRequest *request, SFCall call)

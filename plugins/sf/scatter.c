@@ -13,7 +13,7 @@ static PetscErrorCode ScatterBegin_Host(Scatter *scatter, SFCall call)
   const double started = UsageClock(scatter->usage);
   bool         taken   = false;
 
-  if (scatter->engine) PetscCall(SFEngineBegin(scatter->engine, call, &taken));
+  if (scatter->engine) PetscCall(SFEngineBegin(scatter->engine, call, PETSC_MEMTYPE_HOST, PETSC_MEMTYPE_HOST, &taken));
   if (!taken)
     PetscCall((call.direction == SF_BROADCAST ? PetscSFBcastWithMemTypeBegin : PetscSFReduceWithMemTypeBegin)(
         scatter->sf, call.unit, PETSC_MEMTYPE_HOST, call.source, PETSC_MEMTYPE_HOST, call.target, call.op));

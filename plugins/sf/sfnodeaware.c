@@ -57,12 +57,9 @@ static PetscErrorCode FollowRemapping(PetscSF sf, SFEngine *engine)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SetUpEngine(PetscSF sf)
+static PetscErrorCode SetUpEngine(PetscSF sf, SFEngine *engine)
 {
-  SFEngine *engine;
-
   PetscFunctionBegin;
-  PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   /* VecScatterRemap(), on which DMLocalToLocal() rests, accepts no other name. */
   if (sf->vscat.from_n >= 0) PetscCall(RenameIfOurs(sf, sf, PETSCSFBASIC));
   sf->setupcalled = PETSC_TRUE;
@@ -77,7 +74,7 @@ static PetscErrorCode PetscSFSetUp_NodeAware(PetscSF sf)
   PetscCall(basic.SetUp(sf));
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   PetscCall(PetscSFNodeAwareAgree(sf, engine));
-  return SetUpEngine(sf);
+  return SetUpEngine(sf, engine);
 }
 
 static PetscErrorCode PetscSFReset_NodeAware(PetscSF sf)
@@ -128,7 +125,7 @@ static PetscErrorCode PetscSFSetFromOptions_NodeAware(PetscSF sf, OptionItems Pe
   ExchangeSettings settings = engine->asked;
   PetscCall(SFEngineReadOptions((PetscObject)sf, ((PetscObject)sf)->prefix, &settings));
   /* With no change this waits for no one, as in the basic SF. */
-  if (SFEngineSettingsDiffer(&settings, &engine->asked)) PetscCall(PetscSFNodeAwareConfigure(sf, &settings));
+  if (SFEngineSettingsDiffer(&settings, &engine->asked)) PetscCall(PetscSFNodeAwareConfigure(sf, engine, &settings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -187,7 +184,7 @@ static PetscErrorCode PetscSFCreateEmbeddedRootSF_NodeAware(PetscSF sf, PetscInt
   derived->settings           = engine->settings;
   derived->mpi_serves_devices = engine->mpi_serves_devices;
   PetscCall(RenameIfOurs(sf, *embedded, PETSCSFNODEAWARE));
-  PetscCall(SetUpEngine(*embedded));
+  PetscCall(SetUpEngine(*embedded, derived));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -201,8 +198,7 @@ static PetscErrorCode Begin(PetscSF sf, SFDirection direction, MPI_Datatype unit
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   const double started = UsageClock(engine->usages[direction]);
   PetscCall(FollowRemapping(sf, engine));
-  PetscCall(SFEngineBeginWithMemType(engine, (SFCall){direction, unit, source, target, op}, source_memory,
-                                     target_memory, &taken));
+  PetscCall(SFEngineBegin(engine, (SFCall){direction, unit, source, target, op}, source_memory, target_memory, &taken));
   if (!taken)
     PetscCall((direction == SF_BROADCAST ? basic.BcastBegin : basic.ReduceBegin)(sf, unit, source_memory, source,
                                                                                  target_memory, target, op));

@@ -37,7 +37,7 @@ static PetscErrorCode Change(PetscSF sf, const Strategy *strategy, const PetscBo
   if (strategy) settings.strategy = *strategy;
   if (relay) settings.relay = *relay;
   if (split_bytes) settings.split_bytes = *split_bytes;
-  PetscCall(PetscSFNodeAwareConfigure(sf, &settings));
+  PetscCall(PetscSFNodeAwareConfigure(sf, engine, &settings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

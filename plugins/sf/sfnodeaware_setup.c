@@ -53,9 +53,21 @@ static PetscErrorCode CountBufferedItems(PetscSF sf, size_t *count)
   return PETSC_SUCCESS;
 }
 
+/* On this rank. Then the basic SF keeps a device's items off the host, which the engine cannot. */
+static bool MpiServesDevices(PetscSF sf)
+{
+#if PetscDefined(HAVE_DEVICE)
+  return sf->use_gpu_aware_mpi &&
+         (PetscDeviceInitialized(PETSC_DEVICE_CUDA) || PetscDeviceInitialized(PETSC_DEVICE_HIP) ||
+          PetscDeviceInitialized(PETSC_DEVICE_SYCL));
+#else
+  return false;
+#endif
+}
+
 PetscErrorCode PetscSFNodeAwareAgree(PetscSF sf, SFEngine *engine)
 {
-  int    mpi_serves_devices = SFMpiServesDevices(sf);
+  int    mpi_serves_devices = MpiServesDevices(sf);
   size_t count;
 
   PetscFunctionBegin;
@@ -101,14 +113,12 @@ PetscErrorCode PetscSFNodeAwareStopEngine(SFEngine *engine)
   return SFEngineDropPlans(engine);
 }
 
-PetscErrorCode PetscSFNodeAwareConfigure(PetscSF sf, const ExchangeSettings *settings)
+PetscErrorCode PetscSFNodeAwareConfigure(PetscSF sf, SFEngine *engine, const ExchangeSettings *settings)
 {
-  SFEngine *engine;
+  const ExchangeSettings before = engine->settings;
 
   PetscFunctionBegin;
-  PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
-  const ExchangeSettings before = engine->settings;
-  engine->asked                 = *settings;
+  engine->asked = *settings;
   if (sf->setupcalled) PetscCall(PetscSFNodeAwareAgree(sf, engine));
   if (!SFEngineSettingsDiffer(&before, &engine->settings)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SFEngineDropPlans(engine));

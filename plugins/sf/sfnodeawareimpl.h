@@ -13,7 +13,7 @@ PetscErrorCode PetscSFNodeAwareGetEngine(PetscSF sf, SFEngine **engine);
 PetscErrorCode PetscSFSetTypeStockBasic(PetscSF sf);
 
 /* sfnodeaware_setup.c. These three are collective, and may wait for all ranks once the basic SF is set up. */
-PetscErrorCode PetscSFNodeAwareConfigure(PetscSF sf, const ExchangeSettings *settings);
+PetscErrorCode PetscSFNodeAwareConfigure(PetscSF sf, SFEngine *engine, const ExchangeSettings *settings);
 PetscErrorCode PetscSFNodeAwareAgree(PetscSF sf, SFEngine *engine);
 PetscErrorCode PetscSFNodeAwareStartEngine(PetscSF sf, SFEngine *engine);
 
