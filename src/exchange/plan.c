@@ -140,7 +140,7 @@ static Span LocalEdges(const Edges *edges, PetscMPIInt rank)
 
 static bool LieEndToEnd(const Edges *edges, PetscInt first_edge)
 {
-  for (PetscInt edge = first_edge + 1; edges->count && edge < edges->offsets[edges->count]; edge++)
+  for (PetscInt edge = first_edge + 1; edge < EdgeTotal(edges); edge++)
     if (EdgeIndex(edges, edge) != EdgeIndex(edges, edge - 1) + 1) return false;
   return true;
 }

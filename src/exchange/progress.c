@@ -123,16 +123,6 @@ static PetscErrorCode TryForwarding(ExchangeRequest *request)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode TestAll(PetscInt count, MPI_Request requests[], bool *done)
-{
-  int flag;
-
-  PetscFunctionBegin;
-  PetscCallMPI(MPI_Testall((PetscMPIInt)count, requests, &flag, MPI_STATUSES_IGNORE));
-  *done = flag;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode TestWrites(ExchangeRequest *request)
 {
   const Plan *plan = request->plan;
@@ -150,14 +140,16 @@ PetscErrorCode ExchangeRequestAdvance(ExchangeRequest *request)
 
   PetscFunctionBegin;
   if (!request->forwarded) PetscCall(TryForwarding(request));
-  if (!request->received) PetscCall(TestAll(plan->receive_count, request->receives, &request->received));
+  if (!request->received)
+    PetscCallMPI(
+        MPI_Testall((PetscMPIInt)plan->receive_count, request->receives, &request->received, MPI_STATUSES_IGNORE));
   if (request->received && !request->published && plan->published + 1 == request->number) {
     PetscCall(MailboxPublish(plan->inbox, request->operation.item_bytes, &request->inbox));
     request->published = true;
     plan->published    = request->number;
   }
   if (request->received && request->forwarded && !request->sent)
-    PetscCall(TestAll(plan->send_count, request->sends, &request->sent));
+    PetscCallMPI(MPI_Testall((PetscMPIInt)plan->send_count, request->sends, &request->sent, MPI_STATUSES_IGNORE));
   if (request->published && !request->posted) PetscCall(TestWrites(request));
   if (!request->arrived)
     PetscCall(PollReaders(request, plan->feed_reader_count, plan->reader_count, &request->arrived));

@@ -15,7 +15,8 @@ struct ExchangeRequest {
   MailboxRead     *reads;
   MailboxWrite     outbox, feed, inbox;
   bool             source_by_edge, receives_in_place;
-  bool             forwarded, sent, received, published, posted, arrived;
+  bool             forwarded, published, posted, arrived;
+  int              sent, received; /* flags that MPI sets */
   ExchangeRequest *next;
 };
 

@@ -63,14 +63,11 @@ PetscErrorCode TrafficGatherIncoming(const Topology *topology, const Edges *rece
     const PetscMPIInt source = receives->ranks[i];
 
     if (IsOnNode(topology, source)) continue;
-    mine[count++] = (TrafficEntry){topology->node_of[source],
-                                   source,
-                                   topology->node_rank,
-                                   1,
-                                   EdgeCount(receives, i),
-                                   lengths ? lengths[i] : 0,
-                                   0,
-                                   0};
+    mine[count++] = (TrafficEntry){.other_node = topology->node_of[source],
+                                   .source     = source,
+                                   .reporter   = topology->node_rank,
+                                   .edge_count = EdgeCount(receives, i),
+                                   .length     = lengths ? lengths[i] : 0};
   }
   PetscCall(Gather(topology, mine, count, table));
   for (PetscInt first = 0, end = 0; !lengths && first < table->entry_count; first = end) {

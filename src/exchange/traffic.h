@@ -11,8 +11,8 @@
 /* A send list, as its sender or as one of its readers reports it. */
 typedef struct {
   PetscMPIInt other_node, source;
-  PetscMPIInt reporter; /* by rank in the node */
-  PetscMPIInt neighbour_count;
+  PetscMPIInt reporter;        /* by rank in the node */
+  PetscMPIInt neighbour_count; /* only as its sender reports it */
   PetscInt    edge_count, length;
   PetscInt64  start; /* in its message */
   PetscInt    message;
