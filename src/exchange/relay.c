@@ -3,12 +3,6 @@
 #include "exchange/plan.h"
 #include "exchange/traffic.h"
 
-/* Where the items of each neighbour on another node lie in its send list. Both NULL if send lists keep their repeats. */
-typedef struct {
-  PetscInt *lengths; /* of each neighbour's send list */
-  PetscInt *places;  /* for each edge */
-} ListPlaces;
-
 typedef struct {
   Plan           *plan;
   const Topology *topology;
@@ -220,16 +214,22 @@ static PetscErrorCode DeliverFromInboxes(const Builder *builder, const Edges *re
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* `places` has those of the senders' lists, by this rank's edges and neighbours. Both are NULL to keep repeats. */
 static PetscErrorCode Build(const Port *port, const Graph *graph, Strategy strategy, PetscInt piece_length,
-                            const SendLists *lists, ListPlaces places, Plan **plan)
+                            const SendLists *lists, const PetscInt places[], Plan **plan)
 {
-  const Topology *topology = port->topology;
-  const Edges    *receives = &graph->receives;
-  Builder         builder  = {.topology = topology};
+  const Topology *topology     = port->topology;
+  const Edges    *receives     = &graph->receives;
+  Builder         builder      = {.topology = topology};
+  SendLists       with_repeats = {0};
 
   PetscFunctionBegin;
+  if (!lists) {
+    PetscCall(SendListsCreate(topology, &graph->sends, true, &with_repeats));
+    lists = &with_repeats;
+  }
   PetscCall(TrafficGatherOutgoing(topology, lists, &builder.outgoing));
-  PetscCall(TrafficGatherIncoming(topology, receives, places.lengths, &builder.incoming));
+  PetscCall(TrafficGatherIncoming(topology, receives, places ? places + EdgeTotal(receives) : NULL, &builder.incoming));
   PetscCall(TrafficAssignRelays(topology, strategy, piece_length, &builder.outgoing));
   PetscCall(TrafficAssignRelays(topology, strategy, piece_length, &builder.incoming));
   PetscCall(TrafficExchangeRelays(port, strategy, &builder.outgoing, &builder.incoming));
@@ -243,10 +243,11 @@ static PetscErrorCode Build(const Port *port, const Graph *graph, Strategy strat
   PetscCall(AddInboxes(&builder));
   for (PetscMPIInt i = 0; i < receives->count; i++) {
     if (IsOnNode(topology, receives->ranks[i])) PetscCall(PlanDeliverFromOutbox(*plan, receives, i));
-    else PetscCall(DeliverFromInboxes(&builder, receives, i, places.places));
+    else PetscCall(DeliverFromInboxes(&builder, receives, i, places));
   }
   PetscCall(PlanBind(*plan, graph));
 
+  PetscCall(SendListsDestroy(&with_repeats));
   PetscCall(TrafficDestroy(&builder.outgoing));
   PetscCall(TrafficDestroy(&builder.incoming));
   PetscCall(PetscFree(builder.first_pieces));
@@ -254,28 +255,15 @@ static PetscErrorCode Build(const Port *port, const Graph *graph, Strategy strat
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode BuildWithRepeats(const Port *port, const Graph *graph, Strategy strategy, PetscInt piece_length,
-                                       Plan **plan)
-{
-  SendLists lists;
-
-  PetscFunctionBegin;
-  PetscCall(SendListsCreate(port->topology, &graph->sends, true, &lists));
-  PetscCall(Build(port, graph, strategy, piece_length, &lists, (ListPlaces){0}, plan));
-  PetscCall(SendListsDestroy(&lists));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* The edges to other nodes, with one more for each neighbour. Their items are all edges, then all neighbours. */
-static PetscErrorCode CreatePlaceEdges(const Topology *topology, const Edges *edges, Edges *result, PetscInt **items)
+static PetscErrorCode CreatePlaceEdges(const Topology *topology, const Edges *edges, Edges *result)
 {
   const PetscInt total = EdgeTotal(edges);
   PetscMPIInt   *ranks, count = 0;
   PetscInt      *offsets, *indices;
 
   PetscFunctionBegin;
-  PetscCall(PetscCalloc4(edges->count, &ranks, edges->count + 1, &offsets, total + edges->count, &indices,
-                         total + edges->count + 1, items));
+  PetscCall(PetscCalloc3(edges->count, &ranks, edges->count + 1, &offsets, total + edges->count, &indices));
   for (PetscMPIInt i = 0; i < edges->count; i++) {
     PetscInt next = offsets[count];
 
@@ -289,43 +277,29 @@ static PetscErrorCode CreatePlaceEdges(const Topology *topology, const Edges *ed
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int CompareNodes(const void *node, const void *list)
-{
-  return *(const PetscMPIInt *)node - ((const SendList *)list)->node;
-}
-
 /* Only the sender knows which edges repeat an item. It tells the readers through a three-step plan with repeats. */
 PetscErrorCode PlanCreateRelayed(const Port *port, const Graph *graph, Strategy strategy, PetscInt piece_length,
                                  const SendLists *lists, Plan **plan)
 {
-  const Edges   *sends = &graph->sends, *receives = &graph->receives;
-  const PetscInt sent = EdgeTotal(sends), received = EdgeTotal(receives);
-  Graph          place_graph;
-  Plan          *place_plan;
-  PetscInt      *own_places, *remote_places;
+  Graph     place_graph;
+  Plan     *place_plan;
+  PetscInt *places;
 
   PetscFunctionBegin;
   if (!lists) {
-    PetscCall(BuildWithRepeats(port, graph, strategy, piece_length, plan));
+    PetscCall(Build(port, graph, strategy, piece_length, NULL, NULL, plan));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(CreatePlaceEdges(port->topology, sends, &place_graph.sends, &own_places));
-  PetscCall(CreatePlaceEdges(port->topology, receives, &place_graph.receives, &remote_places));
-  PetscCall(PetscArraycpy(own_places, lists->places, sent));
-  for (PetscMPIInt i = 0; lists->count && i < sends->count; i++) {
-    const SendList *list = bsearch(&port->topology->node_of[sends->ranks[i]], lists->list, (size_t)lists->count,
-                                   sizeof(SendList), CompareNodes);
-
-    if (list) own_places[sent + i] = list->length;
-  }
-  PetscCall(BuildWithRepeats(port, &place_graph, STRATEGY_THREESTEP, piece_length, &place_plan));
-  PetscCall(PlanCopy(place_plan, MPIU_INT, own_places, remote_places));
+  PetscCall(CreatePlaceEdges(port->topology, &graph->sends, &place_graph.sends));
+  PetscCall(CreatePlaceEdges(port->topology, &graph->receives, &place_graph.receives));
+  PetscCall(PetscCalloc1(EdgeTotal(&graph->receives) + graph->receives.count + 1, &places));
+  PetscCall(Build(port, &place_graph, STRATEGY_THREESTEP, piece_length, NULL, NULL, &place_plan));
+  PetscCall(PlanCopy(place_plan, MPIU_INT, lists->places, places));
   PetscCall(PlanDestroy(&place_plan));
+  PetscCall(PetscFree3(place_graph.sends.ranks, place_graph.sends.offsets, place_graph.sends.indices));
+  PetscCall(PetscFree3(place_graph.receives.ranks, place_graph.receives.offsets, place_graph.receives.indices));
 
-  PetscCall(
-      Build(port, graph, strategy, piece_length, lists, (ListPlaces){remote_places + received, remote_places}, plan));
-  PetscCall(PetscFree4(place_graph.sends.ranks, place_graph.sends.offsets, place_graph.sends.indices, own_places));
-  PetscCall(PetscFree4(place_graph.receives.ranks, place_graph.receives.offsets, place_graph.receives.indices,
-                       remote_places));
+  PetscCall(Build(port, graph, strategy, piece_length, lists, places, plan));
+  PetscCall(PetscFree(places));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

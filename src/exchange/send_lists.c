@@ -21,7 +21,7 @@ static PetscErrorCode RemoveRepeats(const Edges *sends, SendList *list, PetscInt
 }
 
 /* The keys are the neighbours of one node, as node * neighbour count + neighbour. */
-static PetscErrorCode FillSendList(const Edges *sends, const PetscInt64 keys[], SendList *list, PetscInt places[])
+static PetscErrorCode FillSendList(const Edges *sends, const PetscInt64 keys[], SendList *list)
 {
   PetscFunctionBegin;
   for (PetscMPIInt i = 0; i < list->neighbour_count; i++)
@@ -30,10 +30,7 @@ static PetscErrorCode FillSendList(const Edges *sends, const PetscInt64 keys[], 
   for (PetscMPIInt i = 0; i < list->neighbour_count; i++) {
     const PetscInt *range = sends->offsets + keys[i] % sends->count;
 
-    for (PetscInt edge = range[0]; edge < range[1]; edge++) {
-      places[edge]                = list->length;
-      list->edges[list->length++] = edge;
-    }
+    for (PetscInt edge = range[0]; edge < range[1]; edge++) list->edges[list->length++] = edge;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -47,7 +44,7 @@ PetscErrorCode SendListsCreate(const Topology *topology, const Edges *sends, boo
   *lists = (SendLists){0};
   if (!sends->count) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1(sends->count, &keys));
-  PetscCall(PetscCalloc2(sends->count, &lists->list, sends->offsets[sends->count], &lists->places));
+  PetscCall(PetscCalloc2(sends->count, &lists->list, EdgeTotal(sends) + (size_t)sends->count, &lists->places));
   for (PetscMPIInt i = 0; i < sends->count; i++)
     if (!IsOnNode(topology, sends->ranks[i]))
       keys[key_count++] = (PetscInt64)topology->node_of[sends->ranks[i]] * sends->count + i;
@@ -58,8 +55,10 @@ PetscErrorCode SendListsCreate(const Topology *topology, const Edges *sends, boo
     list->node = (PetscMPIInt)(keys[first] / sends->count);
     while (end < key_count && keys[end] / sends->count == list->node) end++;
     list->neighbour_count = (PetscMPIInt)(end - first);
-    PetscCall(FillSendList(sends, keys + first, list, lists->places));
-    if (!with_repeats) PetscCall(RemoveRepeats(sends, list, lists->places));
+    PetscCall(FillSendList(sends, keys + first, list));
+    if (with_repeats) continue;
+    PetscCall(RemoveRepeats(sends, list, lists->places));
+    for (PetscInt i = first; i < end; i++) lists->places[EdgeTotal(sends) + keys[i] % sends->count] = list->length;
   }
   PetscCall(PetscFree(keys));
   PetscFunctionReturn(PETSC_SUCCESS);

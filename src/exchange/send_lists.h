@@ -12,8 +12,9 @@ typedef struct {
 
 typedef struct {
   PetscInt  count;
-  SendList *list;   /* by ascending node */
-  PetscInt *places; /* for each edge to another node, its item's place in the send list */
+  SendList *list; /* by ascending node */
+  /* Only without repeats: for each edge its item's place in its send list, then for each neighbour that list's length. */
+  PetscInt *places;
 } SendLists;
 
 /* Not collective. With repeats, a send list is its edges in order; without, it has each index once, ascending. */
