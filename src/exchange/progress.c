@@ -176,7 +176,7 @@ PetscErrorCode ExchangeRequestStart(ExchangeRequest *request, bool sends_in_plac
   Plan *plan = request->plan;
 
   PetscFunctionBegin;
-  request->forwarded = request->sent = !plan->send_count;
+  request->sent = request->forwarded = !plan->send_count;
   request->received                  = !plan->receive_count;
   request->published                 = !plan->inbox;
   request->posted = request->arrived = false;
