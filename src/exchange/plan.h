@@ -71,10 +71,6 @@ PetscErrorCode PlanBind(Plan *plan, const Graph *graph);
 PetscErrorCode PlanDestroy(Plan **address);
 
 /* All ranks begin a plan's exchanges in the same order, and may end them in any. Neither array is touched between. */
-PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *source, void *target);
-/* Ends the exchange that began with these arguments, if there is one. */
-PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *target, bool *found);
-/* The same for a caller that keeps the request itself. */
 PetscErrorCode ExchangeRequestBegin(Plan *plan, const Operation *operation, const void *source, void *target,
                                     ExchangeRequest **result);
 PetscErrorCode ExchangeRequestEnd(ExchangeRequest *request);

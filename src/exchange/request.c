@@ -187,22 +187,6 @@ PetscErrorCode ExchangeRequestReceive(ExchangeRequest *request, void *items)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PlanBegin(Plan *plan, const Operation *operation, const void *source, void *target)
-{
-  return ExchangeRequestBegin(plan, operation, source, target, &(ExchangeRequest *){NULL});
-}
-
-PetscErrorCode PlanEnd(Plan *plan, MPI_Datatype unit, const void *source, void *target, bool *found)
-{
-  ExchangeRequest *request = active_requests;
-
-  while (request && (request->plan != plan || request->source != source || request->target != target ||
-                     request->operation.unit != unit))
-    request = request->next;
-  *found = request != NULL;
-  return request ? ExchangeRequestEnd(request) : PETSC_SUCCESS;
-}
-
 PetscErrorCode PlanCopy(Plan *plan, MPI_Datatype unit, const void *source, void *target)
 {
   Operation        copy;

@@ -84,7 +84,8 @@ static PetscErrorCode BeginSide(const Side *side)
     }
   }
   PetscCall(OperationDescribe(MPI_INT64_T, MPI_REPLACE, &copy));
-  PetscCall(PlanBegin(side->plan->rendezvous.locations.plan, &copy, work->piece_offsets, work->part_offsets));
+  PetscCall(ExchangeRequestBegin(side->plan->rendezvous.locations.plan, &copy, work->piece_offsets, work->part_offsets,
+                                 &work->locating));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -162,11 +163,9 @@ static PetscErrorCode MoveSpareParts(const Side *side)
 static PetscErrorCode PostMessages(const Side *side)
 {
   RelayWork *work = side->work;
-  bool       found;
 
   PetscFunctionBegin;
-  PetscCall(
-      PlanEnd(side->plan->rendezvous.locations.plan, MPI_INT64_T, work->piece_offsets, work->part_offsets, &found));
+  PetscCall(ExchangeRequestEnd(work->locating));
   PetscCall(LocateParts(side));
   if (!side->incoming) PetscCall(MoveSpareParts(side));
   for (PetscInt i = 0; i < side->plan->count; i++) {

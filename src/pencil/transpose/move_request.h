@@ -19,15 +19,16 @@ typedef struct {
 /* For one direction of the aggregated messages. An offset is a piece's start where the owner is the relay, and else
    in the heap. */
 typedef struct {
-  PetscMPIInt   tag;
-  int64_t      *piece_offsets, *part_offsets;
-  PetscScalar **part_values;
-  MPI_Aint     *part_addresses;
-  PetscMPIInt  *part_lengths;
-  MPI_Request  *piece_requests, *requests;
-  char         *lists; /* the memory of the arrays above */
-  size_t        list_bytes;
-  Store         spare; /* for other ranks' pieces that lie outside the heap */
+  PetscMPIInt      tag;
+  int64_t         *piece_offsets, *part_offsets;
+  ExchangeRequest *locating; /* exchanges those */
+  PetscScalar    **part_values;
+  MPI_Aint        *part_addresses;
+  PetscMPIInt     *part_lengths;
+  MPI_Request     *piece_requests, *requests;
+  char            *lists; /* the memory of the arrays above */
+  size_t           list_bytes;
+  Store            spare; /* for other ranks' pieces that lie outside the heap */
 } RelayWork;
 
 struct MoveRequest {
@@ -45,6 +46,7 @@ struct MoveRequest {
   Location           *sent_locations, *received_locations;
   char               *lists; /* the memory of the six arrays above */
   size_t              list_bytes;
+  ExchangeRequest    *locating;                       /* exchanges the locations */
   WorkArray           device_piece, device_pieces[2]; /* one on its way to or from the host; all sent and received */
   MessageGroup        message_group;
   RelayWork           relay_work[2];

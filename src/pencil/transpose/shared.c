@@ -67,8 +67,8 @@ PetscErrorCode SharedOfferPieces(MoveRequest *request)
                     request->sent_locations + (size_t)(i - sends->message_count) * request->field_count));
   PetscCall(UnitResize(&request->location_unit, request->field_count * (int64_t)sizeof(Location), MPI_BYTE));
   PetscCall(OperationDescribe(request->location_unit.type, MPI_REPLACE, &copy));
-  PetscCall(
-      PlanBegin(request->move->rendezvous.locations.plan, &copy, request->sent_locations, request->received_locations));
+  PetscCall(ExchangeRequestBegin(request->move->rendezvous.locations.plan, &copy, request->sent_locations,
+                                 request->received_locations, &request->locating));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -130,11 +130,9 @@ static PetscErrorCode FetchPieces(MoveRequest *request)
 {
   const Move    *move  = request->move;
   const PetscInt first = move->receives.message_count, count = move->receives.count - first;
-  bool           found;
 
   PetscFunctionBegin;
-  CallAsComm(PlanEnd(move->rendezvous.locations.plan, request->location_unit.type, request->sent_locations,
-                     request->received_locations, &found));
+  CallAsComm(ExchangeRequestEnd(request->locating));
   /* Each rank starts with another peer, to spread the reads over the node's memory. */
   for (PetscInt step = 0; step < count; step++) {
     const PetscInt i = (move->topology->node_rank + step) % count;
