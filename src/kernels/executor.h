@@ -1,4 +1,4 @@
-/* An executor says where memory lives and where kernels run. */
+/* An executor says which kernels run, and where. */
 #pragma once
 
 #include "kernels/vectors.h"
@@ -67,10 +67,7 @@ typedef struct {
   bool        is_tuned;  /* its last four kernels beat PETSc's own loops, which callers run otherwise */
   bool        on_device; /* vectors are multiplied on the device of device.h; the kernels below serve all else */
 
-  void *(*allocate)(size_t bytes); /* aligned to a cache line; NULL on failure */
-  void (*release)(void *memory);
-  void (*copy)(void *to, const void *from, size_t bytes);
-  void (*zero)(void *memory, size_t bytes);
+  void (*copy)(void *to, const void *from, size_t bytes); /* NULL stands for zeros */
 
   void (*multiply_csr)(const CsrMatrix *matrix, RowList rows, Product product);
   void (*multiply_diagonal)(const DiagonalSlices *slices, Product product);

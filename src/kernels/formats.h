@@ -1,5 +1,5 @@
 /*
-  The layouts that the kernels read. Every array lies in the executor's memory.
+  The layouts that the kernels read. Every array lies in the memory of the processor that reads it.
 
   In every format a row's sum starts from its addend, or zero, and takes the entries in their CSR order.
   Padding is -0 times +0, which leaves any sum as it is. So an executor gives the same bits in all formats.

@@ -185,10 +185,7 @@ static bool PackingPays(const SparseBlock *block)
 /* Sets y to the addend, for kernels that do not write every element. */
 static void StartFromAddend(const Executor *executor, KernelIndex length, Product product)
 {
-  const size_t bytes = (size_t)length * sizeof(KernelScalar);
-
-  if (!product.addend) executor->zero(product.y, bytes);
-  else if (product.addend != product.y) executor->copy(product.y, product.addend, bytes);
+  if (product.addend != product.y) executor->copy(product.y, product.addend, (size_t)length * sizeof(KernelScalar));
 }
 
 /* Once a product has found the copy fresh, other threads' products leave it so. */
@@ -267,7 +264,7 @@ PetscErrorCode SparseBlockCreate(const Executor *executor, SparseFormat format, 
   (*block)->executor    = executor;
   (*block)->format      = format;
   (*block)->lock        = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  (*block)->filled_rows = ArrayOf(KernelIndex, executor);
+  (*block)->filled_rows = ArrayOf(KernelIndex);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -25,7 +25,6 @@ static void FillExecutors(void)
     executor->packs   = true;
     executor->threads = true;
     executor->copy    = ThreadsCopy;
-    executor->zero    = ThreadsZero;
     UseBestKernels(executor, most);
   }
 }

@@ -255,8 +255,3 @@ void ThreadsCopy(void *to, const void *from, size_t bytes)
   if (thread_count > 1 && bytes >= BYTES_FOR_THREADS) ThreadsRun(thread_count, CopyPart, &copy);
   else if (bytes) CopyOrZero(&copy, (Range){0, bytes});
 }
-
-void ThreadsZero(void *memory, size_t bytes)
-{
-  ThreadsCopy(memory, NULL, bytes);
-}

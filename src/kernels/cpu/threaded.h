@@ -19,8 +19,7 @@ void ThreadsMultiplyPanel(const Executor *executor, const CsrMatrix *matrix, Row
 void ThreadsMultiplyDiagonal(const Executor *executor, const DiagonalSlices *slices, Product product);
 void ThreadsMultiplySorted(const Executor *executor, const SortedSlices *slices, Product product);
 /* Each thread writes the part of a new array that it will later read, which places those pages near it. */
-void ThreadsCopy(void *to, const void *from, size_t bytes);
-void ThreadsZero(void *memory, size_t bytes);
+void ThreadsCopy(void *to, const void *from, size_t bytes); /* NULL stands for zeros */
 
 /* sweeps.c. These call the executor's vector kernels segment by segment, on all threads. At most MAX_DOTS dots. */
 void SweepSum(const Executor *executor, const LinearSum *sum);

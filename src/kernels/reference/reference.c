@@ -1,36 +1,12 @@
 /* The reference executor: every kernel in plain C. */
 #include "kernels/executor.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-enum {
-  CACHE_LINE = 64,
-  HUGE_PAGE  = 2 << 20
-};
-
-static void *Allocate(size_t bytes)
-{
-  /* From two huge pages on, they save more in page faults and TLB misses than rounding wastes. */
-  const bool large  = bytes >= 2 * (size_t)HUGE_PAGE;
-  void      *memory = NULL;
-
-  if (posix_memalign(&memory, large ? HUGE_PAGE : CACHE_LINE, bytes)) return NULL;
-#ifdef MADV_HUGEPAGE
-  if (large) (void)madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
-  return memory;
-}
 
 static void Copy(void *to, const void *from, size_t bytes)
 {
-  if (bytes) memcpy(to, from, bytes);
-}
-
-static void Zero(void *memory, size_t bytes)
-{
-  if (bytes) memset(memory, 0, bytes);
+  if (bytes && from) memcpy(to, from, bytes);
+  else if (bytes) memset(to, 0, bytes);
 }
 
 static void MultiplyCsr(const CsrMatrix *matrix, RowList rows, Product product)
@@ -213,10 +189,7 @@ const Executor *ExecutorReference(void)
   static const Executor reference = {.name               = "reference",
                                      .instruction_set    = "portable",
                                      .packs              = false,
-                                     .allocate           = Allocate,
-                                     .release            = free,
                                      .copy               = Copy,
-                                     .zero               = Zero,
                                      .multiply_csr       = MultiplyCsr,
                                      .multiply_diagonal  = MultiplyDiagonal,
                                      .multiply_sorted    = MultiplySorted,

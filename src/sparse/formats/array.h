@@ -1,17 +1,14 @@
-/* Arrays in an executor's memory that grow at their end. The packers write them directly, so they lie on the host. */
+/* The arrays of a packed copy. They grow at their end, lie on the host, and are aligned to a cache line. */
 #pragma once
 
 #include "base/compat.h"
 
-#include "kernels/executor.h"
-
 typedef struct {
-  const Executor *executor;
-  void           *items;
-  size_t          item_bytes, count, capacity;
+  void  *items;
+  size_t item_bytes, count, capacity;
 } Array;
 
-#define ArrayOf(type, owner) ((Array){.executor = (owner), .item_bytes = sizeof(type)})
+#define ArrayOf(type) ((Array){.item_bytes = sizeof(type)})
 
 /* Moves the items to an allocation of this many, which must hold them all. Zero frees it. */
 PetscErrorCode ArraySetCapacity(Array *array, size_t capacity);

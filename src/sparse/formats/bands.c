@@ -117,7 +117,7 @@ static PetscErrorCode Allocate(Bands *bands, PackedMatrix *packed)
   PetscCall(ArrayExtend(&packed->bands, bands->count * bands->stride, &values));
   /* One by one, so that each thread is the first to touch its rows. */
   for (size_t band = 0; band < bands->count; band++)
-    packed->executor->zero(values + band * bands->stride, bands->stride * sizeof(*values));
+    packed->executor->copy(values + band * bands->stride, NULL, bands->stride * sizeof(*values));
   for (size_t i = 0; i < packed->diagonals.count; i++)
     places[i] = (ptrdiff_t)(FindBand(bands, diagonals[i].offset) * bands->stride) + SLICE_LANES +
                 PetscMin(diagonals[i].offset, 0);

@@ -64,16 +64,16 @@ PetscErrorCode PackedFindRoom(size_t rows, size_t entries, size_t held_bytes, bo
 PackedMatrix PackedEmpty(const Executor *executor)
 {
   return (PackedMatrix){.executor     = executor,
-                        .runs         = ArrayOf(DiagonalRun, executor),
-                        .diagonals    = ArrayOf(Diagonal, executor),
-                        .slices       = ArrayOf(SortedSlice, executor),
-                        .indices      = ArrayOf(uint16_t, executor),
-                        .lines_before = ArrayOf(uint32_t, executor),
-                        .csr_rows     = ArrayOf(KernelIndex, executor),
-                        .first_lines  = ArrayOf(uint32_t, executor),
-                        .lines        = ArrayOf(ValueLine, executor),
-                        .bands        = ArrayOf(KernelScalar, executor),
-                        .places       = ArrayOf(ptrdiff_t, executor)};
+                        .runs         = ArrayOf(DiagonalRun),
+                        .diagonals    = ArrayOf(Diagonal),
+                        .slices       = ArrayOf(SortedSlice),
+                        .indices      = ArrayOf(uint16_t),
+                        .lines_before = ArrayOf(uint32_t),
+                        .csr_rows     = ArrayOf(KernelIndex),
+                        .first_lines  = ArrayOf(uint32_t),
+                        .lines        = ArrayOf(ValueLine),
+                        .bands        = ArrayOf(KernelScalar),
+                        .places       = ArrayOf(ptrdiff_t)};
 }
 
 PetscErrorCode PackedAnalyse(const CsrMatrix *csr, SparseFormat format, const Executor *executor, PackedMatrix *packed)
@@ -107,7 +107,7 @@ PetscErrorCode PackedFillLines(const CsrMatrix *csr, PackedMatrix *packed)
   const bool   is_new = lines->capacity != limit;
   PetscCall(ArraySetCapacity(lines, limit));
   /* Except with threads, which must be the first to touch their parts. */
-  if (is_new && UsesThreads(packed)) ThreadsZero(lines->items, ArrayBytes(lines));
+  if (is_new && UsesThreads(packed)) ThreadsCopy(lines->items, NULL, ArrayBytes(lines));
   PetscCall(PetscNew(&repeats));
   for (size_t i = 0; i < KIND_COUNT; i++) PetscCall(kinds[i].fill(csr, repeats, packed));
   PetscCall(PetscFree(repeats));

@@ -1,6 +1,7 @@
 /* The packed copy of a CSR matrix. Each row that has entries is in a diagonal slice, a sorted slice, or left in CSR. */
 #pragma once
 
+#include "kernels/executor.h"
 #include "sparse/formats/repeats.h"
 
 typedef enum {
