@@ -72,7 +72,7 @@ PetscErrorCode ExecutorReadSpace(MPI_Comm comm, PetscOptions options, const char
   PetscCall(PetscOptionsGetString(options, prefix, "-nodeaware_executor", name, sizeof(name), &set));
   if (!set) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(ChooseExecutor(comm, name, INSTRUCTIONS_PORTABLE, &executor));
-  *space = ExecutorSpace(executor);
+  *space = executor->on_device ? &device_space : &host_space;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -93,8 +93,9 @@ PetscErrorCode ExecutorTunesVectors(PetscOptions options, const char prefix[], b
 
 PetscErrorCode NodeAwareRegisterThreads(void)
 {
-  PetscInt       count = 1;
-  ParallelForFn *parallel_for;
+  PetscInt       count        = 1;
+  ParallelForFn *parallel_for = NULL;
+  const char    *failure      = NULL;
 
   PetscFunctionBegin;
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware thread options", "Sys");
@@ -106,13 +107,11 @@ PetscErrorCode NodeAwareRegisterThreads(void)
 #endif
   const int granted = 1 + SpareMemoryTakeStacks((int)count - 1);
   if (granted < count) PetscCall(PetscInfo(NULL, "Memory is short, so this rank runs %d threads\n", granted));
-  ExecutorSetThreads(granted);
-  if (ExecutorThreads() == 1) PetscFunctionReturn(PETSC_SUCCESS);
 
-  const char *failure =
-      ModuleFind("libnodeaware-openmp.so", MODULE_LOCAL, "NodeAwareParallelFor", (void **)&parallel_for);
+  if (granted > 1)
+    failure = ModuleFind("libnodeaware-openmp.so", MODULE_LOCAL, "NodeAwareParallelFor", (void **)&parallel_for);
   PetscCheck(!failure, PETSC_COMM_SELF, PETSC_ERR_LIB, "-nodeaware_threads cannot open OpenMP: %s", failure);
-  ExecutorSetParallelFor(parallel_for);
+  ExecutorSetThreads(granted, parallel_for);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

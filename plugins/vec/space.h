@@ -28,8 +28,3 @@ typedef struct {
 
 /* The second needs an open device. */
 extern const MemorySpace host_space, device_space;
-
-static inline const MemorySpace *ExecutorSpace(const Executor *executor)
-{
-  return executor->on_device ? &device_space : &host_space;
-}

@@ -18,13 +18,9 @@ typedef size_t WorkFn(const void *list, size_t item);
 static int            thread_count = 1;
 static ParallelForFn *run_in_parallel;
 
-void ExecutorSetThreads(int count)
+void ExecutorSetThreads(int count, ParallelForFn *parallel_for)
 {
-  thread_count = count;
-}
-
-void ExecutorSetParallelFor(ParallelForFn *parallel_for)
-{
+  thread_count    = count;
   run_in_parallel = parallel_for;
 }
 

@@ -8,8 +8,7 @@ typedef void PartFn(const void *task, int part);
 typedef void ParallelForFn(int thread_count, int part_count, PartFn *run, const void *task);
 
 /* One count for the process. It starts as 1, and more need the function. */
-void ExecutorSetThreads(int count);
-void ExecutorSetParallelFor(ParallelForFn *parallel_for);
+void ExecutorSetThreads(int count, ParallelForFn *parallel_for);
 int  ExecutorThreads(void);
 void ThreadsRun(int part_count, PartFn *run, const void *task);
 
