@@ -1,37 +1,13 @@
 /* -nodeaware_report: one table of all ranks' records, printed in PetscFinalize(). */
 #include <petscviewer.h>
 
+#include "base/collective.h"
 #include "base/usage.h"
 #include "register.h"
 
 static PetscViewer       viewer;
 static PetscViewerFormat format;
 static PetscBool         everywhere_is_on;
-
-/* Rank 0 gets all records. */
-static PetscErrorCode GatherUsages(Usage **all, PetscMPIInt *total)
-{
-  Usage       *mine;
-  PetscInt     count;
-  PetscMPIInt *counts, *starts, own_count;
-  MPI_Datatype record;
-
-  PetscFunctionBegin;
-  PetscCall(UsageFinish(&mine, &count));
-  PetscCall(PetscMPIIntCast(count, &own_count));
-  PetscCall(PetscCalloc2(PetscGlobalSize, &counts, PetscGlobalSize + 1, &starts));
-  PetscCallMPI(MPI_Gather(&own_count, 1, MPI_INT, counts, 1, MPI_INT, 0, PETSC_COMM_WORLD));
-  for (PetscMPIInt rank = 0; rank < PetscGlobalSize; rank++) starts[rank + 1] = starts[rank] + counts[rank];
-  *total = starts[PetscGlobalSize];
-  PetscCall(PetscMalloc1(*total, all));
-  PetscCallMPI(MPI_Type_contiguous(sizeof(Usage), MPI_BYTE, &record));
-  PetscCallMPI(MPI_Type_commit(&record));
-  PetscCallMPI(MPI_Gatherv(mine, own_count, record, *all, counts, starts, record, 0, PETSC_COMM_WORLD));
-  PetscCallMPI(MPI_Type_free(&record));
-  PetscCall(PetscFree2(counts, starts));
-  PetscCall(PetscFree(mine));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 /* The largest first, which puts the levels of a multigrid in order. */
 static int CompareUsages(const void *first, const void *second)
@@ -43,9 +19,9 @@ static int CompareUsages(const void *first, const void *second)
   return memcmp((const char *)left, (const char *)right, sizeof(*left));
 }
 
-static PetscMPIInt MergeRanks(Usage usages[], PetscMPIInt total)
+static PetscInt MergeRanks(Usage usages[], PetscInt total)
 {
-  PetscMPIInt count = 0;
+  PetscInt count = 0;
 
   if (total) qsort(usages, (size_t)total, sizeof(Usage), CompareUsages);
   for (const Usage *next = usages; next < usages + total; next++) {
@@ -106,7 +82,7 @@ static bool IsListed(const Usage *row)
   return row->engine_calls || strncmp(row->key.operation, "SF", 2) != 0;
 }
 
-static PetscErrorCode PrintTable(const Usage rows[], PetscMPIInt count)
+static PetscErrorCode PrintTable(const Usage rows[], PetscInt count)
 {
   const bool csv    = format == PETSC_VIEWER_ASCII_CSV;
   int64_t    listed = 0, unlisted_calls = 0;
@@ -139,11 +115,15 @@ static PetscErrorCode PrintTable(const Usage rows[], PetscMPIInt count)
 
 static PetscErrorCode Report(void)
 {
-  Usage      *usages;
-  PetscMPIInt total;
+  Usage   *mine, *usages;
+  PetscInt count, total, *to_rank_zero;
 
   PetscFunctionBegin;
-  PetscCall(GatherUsages(&usages, &total));
+  PetscCall(UsageFinish(&mine, &count));
+  PetscCall(PetscCalloc1(count, &to_rank_zero));
+  PetscCall(SendToRanks(PETSC_COMM_WORLD, count, to_rank_zero, sizeof(Usage), mine, &total, &usages));
+  PetscCall(PetscFree(to_rank_zero));
+  PetscCall(PetscFree(mine));
   if (PetscGlobalRank == 0) PetscCall(PrintTable(usages, MergeRanks(usages, total)));
   PetscCall(PetscFree(usages));
   PetscCall(PetscViewerFlush(viewer));

@@ -1,5 +1,4 @@
 /* Moves fields to and from a DMDA. */
-#include "base/collective.h"
 #include "dm/pencilimpl.h"
 
 /* A DMDA composes nothing of its own, but a subtype keeps its parent's halo or its parent's destructor. */

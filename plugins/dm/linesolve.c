@@ -1,6 +1,5 @@
 #include <nodeaware/pencilsolvers.h>
 
-#include "base/collective.h"
 #include "dm/pencilimpl.h"
 #include "pencil/fft/tridiagonal.h"
 

@@ -1,7 +1,6 @@
 /* Matrices whose stencil is the halo's. */
 #include <petsc/private/matimpl.h>
 
-#include "base/collective.h"
 #include "dm/pencilimpl.h"
 #include "mat/distdiagimpl.h"
 

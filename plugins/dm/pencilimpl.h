@@ -4,6 +4,7 @@
 #include <nodeaware/dmpencil.h>
 #include <petsc/private/dmimpl.h>
 
+#include "base/collective.h"
 #include "base/marks.h"
 #include "dm/grid.h"
 #include "pencil/tune/tuning.h"

@@ -1,7 +1,12 @@
-/* Sparse rows that own their arrays, for matrix-matrix products. Columns need not ascend. */
+/* Entries of a sparse matrix: one by one, and in rows that own their arrays, whose columns need not ascend. */
 #pragma once
 
 #include "base/compat.h"
+
+typedef struct {
+  PetscInt    row, column; /* from 0 */
+  PetscScalar value;
+} Entry;
 
 typedef struct {
   PetscInt     count;

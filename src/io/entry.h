@@ -1,12 +1,7 @@
 /* What every file format is read into. */
 #pragma once
 
-#include "base/compat.h"
-
-typedef struct {
-  PetscInt    row, column; /* from 0 */
-  PetscScalar value;
-} Entry;
+#include "base/rows.h"
 
 typedef enum {
   SYMMETRY_GENERAL,

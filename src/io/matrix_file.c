@@ -1,7 +1,5 @@
 #include "io/matrix_file.h"
 
-#include <petscis.h>
-
 #include "base/list.h"
 #include "io/input_error.h"
 #include "io/matrix_market.h"
@@ -15,7 +13,7 @@ enum {
 
 struct MatrixFile {
   MPI_Comm    comm;
-  PetscMPIInt rank, size;
+  PetscMPIInt rank;
   const char *path;
   /* The rest is used on rank 0 only. */
   Source       source;
@@ -108,7 +106,6 @@ PetscErrorCode MatrixFileOpen(MPI_Comm comm, const char *path, MatrixFile **file
   (*file)->comm = comm;
   (*file)->path = path;
   PetscCallMPI(MPI_Comm_rank(comm, &(*file)->rank));
-  PetscCallMPI(MPI_Comm_size(comm, &(*file)->size));
   PetscCall(ShareHeader(*file, ReadFirstHeader, shape));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -130,84 +127,47 @@ PetscErrorCode MatrixFileClose(MatrixFile **file)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Working space for handing out chunks. */
-typedef struct {
-  Entry       *outgoing, *incoming;
-  PetscMPIInt *owners, *bytes, *offsets;
-  PetscLayout  layout;
-} Dealer;
-
-/* Keeps the order of the file within each owner's part. */
-static PetscErrorCode GroupByOwner(MatrixFile *file, PetscBool transpose, Dealer *dealer)
+/* Each owner gets its entries in the order of the file. */
+static PetscErrorCode DealChunk(MatrixFile *file, PetscLayout layout, PetscBool transpose, LocalEntries *entries)
 {
-  const PetscMPIInt entry_bytes = (PetscMPIInt)sizeof(Entry);
-  PetscMPIInt       end         = 0;
-
-  for (PetscMPIInt rank = 0; rank < file->size; rank++) dealer->bytes[rank] = 0;
-  for (PetscInt i = 0; i < file->chunk_count; i++) {
-    Entry *entry = &file->chunk[i];
-
-    if (transpose) *entry = (Entry){entry->column, entry->row, entry->value};
-    PetscCall(PetscLayoutFindOwner(dealer->layout, entry->row, &dealer->owners[i]));
-    dealer->bytes[dealer->owners[i]] += entry_bytes;
-  }
-  for (PetscMPIInt rank = 0; rank < file->size; rank++) {
-    end += dealer->bytes[rank];
-    dealer->offsets[rank] = end;
-  }
-  for (PetscInt i = file->chunk_count - 1; i >= 0; i--) {
-    PetscMPIInt *offset = &dealer->offsets[dealer->owners[i]];
-
-    *offset -= entry_bytes;
-    dealer->outgoing[*offset / entry_bytes] = file->chunk[i];
-  }
-  return PETSC_SUCCESS;
-}
-
-static PetscErrorCode DealChunk(const MatrixFile *file, Dealer *dealer, LocalEntries *entries)
-{
-  PetscMPIInt bytes;
+  const PetscInt sent  = file->rank == 0 ? file->chunk_count : 0;
+  Entry         *chunk = file->chunk, *received;
+  PetscInt       count;
 
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Scatter(dealer->bytes, 1, MPI_INT, &bytes, 1, MPI_INT, 0, file->comm));
-  PetscCallMPI(MPI_Scatterv(dealer->outgoing, dealer->bytes, dealer->offsets, MPI_BYTE, dealer->incoming, bytes,
-                            MPI_BYTE, 0, file->comm));
-
-  const PetscCount count = bytes / (PetscCount)sizeof(Entry);
+  for (PetscInt i = 0; transpose && i < sent; i++) chunk[i] = (Entry){chunk[i].column, chunk[i].row, chunk[i].value};
+  PetscCall(SendToOwners(layout, sent, chunk, &count, &received));
   CheckInput(file->comm, entries->count + count <= PETSC_INT_MAX, "%s: too many entries for one rank; use more ranks",
              file->path);
   /* Memory grows with what the file delivers, never with what its header claims. */
-  for (PetscCount i = 0; i < count; i++) {
+  for (PetscInt i = 0; i < count; i++) {
     const PetscInt place = (PetscInt)entries->count++;
 
     PetscCall(ListMakeRoom(&entries->rows, place, sizeof(PetscInt)));
     PetscCall(ListMakeRoom(&entries->columns, place, sizeof(PetscInt)));
     PetscCall(ListMakeRoom(&entries->values, place, sizeof(PetscScalar)));
-    entries->rows[place]    = dealer->incoming[i].row;
-    entries->columns[place] = dealer->incoming[i].column;
-    entries->values[place]  = dealer->incoming[i].value;
+    entries->rows[place]    = received[i].row;
+    entries->columns[place] = received[i].column;
+    entries->values[place]  = received[i].value;
   }
+  PetscCall(PetscFree(received));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode MatrixFileRead(MatrixFile *file, const PetscInt ranges[], PetscBool transpose, LocalEntries *entries)
 {
-  Dealer dealer;
+  PetscLayout layout;
 
   PetscFunctionBegin;
   *entries = (LocalEntries){0};
-  PetscCall(PetscMalloc5(CHUNK_ENTRIES, &dealer.outgoing, CHUNK_ENTRIES, &dealer.incoming, CHUNK_ENTRIES,
-                         &dealer.owners, file->size, &dealer.bytes, file->size, &dealer.offsets));
-  PetscCall(PetscLayoutCreateFromRanges(file->comm, ranges, PETSC_COPY_VALUES, 1, &dealer.layout));
+  PetscCall(PetscLayoutCreateFromRanges(file->comm, ranges, PETSC_COPY_VALUES, 1, &layout));
   for (;;) {
     PetscCall(RunOnReader(file, ReadChunk));
     PetscCallMPI(MPI_Bcast(&file->chunk_count, 1, MPIU_INT, 0, file->comm));
     if (file->chunk_count == 0) break;
-    if (file->rank == 0) PetscCall(GroupByOwner(file, transpose, &dealer));
-    PetscCall(DealChunk(file, &dealer, entries));
+    PetscCall(DealChunk(file, layout, transpose, entries));
   }
-  PetscCall(PetscFree5(dealer.outgoing, dealer.incoming, dealer.owners, dealer.bytes, dealer.offsets));
-  PetscCall(PetscLayoutDestroy(&dealer.layout));
+  PetscCall(PetscLayoutDestroy(&layout));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

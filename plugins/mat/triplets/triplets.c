@@ -1,7 +1,6 @@
 #include "mat/triplets/triplets.h"
 
 #include "base/arguments.h"
-#include "base/collective.h"
 
 #include <nodeaware.h>
 
@@ -15,15 +14,12 @@ typedef struct {
 
 static PetscErrorCode CheckArguments(MPI_Comm comm, const Input *input, const Mat *matrix)
 {
-  const int mode       = (int)input->mode;
-  int       first_mode = mode;
+  const int mode = (int)input->mode;
 
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Bcast(&first_mode, 1, MPI_INT, 0, comm));
   PetscCall(NodeAwareCheckAll(comm, mode == MAT_DISTDIAG_TRIPLETS_LOCAL || mode == MAT_DISTDIAG_TRIPLETS_SEND,
                               PETSC_ERR_ARG_OUTOFRANGE, "Unknown triplet mode %d", mode));
-  PetscCall(
-      NodeAwareCheckAll(comm, mode == first_mode, PETSC_ERR_ARG_INCOMP, "The ranks disagree on the triplet mode"));
+  PetscCall(CheckSameOnAllRanks(comm, &mode, sizeof(mode), "The ranks disagree on the triplet mode"));
   PetscCall(NodeAwareCheckAll(comm, input->count >= 0 && input->count <= PETSC_MPI_INT_MAX, PETSC_ERR_ARG_OUTOFRANGE,
                               "The number of triplets on one rank must be 0 to %d, not %" PetscCount_FMT,
                               PETSC_MPI_INT_MAX, input->count));
@@ -58,7 +54,7 @@ static PetscErrorCode CheckIndices(MPI_Comm comm, const PartitionRequest *reques
 }
 
 /* Copies the triplets in the matrix's numbering. Also finds the first whose row is on another rank, or the count. */
-static PetscErrorCode Renumber(const Input *input, const Partition *rows, const Partition *columns, Triplet **triplets,
+static PetscErrorCode Renumber(const Input *input, const Partition *rows, const Partition *columns, Entry **triplets,
                                PetscCount *first_foreign)
 {
   const PetscInt count = (PetscInt)input->count;
@@ -69,36 +65,16 @@ static PetscErrorCode Renumber(const Input *input, const Partition *rows, const 
   PetscCall(PetscMalloc1(count, &indices));
   PetscCall(PartitionRenumber(rows, count, input->rows, indices));
   *first_foreign = FindOutside(count, indices, rows->layout->rstart, rows->layout->rend);
-  for (PetscInt i = 0; i < count; i++) (*triplets)[i] = (Triplet){.row = indices[i], .value = input->values[i]};
+  for (PetscInt i = 0; i < count; i++) (*triplets)[i] = (Entry){.row = indices[i], .value = input->values[i]};
   PetscCall(PartitionRenumber(columns, count, input->columns, indices));
   for (PetscInt i = 0; i < count; i++) (*triplets)[i].column = indices[i];
   PetscCall(PetscFree(indices));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Replaces this rank's triplets by those of its rows. */
-static PetscErrorCode SendToOwners(PetscLayout layout, PetscInt *count, Triplet **triplets)
-{
-  Triplet  *given = *triplets;
-  PetscInt *owners;
-
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc1(*count, &owners));
-  for (PetscInt i = 0; i < *count; i++) {
-    PetscMPIInt owner;
-
-    PetscCall(PetscLayoutFindOwner(layout, given[i].row, &owner));
-    owners[i] = owner;
-  }
-  PetscCall(SendToRanks(layout->comm, *count, owners, sizeof(Triplet), given, count, triplets));
-  PetscCall(PetscFree(owners));
-  PetscCall(PetscFree(given));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /* The caller frees the triplets, which an error leaves behind. */
 static PetscErrorCode Build(MPI_Comm comm, const Input *input, const Partition *rows, const Partition *columns,
-                            Triplet **triplets, Mat *matrix)
+                            Entry **triplets, Mat *matrix)
 {
   PetscInt    count         = (PetscInt)input->count;
   PetscCount  first_foreign = 0;
@@ -107,8 +83,12 @@ static PetscErrorCode Build(MPI_Comm comm, const Input *input, const Partition *
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCall(Renumber(input, rows, columns, triplets, &first_foreign));
-  if (input->mode == MAT_DISTDIAG_TRIPLETS_SEND) PetscCall(SendToOwners(rows->layout, &count, triplets));
-  else
+  if (input->mode == MAT_DISTDIAG_TRIPLETS_SEND) {
+    Entry *given = *triplets;
+
+    PetscCall(SendToOwners(rows->layout, count, given, &count, triplets));
+    PetscCall(PetscFree(given));
+  } else
     PetscCall(NodeAwareCheckAll(comm, first_foreign == count, PETSC_ERR_ARG_WRONG,
                                 "Triplet %" PetscCount_FMT " of rank %d is in row %" PetscInt_FMT
                                 ", which another rank owns; MAT_DISTDIAG_TRIPLETS_SEND allows that",
@@ -176,7 +156,7 @@ PetscErrorCode MatCreateDistDiagFromTriplets(MPI_Comm comm, PetscInt m, PetscInt
   const Input      input       = {count, rows, columns, values, mode};
   PartitionRequest row_request = {"row", m, M, row_owners}, column_request = {"column", n, N, column_owners};
   Partition        row_partition, own_columns                              = {0};
-  Triplet         *triplets = NULL;
+  Entry           *triplets = NULL;
 
   PetscFunctionBegin;
   PetscCall(NodeAwareInitializePackage());

@@ -3,12 +3,7 @@
 
 #include <petscmat.h>
 
-#include "base/compat.h"
-
-typedef struct {
-  PetscInt    row, column;
-  PetscScalar value;
-} Triplet;
+#include "base/collective.h"
 
 /* How the caller divides the rows, or the columns. */
 typedef struct {
@@ -35,11 +30,6 @@ PetscErrorCode PartitionDestroy(Partition *partition);
 PetscErrorCode PartitionRenumber(const Partition *partition, PetscInt count, const PetscInt indices[],
                                  PetscInt renumbered[]);
 
-/* Collective. Sends item i to destinations[i]. Items arrive ordered by sender, then as the sender had them.
-   The caller frees the array whose address is in received. */
-PetscErrorCode SendToRanks(MPI_Comm comm, PetscInt count, const PetscInt destinations[], size_t item_bytes,
-                           const void *items, PetscInt *received_count, void *received);
-
 /* Collective. Assembles an AIJ matrix from triplets of its rows in the layout, adding repeats in their order.
    Frees the triplets as soon as it can. */
-PetscErrorCode AssembleTriplets(Mat matrix, PetscLayout layout, PetscInt count, Triplet **triplets);
+PetscErrorCode AssembleTriplets(Mat matrix, PetscLayout layout, PetscInt count, Entry **triplets);

@@ -5,7 +5,7 @@
 #include "sparse/multiply.h"
 
 /* The origins give each entry's position among the triplets. */
-static void GroupByRow(PetscInt first_row, PetscInt count, const Triplet triplets[], Rows *rows, PetscInt origins[])
+static void GroupByRow(PetscInt first_row, PetscInt count, const Entry triplets[], Rows *rows, PetscInt origins[])
 {
   for (PetscInt i = 0; i < count; i++) rows->starts[triplets[i].row - first_row]++;
   for (PetscInt row = 0; row < rows->count; row++) rows->starts[row + 1] += rows->starts[row];
@@ -18,7 +18,7 @@ static void GroupByRow(PetscInt first_row, PetscInt count, const Triplet triplet
 }
 
 /* Sorts one row, and moves its sums down to follow the entries already kept. */
-static PetscErrorCode MergeRow(const Triplet triplets[], PetscInt row, Rows *rows, PetscInt origins[], PetscInt *kept)
+static PetscErrorCode MergeRow(const Entry triplets[], PetscInt row, Rows *rows, PetscInt origins[], PetscInt *kept)
 {
   const PetscInt start = rows->starts[row], end = rows->starts[row + 1];
 
@@ -39,7 +39,7 @@ static PetscErrorCode MergeRow(const Triplet triplets[], PetscInt row, Rows *row
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode AssembleTriplets(Mat matrix, PetscLayout layout, PetscInt count, Triplet **triplets)
+PetscErrorCode AssembleTriplets(Mat matrix, PetscLayout layout, PetscInt count, Entry **triplets)
 {
   Rows     rows;
   PetscInt kept = 0, *origins;

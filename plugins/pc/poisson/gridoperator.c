@@ -2,7 +2,6 @@
 
 #include <petsc/private/matimpl.h>
 
-#include "base/collective.h"
 #include "base/list.h"
 #include "dm/pencilimpl.h"
 

@@ -2,20 +2,6 @@
 #include "base/collective.h"
 #include "pencil/grid/decomposition.h"
 
-PetscErrorCode CheckSameOnAllRanks(MPI_Comm comm, const void *mine, size_t bytes, const char message[])
-{
-  char *first;
-
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc1(bytes, &first));
-  memcpy(first, mine, bytes);
-  PetscCallMPI(MPI_Bcast(first, (PetscMPIInt)bytes, MPI_BYTE, 0, comm));
-  const bool same = !memcmp(first, mine, bytes);
-  PetscCall(PetscFree(first));
-  PetscCall(NodeAwareCheckAll(comm, same, PETSC_ERR_ARG_INCOMP, "%s", message));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode CheckAxis(MPI_Comm comm, const Decomposition *decomposition, int axis)
 {
   const PetscInt size = decomposition->size[axis], width = decomposition->halo_width[axis],

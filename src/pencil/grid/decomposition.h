@@ -29,8 +29,6 @@ static inline bool HasPadding(const Decomposition *decomposition)
   return decomposition->padding[0] || decomposition->padding[1] || decomposition->padding[2];
 }
 
-/* Collective. Raises the message on all ranks unless all have the same bytes. */
-PetscErrorCode CheckSameOnAllRanks(MPI_Comm comm, const void *mine, size_t bytes, const char message[]);
 /* Collective. Raises an error on all ranks unless all have the same valid settings. The grid may be undecided. */
 PetscErrorCode DecompositionCheck(MPI_Comm comm, const Decomposition *decomposition);
 /* Collective. Likewise, unless PETSc and MPI can index every alignment on the chosen grid. */
