@@ -66,8 +66,7 @@ static PetscErrorCode RunOperation(Benchmark *bench, int operation)
     Scatter     *halo;
 
     PetscCall(PencilGridGetHalo(bench->grid, (GhostKind){operation, ALL_AXES, false}, &halo));
-    PetscCall(ScatterBegin(halo, call));
-    PetscCall(ScatterEnd(halo, call));
+    PetscCall(ScatterRun(halo, call));
   } else {
     const int alignments[TUNE_OPERATIONS + 1] = {0, 1, 2, 1, 0};
     Move     *move;

@@ -91,22 +91,22 @@ static PetscErrorCode CreateHalo(const PencilGrid *grid, GhostKind kind, Scatter
 {
   const MoveBackend *backend  = &move_backends[grid->halo_backend];
   const Layout      *source   = (kind.from_ghosted ? grid->ghosted : grid->layouts) + kind.alignment;
-  ScatterDescription scatter  = {.width = grid->decomposition.dof, .transport = backend->transport};
   ExchangeSettings   settings = default_exchange_settings;
   PetscInt           count, *places;
   PetscSFNode       *sources;
+  PetscSF            sf;
 
   PetscFunctionBegin;
   PetscCall(GhostsList(&grid->decomposition, kind, grid->rank, &count, &places, &sources));
-  PetscCall(PetscSFCreate(grid->comm, &scatter.sf));
-  PetscCall(grid->ops->set_halo_type(scatter.sf, backend));
-  PetscCall(PetscSFSetGraph(scatter.sf, (PetscInt)source->points, count, places, PETSC_OWN_POINTER, sources,
-                            PETSC_OWN_POINTER));
-  PetscCall(PetscSFSetUp(scatter.sf));
+  PetscCall(PetscSFCreate(grid->comm, &sf));
+  PetscCall(grid->ops->set_halo_type(sf, backend));
+  PetscCall(
+      PetscSFSetGraph(sf, (PetscInt)source->points, count, places, PETSC_OWN_POINTER, sources, PETSC_OWN_POINTER));
+  PetscCall(PetscSFSetUp(sf));
   settings.strategy = backend->joins_nodes ? STRATEGY_THREESTEP : STRATEGY_STANDARD;
-  if (backend->shares_memory) scatter.settings = &settings;
-  PetscCall(ScatterCreate(grid->ops->space, scatter, halo));
-  PetscCall(PetscSFDestroy(&scatter.sf));
+  *halo             = (Scatter){sf, grid->decomposition.dof, .transport = backend->transport,
+                                .has_settings = backend->shares_memory, .settings = settings};
+  ScatterSetUp(halo, grid->ops->space);
   PetscCall(ScatterPlan(halo, SF_BROADCAST));
   if (!kind.from_ghosted) PetscCall(ScatterPlan(halo, SF_REDUCE));
   PetscFunctionReturn(PETSC_SUCCESS);

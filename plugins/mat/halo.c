@@ -122,17 +122,20 @@ PetscErrorCode HaloFindNodes(Mat A, const HaloSettings *settings)
 
 PetscErrorCode HaloGetScatter(Halo *halo, const MemorySpace *space, Scatter **scatter, PetscScalar **ghosts)
 {
-  const int               place  = space->memory->on_device;
-  const ExchangeSettings *staged = halo->settings.kind == HALO_NODEAWARE ? &halo->settings.exchange : NULL;
+  const int place = space->memory->on_device;
 
   PetscFunctionBegin;
   *scatter = &halo->scatters[place];
-  if (!(*scatter)->sf)
-    PetscCall(ScatterCreate(
-        space,
-        (ScatterDescription){
-            .sf = halo->sf, .width = 1, .engine = &halo->engine, .transport = device.transport, .settings = staged},
-        *scatter));
+  if (!(*scatter)->sf) {
+    PetscCall(PetscObjectReference((PetscObject)halo->sf));
+    **scatter = (Scatter){halo->sf,
+                          1,
+                          &halo->engine,
+                          .transport    = device.transport,
+                          .has_settings = halo->settings.kind == HALO_NODEAWARE,
+                          .settings     = halo->settings.exchange};
+    ScatterSetUp(*scatter, space);
+  }
   (*scatter)->usage = halo->usage;
   if (!ghosts) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(space->memory->reserve(&halo->ghosts[place], NULL, (size_t)halo->ghost_count));

@@ -39,9 +39,7 @@ static PetscErrorCode MultiplyTransposed(const Blocks *blocks, Vec x, Vec addend
   else PetscUseTypeMethod(blocks->diagonal, multtranspose, x, y);
   PetscCall(blocks->space->get_array(blocks->ghosts, ACCESS_READ, &ghosts));
   PetscCall(blocks->space->get_array(y, ACCESS_UPDATE, &owned));
-  const SFCall give_back = {SF_REDUCE, MPIU_SCALAR, ghosts, owned, MPIU_SUM};
-  PetscCall(ScatterBegin(blocks->scatter, give_back));
-  PetscCall(ScatterEnd(blocks->scatter, give_back));
+  PetscCall(ScatterRun(blocks->scatter, (SFCall){SF_REDUCE, MPIU_SCALAR, ghosts, owned, MPIU_SUM}));
   PetscCall(blocks->space->restore_array(y, ACCESS_UPDATE, &owned));
   PetscCall(blocks->space->restore_array(blocks->ghosts, ACCESS_READ, &ghosts));
   PetscFunctionReturn(PETSC_SUCCESS);

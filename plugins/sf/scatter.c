@@ -60,16 +60,9 @@ static PetscErrorCode ScatterEnd_Device(Scatter *scatter, SFCall call)
 static const struct ScatterOps host_ops   = {ScatterPlan_Host, ScatterBegin_Host, ScatterEnd_Host};
 static const struct ScatterOps device_ops = {ScatterPlan_Device, ScatterBegin_Device, ScatterEnd_Device};
 
-PetscErrorCode ScatterCreate(const MemorySpace *space, ScatterDescription description, Scatter *scatter)
+void ScatterSetUp(Scatter *scatter, const MemorySpace *space)
 {
-  *scatter = (Scatter){.ops          = space->memory->on_device ? &device_ops : &host_ops,
-                       .sf           = description.sf,
-                       .width        = description.width,
-                       .engine       = description.engine,
-                       .transport    = description.transport,
-                       .has_settings = description.settings != NULL};
-  if (description.settings) scatter->settings = *description.settings;
-  return PetscObjectReference((PetscObject)scatter->sf);
+  scatter->ops = space->memory->on_device ? &device_ops : &host_ops;
 }
 
 PetscErrorCode ScatterDestroy(Scatter *scatter)

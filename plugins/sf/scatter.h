@@ -5,28 +5,19 @@
 #include "sf/engine.h"
 #include "vec/space.h"
 
+/* Starts as zero. Its owner fills in all but the last two members, and calls ScatterSetUp(). */
 typedef struct {
-  PetscSF  sf;    /* set up */
+  PetscSF  sf;    /* set up; the scatter takes over this reference */
   PetscInt width; /* scalars in an item */
-
-  /* Used on the host. */
-  SFEngine *engine; /* borrowed, and offered each call before the SF; may be NULL */
-
+  /* Used on the host. Either may be NULL. */
+  SFEngine *engine; /* borrowed, and offered each call before the SF */
+  Usage    *usage;  /* counts and times the calls */
   /* Used on a device. */
-  Transport               transport;
-  const ExchangeSettings *settings; /* of the staged transport, copied; NULL for plain messages */
-} ScatterDescription;
+  Transport        transport;
+  bool             has_settings; /* otherwise the staged transport sends plain messages */
+  ExchangeSettings settings;
 
-/* Starts as zero. */
-typedef struct {
   const struct ScatterOps *ops;
-  PetscSF                  sf; /* NULL until ScatterCreate() */
-  PetscInt                 width;
-  SFEngine                *engine;
-  Usage                   *usage; /* the owner may set it, to have calls on the host counted and timed */
-  Transport                transport;
-  ExchangeSettings         settings;
-  bool                     has_settings;
   DeviceExchange          *exchanges[SF_DIRECTIONS];
 } Scatter;
 
@@ -36,8 +27,8 @@ struct ScatterOps {
   PetscErrorCode (*end)(Scatter *scatter, SFCall call);
 };
 
-/* Neither communicates. The scatter holds a reference to the SF, and is zero again once destroyed. */
-PetscErrorCode ScatterCreate(const MemorySpace *space, ScatterDescription description, Scatter *scatter);
+/* Neither communicates. The scatter is zero again once destroyed. */
+void           ScatterSetUp(Scatter *scatter, const MemorySpace *space);
 PetscErrorCode ScatterDestroy(Scatter *scatter);
 
 /* Collective. Plans now what a Begin would plan later, when it might wait for any rank. */

@@ -129,12 +129,11 @@ static PetscErrorCode NumberRows(Subdomain *subdomain)
 
 PetscErrorCode SchwarzScatterCreateFromSF(const MemorySpace *space, PetscSF sf, Scatter *scatter)
 {
-  ExchangeSettings relayed = default_exchange_settings;
-
-  relayed.relay = PETSC_TRUE;
-  PetscCall(PetscSFSetUp(sf));
-  PetscCall(ScatterCreate(space, (ScatterDescription){sf, 1, NULL, device.transport, &relayed}, scatter));
-  return PetscSFDestroy(&sf);
+  *scatter =
+      (Scatter){sf, 1, .transport = device.transport, .has_settings = true, .settings = default_exchange_settings};
+  scatter->settings.relay = PETSC_TRUE;
+  ScatterSetUp(scatter, space);
+  return PetscSFSetUp(sf);
 }
 
 PetscErrorCode SchwarzScatterCreate(const MemorySpace *space, PetscLayout roots, PetscInt count, PetscInt leaves[],
