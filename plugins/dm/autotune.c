@@ -165,7 +165,7 @@ static PetscErrorCode FindAllowedBackends(DM dm, const PencilSettings *settings,
     /* A halo is never split, so such a back end would repeat another. */
     if (halos && (backend->split_bytes || (backend->joins_nodes && !scatter.relay))) continue;
     if (settings->ops->device)
-      PetscCall(DeviceTransportOpen(PetscObjectComm((PetscObject)dm), backend->transport, &transport, NULL));
+      PetscCall(DeviceTransportOpen(PetscObjectComm((PetscObject)dm), backend->transport, &transport));
     if (transport.kind == backend->transport) *allowed |= 1U << i;
   }
   PetscFunctionReturn(PETSC_SUCCESS);

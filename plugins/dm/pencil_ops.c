@@ -35,7 +35,7 @@ static PetscErrorCode ResolveBackend_Device(MPI_Comm comm, Backend *backend)
   DeviceTransport transport;
 
   PetscFunctionBegin;
-  PetscCall(DeviceTransportOpen(comm, wanted, &transport, NULL));
+  PetscCall(DeviceTransportOpen(comm, wanted, &transport));
   if (transport.kind != TRANSPORT_STAGED) {
     /* The first row with that transport, unless one was named. */
     while (move_backends[*backend].transport != wanted) ++*backend;

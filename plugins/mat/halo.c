@@ -157,7 +157,7 @@ PetscErrorCode HaloView(Halo *halo, PetscViewer viewer)
   PetscCall(PetscViewerASCIIPushTab(viewer));
   if (halo->settings.kind != HALO_NODEAWARE)
     PetscCall(PetscViewerASCIIPrintf(viewer, "halo: PETSc's %s scatter\n", halo_kinds[halo->settings.kind]));
-  else PetscCall(SFEngineView(&halo->engine, halo->sf, SF_BROADCAST, sizeof(PetscScalar), "halo", viewer));
+  else PetscCall(SFEngineView(&halo->engine, SF_BROADCAST, sizeof(PetscScalar), "halo", viewer));
   PetscCall(PetscViewerASCIIPopTab(viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -170,6 +170,6 @@ PetscErrorCode HaloDescribe(Halo *halo, SFDirection direction, size_t item_bytes
   PetscFunctionBegin;
   /* PETSc's scatters send what the standard strategy would. */
   if (!engine->ready) PetscCall(SFEngineSetUp(engine, halo->sf));
-  if (engine->ready) PetscCall(SFEngineDescribe(engine, halo->sf, direction, item_bytes, traffic));
+  if (engine->ready) PetscCall(SFEngineDescribe(engine, direction, item_bytes, traffic));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -17,11 +17,10 @@ static PetscErrorCode MatCreateVecs_Device(Mat A, Vec *right, Vec *left)
 static PetscErrorCode ViewDeviceTransport(Mat A, PetscViewer viewer)
 {
   DeviceTransport transport;
-  const char     *reason;
 
-  PetscCall(DeviceTransportOpen(PetscObjectComm((PetscObject)A), device.transport, &transport, &reason));
+  PetscCall(DeviceTransportOpen(PetscObjectComm((PetscObject)A), device.transport, &transport));
   return PetscViewerASCIIPrintf(viewer, "  between devices: %s%s%s\n", transport_names[transport.kind],
-                                reason ? ", because " : "", reason ? reason : "");
+                                transport.obstacle ? ", because " : "", transport.obstacle ? transport.obstacle : "");
 }
 
 const Placement *ExecutorPlacement(const Executor *executor)

@@ -57,31 +57,30 @@ PetscErrorCode SFEngineSetUp(SFEngine *engine, PetscSF sf)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SFEnginePlan(SFEngine *engine, PetscSF sf, SFDirection direction, size_t item_bytes)
+PetscErrorCode SFEnginePlan(SFEngine *engine, SFDirection direction, size_t item_bytes)
 {
   Graph graph;
 
   PetscFunctionBegin;
-  PetscCall(SFGetGraph(sf, direction, &graph));
+  PetscCall(SFGetGraph(engine->sf, direction, &graph));
   PetscCall(ExchangePlan(&engine->exchanges[direction], &graph, &engine->settings, item_bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SFEngineDescribe(SFEngine *engine, PetscSF sf, SFDirection direction, size_t item_bytes,
-                                UsageTraffic *traffic)
+PetscErrorCode SFEngineDescribe(SFEngine *engine, SFDirection direction, size_t item_bytes, UsageTraffic *traffic)
 {
   Exchange *exchange = &engine->exchanges[direction];
   Graph     graph;
 
   PetscFunctionBegin;
   if (!exchange->plan && ExchangeMayRelay(exchange->port.topology, &engine->settings))
-    PetscCall(SFEnginePlan(engine, sf, direction, item_bytes));
-  PetscCall(SFGetGraph(sf, direction, &graph));
+    PetscCall(SFEnginePlan(engine, direction, item_bytes));
+  PetscCall(SFGetGraph(engine->sf, direction, &graph));
   PetscCall(ExchangeDescribe(exchange, &graph, &engine->settings, item_bytes, traffic));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SFEngineView(SFEngine *engine, PetscSF sf, SFDirection direction, size_t item_bytes, const char title[],
+PetscErrorCode SFEngineView(SFEngine *engine, SFDirection direction, size_t item_bytes, const char title[],
                             PetscViewer viewer)
 {
   const Topology *topology = engine->exchanges[direction].port.topology;
@@ -97,7 +96,7 @@ PetscErrorCode SFEngineView(SFEngine *engine, PetscSF sf, SFDirection direction,
         viewer, "nodeaware: %d ranks on %d nodes; strategy %s%s\n", topology->size, topology->node_count,
         strategy_names[engine->settings.strategy],
         engine->settings.strategy == STRATEGY_AUTO && !engine->settings.relay ? ", without relays" : ""));
-  PetscCall(SFGetGraph(sf, direction, &graph));
+  PetscCall(SFGetGraph(engine->sf, direction, &graph));
   PetscCall(PetscViewerASCIIPushTab(viewer));
   PetscCall(ExchangeView(&engine->exchanges[direction], &graph, &engine->settings, item_bytes, title, viewer));
   PetscCall(PetscViewerASCIIPopTab(viewer));
@@ -117,7 +116,7 @@ PetscErrorCode SFEngineDropPlans(SFEngine *engine)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SFEngineRebind(SFEngine *engine, PetscSF sf)
+PetscErrorCode SFEngineRebind(SFEngine *engine)
 {
   PetscFunctionBegin;
   PetscCall(StagingReset(&engine->staging));
@@ -125,7 +124,7 @@ PetscErrorCode SFEngineRebind(SFEngine *engine, PetscSF sf)
     Graph graph;
 
     if (!engine->exchanges[direction].plan) continue;
-    PetscCall(SFGetGraph(sf, direction, &graph));
+    PetscCall(SFGetGraph(engine->sf, direction, &graph));
     PetscCall(PlanBind(engine->exchanges[direction].plan, &graph));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

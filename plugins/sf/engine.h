@@ -25,16 +25,15 @@ PetscErrorCode SFEngineAgree(MPI_Comm comm, size_t item_count, ExchangeSettings 
 
 /* Collective. The SF is set up, and its rank lists are the basic SF's. */
 PetscErrorCode SFEngineSetUp(SFEngine *engine, PetscSF sf);
-PetscErrorCode SFEnginePlan(SFEngine *engine, PetscSF sf, SFDirection direction, size_t item_bytes);
+PetscErrorCode SFEnginePlan(SFEngine *engine, SFDirection direction, size_t item_bytes);
 /* Plans at once if the settings allow relays, so that the description holds whatever items come first. */
-PetscErrorCode SFEngineDescribe(SFEngine *engine, PetscSF sf, SFDirection direction, size_t item_bytes,
-                                UsageTraffic *traffic);
-PetscErrorCode SFEngineView(SFEngine *engine, PetscSF sf, SFDirection direction, size_t item_bytes, const char title[],
+PetscErrorCode SFEngineDescribe(SFEngine *engine, SFDirection direction, size_t item_bytes, UsageTraffic *traffic);
+PetscErrorCode SFEngineView(SFEngine *engine, SFDirection direction, size_t item_bytes, const char title[],
                             PetscViewer viewer);
 
 /* Not collective. Drops the plans, or makes them follow a change of the root indices. */
 PetscErrorCode SFEngineDropPlans(SFEngine *engine);
-PetscErrorCode SFEngineRebind(SFEngine *engine, PetscSF sf);
+PetscErrorCode SFEngineRebind(SFEngine *engine);
 
 /* Leaves *taken false, alike on all ranks, for an operation that the basic SF should do instead. */
 PetscErrorCode SFEngineBegin(SFEngine *engine, SFCall call, PetscMemType source_memory, PetscMemType target_memory,

@@ -46,7 +46,7 @@ static PetscErrorCode Start(SFEngine *engine, SFRequest *request)
   Exchange        *exchange  = &engine->exchanges[call.direction];
 
   PetscFunctionBegin;
-  if (!exchange->plan) PetscCall(SFEnginePlan(engine, engine->sf, call.direction, PetscMax(operation->item_bytes, 1)));
+  if (!exchange->plan) PetscCall(SFEnginePlan(engine, call.direction, PetscMax(operation->item_bytes, 1)));
   request->is_staged = operation->combination == COMBINE_OTHER || !PetscMemTypeHost(request->source_memory) ||
                        !PetscMemTypeHost(request->target_memory) ||
                        (call.source == call.target && exchange->plan->local_overlaps);

@@ -5,7 +5,7 @@ static PetscErrorCode ScatterPlan_Host(Scatter *scatter, SFDirection direction)
   SFEngine *engine = scatter->engine;
 
   if (!engine || !engine->ready || engine->exchanges[direction].plan) return PETSC_SUCCESS;
-  return SFEnginePlan(engine, scatter->sf, direction, (size_t)scatter->width * sizeof(PetscScalar));
+  return SFEnginePlan(engine, direction, (size_t)scatter->width * sizeof(PetscScalar));
 }
 
 static PetscErrorCode ScatterBegin_Host(Scatter *scatter, SFCall call)

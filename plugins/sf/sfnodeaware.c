@@ -53,7 +53,7 @@ static PetscErrorCode FollowRemapping(PetscSF sf, SFEngine *engine)
   PetscFunctionBegin;
   if (sf->remote_alloc) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1(1, &sf->remote_alloc));
-  PetscCall(SFEngineRebind(engine, sf));
+  PetscCall(SFEngineRebind(engine));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -142,8 +142,8 @@ static PetscErrorCode PetscSFView_NodeAware(PetscSF sf, PetscViewer viewer)
   if (!is_ascii || format == PETSC_VIEWER_ASCII_MATLAB || !sf->setupcalled) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscSFNodeAwareGetEngine(sf, &engine));
   PetscCall(PetscViewerASCIIPushTab(viewer));
-  PetscCall(SFEngineView(engine, sf, SF_BROADCAST, SFUsualItemBytes(sf), "broadcast", viewer));
-  PetscCall(SFEngineView(engine, sf, SF_REDUCE, SFUsualItemBytes(sf), "reduce", viewer));
+  PetscCall(SFEngineView(engine, SF_BROADCAST, SFUsualItemBytes(sf), "broadcast", viewer));
+  PetscCall(SFEngineView(engine, SF_REDUCE, SFUsualItemBytes(sf), "reduce", viewer));
   PetscCall(PetscViewerASCIIPopTab(viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

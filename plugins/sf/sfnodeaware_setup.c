@@ -20,7 +20,7 @@ static PetscErrorCode FindUsages(PetscSF sf, SFEngine *engine)
         .ranks = engine->exchanges[0].port.topology->size, .rows = sizes[0], .columns = sizes[1], .entries = sizes[0]};
 
     PetscCall(PetscStrncpy(key.operation, direction == SF_BROADCAST ? "SF bcast" : "SF reduce", sizeof(key.operation)));
-    PetscCall(SFEngineDescribe(engine, sf, direction, SFUsualItemBytes(sf), &key.traffic));
+    PetscCall(SFEngineDescribe(engine, direction, SFUsualItemBytes(sf), &key.traffic));
     PetscCall(UsageFind(&key, &engine->usages[direction]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -36,7 +36,7 @@ static PetscErrorCode PlanRelays(PetscSF sf, SFEngine *engine)
   PetscCall(TopologyGet(PetscObjectComm((PetscObject)sf), &topology));
   if (ExchangeMayRelay(topology, &engine->settings)) {
     for (SFDirection direction = 0; direction < SF_DIRECTIONS; direction++)
-      PetscCall(SFEnginePlan(engine, sf, direction, SFUsualItemBytes(sf)));
+      PetscCall(SFEnginePlan(engine, direction, SFUsualItemBytes(sf)));
     topology->serve_relays = PlanServeAll;
   }
   if (usage_is_recorded) PetscCall(FindUsages(sf, engine));

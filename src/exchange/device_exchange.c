@@ -106,7 +106,7 @@ PetscErrorCode DeviceExchangeCreate(MPI_Comm comm, const Graph *graph, PetscInt 
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCall(PlanSends(exchange, &graph->sends, rank));
   PetscCall(PlanReceives(exchange, &graph->receives, rank));
-  PetscCall(DeviceTransportOpen(comm, transport, &exchange->transport, NULL));
+  PetscCall(DeviceTransportOpen(comm, transport, &exchange->transport));
   if (exchange->transport.kind == TRANSPORT_STAGED && settings) PetscCall(ExchangeInitialize(comm, &exchange->host));
   if (exchange->host.port.topology)
     PetscCall(ExchangePlan(&exchange->host, &(Graph){exchange->sides[0].remote, exchange->sides[1].remote}, settings,

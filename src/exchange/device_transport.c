@@ -86,7 +86,7 @@ static bool MpiReadsDevice(void)
   return DeviceSharesMemory() || (query && query());
 }
 
-PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransport *transport, const char **reason)
+PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransport *transport)
 {
   KnownLink   entry = {0};
   PetscMPIInt size;
@@ -101,8 +101,8 @@ PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransp
     if (!able[0]) entry.obstacle = "this MPI does not say that it can read a device's memory";
     else if (!able[1]) entry.obstacle = "MPI cannot share the stream allocator's memory";
   }
-  *transport = (DeviceTransport){comm, size == 1 || entry.obstacle ? TRANSPORT_STAGED : wanted, entry.link};
-  if (reason) *reason = entry.obstacle;
+  *transport =
+      (DeviceTransport){comm, size == 1 || entry.obstacle ? TRANSPORT_STAGED : wanted, entry.link, entry.obstacle};
   if (entry.obstacle) PetscCall(PetscInfo(NULL, "%s is ruled out: %s\n", transport_names[wanted], entry.obstacle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -7,11 +7,11 @@ typedef struct {
   MPI_Comm    comm;
   Transport   kind;
   DeviceLink *link;
+  const char *obstacle; /* why it is not the kind that was wanted, or NULL */
 } DeviceTransport;
 
-/* Collective on a PETSc communicator. A transport that cannot serve becomes TRANSPORT_STAGED, and -info says why.
-   The reason is NULL if there is none. */
-PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransport *transport, const char **reason);
+/* Collective on a PETSc communicator. A transport that cannot serve becomes TRANSPORT_STAGED, and -info says why. */
+PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransport *transport);
 
 /* The messages of one exchange. Starts as zero. */
 typedef struct {

@@ -65,7 +65,7 @@ PetscErrorCode MoveCreate(MPI_Comm comm, Backend backend, const Memory *memory, 
   move->own     = LayoutOf(BoxIntersection(move->from.box, move->to.box), move->from.order, NULL);
   move->ops     = memory->on_device ? &device_move_ops : &host_move_ops;
   move->backend = &move_backends[backend];
-  PetscCall(DeviceTransportOpen(comm, move->backend->transport, &move->transport, NULL));
+  PetscCall(DeviceTransportOpen(comm, move->backend->transport, &move->transport));
   while (!CanServe(move->backend, move)) move->backend = &move_backends[move->backend->fallback];
 
   if (move->backend->shares_memory) PetscCall(TopologyGetHeap(topology, &move->heap));
