@@ -101,11 +101,11 @@ static PetscErrorCode InitializePackage(void)
                              &vectors, NULL));
   PetscOptionsEnd();
   PetscCall(VecAllowNodeSums(vectors));
-  PetscCall(NodeAwareRegisterSF());
+  PetscCall(PetscSFRegister(PETSCSFNODEAWARE, PetscSFCreate_NodeAware));
   PetscCall(NodeAwareRegisterMat());
   PetscCall(NodeAwareRegisterPencil());
-  PetscCall(NodeAwareRegisterPencilPoisson());
-  PetscCall(NodeAwareRegisterSchwarz());
+  PetscCall(PCRegister(PCPENCILPOISSON, PCCreate_PencilPoisson));
+  PetscCall(PCRegister(PCNODEAWARESCHWARZ, PCCreate_Schwarz));
   PetscCall(NodeAwareRegisterOverrides(everywhere, vectors));
   PetscCall(NodeAwareRegisterReport(everywhere));
   PetscFunctionReturn(PETSC_SUCCESS);

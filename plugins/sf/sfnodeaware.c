@@ -335,8 +335,3 @@ PetscErrorCode PetscSFSetTypeStockBasic(PetscSF sf)
   PetscCall(PetscObjectChangeTypeName((PetscObject)sf, PETSCSFBASIC));
   return create_basic_sf(sf);
 }
-
-PetscErrorCode NodeAwareRegisterSF(void)
-{
-  return PetscSFRegister(PETSCSFNODEAWARE, PetscSFCreate_NodeAware);
-}

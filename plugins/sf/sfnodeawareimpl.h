@@ -6,7 +6,6 @@
 #include "sf/engine.h"
 
 extern PetscErrorCode (*create_basic_sf)(PetscSF); /* PETSc's own */
-PetscErrorCode PetscSFCreate_NodeAware(PetscSF sf);
 /* NULL for an SF of another type. */
 PetscErrorCode PetscSFNodeAwareGetEngine(PetscSF sf, SFEngine **engine);
 /* Gives an SF with no type PETSc's own basic one, which -nodeaware has otherwise replaced. */

@@ -347,7 +347,7 @@ static PetscErrorCode PCView_PencilPoisson(PC pc, PetscViewer viewer)
 
 .seealso: `PC`, `DMDA`, `DMPENCIL`, `PCPencilPoissonIsExact()`, `DMPencilCreateFFT()`
 M*/
-static PetscErrorCode PCCreate_PencilPoisson(PC pc)
+PetscErrorCode PCCreate_PencilPoisson(PC pc)
 {
   PC_PencilPoisson *poisson;
 
@@ -362,11 +362,6 @@ static PetscErrorCode PCCreate_PencilPoisson(PC pc)
   pc->ops->setfromoptions = PCSetFromOptions_PencilPoisson;
   pc->ops->view           = PCView_PencilPoisson;
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode NodeAwareRegisterPencilPoisson(void)
-{
-  return PCRegister(PCPENCILPOISSON, PCCreate_PencilPoisson);
 }
 
 /*@

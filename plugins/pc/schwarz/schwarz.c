@@ -173,7 +173,7 @@ static PetscErrorCode PCSetFromOptions_Schwarz(PC pc, OptionItems PetscOptionsOb
           `PCNodeAwareSchwarzSetType()`, `PCNodeAwareSchwarzSetL1()`, `PCNodeAwareSchwarzSetCoarse()`,
           `PCNodeAwareSchwarzSetCoarseWeight()`, `PCNodeAwareSchwarzSetCoarseLimit()`, `MatSetNearNullSpace()`
 M*/
-static PetscErrorCode PCCreate_Schwarz(PC pc)
+PetscErrorCode PCCreate_Schwarz(PC pc)
 {
   PC_Schwarz *schwarz;
 
@@ -191,9 +191,4 @@ static PetscErrorCode PCCreate_Schwarz(PC pc)
   pc->ops->view           = PCView_Schwarz;
   PCSetApplyOps_Schwarz(pc);
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode NodeAwareRegisterSchwarz(void)
-{
-  return PCRegister(PCNODEAWARESCHWARZ, PCCreate_Schwarz);
 }
