@@ -1,8 +1,6 @@
 /* The options that choose an executor. */
 #pragma once
 
-#include "base/compat.h"
-
 #include "vec/space.h"
 
 /* Collective on the owner. Changes the executor if the options under the prefix name another, and opens its device. */

@@ -2,7 +2,6 @@
 #include "base/list.h"
 #include "base/log.h"
 #include "dm/pencilimpl.h"
-#include "sf/engine.h"
 
 /* A shorter timing is mostly the skew of the barrier before it. */
 #define MIN_TIMING_SECONDS 1e-3

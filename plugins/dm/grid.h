@@ -1,8 +1,6 @@
 /* What the DMs of the three alignments, and their clones, share: the decomposition, the plans and the work space. */
 #pragma once
 
-#include <petscsf.h>
-
 #include "pencil/grid/ghosts.h"
 #include "pencil/transpose/move.h"
 #include "sf/scatter.h"

@@ -1,5 +1,4 @@
 /* Matrices whose stencil is the halo's. */
-#include <petsc/private/matimpl.h>
 
 #include "dm/pencilimpl.h"
 #include "mat/distdiagimpl.h"

@@ -1,5 +1,4 @@
 /* VECPENCIL is the MPI or the sequential vector, with an array that may lie where the node's ranks can read it. */
-#include <petsc/private/vecimpl.h>
 
 #include "dm/pencilimpl.h"
 
@@ -10,10 +9,6 @@ typedef struct {
   Store store;
   Heap *wanted_heap;
 } SharedArray;
-
-typedef struct {
-  VECHEADER
-} NativeData;
 
 /* Every constructor stores the same values here, from any thread. */
 static struct {

@@ -1,5 +1,4 @@
 /* Makes and checks the vectors of a pencil DM. */
-#include <petsc/private/vecimpl.h>
 
 #include "base/arguments.h"
 #include "dm/pencilimpl.h"

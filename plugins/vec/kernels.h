@@ -1,8 +1,6 @@
 /* The kernels that vector operations run on, the host's or the device's. For the files of this folder. */
 #pragma once
 
-#include <petsc/private/vecimpl.h>
-
 #include "vec/vecdevice.h"
 
 /* Each takes arrays of the space, of any length, and logs its flops. */

@@ -9,10 +9,6 @@ enum {
   MEMORY_KIND_BITS = 0xF /* of a PetscMemType; the others mark variants, such as NVSHMEM */
 };
 
-typedef struct {
-  VECHEADER
-} NativeData;
-
 /* It is made at the first use, because a duplicate starts with its original's. */
 typedef struct {
   PetscObjectId owners[MAX_OWNERS];

@@ -8,8 +8,8 @@
 #include <petsc/private/dmimpl.h>
 
 #include "exchange/plan.h"
-#include "node/blocking.h"
 #include "node/reduce.h"
+#include "node/wait.h"
 #include "vec/kernels.h"
 
 static bool     is_allowed;

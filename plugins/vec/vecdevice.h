@@ -1,7 +1,14 @@
 /* A standard vector or a VECPENCIL, whatever its name, can keep its values on the device and copy them lazily. */
 #pragma once
 
+#include <petsc/private/vecimpl.h>
+
 #include "vec/space.h"
+
+/* How the data of every standard vector begins. */
+typedef struct {
+  VECHEADER
+} NativeData;
 
 /* For a constructor: follows -nodeaware_executor now, and under the vector's prefix in VecSetFromOptions(). */
 PetscErrorCode VecFollowExecutor(Vec v);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <petsc/private/petscimpl.h>
-#include <stdbool.h>
 
 #include "base/compat.h"
 

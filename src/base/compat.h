@@ -2,6 +2,8 @@
 #pragma once
 
 #include <petscsys.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 #if PETSC_VERSION_LT(3, 18, 0)
   #error "nodeaware needs PETSc 3.18 or later"

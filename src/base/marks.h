@@ -1,8 +1,6 @@
 /* A subtype may have any name, so an object is known by a function that its base type's constructor composed on it. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/compat.h"
 
 /* The object may be NULL. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/compat.h"
-#include <stdbool.h>
 
 /* Of one call. Messages and bytes are those between nodes. */
 typedef struct {

@@ -1,5 +1,4 @@
 /* The caller cannot look at a clock while MPI blocks, so a timer's thread looks at the caller. */
-#include "node/blocking.h"
 
 #include <signal.h>
 #include <stdatomic.h>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "node/message.h"
-#include <stdbool.h>
 
 /* Starts as zero, and can be used again once its requests are complete. */
 typedef struct {

@@ -1,7 +1,6 @@
 #include "node/shared_file.h"
 
 #include <fcntl.h>
-#include <stdbool.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/compat.h"
-#include <stdint.h>
 
 #define SHARED_FOLDER "/dev/shm"
 

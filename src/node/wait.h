@@ -31,3 +31,7 @@ void WaitWarn(PetscMPIInt rank, double seconds, const char awaited[], const char
 PetscErrorCode WaitAll(const Topology *topology, const char awaited[], PetscMPIInt count, MPI_Request requests[]);
 PetscErrorCode WaitAny(const Topology *topology, const char awaited[], PetscMPIInt count, MPI_Request requests[],
                        PetscMPIInt *which);
+
+/* blocking.c. A sum in place that must be MPI's blocking one, because on some ranks PETSc itself may make the call.
+   It gives the warning only where -nodeaware_wait_warning is set, since that takes a thread. */
+PetscErrorCode WaitInAllreduce(MPI_Comm comm, PetscMPIInt count, MPI_Datatype type, void *values);

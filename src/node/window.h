@@ -8,8 +8,6 @@
 #pragma once
 
 #include "base/compat.h"
-#include <stdbool.h>
-#include <stdint.h>
 
 enum {
   CACHE_LINE_BYTES = 64,

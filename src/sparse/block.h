@@ -4,7 +4,7 @@
 */
 #pragma once
 
-#include "sparse/formats/batch.h"
+#include "sparse/formats/packed.h"
 
 typedef struct SparseBlock SparseBlock;
 

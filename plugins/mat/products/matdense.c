@@ -1,6 +1,5 @@
 /* Sparse times dense: one exchange for all columns, and one pass over the matrix. */
 #include "mat/products/products.h"
-#include "node/store.h"
 #include "pencil/grid/copy.h"
 
 typedef struct {

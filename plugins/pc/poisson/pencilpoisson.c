@@ -3,7 +3,6 @@
 #include <petsc/private/pcimpl.h>
 
 #include "base/arguments.h"
-#include "base/compat.h"
 #include "dm/pencilimpl.h"
 #include "pc/poisson/gridoperator.h"
 #include "pencil/fft/pipeline.h"

@@ -3,12 +3,10 @@
 
 #include <nodeaware/pcschwarz.h>
 #include <petsc/private/pcimpl.h>
-#include <petscsf.h>
 
 #include "amg/aggregate.h"
 #include "base/marks.h"
 #include "mat/factor/factor_copy.h"
-#include "node/topology.h"
 #include "sf/scatter.h"
 
 /* The type of the coarsest solver. It is not registered, so no program's PC has it. */

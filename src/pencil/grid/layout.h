@@ -2,8 +2,6 @@
 #pragma once
 
 #include "base/compat.h"
-#include <stdbool.h>
-#include <stdint.h>
 
 typedef struct {
   PetscInt start[3], count[3];

@@ -1,5 +1,5 @@
 /* The diagonal slices go by in pieces that stay in cache while every vector meets them. */
-#include "sparse/formats/batch.h"
+#include "sparse/formats/packed.h"
 
 enum {
   /* 512 KB of doubles: it stays in cache, and its stretches of x and y are long enough to prefetch. */

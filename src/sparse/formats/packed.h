@@ -34,6 +34,14 @@ PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed);
 PetscErrorCode PackedFree(PackedMatrix *packed);
 void           PackedMultiply(const PackedMatrix *packed, const CsrMatrix *csr, Product product);
 
+/* Several vectors that lie one after the other. */
+typedef struct {
+  size_t count, x_stride, y_stride;
+} Batch;
+
+/* batch.c. It suits diagonal slices alone, and takes no addend. */
+void PackedMultiplyBatch(const PackedMatrix *packed, const CsrMatrix *csr, Product product, Batch batch);
+
 /* Whether spare memory allows a copy of this matrix, of which some bytes may be held already. */
 PetscErrorCode PackedFindRoom(size_t rows, size_t entries, size_t held_bytes, bool *found);
 
