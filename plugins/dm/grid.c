@@ -104,8 +104,11 @@ static PetscErrorCode CreateHalo(const PencilGrid *grid, GhostKind kind, Scatter
       PetscSFSetGraph(sf, (PetscInt)source->points, count, places, PETSC_OWN_POINTER, sources, PETSC_OWN_POINTER));
   PetscCall(PetscSFSetUp(sf));
   settings.strategy = backend->joins_nodes ? STRATEGY_THREESTEP : STRATEGY_STANDARD;
-  *halo             = (Scatter){sf, grid->decomposition.dof, .transport = backend->transport,
-                                .has_settings = backend->shares_memory, .settings = settings};
+  *halo             = (Scatter){.sf           = sf,
+                                .width        = grid->decomposition.dof,
+                                .transport    = backend->transport,
+                                .has_settings = backend->shares_memory,
+                                .settings     = settings};
   ScatterSetUp(halo, grid->ops->space);
   PetscCall(ScatterPlan(halo, SF_BROADCAST));
   if (!kind.from_ghosted) PetscCall(ScatterPlan(halo, SF_REDUCE));

@@ -128,9 +128,9 @@ PetscErrorCode HaloGetScatter(Halo *halo, const MemorySpace *space, Scatter **sc
   *scatter = &halo->scatters[place];
   if (!(*scatter)->sf) {
     PetscCall(PetscObjectReference((PetscObject)halo->sf));
-    **scatter = (Scatter){halo->sf,
-                          1,
-                          &halo->engine,
+    **scatter = (Scatter){.sf           = halo->sf,
+                          .width        = 1,
+                          .engine       = &halo->engine,
                           .transport    = device.transport,
                           .has_settings = halo->settings.kind == HALO_NODEAWARE,
                           .settings     = halo->settings.exchange};

@@ -1,5 +1,4 @@
 /* The caller cannot look at a clock while MPI blocks, so a timer's thread looks at the caller. */
-
 #include <signal.h>
 #include <stdatomic.h>
 #include <time.h>

@@ -129,8 +129,8 @@ static PetscErrorCode NumberRows(Subdomain *subdomain)
 
 PetscErrorCode SchwarzScatterCreateFromSF(const MemorySpace *space, PetscSF sf, Scatter *scatter)
 {
-  *scatter =
-      (Scatter){sf, 1, .transport = device.transport, .has_settings = true, .settings = default_exchange_settings};
+  *scatter = (Scatter){
+      .sf = sf, .width = 1, .transport = device.transport, .has_settings = true, .settings = default_exchange_settings};
   scatter->settings.relay = PETSC_TRUE;
   ScatterSetUp(scatter, space);
   return PetscSFSetUp(sf);
