@@ -21,6 +21,7 @@ typedef PetscErrorCode GetFactorFn(Mat, MatFactorType, Mat *);
     return then(object);                                                                                               \
   }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the parameters come with theirs. */
 #define WRAP_OPERATION(Class, type, operation, parameters, call)                                                       \
   static PetscErrorCode (*stock_##type)(Class), (*inner_##type)parameters;                                             \
   static PetscErrorCode Around_##type parameters                                                                       \
@@ -34,6 +35,7 @@ typedef PetscErrorCode GetFactorFn(Mat, MatFactorType, Mat *);
     object->ops->operation = Around_##type;                                                                            \
     return PETSC_SUCCESS;                                                                                              \
   }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 WRAP(Vec, Seq, VecFollowExecutor)
 WRAP(Vec, MPI, VecFollowExecutor)

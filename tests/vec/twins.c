@@ -65,7 +65,8 @@ static PetscErrorCode CheckVectors(int round)
   PetscCall(ExpectTwins("sum", round));
   for (int i = 0; i < 2; i++)
     executors[i]->multiply_pointwise(
-        &(Pointwise){count, outputs[i] + shift, in_place ? outputs[i] + shift : inputs[0], inputs[1], false}, nontemporal);
+        &(Pointwise){count, outputs[i] + shift, in_place ? outputs[i] + shift : inputs[0], inputs[1], false},
+        nontemporal);
   return ExpectTwins("multiply_pointwise", round);
 }
 
