@@ -3,6 +3,8 @@
 
 #include <petscksp.h>
 
+#include "base/compat.h"
+
 /* aijname.c */
 PetscErrorCode ColorAsAij(MatColoring coloring, PetscErrorCode (*apply)(MatColoring, ISColoring *), ISColoring *result);
 PetscErrorCode SetUpAsAij(PC pc, PetscErrorCode (*set_up)(PC));
