@@ -72,9 +72,10 @@ $(BUILD)/obj/libsupport.a: $(call objects,$(SUPPORT_SOURCES) $(call sources,src/
 	$(call quietly,AR) rm -f $@ && $(AR) rcs $@ $^
 
 # As needed, so that a program which calls nothing of ours meets the library only through -dll_append.
+# Most of a link's time would go into checking the libraries that PETSc needs.
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/libsupport.a $(LIBRARY)
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) -Wl,--as-needed $^ -Wl,-rpath,$(abspath $(BUILD)/lib) $(PETSC_LIBS) $(or $(FFTW_MPI_LIBS),$(FFTW_LIBS)) $(ZLIB_LIBS) -lm -o $@
+	$(call quietly,LD) $(LINK) -Wl,--as-needed,--allow-shlib-undefined $^ -Wl,-rpath,$(abspath $(BUILD)/lib) $(PETSC_LIBS) $(or $(FFTW_MPI_LIBS),$(FFTW_LIBS)) $(ZLIB_LIBS) -lm -o $@
 
 $(BUILD)/tests/shims/%.so: $(BUILD)/obj/tests/shims/%.o
 	@mkdir -p $(@D)

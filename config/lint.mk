@@ -73,12 +73,15 @@ endif
 # CUDA's C files are checked where its headers are.
 $(BUILD)/lint/src/device/cuda/%.checked: INSTRUCTION_SET := $(CUDA_FLAGS)
 
-# A whole compilation, because some warnings come only from the optimiser.
+# Each PetscCall() doubles a function's paths, so the analyzer often spends its whole budget. This is a third of its default.
+ANALYZER_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=75000
+
+# The warnings that need the optimiser come from a build with WERROR=1.
 $(BUILD)/lint/%.checked: %.c .clang-tidy config/lint.mk $(BUILD)/config.mk makefile
 	@mkdir -p $(@D)
-	$(call quietly,CHECK) $(COMPILE) $(INSTRUCTION_SET) -Werror -g0 -MMD -MP -MT $@ -MF $(@:.checked=.d) -S $< -o /dev/null
+	$(call quietly,CHECK) $(COMPILE) $(INSTRUCTION_SET) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.checked=.d) $<
 	@$(CLANG_TIDY) --quiet $< -- $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(MPI_INCLUDES) $(INSTRUCTION_SET) $(CPPFLAGS) \
-	  -fno-caret-diagnostics
+	  $(ANALYZER_BUDGET) -fno-caret-diagnostics
 	@touch $@
 
 -include $(wildcard $(LINT_STAMPS:.checked=.d))
