@@ -32,6 +32,31 @@ PetscErrorCode MatMPIAIJGetBlocks(Mat A, Mat *diagonal, Mat *off_diagonal, const
   return status;
 }
 
+PetscErrorCode MatAIJGetBlocks(Mat A, Mat blocks[2], const PetscInt *columns[])
+{
+  if (MatDistDiagBase(A) == &mpiaij_parent) return MatMPIAIJGetBlocks(A, &blocks[OWNED], &blocks[GHOST], columns);
+  blocks[OWNED] = A;
+  blocks[GHOST] = NULL;
+  if (columns) *columns = NULL;
+  return PETSC_SUCCESS;
+}
+
+static bool IsPlain(Mat A, const AijParent *parent)
+{
+  return MatDistDiagParent(A) == parent && !A->structure_only && !A->factortype &&
+         MatHasAijOperation(A, parent, getrow) && MatHasAijOperation(A, parent, setvalues);
+}
+
+bool MatIsPlainAij(Mat A, const AijParent *parent)
+{
+  Mat blocks[2];
+
+  if (!IsPlain(A, parent)) return false;
+  if (parent == &seqaij_parent) return true;
+  return !MatMPIAIJGetBlocks(A, &blocks[OWNED], &blocks[GHOST], NULL) && IsPlain(blocks[OWNED], &seqaij_parent) &&
+         IsPlain(blocks[GHOST], &seqaij_parent);
+}
+
 PetscErrorCode MatSeqAIJGetCsr(Mat A, CsrMatrix *csr)
 {
   const PetscScalar *values;
@@ -55,12 +80,11 @@ PetscErrorCode MatSeqAIJGetCsr(Mat A, CsrMatrix *csr)
 
 PetscErrorCode MatGetLocalRows(Mat A, BlockPair *rows)
 {
-  Mat blocks[2] = {A, NULL};
+  Mat blocks[2];
 
   PetscFunctionBegin;
   *rows = (BlockPair){0};
-  if (MatDistDiagBase(A) == &mpiaij_parent)
-    PetscCall(MatMPIAIJGetBlocks(A, &blocks[OWNED], &blocks[GHOST], &rows->ghost_columns));
+  PetscCall(MatAIJGetBlocks(A, blocks, &rows->ghost_columns));
   for (int side = 0; side < 2 && blocks[side]; side++) PetscCall(MatSeqAIJGetCsr(blocks[side], &rows->blocks[side]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

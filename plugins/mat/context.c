@@ -30,6 +30,7 @@ static PetscErrorCode DestroyContext(ContainerArgument argument)
   PetscCall(SparseBlockDestroy(&context->block));
   if (context->derived) PetscCall(context->reset_derived(context->derived));
   PetscCall(PetscFree(context->derived));
+  if (context->reassembly) PetscCall(context->destroy_reassembly(context->reassembly));
   PetscCall(HaloReset(&context->halo));
   PetscCall(PetscFree(context));
   PetscFunctionReturn(PETSC_SUCCESS);

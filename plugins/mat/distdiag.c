@@ -1,4 +1,5 @@
 /* The constructors of MATDISTDIAG. This file alone knows both the core and its parts. */
+#include "mat/assembly/assembly.h"
 #include "mat/factor/sor.h"
 #include "mat/products/products.h"
 #include "register.h"
@@ -49,6 +50,11 @@ PetscErrorCode NodeAwareRegisterMat(void)
 {
   PetscFunctionBegin;
   seqaij_parent.replacements.sor                   = MatSOR_SeqDistDiag;
+  seqaij_parent.replacements.setvalues = MatSetValues_SeqDistDiag;
+  mpiaij_parent.replacements.setvalues = MatSetValues_MPIDistDiag;
+  seqaij_parent.replacements.setoption = mpiaij_parent.replacements.setoption = MatSetOption_DistDiag;
+  seqaij_parent.replacements.axpy = mpiaij_parent.replacements.axpy = MatAXPY_DistDiag;
+  seqaij_parent.replacements.productsetfromoptions = MatProductSetFromOptions_SeqDistDiag;
   mpiaij_parent.replacements.productsetfromoptions = MatProductSetFromOptions_MPIDistDiag;
   distdiag_hooks.learn                             = MatLearnDenseProduct;
   distdiag_hooks.compose                           = MatAnswerProductQueries;

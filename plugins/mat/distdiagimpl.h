@@ -55,8 +55,11 @@ typedef struct {
   PetscErrorCode (*outer_view)(Mat, PetscViewer); /* one that a DM or the program put in place of ours */
   PetscBool in_outer_view;
 
+  pthread_mutex_t lock; /* for making the reassembly, and for bringing the block up to date */
+  void *reassembly; /* of the part that sets values */
+  PetscErrorCode (*destroy_reassembly)(void *reassembly);
+
   /* Sequential matrices */
-  pthread_mutex_t lock; /* for bringing the block up to date */
   SparseBlock    *block;
   CsrMatrix       csr;
   PetscBool       pattern_rebuilt, is_block;

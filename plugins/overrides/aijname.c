@@ -8,6 +8,7 @@
 #include "mat/aij.h"
 #include "mat/multigrid/levels.h"
 #include "overrides/overrides.h"
+#include "pc/gamg/gamg.h"
 
 PetscErrorCode ColorAsAij(MatColoring coloring, PetscErrorCode (*apply)(MatColoring, ISColoring *), ISColoring *result)
 {
@@ -48,7 +49,7 @@ PetscErrorCode SetUpGamg(PC pc, PetscErrorCode (*set_up)(PC))
   PetscFunctionBegin;
   PetscCall(PCGAMGGetType(pc, &kind));
   PetscCall(PetscStrcmp(kind, PCGAMGCLASSICAL, &is_classical));
-  PetscCall(is_classical ? SetUpAsAij(pc, set_up) : set_up(pc));
+  PetscCall(is_classical ? SetUpAsAij(pc, set_up) : PCGAMGSetUpWithOurPhases(pc, set_up));
   PetscCall(PCMGAdoptLevels(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

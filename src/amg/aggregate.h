@@ -1,7 +1,7 @@
 /* Groups a rank's unknowns into small aggregates along their strong couplings, and spans a coarse space on them. */
 #pragma once
 
-#include "sparse/multiply.h"
+#include "sparse/pair.h"
 
 /* The unknowns that belong together, and the vectors that a coarse space must hold. It owns its arrays. */
 typedef struct {

@@ -141,3 +141,13 @@ static inline void *ProductContext(ProductArgument argument)
 #else
   #define PCSetMatApplyTransposeIfPossible(pc, apply) ((void)(apply))
 #endif
+
+/* In these, GAMG forms its aggregates and its tentative interpolation by the rules that plugins/pc/gamg follows. */
+#define GAMG_RULES_ARE_KNOWN (PETSC_VERSION_GE(3, 22, 0) && PETSC_VERSION_LT(3, 27, 0))
+
+/* The options of one PetscOptionsBegin(). */
+#if PETSC_VERSION_GE(3, 23, 0)
+typedef struct _n_PetscOptionItems OptionItemsData;
+#else
+typedef PetscOptionItems OptionItemsData;
+#endif

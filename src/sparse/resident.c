@@ -1,7 +1,7 @@
 #include "sparse/resident.h"
 
 #include "sparse/formats/packed.h"
-#include "sparse/multiply.h"
+#include "sparse/transpose.h"
 
 enum {
   RESULT_ALIGNMENT = 16 /* that the device asks of y */

@@ -297,3 +297,38 @@ PetscErrorCode CreateSweepable(MPI_Comm comm, uint64_t seed, PetscBool symmetric
   PetscCall(Assemble(*A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode ExpectSameEntries(Mat A, Mat expected, PetscReal tolerance, const char what[])
+{
+  const Mat matrices[2] = {A, expected};
+  PetscInt  shapes[2][6];
+  PetscReal norm;
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 2; i++) {
+    PetscCall(MatGetOwnershipRange(matrices[i], &shapes[i][0], &shapes[i][1]));
+    PetscCall(MatGetOwnershipRangeColumn(matrices[i], &shapes[i][2], &shapes[i][3]));
+    PetscCall(MatGetBlockSizes(matrices[i], &shapes[i][4], &shapes[i][5]));
+  }
+  Expect(!memcmp(shapes[0], shapes[1], sizeof(shapes[0])), "%s: the layouts differ", what);
+  PetscCall(MatNorm(expected, NORM_INFINITY, &norm));
+  for (PetscInt row = shapes[0][0]; row < shapes[0][1]; row++) {
+    const PetscInt    *columns[2];
+    const PetscScalar *values[2];
+    PetscInt           lengths[2];
+
+    for (int i = 0; i < 2; i++) PetscCall(MatGetRow(matrices[i], row, &lengths[i], &columns[i], &values[i]));
+    Expect(lengths[0] == lengths[1], "%s: row %d has %d entries, not %d", what, (int)row, (int)lengths[0], (int)lengths[1]);
+    for (PetscInt j = 0; j < lengths[0]; j++) {
+      const PetscScalar own = values[0][j], other = values[1][j];
+      const bool same = tolerance ? PetscAbsScalar(own - other) <= tolerance * norm
+                                  : own == other && !signbit(PetscRealPart(own)) == !signbit(PetscRealPart(other));
+
+      Expect(columns[0][j] == columns[1][j], "%s: row %d has other columns", what, (int)row);
+      Expect(same, "%s: entry (%d, %d) is %.17g, not %.17g", what, (int)row, (int)columns[0][j],
+             (double)PetscRealPart(own), (double)PetscRealPart(other));
+    }
+    for (int i = 0; i < 2; i++) PetscCall(MatRestoreRow(matrices[i], row, &lengths[i], &columns[i], &values[i]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

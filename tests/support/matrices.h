@@ -32,3 +32,6 @@ PetscErrorCode FillRandomly(Vec x, uint64_t seed);
 
 /* All four products of A agree with those of `expected` to rounding, in every element. */
 PetscErrorCode ExpectSameProducts(Mat A, Mat expected, const char what[]);
+
+/* The same layout and pattern, and values within this share of the largest. With 0, the same bits. */
+PetscErrorCode ExpectSameEntries(Mat A, Mat expected, PetscReal tolerance, const char what[]);

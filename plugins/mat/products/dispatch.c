@@ -23,6 +23,14 @@ static PetscErrorCode TryProduct(Mat C, const Mat operands[], int count, const c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc takes AIJ's products from the operands' tables only if those agree. */
+static PetscErrorCode TryAijProduct(Mat C, const Mat operands[], int count, const AijParent *parent)
+{
+  for (int i = 0; i < count; i++)
+    if (!MatHasAijOperation(operands[i], parent, productsetfromoptions)) return PETSC_SUCCESS;
+  return parent->replacements.productsetfromoptions(C);
+}
+
 static PetscErrorCode (*transposed_triple_symbolic)(Mat);
 
 /* PETSc's one routine for this product checks the name of the transposed matrix again. */
@@ -46,18 +54,14 @@ static PetscErrorCode MatProductSetFromOptions_DistDiag(Mat C)
   const int count      = C->product->type == MATPRODUCT_ABC ? 3 : 2;
   char      query[256];
   PetscBool is_transposed;
-  bool      all_aij = true;
 
   PetscFunctionBegin;
   PetscCall(PetscSNPrintf(query, sizeof(query), "MatProductSetFromOptions_%s_%s%s%s_C", AijName(operands[0]),
                           AijName(operands[1]), count == 3 ? "_" : "", count == 3 ? AijName(operands[2]) : ""));
   /* PETSc may ask twice. */
   C->ops->productsymbolic = NULL;
-  /* PETSc takes the products of parallel AIJ from the operands' tables only if those agree. */
-  for (int i = 0; i < count; i++)
-    all_aij &= operands[i]->ops->productsetfromoptions == MatProductSetFromOptions_MPIDistDiag ||
-               operands[i]->ops->productsetfromoptions == mpiaij_parent.ops.productsetfromoptions;
-  if (all_aij) PetscCall(MatProductSetFromOptions_MPIDistDiag(C));
+  PetscCall(TryAijProduct(C, operands, count, &seqaij_parent));
+  PetscCall(TryAijProduct(C, operands, count, &mpiaij_parent));
   if (!C->ops->productsymbolic) PetscCall(TryProduct(C, operands, count, query));
   PetscCall(PetscObjectTypeCompare((PetscObject)operands[0], MATTRANSPOSEVIRTUAL, &is_transposed));
   if (is_transposed && count == 3 && C->ops->productsymbolic) {
@@ -91,7 +95,7 @@ static bool IsPlainBlock(Mat block)
 
   (void)MatFindOtherDenseProduct(block, &seqaij_parent, &dense_product);
   return MatDistDiagParent(block) && !dense_product && block->ops->transpose == aij->transpose &&
-         block->ops->productsetfromoptions == aij->productsetfromoptions;
+         MatHasAijOperation(block, &seqaij_parent, productsetfromoptions);
 }
 
 PetscErrorCode MatProductHasPlainBlocks(Mat C, PetscBool *is_plain)

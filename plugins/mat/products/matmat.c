@@ -9,21 +9,14 @@ typedef struct {
 
 /* A B fetches rows of B. transpose(A) B gives rows of the result back. transpose(P) A P does one, then the other. */
 typedef struct {
-  RightFactor  right;
-  Rows         fetched_product, transpose, transposed_product;
-  ResultMap    result;
+  LeftFactor    lefts[2]; /* for the rows that this rank owns, and for those that it gives back */
+  RightFactor   middle;
+  FetchedFactor right;
+  SparseProduct products[2];
+  ProductResult result;
   Pattern      patterns[3]; /* of A, B and C at the symbolic phase */
   HaloSettings settings;
 } MatMatProduct;
-
-/* Of A if that is ours, and otherwise of B. */
-static const HaloSettings *GetSettings(const Mat_Product *product)
-{
-  const Mat_DistDiag *context = MatDistDiagContext(product->A);
-
-  if (!context) context = MatDistDiagContext(product->B);
-  return context ? &context->settings.halo : NULL;
-}
 
 /* A plain AIJ matrix has no halo, so it gets the spare one. */
 static PetscErrorCode FindRoute(Mat A, SFDirection direction, const HaloSettings *settings, Halo *spare, Route *route)
@@ -44,10 +37,9 @@ static PetscErrorCode FindRoute(Mat A, SFDirection direction, const HaloSettings
 static PetscErrorCode ResetProduct(MatMatProduct *data)
 {
   PetscFunctionBegin;
-  PetscCall(RightFactorDestroy(&data->right));
-  PetscCall(RowsDestroy(&data->fetched_product));
-  PetscCall(RowsDestroy(&data->transpose));
-  PetscCall(RowsDestroy(&data->transposed_product));
+  for (int side = 0; side < 2; side++) PetscCall(LeftFactorDestroy(&data->lefts[side]));
+  PetscCall(PetscFree(data->middle.depths));
+  PetscCall(FetchedFactorDestroy(&data->right));
   PetscCall(ResultDestroy(&data->result));
   *data = (MatMatProduct){.settings = data->settings};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -59,17 +51,6 @@ static PetscErrorCode DestroyProduct(ProductArgument argument)
 
   PetscCall(ResetProduct(data));
   return PetscFree(data);
-}
-
-/* The matrix that multiplies from the left as it is, and the one that does so transposed. Either may be NULL. */
-static Mat PlainFactor(const Mat_Product *product)
-{
-  return product->type == MATPRODUCT_AtB ? NULL : product->A;
-}
-
-static Mat TransposedFactor(const Mat_Product *product)
-{
-  return product->type == MATPRODUCT_AB ? NULL : product->type == MATPRODUCT_AtB ? product->A : product->B;
 }
 
 /* A sum of products with odd numbers that vary by place, so that the loop has no long chain. */
@@ -94,12 +75,13 @@ static PetscErrorCode UpdatePattern(Mat A, Pattern *pattern, int *changed)
   uint64_t  hash = 0;
 
   PetscFunctionBegin;
-  PetscCall(MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL));
+  PetscCall(MatAIJGetBlocks(A, blocks, NULL));
+  if (!blocks[1]) blocks[1] = A;
   if (pattern->id == ((PetscObject)blocks[1])->id && pattern->nonzero_states[0] == blocks[0]->nonzerostate &&
       pattern->nonzero_states[1] == blocks[1]->nonzerostate)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatGetLocalRows(A, &pair));
-  for (const CsrMatrix *csr = pair.blocks; csr < pair.blocks + 2; csr++)
+  for (const CsrMatrix *csr = pair.blocks; csr < pair.blocks + BlockPairCount(&pair); csr++)
     hash = Hash(Hash(hash, csr->row_count + 1, csr->row_starts), csr->row_starts[csr->row_count], csr->columns);
   hash = Hash(hash, pair.blocks[1].column_count, pair.ghost_columns);
   *changed |= hash != pattern->hash;
@@ -115,27 +97,27 @@ static PetscErrorCode UpdatePatterns(Mat C, MatMatProduct *data, int *changed)
   return PETSC_SUCCESS;
 }
 
-/* The local work of either phase. Points at the rows that it leaves for the result. */
-static PetscErrorCode MultiplyLocally(const Mat_Product *product, MatMatProduct *data, bool numeric, const Rows **rows)
+/* Points the factors before B at the matrices' arrays. The symbolic phase also analyses them. */
+static PetscErrorCode BorrowFactors(const Mat_Product *product, MatMatProduct *data, bool symbolic)
 {
-  PetscErrorCode (*multiply)(const BlockPair *, const Rows *, PetscInt, Rows *) =
-      numeric ? MultiplyNumeric : MultiplySymbolic;
   BlockPair pair;
 
   PetscFunctionBegin;
-  *rows = &data->right.rows;
-  if (PlainFactor(product)) {
-    PetscCall(MatGetLocalRows(PlainFactor(product), &pair));
-    PetscCall(multiply(&pair, *rows, data->right.width, &data->fetched_product));
-    *rows = &data->fetched_product;
+  PetscCall(MatGetLocalRows(product->type == MATPRODUCT_PtAP ? product->B : product->A, &pair));
+  if (product->type == MATPRODUCT_AB) {
+    if (symbolic) PetscCall(LeftFactorCreate(&pair, &data->lefts[OWNED]));
+    data->lefts[OWNED].rows = pair;
   }
-  if (TransposedFactor(product)) {
-    PetscCall(MatGetLocalRows(TransposedFactor(product), &pair));
-    PetscCall((numeric ? TransposeNumeric : TransposeSymbolic)(&pair, &data->transpose));
-    pair = (BlockPair){.blocks[OWNED] = RowsAsCsr(&data->transpose, (*rows)->count)};
-    PetscCall(multiply(&pair, *rows, data->right.width, &data->transposed_product));
-    *rows = &data->transposed_product;
+  for (int side = 0; product->type != MATPRODUCT_AB && side < BlockPairCount(&pair); side++) {
+    if (symbolic) PetscCall(LeftFactorCreateTransposed(&pair.blocks[side], &data->lefts[side]));
+    data->lefts[side].rows.blocks[OWNED] = pair.blocks[side];
   }
+  if (product->type != MATPRODUCT_PtAP) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatGetLocalRows(product->A, &pair));
+  const PetscInt owned = pair.blocks[OWNED].column_count;
+  data->middle         = (RightFactor){pair.blocks[OWNED], pair.blocks[GHOST], owned,
+                                       owned + pair.blocks[GHOST].column_count, data->middle.depths};
+  if (symbolic) PetscCall(RightFactorFindDepths(&data->middle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -162,20 +144,27 @@ static PetscErrorCode FindUsage(Mat C, const char step[], double started, RowExc
 
 static PetscErrorCode FindPattern(Mat C, MatMatProduct *data)
 {
-  const Mat           plain = PlainFactor(C->product), transposed = TransposedFactor(C->product);
+  const bool          is_parallel = MatDistDiagBase(C) == &mpiaij_parent;
+  const Mat           plain       = is_parallel ? PlainFactor(C->product) : NULL;
+  const Mat           transposed  = is_parallel ? TransposedFactor(C->product) : NULL;
   const HaloSettings *settings = &data->settings;
   const double        started  = MPI_Wtime();
-  const Rows         *rows;
+  ColumnNumbers       numbers = {.first = C->cmap->rstart, .owned_count = C->cmap->n};
   Halo                spares[2] = {0};
   Route               fetch, give_back;
   int                 changed = 0;
 
   PetscFunctionBegin;
   if (plain) PetscCall(FindRoute(plain, SF_BROADCAST, settings, &spares[0], &fetch));
-  PetscCall(RightFactorSymbolic(C->product->B, plain ? &fetch : NULL, &data->right));
-  PetscCall(MultiplyLocally(C->product, data, false, &rows));
+  PetscCall(FetchedFactorSymbolic(C->product->B, plain ? &fetch : NULL, &numbers, &data->right));
+  PetscCall(BorrowFactors(C->product, data, true));
+  for (int side = 0; side < 2; side++)
+    data->products[side] = (SparseProduct){.left = &data->lefts[side],
+                                           .middle = C->product->type == MATPRODUCT_PtAP ? &data->middle : NULL,
+                                           .right = &data->right.factor};
   if (transposed) PetscCall(FindRoute(transposed, SF_REDUCE, settings, &spares[1], &give_back));
-  PetscCall(ResultSymbolic(C, rows, data->right.global_columns, transposed ? &give_back : NULL, &data->result));
+  PetscCall(ResultSymbolic(C, data->products, &data->right.factor, transposed ? &give_back : NULL, &numbers, &data->result));
+  PetscCall(ColumnNumbersDestroy(&numbers));
   for (int i = 0; i < 2; i++) PetscCall(HaloReset(&spares[i]));
   PetscCall(UpdatePatterns(C, data, &changed));
   PetscCall(FindUsage(C, "fetch", started, &data->right.fetch));
@@ -198,43 +187,40 @@ static PetscErrorCode FollowPatterns(Mat C, MatMatProduct *data)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MatProductNumeric_MPIDistDiag(Mat C)
+static PetscErrorCode MatProductNumeric_DistDiag(Mat C)
 {
   MatMatProduct *data = C->product->data;
-  const Rows    *rows;
 
   PetscFunctionBegin;
   PetscCheck(data, PetscObjectComm((PetscObject)C), PETSC_ERR_ARG_WRONGSTATE, "The product has had no symbolic phase");
   PetscCall(FollowPatterns(C, data));
   Usage       *usages[] = {data->right.fetch.usage, data->result.give_back.usage};
   const double started  = UsageClock(usages[0] ? usages[0] : usages[1]);
-  PetscCall(RightFactorNumeric(C->product->B, &data->right));
-  PetscCall(MultiplyLocally(C->product, data, true, &rows));
-  PetscCall(ResultNumeric(C, rows, &data->result));
+  PetscCall(FetchedFactorNumeric(C->product->B, &data->right));
+  PetscCall(BorrowFactors(C->product, data, false));
+  PetscCall(ResultNumeric(C, data->products, &data->result));
   for (int i = 0; i < 2; i++) UsageAddTime(usages[i], started, true);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MatMatMultNumeric_MPIDistDiag(Mat A, Mat B, Mat C)
+static PetscErrorCode MatMatMultNumeric_DistDiag(Mat A, Mat B, Mat C)
 {
-  return MatProductNumericWithFactors(A, B, C, MatProductNumeric_MPIDistDiag);
+  return MatProductNumericWithFactors(A, B, C, MatProductNumeric_DistDiag);
 }
 
-static PetscErrorCode SetUpProduct(Mat C)
+PetscErrorCode MatMatProductSetUp(Mat C, const HaloSettings *settings)
 {
   Mat_Product        *product       = C->product;
   const PetscLayout   column_layout = product->B->cmap;
   const PetscLayout   row_layout    = product->type == MATPRODUCT_AB    ? product->A->rmap
                                       : product->type == MATPRODUCT_AtB ? product->A->cmap
                                                                         : column_layout;
-  const HaloSettings *settings      = GetSettings(product);
   MatMatProduct      *data;
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&data));
   product->data    = data;
   product->destroy = DestroyProduct;
-  PetscCheck(settings, PetscObjectComm((PetscObject)C), PETSC_ERR_PLIB, "Neither factor is of our type");
   data->settings = *settings;
   PetscCall(MatSetSizes(C, row_layout->n, column_layout->n, row_layout->N, column_layout->N));
   PetscCall(MatSetBlockSizes(C, PetscAbs(row_layout->bs), PetscAbs(column_layout->bs)));
@@ -242,85 +228,7 @@ static PetscErrorCode SetUpProduct(Mat C)
   PetscCall(PetscLayoutSetUp(C->rmap));
   PetscCall(PetscLayoutSetUp(C->cmap));
   PetscCall(FindPattern(C, data));
-  C->ops->productnumeric = MatProductNumeric_MPIDistDiag;
-  C->ops->matmultnumeric = C->ops->transposematmultnumeric = MatMatMultNumeric_MPIDistDiag;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static bool IsParallelAij(Mat A)
-{
-  return (MatDistDiagParent(A) || MatDistDiagContext(A)) && MatDistDiagBase(A) == &mpiaij_parent && A->assembled &&
-         !A->structure_only;
-}
-
-/* An algorithm, of the whole or of one of its steps, or a result other than the plain product. */
-static PetscErrorCode AsksForPetscsRoutine(Mat C, PetscBool *asks)
-{
-  const MatProductType type      = C->product->type;
-  const char          *options[] = {type == MATPRODUCT_AB    ? "-matmatmult_via"
-                                    : type == MATPRODUCT_AtB ? "-mattransposematmult_via"
-                                                             : "-matptap_via",
-                           "-mat_product_algorithm",
-                           "-inner_diag_mat_product_algorithm",
-                           "-inner_offdiag_mat_product_algorithm",
-                           "-inner_C_loc_mat_product_algorithm",
-                           "-inner_C_oth_mat_product_algorithm"};
-
-  PetscFunctionBegin;
-  *asks =
-      (PetscBool)(C->force_diagonals || C->structure_only || strcmp(C->product->alg, MATPRODUCTALGORITHMDEFAULT) != 0);
-  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(options) && !*asks; i++)
-    PetscCall(PetscOptionsHasName(((PetscObject)C)->options, ((PetscObject)C)->prefix, options[i], asks));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Layouts that do not fit go to PETSc too, for its error. */
-static PetscErrorCode IsOurs(Mat C, PetscBool *ours)
-{
-  const Mat_Product  *product  = C->product;
-  const HaloSettings *settings = GetSettings(product);
-  Topology           *topology = NULL;
-  PetscBool           asks;
-
-  PetscFunctionBegin;
-  *ours = (PetscBool)(product->type == MATPRODUCT_AB || product->type == MATPRODUCT_AtB ||
-                      product->type == MATPRODUCT_PtAP);
-  if (*ours) *ours = (PetscBool)(settings && IsParallelAij(product->A) && IsParallelAij(product->B));
-  if (*ours) PetscCall(AsksForPetscsRoutine(C, &asks));
-  if (*ours) *ours = (PetscBool)!asks;
-  if (*ours && PlainFactor(product)) PetscCall(PetscLayoutCompare(product->A->cmap, product->B->rmap, ours));
-  if (*ours && TransposedFactor(product)) PetscCall(PetscLayoutCompare(product->A->rmap, product->B->rmap, ours));
-  if (*ours && settings->kind == HALO_NODEAWARE && product->A->rmap->size > 1)
-    PetscCall(TopologyGet(PetscObjectComm((PetscObject)product->A), &topology));
-  *ours = (PetscBool)(topology != NULL);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* The program may have changed the product since MatProductSetFromOptions(), and its blocks on some ranks only. */
-static PetscErrorCode MatProductSymbolic_MPIDistDiag(Mat C)
-{
-  PetscBool ours;
-
-  PetscFunctionBegin;
-  PetscCall(IsOurs(C, &ours));
-  PetscCall(MatProductHasPlainBlocks(C, &ours));
-  if (ours) {
-    PetscCall(PetscInfo(C, "The product's rows travel through the node-aware engine\n"));
-    PetscFunctionReturn(SetUpProduct(C));
-  }
-  PetscCall(mpiaij_parent.ops.productsetfromoptions(C));
-  PetscUseTypeMethod(C, productsymbolic);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C)
-{
-  PetscBool ours;
-
-  PetscFunctionBegin;
-  PetscCall(IsOurs(C, &ours));
-  /* The algorithm keeps the name "default", since PETSc reads it again if the factors are replaced. */
-  if (ours) C->ops->productsymbolic = MatProductSymbolic_MPIDistDiag;
-  else PetscCall(mpiaij_parent.ops.productsetfromoptions(C));
+  C->ops->productnumeric = MatProductNumeric_DistDiag;
+  C->ops->matmultnumeric = C->ops->transposematmultnumeric = MatMatMultNumeric_DistDiag;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

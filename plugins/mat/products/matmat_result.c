@@ -1,182 +1,187 @@
-/* Adds the ranks' partial results into the rows of the product. */
+/* Forms the rows of a product in C's own arrays, with the parts that other ranks give back. */
+#include "mat/fill.h"
 #include "mat/products/matmat.h"
 
-/* The entries that make up each row of C: its own, then those received for it. Entries are numbered as in the map. */
-typedef struct {
-  const Rows     *partial, *received;
-  const PetscInt *global_columns;
-  PetscInt       *first_received, *next_received; /* lists of received rows, for each row of C; -1 ends one */
-  PetscInt       *columns, *entries;              /* of one row */
-  BlockPair       kept; /* what C holds already, if it is assembled; those entries have the number -1 */
-  PetscInt        first_column;
-} Contributions;
-
-static PetscErrorCode GiveBackPattern(const Rows *partial, PetscInt own_rows, const PetscInt global_columns[],
-                                      const Route *route, ResultMap *map, Rows *received)
+/* Finds the ghost rows' pattern, and sends it to their owners. */
+static PetscErrorCode GiveBackPattern(const SparseProduct *product, const Route *route, const ColumnNumbers *numbers,
+                                      ProductResult *result)
 {
-  Rows ghosts = {.count = partial->count - own_rows};
+  Rows          *given = &result->given;
+  ProductPattern pattern;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(ghosts.count + 1, &ghosts.starts));
-  for (PetscInt row = 0; row <= ghosts.count; row++)
-    ghosts.starts[row] = partial->starts[own_rows + row] - map->own_entries;
-  PetscCall(PetscMalloc1(RowsEntryCount(&ghosts), &ghosts.columns));
-  for (PetscInt entry = 0; entry < RowsEntryCount(&ghosts); entry++)
-    ghosts.columns[entry] = global_columns[partial->columns[map->own_entries + entry]];
-  PetscCall(RowExchangeCreate(route, &ghosts, received, &map->give_back));
-  map->received_entries = RowsEntryCount(received);
-  PetscCall(RowsDestroy(&ghosts));
+  PetscCall(ProductSymbolic(product, 0, &pattern));
+  given->count = product->left->row_count;
+  PetscCall(PetscCalloc1(given->count + 1, &given->starts));
+  for (PetscInt row = 0; row < given->count; row++)
+    PetscCall(PetscIntSumError(given->starts[row], pattern.lengths[GHOST][row], &given->starts[row + 1]));
+  Rows global = *given;
+  PetscCall(PetscMalloc1((size_t)RowsEntryCount(given) + 1, &given->columns));
+  PetscCall(PetscMalloc1((size_t)RowsEntryCount(given) + 1, &global.columns));
+  for (PetscInt row = 0; row < given->count; row++)
+    PetscCall(PetscArraycpy(given->columns + given->starts[row], pattern.columns + pattern.places[row],
+                            pattern.lengths[GHOST][row]));
+  PetscCall(ProductPatternDestroy(&pattern));
+  for (PetscInt entry = 0; entry < RowsEntryCount(given); entry++)
+    global.columns[entry] = GlobalColumn(numbers, given->columns[entry]);
+  PetscCall(RowExchangeCreate(route, &global, &result->received.rows, &result->give_back));
+  PetscCall(PetscFree(global.columns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscInt ListEntries(const Contributions *parts, PetscInt row, PetscInt own_entries)
+/* As in AIJ, a result that is used again keeps its entries. They join the addend, with the value 0. */
+static PetscErrorCode AppendKeptRows(Mat C, Rows *rows, PetscInt *kept_entries)
 {
-  PetscInt count = 0;
-
-  for (PetscInt entry = parts->partial->starts[row]; entry < parts->partial->starts[row + 1]; entry++, count++) {
-    parts->columns[count] = parts->global_columns[parts->partial->columns[entry]];
-    parts->entries[count] = entry;
-  }
-  for (PetscInt other = parts->first_received[row]; other >= 0; other = parts->next_received[other]) {
-    for (PetscInt entry = parts->received->starts[other]; entry < parts->received->starts[other + 1];
-         entry++, count++) {
-      parts->columns[count] = parts->received->columns[entry];
-      parts->entries[count] = own_entries + entry;
-    }
-  }
-  for (int side = 0; parts->kept.blocks[0].row_starts && side < 2; side++) {
-    const CsrMatrix *block = &parts->kept.blocks[side];
-
-    for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++, count++) {
-      parts->columns[count] =
-          side ? parts->kept.ghost_columns[block->columns[entry]] : parts->first_column + block->columns[entry];
-      parts->entries[count] = -1;
-    }
-  }
-  return count;
-}
-
-/* Places in the off-diagonal block are negative until the size of the diagonal one is known. */
-static PetscErrorCode MergeRows(const Contributions *parts, PetscLayout columns, ResultMap *map, Rows *pattern)
-{
-  PetscInt *counts = map->block_entries;
+  BlockPair kept;
+  PetscInt  next = rows->starts ? RowsEntryCount(rows) : 0, total;
 
   PetscFunctionBegin;
-  pattern->starts[0] = 0;
-  for (PetscInt row = 0; row < pattern->count; row++) {
-    const PetscInt count = ListEntries(parts, row, map->own_entries);
+  PetscCall(MatGetLocalRows(C, &kept));
+  PetscCall(PetscIntSumError(CsrEntryCount(&kept.blocks[OWNED]), CsrEntryCount(&kept.blocks[GHOST]), kept_entries));
+  PetscCall(PetscIntSumError(next, *kept_entries, &total));
+  PetscCall(PetscRealloc(((size_t)rows->count + C->rmap->n + 1) * sizeof(PetscInt), &rows->starts));
+  PetscCall(PetscRealloc(((size_t)total + 1) * sizeof(PetscInt), &rows->columns));
+  rows->starts[rows->count] = next;
+  for (PetscInt row = 0; row < C->rmap->n; row++) {
+    for (int side = 0; side < BlockPairCount(&kept); side++) {
+      const CsrMatrix *block = &kept.blocks[side];
 
-    PetscCall(PetscSortIntWithArray(count, parts->columns, parts->entries));
-    for (PetscInt i = 0; i < count; i++) {
-      const PetscInt column = parts->columns[i];
-      const bool     remote = column < columns->rstart || column >= columns->rend;
-
-      if (!i || column != parts->columns[i - 1]) {
-        pattern->columns[counts[0] + counts[1]] = column;
-        counts[remote]++;
-      }
-      if (parts->entries[i] >= 0) map->places[parts->entries[i]] = remote ? -counts[1] : counts[0] - 1;
+      for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++)
+        rows->columns[next++] =
+            side ? kept.ghost_columns[block->columns[entry]] : C->cmap->rstart + block->columns[entry];
     }
-    pattern->starts[row + 1] = counts[0] + counts[1];
+    rows->starts[++rows->count] = next;
   }
-  for (PetscInt entry = 0; entry < map->own_entries + map->received_entries; entry++)
-    if (map->places[entry] < 0) map->places[entry] = counts[0] - map->places[entry] - 1;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* As in AIJ, a result that is used again keeps its entries, and its storage unless it gains some. */
-static PetscErrorCode SetPattern(Mat C, const Rows *pattern, PetscInt kept_entries)
+/* The first rows were received for these targets. Any others are C's own, in order. */
+static PetscErrorCode LinkAddend(PetscInt row_count, const Edges *targets, Addend *addend)
+{
+  const PetscInt received_count = targets ? EdgeTotal(targets) : 0;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc2(row_count, &addend->first, addend->rows.count, &addend->next));
+  for (PetscInt row = 0; row < row_count; row++) addend->first[row] = -1;
+  for (PetscInt other = 0; other < addend->rows.count; other++) {
+    const PetscInt row = other < received_count ? EdgeIndex(targets, other) : other - received_count;
+
+    addend->next[other] = addend->first[row];
+    addend->first[row]  = other;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode WritePattern(Mat C, const ProductPattern *pattern, const ColumnNumbers *numbers)
+{
+  Rows blocks[2];
+
+  PetscFunctionBegin;
+  PetscCall(MatFillBegin(C, pattern->lengths, blocks));
+  for (PetscInt row = 0; row < C->rmap->n; row++) {
+    const PetscInt *columns = pattern->columns + pattern->places[row];
+    const PetscInt  owned = pattern->lengths[OWNED][row], others = pattern->lengths[GHOST][row];
+
+    for (PetscInt i = 0; i < owned; i++) blocks[OWNED].columns[blocks[OWNED].starts[row] + i] = columns[i];
+    if (!others) continue;
+    PetscInt *ghosts = blocks[GHOST].columns + blocks[GHOST].starts[row];
+    if (row && pattern->places[row - 1] == pattern->places[row] && pattern->lengths[GHOST][row - 1]) {
+      PetscCall(PetscArraycpy(ghosts, ghosts - others, others));
+      continue;
+    }
+    for (PetscInt i = 0; i < others; i++) ghosts[i] = GlobalColumn(numbers, columns[owned + i]);
+    PetscCall(PetscSortInt(others, ghosts));
+  }
+  for (int side = 0; side < 2 && blocks[side].starts; side++)
+    PetscCall(PetscArrayzero(blocks[side].values, RowsEntryCount(&blocks[side])));
+  PetscCall(MatFillEnd(C, blocks));
+  /* As after AIJ's own products. */
+  if (blocks[GHOST].starts) PetscCall(MatSetOption(C, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_TRUE));
+  else PetscCall(MatSetOption(C, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A result that is used again keeps its storage, unless it gains entries. */
+static PetscErrorCode SetPattern(Mat C, const ProductPattern *pattern, const ColumnNumbers *numbers,
+                                 PetscInt kept_entries)
 {
   const PetscObjectState state = C->nonzerostate;
-  const bool             again = C->assembled;
-  int                    grows = !again || RowsEntryCount(pattern) > kept_entries;
-  Mat                    diagonal;
+  PetscInt64             count = 0;
+  Mat                    blocks[2];
 
   PetscFunctionBegin;
-  if (again) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &grows, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)C)));
-  if (grows) PetscCall(MatMPIAIJSetPreallocationCSR(C, pattern->starts, pattern->columns, NULL));
-  if (!grows || !again) PetscFunctionReturn(PETSC_SUCCESS);
-  /* The new blocks count from 0, and a factorisation must not take them for the old. */
-  PetscCall(MatMPIAIJGetBlocks(C, &diagonal, NULL, NULL));
-  diagonal->nonzerostate += state;
-  C->nonzerostate += state * C->rmap->size;
+  if (!C->assembled) PetscFunctionReturn(WritePattern(C, pattern, numbers));
+  for (PetscInt row = 0; row < C->rmap->n; row++) count += pattern->lengths[OWNED][row] + pattern->lengths[GHOST][row];
+  int grows = count > kept_entries;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &grows, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)C)));
+  if (!grows) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(WritePattern(C, pattern, numbers));
+  /* New blocks count from 0, and a factorisation must not take them for the old. */
+  PetscCall(MatAIJGetBlocks(C, blocks, NULL));
+  blocks[OWNED]->nonzerostate += state;
+  C->nonzerostate += state * C->rmap->size + 1;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ResultSymbolic(Mat C, const Rows *partial, const PetscInt global_columns[], const Route *route,
-                              ResultMap *map)
+static PetscErrorCode NumberGhosts(Mat C, ColumnNumbers *numbers, ProductResult *result)
 {
-  Rows          pattern = {.count = C->rmap->n}, received = {0};
-  Contributions parts = {
-      .partial = partial, .received = &received, .global_columns = global_columns, .first_column = C->cmap->rstart};
-  const PetscInt *targets = route ? route->graph.receives.indices : NULL;
-  PetscInt        total, most_entries, longest = 0, kept_entries = 0;
+  BlockPair pair;
+
+  PetscCall(MatGetLocalRows(C, &pair));
+  const PetscInt count = pair.blocks[GHOST].column_count;
+  PetscCall(PetscMalloc1(count, &result->ghost_numbers));
+  PetscCall(PetscArraycpy(result->ghost_numbers, pair.ghost_columns, count));
+  return NumberColumns(numbers, count, result->ghost_numbers);
+}
+
+PetscErrorCode ResultSymbolic(Mat C, SparseProduct products[2], RightFactor *right, const Route *route,
+                              ColumnNumbers *numbers, ProductResult *result)
+{
+  Addend        *addend       = &result->received;
+  PetscInt       kept_entries = 0;
+  ProductPattern pattern;
 
   PetscFunctionBegin;
-  *map = (ResultMap){.own_entries = partial->starts[pattern.count]};
-  if (route) PetscCall(GiveBackPattern(partial, pattern.count, global_columns, route, map, &received));
-  PetscCall(PetscIntSumError(map->own_entries, map->received_entries, &total));
-  for (PetscInt row = 0; row < pattern.count; row++)
-    longest = PetscMax(longest, partial->starts[row + 1] - partial->starts[row]);
-  if (C->assembled) PetscCall(MatGetLocalRows(C, &parts.kept));
-  for (int side = 0; C->assembled && side < 2; side++)
-    PetscCall(PetscIntSumError(kept_entries, parts.kept.blocks[side].row_starts[pattern.count], &kept_entries));
-  PetscCall(PetscIntSumError(total, kept_entries, &most_entries));
-  longest += map->received_entries + kept_entries;
-  PetscCall(PetscMalloc4(pattern.count, &parts.first_received, received.count, &parts.next_received, longest,
-                         &parts.columns, longest, &parts.entries));
-  for (PetscInt row = 0; row < pattern.count; row++) parts.first_received[row] = -1;
-  for (PetscInt other = 0; targets && other < received.count; other++) {
-    parts.next_received[other]           = parts.first_received[targets[other]];
-    parts.first_received[targets[other]] = other;
+  if (route) PetscCall(GiveBackPattern(&products[GHOST], route, numbers, result));
+  if (C->assembled) PetscCall(AppendKeptRows(C, &addend->rows, &kept_entries));
+  if (addend->rows.count) {
+    PetscCall(NumberColumns(numbers, RowsEntryCount(&addend->rows), addend->rows.columns));
+    PetscCall(LinkAddend(C->rmap->n, route ? &route->graph.receives : NULL, addend));
   }
-  PetscCall(PetscMalloc1(total, &map->places));
-  PetscCall(PetscMalloc1(pattern.count + 1, &pattern.starts));
-  PetscCall(PetscMalloc1((size_t)most_entries + 1, &pattern.columns));
-  PetscCall(MergeRows(&parts, C->cmap, map, &pattern));
-  PetscCall(PetscFree4(parts.first_received, parts.next_received, parts.columns, parts.entries));
-  PetscCall(RowsDestroy(&received));
-
-  PetscCall(SetPattern(C, &pattern, kept_entries));
-  PetscCall(RowsDestroy(&pattern));
+  right->width           = numbers->owned_count + numbers->ghost_count;
+  products[OWNED].addend = addend;
+  PetscCall(ProductSymbolic(&products[OWNED], numbers->owned_count, &pattern));
+  PetscCall(SetPattern(C, &pattern, numbers, kept_entries));
+  PetscCall(ProductPatternDestroy(&pattern));
+  PetscCall(NumberGhosts(C, numbers, result));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void AddEntries(const ResultMap *map, PetscInt first, PetscInt count, const PetscScalar values[],
-                       PetscScalar *blocks[2])
+PetscErrorCode ResultNumeric(Mat C, SparseProduct products[2], ProductResult *result)
 {
-  for (PetscInt i = 0; i < count; i++) {
-    const PetscInt place = map->places[first + i];
-
-    if (place < map->block_entries[0]) blocks[0][place] += values[i];
-    else blocks[1][place - map->block_entries[0]] += values[i];
-  }
-}
-
-PetscErrorCode ResultNumeric(Mat C, const Rows *partial, ResultMap *map)
-{
-  Mat          blocks[2];
-  PetscScalar *values[2], *received;
+  Rows *received = &result->received.rows, given[2] = {result->given}, blocks[2];
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(map->received_entries + 1, &received));
-  if (map->give_back.entries.plan)
-    PetscCall(RowExchangeValues(&map->give_back, partial->values + map->own_entries, received));
-  PetscCall(MatMPIAIJGetBlocks(C, &blocks[0], &blocks[1], NULL));
-  for (int side = 0; side < 2; side++) {
-    PetscCall(MatSeqAIJGetArrayWrite(blocks[side], &values[side]));
-    PetscCall(PetscArrayzero(values[side], map->block_entries[side]));
+  PetscCall(PetscCalloc1(received->count ? (size_t)RowsEntryCount(received) + 1 : 1, &received->values));
+  if (result->give_back.entries.plan) {
+    PetscCall(PetscMalloc1((size_t)RowsEntryCount(given) + 1, &given->values));
+    PetscCall(ProductNumeric(&products[GHOST], given, NULL));
+    PetscCall(RowExchangeValues(&result->give_back, given->values, received->values));
+    PetscCall(PetscFree(given->values));
   }
-  AddEntries(map, 0, map->own_entries, partial->values, values);
-  AddEntries(map, map->own_entries, map->received_entries, received, values);
-  for (int side = 0; side < 2; side++) PetscCall(MatSeqAIJRestoreArrayWrite(blocks[side], &values[side]));
-  PetscCall(PetscFree(received));
+  PetscCall(MatGetWritableRows(C, blocks));
+  PetscCall(ProductNumeric(&products[OWNED], blocks, result->ghost_numbers));
+  PetscCall(PetscFree(received->values));
+  PetscCall(MatRestoreWritableRows(C, blocks));
   PetscCall(MatAssembleLocally(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ResultDestroy(ResultMap *map)
+PetscErrorCode ResultDestroy(ProductResult *result)
 {
-  PetscCall(PetscFree(map->places));
-  return PlanDestroy(&map->give_back.entries.plan);
+  PetscCall(RowsDestroy(&result->given));
+  PetscCall(RowsDestroy(&result->received.rows));
+  PetscCall(PetscFree2(result->received.first, result->received.next));
+  PetscCall(PetscFree(result->ghost_numbers));
+  return PlanDestroy(&result->give_back.entries.plan);
 }

@@ -1,15 +1,44 @@
 /* The rows of a product's right factor that a rank needs: its own, and those that it fetches. */
-#include <petsc/private/hashmapi.h>
-
 #include "base/list.h"
 #include "mat/products/matmat.h"
 
-/* Lays the two blocks' entries out row by row: their global columns or their values, whichever is not NULL. */
-static void MergeBlocks(const BlockPair *pair, PetscInt first_column, PetscInt columns[], PetscScalar values[])
+PetscErrorCode NumberColumns(ColumnNumbers *numbers, PetscInt count, PetscInt columns[])
+{
+  PetscFunctionBegin;
+  if (!numbers->numbers) PetscCall(PetscHMapICreate(&numbers->numbers));
+  for (PetscInt i = 0; i < count; i++) {
+    PetscHashIter place;
+    PetscBool     is_new;
+
+    if (columns[i] >= numbers->first && columns[i] - numbers->first < numbers->owned_count) {
+      columns[i] -= numbers->first;
+      continue;
+    }
+    PetscCall(PetscHMapIPut(numbers->numbers, columns[i], &place, &is_new));
+    if (is_new) {
+      PetscCall(PetscHMapIIterSet(numbers->numbers, place, numbers->owned_count + numbers->ghost_count));
+      ListAppend(numbers->ghosts, numbers->ghost_count, columns[i]);
+    }
+    PetscCall(PetscHMapIIterGet(numbers->numbers, place, &columns[i]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ColumnNumbersDestroy(ColumnNumbers *numbers)
+{
+  PetscCall(PetscHMapIDestroy(&numbers->numbers));
+  return PetscFree(numbers->ghosts);
+}
+
+/* Lays the sent rows out end to end: their global columns or their values, whichever is not NULL. */
+static void PackRows(const BlockPair *pair, const FetchedFactor *fetched, PetscInt first_column, PetscInt columns[],
+                     PetscScalar values[])
 {
   PetscInt next = 0;
 
-  for (PetscInt row = 0; row < pair->blocks[0].row_count; row++) {
+  for (PetscInt i = 0; i < fetched->sent_count; i++) {
+    const PetscInt row = fetched->sent_rows[i];
+
     for (int side = 0; side < 2; side++) {
       const CsrMatrix *block = &pair->blocks[side];
 
@@ -22,93 +51,94 @@ static void MergeBlocks(const BlockPair *pair, PetscInt first_column, PetscInt c
   }
 }
 
-static PetscErrorCode AppendRows(Rows *rows, const Rows *more)
+/* The index map ascends, so the rows arrive in the order of the ghost columns. */
+static PetscErrorCode FetchPattern(Mat B, const BlockPair *pair, const Route *route, FetchedFactor *fetched,
+                                   Rows *received)
 {
-  const PetscInt entries = RowsEntryCount(rows);
-  PetscInt       total;
+  const Edges *sends = &route->graph.sends;
+  Rows         sent  = {.count = B->rmap->n}; /* the others are left empty */
 
   PetscFunctionBegin;
-  PetscCall(PetscIntSumError(entries, RowsEntryCount(more), &total));
-  PetscCall(PetscRealloc(((size_t)rows->count + more->count + 1) * sizeof(PetscInt), &rows->starts));
-  PetscCall(PetscRealloc(((size_t)total + 1) * sizeof(PetscInt), &rows->columns));
-  for (PetscInt row = 1; row <= more->count; row++) rows->starts[rows->count + row] = entries + more->starts[row];
-  PetscCall(PetscArraycpy(rows->columns + entries, more->columns, RowsEntryCount(more)));
-  rows->count += more->count;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* The owned columns come first, and the others as they are met. */
-static PetscErrorCode Renumber(PetscLayout layout, RightFactor *factor)
-{
-  PetscInt  *columns = factor->rows.columns;
-  PetscHMapI numbers;
-
-  PetscFunctionBegin;
-  PetscCall(PetscHMapICreate(&numbers));
-  for (PetscInt column = layout->rstart; column < layout->rend; column++)
-    ListAppend(factor->global_columns, factor->width, column);
-  for (PetscInt entry = 0; entry < RowsEntryCount(&factor->rows); entry++) {
-    PetscHashIter place;
-    PetscBool     is_new;
-
-    if (columns[entry] >= layout->rstart && columns[entry] < layout->rend) {
-      columns[entry] -= layout->rstart;
-      continue;
+  PetscCall(PetscCalloc1(sent.count + 1, &sent.starts));
+  for (PetscInt edge = 0; edge < EdgeTotal(sends); edge++) sent.starts[EdgeIndex(sends, edge) + 1] = 1;
+  for (PetscInt row = 0; row < sent.count; row++) {
+    if (sent.starts[row + 1]) {
+      ListAppend(fetched->sent_rows, fetched->sent_count, row);
+      PetscCall(PetscIntSumError(fetched->sent_entries,
+                                 CsrRowLength(&pair->blocks[OWNED], row) + CsrRowLength(&pair->blocks[GHOST], row),
+                                 &fetched->sent_entries));
     }
-    PetscCall(PetscHMapIPut(numbers, columns[entry], &place, &is_new));
-    if (is_new) {
-      PetscCall(PetscHMapIIterSet(numbers, place, factor->width));
-      ListAppend(factor->global_columns, factor->width, columns[entry]);
-    }
-    PetscCall(PetscHMapIIterGet(numbers, place, &columns[entry]));
+    sent.starts[row + 1] = fetched->sent_entries;
   }
-  PetscCall(PetscHMapIDestroy(&numbers));
+  PetscCall(PetscMalloc1((size_t)fetched->sent_entries + 1, &sent.columns));
+  PackRows(pair, fetched, B->cmap->rstart, sent.columns, NULL);
+  PetscCall(RowExchangeCreate(route, &sent, received, &fetched->fetch));
+  PetscCall(RowsDestroy(&sent));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RightFactorSymbolic(Mat B, const Route *route, RightFactor *factor)
+static PetscErrorCode CreateBorder(const BlockPair *pair, const Rows *received, ColumnNumbers *numbers, Rows *border)
 {
-  Rows     *rows = &factor->rows, fetched;
+  const CsrMatrix *block = &pair->blocks[GHOST];
+  const PetscInt   own   = CsrEntryCount(block);
+  PetscInt         total;
+
+  PetscFunctionBegin;
+  PetscCall(PetscIntSumError(own, received->count ? RowsEntryCount(received) : 0, &total));
+  border->count = block->row_count + received->count;
+  PetscCall(PetscMalloc1(border->count + 1, &border->starts));
+  PetscCall(PetscMalloc1((size_t)total + 1, &border->columns));
+  PetscCall(PetscMalloc1((size_t)total + 1, &border->values));
+  PetscCall(PetscArraycpy(border->starts, block->row_starts, block->row_count + 1));
+  for (PetscInt row = 1; row <= received->count; row++)
+    border->starts[block->row_count + row] = own + received->starts[row];
+  for (PetscInt entry = 0; entry < own; entry++) border->columns[entry] = pair->ghost_columns[block->columns[entry]];
+  PetscCall(PetscArraycpy(border->columns + own, received->columns, total - own));
+  PetscCall(NumberColumns(numbers, total, border->columns));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FetchedFactorSymbolic(Mat B, const Route *route, ColumnNumbers *numbers, FetchedFactor *fetched)
+{
+  Rows      received = {0};
   BlockPair pair;
 
   PetscFunctionBegin;
   PetscCall(MatGetLocalRows(B, &pair));
-  *factor = (RightFactor){.rows.count = B->rmap->n};
-  PetscCall(PetscMalloc1(rows->count + 1, &rows->starts));
-  for (PetscInt row = 0; row <= rows->count; row++)
-    PetscCall(PetscIntSumError(pair.blocks[0].row_starts[row], pair.blocks[1].row_starts[row], &rows->starts[row]));
-  factor->own_entries = RowsEntryCount(rows);
-  PetscCall(PetscMalloc1(factor->own_entries + 1, &rows->columns));
-  MergeBlocks(&pair, B->cmap->rstart, rows->columns, NULL);
-  if (route) {
-    /* The index map ascends, so the edges of the halo are in the order of the ghost columns. */
-    PetscCall(RowExchangeCreate(route, rows, &fetched, &factor->fetch));
-    PetscCall(AppendRows(rows, &fetched));
-    PetscCall(RowsDestroy(&fetched));
-  }
-  PetscCall(Renumber(B->cmap, factor));
+  *fetched = (FetchedFactor){.factor.own = pair.blocks[OWNED]};
+  if (route) PetscCall(FetchPattern(B, &pair, route, fetched, &received));
+  if (BlockPairCount(&pair) > 1) PetscCall(CreateBorder(&pair, &received, numbers, &fetched->border));
+  PetscCall(RowsDestroy(&received));
+  fetched->factor.width  = numbers->owned_count + numbers->ghost_count;
+  fetched->factor.border = RowsAsCsr(&fetched->border, fetched->factor.width);
+  PetscCall(RightFactorFindDepths(&fetched->factor));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RightFactorNumeric(Mat B, RightFactor *factor)
+PetscErrorCode FetchedFactorNumeric(Mat B, FetchedFactor *fetched)
 {
-  Rows     *rows = &factor->rows;
-  BlockPair pair;
+  BlockPair    pair;
+  PetscScalar *sent;
 
   PetscFunctionBegin;
   PetscCall(MatGetLocalRows(B, &pair));
-  if (!rows->values) PetscCall(PetscMalloc1(RowsEntryCount(rows) + 1, &rows->values));
-  MergeBlocks(&pair, 0, NULL, rows->values);
-  if (factor->fetch.entries.plan)
-    PetscCall(RowExchangeValues(&factor->fetch, rows->values, rows->values + factor->own_entries));
+  const PetscInt own  = CsrEntryCount(&pair.blocks[GHOST]);
+  fetched->factor.own = pair.blocks[OWNED];
+  PetscCall(PetscArraycpy(fetched->border.values, pair.blocks[GHOST].values, own));
+  if (!fetched->fetch.entries.plan) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1((size_t)fetched->sent_entries + 1, &sent));
+  PackRows(&pair, fetched, 0, NULL, sent);
+  PetscCall(RowExchangeValues(&fetched->fetch, sent, fetched->border.values + own));
+  PetscCall(PetscFree(sent));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RightFactorDestroy(RightFactor *factor)
+PetscErrorCode FetchedFactorDestroy(FetchedFactor *fetched)
 {
   PetscFunctionBegin;
-  PetscCall(RowsDestroy(&factor->rows));
-  PetscCall(PetscFree(factor->global_columns));
-  PetscCall(PlanDestroy(&factor->fetch.entries.plan));
+  PetscCall(PetscFree(fetched->factor.depths));
+  PetscCall(RowsDestroy(&fetched->border));
+  PetscCall(PetscFree(fetched->sent_rows));
+  PetscCall(PlanDestroy(&fetched->fetch.entries.plan));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,6 +4,7 @@
 #include "mat/distdiagimpl.h"
 
 /* For the constructor */
+PetscErrorCode MatProductSetFromOptions_SeqDistDiag(Mat C);
 PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C);
 PetscErrorCode MatAnswerProductQueries(Mat A, const AijParent *parent, bool answers);
 PetscErrorCode MatLearnDenseProduct(const AijParent *parent);

@@ -2,7 +2,7 @@
    and adds repeats in an order that depends on its sort. */
 #include "mat/triplets/triplets.h"
 
-#include "sparse/multiply.h"
+#include "sparse/pair.h"
 
 /* The origins give each entry's position among the triplets. */
 static void GroupByRow(PetscInt first_row, PetscInt count, const Entry triplets[], Rows *rows, PetscInt origins[])

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sparse/formats/packed.h"
-#include "sparse/multiply.h"
+#include "sparse/pair.h"
 
 typedef struct {
   Triangle     triangle;

@@ -1,4 +1,4 @@
-/* Sparse times sparse on one rank, row by row, with separate symbolic and numeric phases. */
+/* A rank's rows of a sparse matrix, as the engines see them. */
 #pragma once
 
 #include "base/rows.h"
@@ -15,13 +15,26 @@ typedef struct {
   const PetscInt *ghost_columns; /* the global number of each column of the second block, where that is known */
 } BlockPair;
 
-/* The right factor's columns are below `width`. The product's come in no order, and it gets no values yet. */
-PetscErrorCode MultiplySymbolic(const BlockPair *left, const Rows *right, PetscInt width, Rows *product);
-PetscErrorCode MultiplyNumeric(const BlockPair *left, const Rows *right, PetscInt width, Rows *product);
+static inline int BlockPairCount(const BlockPair *pair)
+{
+  return pair->blocks[GHOST].row_starts ? 2 : 1;
+}
 
-/* The transpose has a row for each column of the first block, then for each of the second. */
-PetscErrorCode TransposeSymbolic(const BlockPair *pair, Rows *transpose);
-PetscErrorCode TransposeNumeric(const BlockPair *pair, Rows *transpose);
+static inline PetscInt CsrRowLength(const CsrMatrix *csr, PetscInt row)
+{
+  return csr->row_starts ? csr->row_starts[row + 1] - csr->row_starts[row] : 0;
+}
+
+/* Whether the row has the columns of the one before it. */
+static inline bool CsrRowRepeats(const CsrMatrix *csr, PetscInt row)
+{
+  const PetscInt length = CsrRowLength(csr, row);
+
+  if (length != CsrRowLength(csr, row - 1)) return false;
+  if (!length) return true;
+  const PetscInt *columns = csr->columns + csr->row_starts[row];
+  return columns[0] == columns[-length] && !memcmp(columns, columns - length, (size_t)length * sizeof(*columns));
+}
 
 static inline CsrMatrix RowsAsCsr(const Rows *rows, PetscInt width)
 {

@@ -1,0 +1,97 @@
+/* What a product learns from the patterns of its factors. */
+#include "sparse/product/product.h"
+
+/* Puts the next row into the last group, if it repeats the row before and there is room. */
+static void AppendRow(LeftFactor *factor, bool repeats)
+{
+  if (repeats && factor->lanes[factor->group_count - 1] < MAX_LANES) factor->lanes[factor->group_count - 1]++;
+  else factor->lanes[factor->group_count++] = 1;
+}
+
+PetscErrorCode LeftFactorCreate(const BlockPair *rows, LeftFactor *factor)
+{
+  PetscFunctionBegin;
+  *factor = (LeftFactor){.rows = *rows, .row_count = rows->blocks[OWNED].row_count};
+  PetscCall(PetscMalloc1(factor->row_count, &factor->lanes));
+  for (PetscInt row = 0; row < factor->row_count; row++)
+    AppendRow(factor, row && CsrRowRepeats(&rows->blocks[OWNED], row) && CsrRowRepeats(&rows->blocks[GHOST], row));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* For each column, its entries, and those of them that directly follow one in the column before. */
+static void CountColumns(const CsrMatrix *block, PetscInt counts[], PetscInt followers[])
+{
+  for (PetscInt row = 0; row < block->row_count; row++) {
+    PetscInt previous = -2;
+
+    for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++) {
+      const PetscInt column = block->columns[entry];
+
+      counts[column]++;
+      followers[column] += column == previous + 1;
+      previous = column;
+    }
+  }
+}
+
+PetscErrorCode LeftFactorCreateTransposed(const CsrMatrix *block, LeftFactor *factor)
+{
+  const PetscInt width = block->column_count;
+  PetscInt      *counts, *followers, total = 0;
+
+  PetscFunctionBegin;
+  *factor = (LeftFactor){.rows.blocks[OWNED] = *block, .row_count = width};
+  PetscCall(PetscMalloc1(width, &factor->lanes));
+  PetscCall(PetscCalloc2(width, &counts, width, &followers));
+  CountColumns(block, counts, followers);
+  for (PetscInt column = 0; column < width; column++)
+    AppendRow(factor, column && counts[column] == counts[column - 1] && counts[column] == followers[column]);
+
+  /* The next free place of a group's first column, and -1 for its others. */
+  PetscInt *next = followers;
+  PetscCall(PetscMalloc1(factor->group_count + 1, &factor->starts));
+  for (PetscInt group = 0, column = 0; group < factor->group_count; column += factor->lanes[group++]) {
+    factor->starts[group] = total;
+    for (int lane = 0; lane < factor->lanes[group]; lane++) next[column + lane] = lane ? -1 : total;
+    total += counts[column];
+  }
+  factor->starts[factor->group_count] = total;
+  PetscCall(PetscMalloc2((size_t)total + 1, &factor->columns, (size_t)total + 1, &factor->places));
+  for (PetscInt row = 0; row < block->row_count; row++) {
+    for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++) {
+      PetscInt *place = &next[block->columns[entry]];
+
+      if (*place < 0) continue;
+      factor->columns[*place]    = row;
+      factor->places[(*place)++] = entry;
+    }
+  }
+  PetscCall(PetscFree2(counts, followers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode LeftFactorDestroy(LeftFactor *factor)
+{
+  PetscCall(PetscFree(factor->lanes));
+  PetscCall(PetscFree(factor->starts));
+  return PetscFree2(factor->columns, factor->places);
+}
+
+PetscErrorCode RightFactorFindDepths(RightFactor *factor)
+{
+  const PetscInt count = RightFactorRowCount(factor), own_count = factor->own.row_count;
+  PetscInt       repeated = 0;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(count, &factor->depths));
+  for (PetscInt next = count; next > 0; next--) {
+    const bool repeats = next < count && next != own_count && (next > own_count || CsrRowRepeats(&factor->own, next)) &&
+                         CsrRowRepeats(&factor->border, next);
+
+    factor->depths[next - 1] = repeats ? (uint8_t)PetscMin(factor->depths[next] + 1, MAX_DEPTH) : 1;
+    repeated += repeats && (next > own_count || CsrRowLength(&factor->own, next));
+  }
+  /* Rows that agree by chance save less than the branches cost. With two unknowns a point, half of the rows repeat. */
+  if (repeated <= count / 5 * 2) PetscCall(PetscFree(factor->depths));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,107 @@
+/*
+  Sparse times sparse on one rank: left x middle x right + addend, where the middle and the addend may be absent.
+  Each row passes through both factors at once, so no product in between is stored.
+  Consecutive rows with the same columns, PETSc's inodes, are done together.
+*/
+#pragma once
+
+#include "sparse/pair.h"
+
+enum {
+  MAX_LANES = 6, /* rows of the left factor in one pass: the rigid motions of elasticity */
+  MAX_DEPTH = 3  /* rows of another factor in one pass; with more, the multipliers leave the registers */
+};
+
+/* The matrices in both kinds of factor are borrowed. The rest depends on their patterns alone. */
+typedef struct {
+  BlockPair rows; /* a transposed factor has one block */
+  PetscInt  row_count, group_count;
+  uint8_t  *lanes; /* the number of rows in each group */
+  /* A transposed factor's entries, group by group: their columns, and where the first lane's value lies. */
+  PetscInt *starts, *columns, *places;
+} LeftFactor;
+
+/* A row is that of `own`, if that has so many, together with that of `border`, which may be absent. */
+typedef struct {
+  CsrMatrix own, border;
+  PetscInt  border_offset; /* added to the border's columns */
+  PetscInt  width;
+  uint8_t  *depths; /* how many rows from each on have its columns; NULL if few do */
+} RightFactor;
+
+/* Each of its rows is added to one of the product. */
+typedef struct {
+  Rows      rows;
+  PetscInt *first, *next; /* a list of them for each row of the product, which -1 ends; NULL for no lists at all */
+} Addend;
+
+typedef struct {
+  const LeftFactor  *left;
+  const RightFactor *middle, *right;
+  const Addend      *addend;
+} SparseProduct;
+
+/* A row's owned columns ascend, and its others follow them in no order. The rows of a group share theirs. */
+typedef struct {
+  PetscInt *lengths[2];
+  size_t   *places; /* of each row in `columns` */
+  PetscInt *columns;
+} ProductPattern;
+
+/* factors.c */
+PetscErrorCode LeftFactorCreate(const BlockPair *rows, LeftFactor *factor);
+PetscErrorCode LeftFactorCreateTransposed(const CsrMatrix *block, LeftFactor *factor);
+PetscErrorCode LeftFactorDestroy(LeftFactor *factor);
+PetscErrorCode RightFactorFindDepths(RightFactor *factor);
+
+/* symbolic.c. The right factor's first `owned_width` columns are owned. */
+PetscErrorCode ProductSymbolic(const SparseProduct *product, PetscInt owned_width, ProductPattern *pattern);
+PetscErrorCode ProductPatternDestroy(ProductPattern *pattern);
+
+/* numeric.c. Fills two blocks that have at least the product's entries. The second may be absent, and otherwise
+   ghost_numbers gives the right factor's column for each of its own. */
+PetscErrorCode ProductNumeric(const SparseProduct *product, const Rows blocks[2], const PetscInt ghost_numbers[]);
+
+/* Some entries of a row, whose columns name rows of the next factor. */
+typedef struct {
+  PetscInt        count;
+  const PetscInt *columns;
+} Terms;
+
+/* The columns of a group, which begins at this row. A plain factor may need `room` for them. */
+static inline Terms LeftFactorTerms(const LeftFactor *factor, PetscInt group, PetscInt row, PetscInt room[])
+{
+  const CsrMatrix *own = &factor->rows.blocks[OWNED], *ghost = &factor->rows.blocks[GHOST];
+
+  if (factor->starts)
+    return (Terms){factor->starts[group + 1] - factor->starts[group], factor->columns + factor->starts[group]};
+  const Terms    owned       = {CsrRowLength(own, row), own->columns + own->row_starts[row]};
+  const PetscInt ghost_count = CsrRowLength(ghost, row);
+  if (!ghost_count) return owned;
+  for (PetscInt i = 0; i < owned.count; i++) room[i] = owned.columns[i];
+  for (PetscInt i = 0; i < ghost_count; i++)
+    room[owned.count + i] = own->column_count + ghost->columns[ghost->row_starts[row] + i];
+  return (Terms){owned.count + ghost_count, room};
+}
+
+/* How many terms, from this one on, name consecutive rows with the same columns. */
+static inline int RightFactorDepth(const RightFactor *factor, Terms terms, PetscInt term)
+{
+  const PetscInt row   = terms.columns[term];
+  int            depth = 1;
+
+  while (depth < factor->depths[row] && term + depth < terms.count && terms.columns[term + depth] == row + depth)
+    depth++;
+  return depth;
+}
+
+static inline PetscInt RightFactorRowCount(const RightFactor *factor)
+{
+  return PetscMax(factor->own.row_count, factor->border.row_count);
+}
+
+/* No group has more terms. */
+static inline PetscInt ProductMostTerms(const SparseProduct *product)
+{
+  return RightFactorRowCount(product->middle ? product->middle : product->right);
+}
