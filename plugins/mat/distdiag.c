@@ -52,6 +52,8 @@ PetscErrorCode NodeAwareRegisterMat(void)
   seqaij_parent.replacements.sor                   = MatSOR_SeqDistDiag;
   seqaij_parent.replacements.setvalues = MatSetValues_SeqDistDiag;
   mpiaij_parent.replacements.setvalues = MatSetValues_MPIDistDiag;
+  seqaij_parent.replacements.setvalueslocal = mpiaij_parent.replacements.setvalueslocal = MatSetValuesLocal_DistDiag;
+  mpiaij_parent.replacements.shift = MatShift_MPIDistDiag;
   seqaij_parent.replacements.setoption = mpiaij_parent.replacements.setoption = MatSetOption_DistDiag;
   seqaij_parent.replacements.axpy = mpiaij_parent.replacements.axpy = MatAXPY_DistDiag;
   seqaij_parent.replacements.productsetfromoptions = MatProductSetFromOptions_SeqDistDiag;

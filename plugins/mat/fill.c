@@ -54,6 +54,13 @@ PetscErrorCode MatFillBegin(Mat A, PetscInt *const lengths[2], Rows blocks[2])
   return LendArrays(A, blocks);
 }
 
+PetscErrorCode MatFillZeros(const Rows blocks[2])
+{
+  for (int side = 0; side < 2 && blocks[side].starts; side++)
+    PetscCall(PetscArrayzero(blocks[side].values, RowsEntryCount(&blocks[side])));
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode MatFillEnd(Mat A, const Rows blocks[2])
 {
   PetscCall(ReturnArrays(A, blocks, true));

@@ -10,6 +10,7 @@ PetscErrorCode MatCreateLike(Mat model, PetscInt rows, PetscInt columns, PetscIn
 /* Preallocates rows of exactly these lengths, and lends the arrays. A sequential matrix has no second block.
    The caller writes all values and columns, which ascend in a row. The second block takes global columns. */
 PetscErrorCode MatFillBegin(Mat A, PetscInt *const lengths[2], Rows blocks[2]);
+PetscErrorCode MatFillZeros(const Rows blocks[2]); /* for the values */
 /* Collective. Assembles the matrix. */
 PetscErrorCode MatFillEnd(Mat A, const Rows blocks[2]);
 

@@ -11,6 +11,9 @@ PetscErrorCode SetUpAsAij(PC pc, PetscErrorCode (*set_up)(PC));
 PetscErrorCode SetUpMultigrid(PC pc, PetscErrorCode (*set_up)(PC));
 PetscErrorCode SetUpGamg(PC pc, PetscErrorCode (*set_up)(PC));
 
+/* dmdamatrix.c */
+PetscErrorCode DMDACreateMatrixDirectly(DM da, PetscErrorCode (*create)(DM, Mat *), bool replaces_aij, Mat *A);
+
 /* quasinewton.c */
 PetscErrorCode MatQuasiNewtonAvoidPencils(Mat B);
 

@@ -1,5 +1,6 @@
 /* Every type of PETSc's that we wrap. Our constructor takes the place of PETSc's in its list, and calls it. */
 #include <dlfcn.h>
+#include <petsc/private/dmimpl.h>
 #include <petsc/private/pcimpl.h>
 
 #include "base/rebind.h"
@@ -37,6 +38,8 @@ typedef PetscErrorCode GetFactorFn(Mat, MatFactorType, Mat *);
   }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+static bool replaces_aij;
+
 WRAP(Vec, Seq, VecFollowExecutor)
 WRAP(Vec, MPI, VecFollowExecutor)
 WRAP_OPERATION(MatColoring, JP, apply, (MatColoring mc, ISColoring *colors), ColorAsAij(mc, inner_JP, colors))
@@ -46,6 +49,7 @@ WRAP_OPERATION(PC, TFS, setup, (PC pc), SetUpAsAij(pc, inner_TFS))
 WRAP_OPERATION(PC, CP, setup, (PC pc), SetUpAsAij(pc, inner_CP))
 WRAP_OPERATION(PC, GAMG, setup, (PC pc), SetUpGamg(pc, inner_GAMG))
 WRAP_OPERATION(PC, MG, setup, (PC pc), SetUpMultigrid(pc, inner_MG))
+WRAP_OPERATION(DM, DA, creatematrix, (DM da, Mat *A), DMDACreateMatrixDirectly(da, inner_DA, replaces_aij, A))
 WRAP(Mat, DFP, MatQuasiNewtonAvoidPencils)
 WRAP(Mat, DDFP, MatQuasiNewtonAvoidPencils)
 WRAP(Mat, BFGS, MatQuasiNewtonAvoidPencils)
@@ -111,6 +115,7 @@ static const Override overrides[] = {
     {&PCList, PCCP, ALWAYS, WRAPPER(CP)},
     {&PCList, PCGAMG, ALWAYS, WRAPPER(GAMG)},
     {&PCList, PCMG, ALWAYS, WRAPPER(MG)},
+    {&DMList, DMDA, ALWAYS, WRAPPER(DA)},
     {&MatList, MATLMVMDFP, ALWAYS, WRAPPER(DFP)},
     {&MatList, MATLMVMDDFP, ALWAYS, WRAPPER(DDFP)},
     {&MatList, MATLMVMBFGS, ALWAYS, WRAPPER(BFGS)},
@@ -140,6 +145,8 @@ PetscErrorCode NodeAwareRegisterOverrides(PetscBool everywhere, PetscBool vector
   PetscCall(VecInitializePackage());
   PetscCall(PCInitializePackage());
   PetscCall(KSPInitializePackage());
+  PetscCall(DMInitializePackage());
+  replaces_aij = everywhere;
   const bool holds[] = {
       [ALWAYS] = true, [EVERYWHERE] = everywhere, [VECTORS] = vectors, [SCATTERS] = everywhere && BasicSFIsPetscs()};
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(overrides); i++) {

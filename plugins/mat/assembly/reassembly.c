@@ -8,24 +8,17 @@ enum {
   CALL_HINTS = 1 << 14, /* for one call; an element with 128 unknowns fills them */
   /* Hints for a whole assembly take a byte for each entry that is set. Linear tetrahedra set each 6.4 times. */
   MOST_HINTS_PER_ENTRY = 8,
-  ENTRIES_PER_SEARCH   = 8, /* with more searches than this, those hints pay */
-  REMEMBERED_MATRICES  = 8
+  ENTRIES_PER_SEARCH   = 8 /* with more searches than this, those hints pay */
 };
 
-/* Finding the context takes longer than setting a row, so each thread remembers a few. */
-static _Thread_local struct {
-  PetscObjectId id;
-  uint64_t      destroyed;
-  Reassembly   *reassembly;
-} remembered[REMEMBERED_MATRICES];
-
-static _Atomic uint64_t destroyed_count;
+_Thread_local RememberedMatrix remembered_matrices[1 << REMEMBERED_BITS];
+_Atomic uint64_t destroyed_reassemblies;
 
 static PetscErrorCode Destroy(void *data)
 {
   Reassembly *reassembly = data;
 
-  destroyed_count++;
+  destroyed_reassemblies++;
   PetscCall(PetscFree(reassembly->hints.places));
   return PetscFree(reassembly);
 }
@@ -35,28 +28,22 @@ static PetscErrorCode Claim(Mat_DistDiag *context)
   Reassembly *reassembly = context->reassembly;
 
   if (reassembly) {
-    if (reassembly->thread != remembered) reassembly->thread = reassembly;
+    if (reassembly->thread != remembered_matrices) reassembly->thread = reassembly;
     return PETSC_SUCCESS;
   }
   PetscCall(PetscNew(&reassembly));
-  reassembly->thread          = remembered;
+  reassembly->thread          = remembered_matrices;
   context->reassembly         = reassembly;
   context->destroy_reassembly = Destroy;
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode ReassemblyGet(Mat A, Reassembly **reassembly)
+PetscErrorCode ReassemblyRemember(Mat A, RememberedMatrix *place)
 {
-  const PetscObjectId       id   = ((PetscObject)A)->id;
-  __typeof__(*remembered) *slot = &remembered[(uint64_t)id * 0x9e3779b97f4a7c15 >> 61];
+  Mat_DistDiag *context = MatDistDiagInheritedContext(A);
 
-  if (PetscUnlikely(slot->id != id || slot->destroyed != destroyed_count)) {
-    Mat_DistDiag *context = MatDistDiagInheritedContext(A);
-
-    if (context) PetscCallLocked(&context->lock, Claim(context));
-    *slot = (__typeof__(*slot)){id, destroyed_count, context ? context->reassembly : NULL};
-  }
-  *reassembly = slot->reassembly && slot->reassembly->thread == remembered ? slot->reassembly : NULL;
+  if (context) PetscCallLocked(&context->lock, Claim(context));
+  *place = (RememberedMatrix){((PetscObject)A)->id, destroyed_reassemblies, context ? context->reassembly : NULL};
   return PETSC_SUCCESS;
 }
 

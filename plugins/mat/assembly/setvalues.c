@@ -2,9 +2,15 @@
   MatSetValues() for entries that are already stored. The values are set in the caller's order, so the bits are AIJ's.
   Rows of other ranks, new entries and errors go to AIJ's own routine.
 */
+#include <petsc/private/isimpl.h>
+
 #include "mat/assembly/assembly.h"
 
 #define SPECIALISED static inline __attribute__((always_inline))
+
+enum {
+  MAPPED_ON_STACK = 256 /* more than most elements have unknowns */
+};
 
 typedef struct {
   PetscInt           row_count, column_count;
@@ -87,7 +93,7 @@ SPECIALISED PetscInt SetRow(const bool adds, const bool drops_zeros, Mat A, Reas
   return count;
 }
 
-static PetscErrorCode SetAsAij(Mat A, Reassembly *reassembly, Call call)
+SPECIALISED PetscErrorCode SetAsAij(Mat A, Reassembly *reassembly, Call call)
 {
   PetscCall(reassembly->parent->ops.setvalues(A, call.row_count, call.rows, call.column_count, call.columns,
                                               call.values, call.mode));
@@ -96,7 +102,7 @@ static PetscErrorCode SetAsAij(Mat A, Reassembly *reassembly, Call call)
 }
 
 /* From this entry on. */
-static PetscErrorCode FinishAsAij(Mat A, Reassembly *reassembly, Call call, PetscInt i, PetscInt j)
+SPECIALISED PetscErrorCode FinishAsAij(Mat A, Reassembly *reassembly, Call call, PetscInt i, PetscInt j)
 {
   const PetscScalar *values = call.values + (size_t)i * (size_t)call.column_count;
   const Call rest_of_row = {1, call.column_count - j, call.rows + i, call.columns + j, values + j, call.mode};
@@ -133,7 +139,7 @@ SPECIALISED PetscErrorCode SetRows(const bool adds, const bool drops_zeros, Mat 
   return adds ? PetscLogFlops((double)(owned_rows * width)) : PETSC_SUCCESS;
 }
 
-static PetscErrorCode SetValues(Mat A, const AijParent *parent, Call call)
+SPECIALISED PetscErrorCode SetValues(Mat A, const AijParent *parent, Call call)
 {
   Reassembly *reassembly = NULL;
 
@@ -147,8 +153,7 @@ static PetscErrorCode SetValues(Mat A, const AijParent *parent, Call call)
       (size_t)call.column_count > reassembly->hints.capacity ||
       (!reassembly->takes_rows && call.row_count > 1 && call.column_count > 1))
     return SetAsAij(A, reassembly, call);
-  for (int side = 0; side < 2; side++) ((PetscObject)reassembly->parts[side])->state++;
-  ReassemblyRecordStates(A, reassembly);
+  ReassemblyRaiseStates(A, reassembly);
   if (reassembly->drops_zeros) return SetRows(call.mode == ADD_VALUES, true, A, reassembly, call);
   if (call.mode == ADD_VALUES) return SetRows(true, false, A, reassembly, call);
   return SetRows(false, false, A, reassembly, call);
@@ -164,4 +169,49 @@ PetscErrorCode MatSetValues_MPIDistDiag(Mat A, PetscInt row_count, const PetscIn
                                         const PetscInt columns[], const PetscScalar values[], InsertMode mode)
 {
   return SetValues(A, &mpiaij_parent, (Call){row_count, column_count, rows, columns, values, mode});
+}
+
+/* False if an index is out of range. */
+static inline bool MapIndices(ISLocalToGlobalMapping mapping, PetscInt count, const PetscInt local[], PetscInt global[])
+{
+  const PetscInt size = mapping->bs, limit = mapping->n * size, *blocks = mapping->indices;
+
+  for (PetscInt i = 0; i < count; i++) {
+    const PetscInt index = local[i];
+
+    if (PetscUnlikely(index >= limit)) return false;
+    if (PetscUnlikely(index < 0)) global[i] = index;
+    else global[i] = size == 1 ? blocks[index] : blocks[index / size] * size + index % size;
+  }
+  return true;
+}
+
+/* What MatSetValuesLocal() does for a type that has no routine for it. */
+static PetscErrorCode MapAsPetsc(Mat A, Call call)
+{
+  PetscInt *rows, *columns;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc2(call.row_count, &rows, call.column_count, &columns));
+  if (A->rmap->mapping) PetscCall(ISLocalToGlobalMappingApply(A->rmap->mapping, call.row_count, call.rows, rows));
+  if (A->cmap->mapping) PetscCall(ISLocalToGlobalMappingApply(A->cmap->mapping, call.column_count, call.columns, columns));
+  PetscCall(MatSetValues(A, call.row_count, A->rmap->mapping ? rows : call.rows, call.column_count,
+                         A->cmap->mapping ? columns : call.columns, call.values, call.mode));
+  PetscCall(PetscFree2(rows, columns));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* For a stencil's row, PETSc's layers in between take as long as setting it. */
+PetscErrorCode MatSetValuesLocal_DistDiag(Mat A, PetscInt row_count, const PetscInt rows[], PetscInt column_count,
+                                          const PetscInt columns[], const PetscScalar values[], InsertMode mode)
+{
+  PetscInt global_rows[MAPPED_ON_STACK], global_columns[MAPPED_ON_STACK];
+
+  if (!A->rmap->mapping && !A->cmap->mapping) return MatSetValues(A, row_count, rows, column_count, columns, values, mode);
+  /* A debugging PETSc checks the values on the way. */
+  if (PetscDefined(USE_DEBUG) || !A->rmap->mapping || !A->cmap->mapping || PetscMax(row_count, column_count) > MAPPED_ON_STACK ||
+      !MapIndices(A->rmap->mapping, row_count, rows, global_rows) ||
+      !MapIndices(A->cmap->mapping, column_count, columns, global_columns))
+    return MapAsPetsc(A, (Call){row_count, column_count, rows, columns, values, mode});
+  return A->ops->setvalues(A, row_count, global_rows, column_count, global_columns, values, mode);
 }

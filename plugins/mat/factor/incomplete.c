@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "mat/distdiagimpl.h"
 #include "mat/factor/factor_copy.h"
+#include "mat/factor/refactor.h"
 
 #define CONTEXT_KEY "DistDiagFactor"
 
@@ -12,8 +13,10 @@ typedef struct {
   struct _MatOps   petsc;   /* only those that we replace */
   NumericFn       *numeric; /* PETSc's, for ILU or ICC */
   const Executor  *executor;
-  bool             is_natural, may_pack;
+  bool             is_natural, may_pack, was_factored;
+  RefactorCheck check;
   int64_t          solves, previous_solves; /* with these values, and with the values before them */
+  int64_t solves_to_repay;
   PetscObjectState state;                   /* when it was packed */
   FactorCopy       copy;
   pthread_mutex_t  lock; /* for counting and packing */
@@ -58,7 +61,7 @@ static PetscErrorCode PackIfItPays(Mat F, Factor *factor, Vec b, Vec solution)
 
   PetscFunctionBegin;
   if (factor->copy.ops || !factor->may_pack ||
-      PetscMax(factor->solves, factor->previous_solves) < SWEEPS_BEFORE_PACKING)
+      PetscMax(factor->solves, factor->previous_solves) < factor->solves_to_repay)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(LocalSize(solution, &size));
   /* Such a solution says nothing about the copy, so packing waits for another. */
@@ -98,15 +101,24 @@ static PetscErrorCode MatSolve_DistDiag(Mat F, Vec b, Vec x)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Judges by the rows in the middle, of which there are at least a slice. */
+static bool HasInodes(const CsrMatrix *csr)
+{
+  return CsrRowRepeats(csr, csr->row_count / 2) || CsrRowRepeats(csr, csr->row_count / 2 + 1);
+}
+
 static PetscErrorCode MatFactorNumeric_DistDiag(Mat F, Mat A, const MatFactorInfo *info)
 {
   Factor   *factor = FactorContext(F);
+  Mat_DistDiag *context = MatDistDiagContext(A);
+  bool done = false;
   CsrMatrix csr;
 
   PetscFunctionBegin;
   PetscCall(DropCopy(factor));
-  PetscCall(factor->numeric(F, A, info));
-  Mat_DistDiag *context = MatDistDiagContext(A);
+  if (context && context->settings.executor->is_tuned && factor->is_natural && factor->was_factored) PetscCall(MatRefactor(F, A, info, &factor->check, &done));
+  if (!done) PetscCall(factor->numeric(F, A, info));
+  factor->was_factored = true;
   if (!context || !factor->is_natural) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatSeqAIJGetCsr(A, &csr));
   factor->executor = context->settings.executor;
@@ -115,6 +127,7 @@ static PetscErrorCode MatFactorNumeric_DistDiag(Mat F, Mat A, const MatFactorInf
   factor->may_pack        = true;
   factor->previous_solves = context->settings.format == MAT_DISTDIAG_FORMAT_AUTO ? factor->solves : INT64_MAX;
   factor->solves          = 0;
+  factor->solves_to_repay = HasInodes(&csr) ? SOLVES_BEFORE_PACKING_INODES : SWEEPS_BEFORE_PACKING;
   if (F->ops->solve != MatSolve_DistDiag) factor->petsc.solve = F->ops->solve;
   F->ops->solve = MatSolve_DistDiag;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -128,6 +141,8 @@ static PetscErrorCode FollowSymbolic(Factor *factor, IS rows, IS columns, Numeri
   if (rows) PetscCall(ISIdentity(rows, &same_rows));
   if (columns) PetscCall(ISIdentity(columns, &same_columns));
   factor->is_natural = same_rows && same_columns;
+  factor->was_factored = false;
+  factor->check = (RefactorCheck){0};
   if (*numeric != MatFactorNumeric_DistDiag) factor->numeric = *numeric;
   *numeric = MatFactorNumeric_DistDiag;
   return DropCopy(factor);

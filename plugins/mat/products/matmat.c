@@ -4,7 +4,7 @@
 typedef struct {
   PetscObjectId    id;
   PetscObjectState nonzero_states[2];
-  uint64_t         hash;
+  uint64_t         hash; /* 0 until the matrix first changes, since most never do */
 } Pattern;
 
 /* A B fetches rows of B. transpose(A) B gives rows of the result back. transpose(P) A P does one, then the other. */
@@ -14,7 +14,8 @@ typedef struct {
   FetchedFactor right;
   SparseProduct products[2];
   ProductResult result;
-  Pattern      patterns[3]; /* of A, B and C at the symbolic phase */
+  MatVersion valued[2]; /* of A and B, if the symbolic phase also found the values and no numeric one has run */
+  Pattern      patterns[3]; /* of A, B and C; these and the settings outlast a new symbolic phase */
   HaloSettings settings;
 } MatMatProduct;
 
@@ -38,10 +39,10 @@ static PetscErrorCode ResetProduct(MatMatProduct *data)
 {
   PetscFunctionBegin;
   for (int side = 0; side < 2; side++) PetscCall(LeftFactorDestroy(&data->lefts[side]));
-  PetscCall(PetscFree(data->middle.depths));
+  PetscCall(RightFactorDestroy(&data->middle));
   PetscCall(FetchedFactorDestroy(&data->right));
   PetscCall(ResultDestroy(&data->result));
-  *data = (MatMatProduct){.settings = data->settings};
+  PetscCall(PetscMemzero(data, offsetof(MatMatProduct, patterns)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -67,11 +68,21 @@ static uint64_t Hash(uint64_t hash, PetscInt count, const PetscInt values[])
   return (hash ^ hash >> 31) * golden + sum;
 }
 
+static PetscErrorCode HashPattern(Mat A, uint64_t *hash)
+{
+  BlockPair pair;
+
+  PetscCall(MatGetLocalRows(A, &pair));
+  for (const CsrMatrix *csr = pair.blocks; csr < pair.blocks + BlockPairCount(&pair); csr++)
+    *hash = Hash(Hash(*hash, csr->row_count + 1, csr->row_starts), csr->row_starts[csr->row_count], csr->columns);
+  *hash = Hash(*hash, pair.blocks[1].column_count, pair.ghost_columns);
+  return PETSC_SUCCESS;
+}
+
 /* Brings the record up to date. A factor may have been replaced by another matrix with the same pattern. */
 static PetscErrorCode UpdatePattern(Mat A, Pattern *pattern, int *changed)
 {
   Mat       blocks[2];
-  BlockPair pair;
   uint64_t  hash = 0;
 
   PetscFunctionBegin;
@@ -80,10 +91,7 @@ static PetscErrorCode UpdatePattern(Mat A, Pattern *pattern, int *changed)
   if (pattern->id == ((PetscObject)blocks[1])->id && pattern->nonzero_states[0] == blocks[0]->nonzerostate &&
       pattern->nonzero_states[1] == blocks[1]->nonzerostate)
     PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatGetLocalRows(A, &pair));
-  for (const CsrMatrix *csr = pair.blocks; csr < pair.blocks + BlockPairCount(&pair); csr++)
-    hash = Hash(Hash(hash, csr->row_count + 1, csr->row_starts), csr->row_starts[csr->row_count], csr->columns);
-  hash = Hash(hash, pair.blocks[1].column_count, pair.ghost_columns);
+  if (pattern->id) PetscCall(HashPattern(A, &hash));
   *changed |= hash != pattern->hash;
   *pattern = (Pattern){((PetscObject)blocks[1])->id, {blocks[0]->nonzerostate, blocks[1]->nonzerostate}, hash};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -114,10 +122,11 @@ static PetscErrorCode BorrowFactors(const Mat_Product *product, MatMatProduct *d
   }
   if (product->type != MATPRODUCT_PtAP) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatGetLocalRows(product->A, &pair));
-  const PetscInt owned = pair.blocks[OWNED].column_count;
-  data->middle         = (RightFactor){pair.blocks[OWNED], pair.blocks[GHOST], owned,
-                                       owned + pair.blocks[GHOST].column_count, data->middle.depths};
-  if (symbolic) PetscCall(RightFactorFindDepths(&data->middle));
+  data->middle.own = pair.blocks[OWNED];
+  data->middle.border = pair.blocks[GHOST];
+  data->middle.border_offset = pair.blocks[OWNED].column_count;
+  data->middle.width = pair.blocks[OWNED].column_count + pair.blocks[GHOST].column_count;
+  if (symbolic) PetscCall(RightFactorAnalyse(&data->middle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -142,7 +151,7 @@ static PetscErrorCode FindUsage(Mat C, const char step[], double started, RowExc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindPattern(Mat C, MatMatProduct *data)
+static PetscErrorCode FindPattern(Mat C, MatMatProduct *data, bool with_values)
 {
   const bool          is_parallel = MatDistDiagBase(C) == &mpiaij_parent;
   const Mat           plain       = is_parallel ? PlainFactor(C->product) : NULL;
@@ -157,13 +166,14 @@ static PetscErrorCode FindPattern(Mat C, MatMatProduct *data)
   PetscFunctionBegin;
   if (plain) PetscCall(FindRoute(plain, SF_BROADCAST, settings, &spares[0], &fetch));
   PetscCall(FetchedFactorSymbolic(C->product->B, plain ? &fetch : NULL, &numbers, &data->right));
+  if (with_values) PetscCall(FetchedFactorNumeric(C->product->B, &data->right));
   PetscCall(BorrowFactors(C->product, data, true));
   for (int side = 0; side < 2; side++)
     data->products[side] = (SparseProduct){.left = &data->lefts[side],
                                            .middle = C->product->type == MATPRODUCT_PtAP ? &data->middle : NULL,
                                            .right = &data->right.factor};
   if (transposed) PetscCall(FindRoute(transposed, SF_REDUCE, settings, &spares[1], &give_back));
-  PetscCall(ResultSymbolic(C, data->products, &data->right.factor, transposed ? &give_back : NULL, &numbers, &data->result));
+  PetscCall(ResultSymbolic(C, data->products, &data->right.factor, transposed ? &give_back : NULL, &numbers, with_values, &data->result));
   PetscCall(ColumnNumbersDestroy(&numbers));
   for (int i = 0; i < 2; i++) PetscCall(HaloReset(&spares[i]));
   PetscCall(UpdatePatterns(C, data, &changed));
@@ -172,33 +182,47 @@ static PetscErrorCode FindPattern(Mat C, MatMatProduct *data)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* AIJ's products survive some changes of pattern, so ours start again after any. */
-static PetscErrorCode FollowPatterns(Mat C, MatMatProduct *data)
+typedef enum {
+  NEEDS_NOTHING,
+  NEEDS_VALUES,
+  NEEDS_PATTERN /* AIJ's products survive some changes of pattern, so ours start again after any */
+} Need;
+
+static PetscErrorCode AgreeOnNeed(Mat C, MatMatProduct *data, Need *need)
 {
-  int changed = 0;
+  const bool has_values = MatVersionIsCurrent(data->valued[0], C->product->A) && MatVersionIsCurrent(data->valued[1], C->product->B);
+  int        changed    = 0;
 
   PetscFunctionBegin;
+  data->valued[0].id = 0;
   PetscCall(UpdatePatterns(C, data, &changed));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &changed, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)C)));
-  if (!changed) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscInfo(C, "A nonzero pattern has changed, so the symbolic phase runs again\n"));
-  PetscCall(ResetProduct(data));
-  PetscCall(FindPattern(C, data));
+  int most = changed ? NEEDS_PATTERN : has_values ? NEEDS_NOTHING : NEEDS_VALUES;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)C)));
+  *need = (Need)most;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode MatProductNumeric_DistDiag(Mat C)
 {
   MatMatProduct *data = C->product->data;
+  Need           need = NEEDS_PATTERN;
 
   PetscFunctionBegin;
   PetscCheck(data, PetscObjectComm((PetscObject)C), PETSC_ERR_ARG_WRONGSTATE, "The product has had no symbolic phase");
-  PetscCall(FollowPatterns(C, data));
+  PetscCall(AgreeOnNeed(C, data, &need));
+  if (need == NEEDS_PATTERN) {
+    PetscCall(PetscInfo(C, "A nonzero pattern has changed, so the symbolic phase runs again\n"));
+    PetscCall(ResetProduct(data));
+    PetscCall(FindPattern(C, data, true));
+  }
   Usage       *usages[] = {data->right.fetch.usage, data->result.give_back.usage};
   const double started  = UsageClock(usages[0] ? usages[0] : usages[1]);
-  PetscCall(FetchedFactorNumeric(C->product->B, &data->right));
-  PetscCall(BorrowFactors(C->product, data, false));
-  PetscCall(ResultNumeric(C, data->products, &data->result));
+  if (need == NEEDS_VALUES) {
+    PetscCall(FetchedFactorNumeric(C->product->B, &data->right));
+    PetscCall(BorrowFactors(C->product, data, false));
+    PetscCall(ResultNumeric(C, data->products, &data->result));
+  }
+  PetscCall(MatAssembleLocally(C));
   for (int i = 0; i < 2; i++) UsageAddTime(usages[i], started, true);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -227,7 +251,12 @@ PetscErrorCode MatMatProductSetUp(Mat C, const HaloSettings *settings)
   PetscCall(MatSetType(C, ((PetscObject)product->A)->type_name));
   PetscCall(PetscLayoutSetUp(C->rmap));
   PetscCall(PetscLayoutSetUp(C->cmap));
-  PetscCall(FindPattern(C, data));
+  /* MatMatMult() and its kin go straight on to the numeric phase. */
+  PetscCall(FindPattern(C, data, product->api_user));
+  if (product->api_user) {
+    data->valued[0] = MatVersionOf(product->A);
+    data->valued[1] = MatVersionOf(product->B);
+  }
   C->ops->productnumeric = MatProductNumeric_DistDiag;
   C->ops->matmultnumeric = C->ops->transposematmultnumeric = MatMatMultNumeric_DistDiag;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -45,9 +45,9 @@ typedef struct {
 } ProductResult;
 
 /* Collective. `products` has those of the owned and of the ghost rows; the route is NULL if there are none of the
-   latter. The symbolic phase gives C, which has its sizes and type, its pattern. */
+   latter. The symbolic phase gives C, which has its sizes and type, its pattern, and the values too if asked. */
 PetscErrorCode ResultSymbolic(Mat C, SparseProduct products[2], RightFactor *right, const Route *route,
-                              ColumnNumbers *numbers, ProductResult *result);
+                              ColumnNumbers *numbers, bool with_values, ProductResult *result);
 PetscErrorCode ResultNumeric(Mat C, SparseProduct products[2], ProductResult *result);
 PetscErrorCode ResultDestroy(ProductResult *result);
 

@@ -72,28 +72,34 @@ static PetscErrorCode LinkAddend(PetscInt row_count, const Edges *targets, Adden
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode WriteRow(const ProductPattern *pattern, PetscInt row, const ColumnNumbers *numbers, const Rows blocks[2])
+{
+  const size_t   place = pattern->places[row], start = (size_t)blocks[OWNED].starts[row];
+  const PetscInt owned = pattern->lengths[OWNED][row], others = pattern->lengths[GHOST][row];
+
+  for (size_t i = 0; i < (size_t)owned; i++) {
+    blocks[OWNED].columns[start + i] = pattern->columns[place + i];
+    if (pattern->values) blocks[OWNED].values[start + i] = pattern->values[place + i];
+  }
+  if (!others) return PETSC_SUCCESS;
+  PetscInt *ghosts = blocks[GHOST].columns + blocks[GHOST].starts[row];
+  if (row && pattern->places[row - 1] == place && pattern->lengths[GHOST][row - 1])
+    return PetscArraycpy(ghosts, ghosts - others, others);
+  for (PetscInt i = 0; i < others; i++) ghosts[i] = GlobalColumn(numbers, pattern->columns[place + owned + i]);
+  if (!pattern->values) return PetscSortInt(others, ghosts);
+  PetscScalar *values = blocks[GHOST].values + blocks[GHOST].starts[row];
+  PetscCall(PetscArraycpy(values, pattern->values + place + owned, others));
+  return PetscSortIntWithScalarArray(others, ghosts, values);
+}
+
 static PetscErrorCode WritePattern(Mat C, const ProductPattern *pattern, const ColumnNumbers *numbers)
 {
   Rows blocks[2];
 
   PetscFunctionBegin;
   PetscCall(MatFillBegin(C, pattern->lengths, blocks));
-  for (PetscInt row = 0; row < C->rmap->n; row++) {
-    const PetscInt *columns = pattern->columns + pattern->places[row];
-    const PetscInt  owned = pattern->lengths[OWNED][row], others = pattern->lengths[GHOST][row];
-
-    for (PetscInt i = 0; i < owned; i++) blocks[OWNED].columns[blocks[OWNED].starts[row] + i] = columns[i];
-    if (!others) continue;
-    PetscInt *ghosts = blocks[GHOST].columns + blocks[GHOST].starts[row];
-    if (row && pattern->places[row - 1] == pattern->places[row] && pattern->lengths[GHOST][row - 1]) {
-      PetscCall(PetscArraycpy(ghosts, ghosts - others, others));
-      continue;
-    }
-    for (PetscInt i = 0; i < others; i++) ghosts[i] = GlobalColumn(numbers, columns[owned + i]);
-    PetscCall(PetscSortInt(others, ghosts));
-  }
-  for (int side = 0; side < 2 && blocks[side].starts; side++)
-    PetscCall(PetscArrayzero(blocks[side].values, RowsEntryCount(&blocks[side])));
+  for (PetscInt row = 0; row < C->rmap->n; row++) PetscCall(WriteRow(pattern, row, numbers, blocks));
+  if (!pattern->values) PetscCall(MatFillZeros(blocks));
   PetscCall(MatFillEnd(C, blocks));
   /* As after AIJ's own products. */
   if (blocks[GHOST].starts) PetscCall(MatSetOption(C, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_TRUE));
@@ -134,9 +140,34 @@ static PetscErrorCode NumberGhosts(Mat C, ColumnNumbers *numbers, ProductResult 
   return NumberColumns(numbers, count, result->ghost_numbers);
 }
 
-PetscErrorCode ResultSymbolic(Mat C, SparseProduct products[2], RightFactor *right, const Route *route,
-                              ColumnNumbers *numbers, ProductResult *result)
+/* Computes the ghost rows, and gives the addend its values, which the caller frees. */
+static PetscErrorCode GiveBackValues(const SparseProduct *product, ProductResult *result)
 {
+  Rows *received = &result->received.rows, given[2] = {result->given};
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc1(received->count ? (size_t)RowsEntryCount(received) + 1 : 1, &received->values));
+  if (!result->give_back.entries.plan) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1((size_t)RowsEntryCount(given) + 1, &given->values));
+  PetscCall(ProductNumeric(product, given, NULL));
+  PetscCall(RowExchangeValues(&result->give_back, given->values, received->values));
+  PetscCall(PetscFree(given->values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode WriteValues(Mat C, const SparseProduct *product, const ProductResult *result)
+{
+  Rows blocks[2];
+
+  PetscCall(MatGetWritableRows(C, blocks));
+  PetscCall(ProductNumeric(product, blocks, result->ghost_numbers));
+  return MatRestoreWritableRows(C, blocks);
+}
+
+PetscErrorCode ResultSymbolic(Mat C, SparseProduct products[2], RightFactor *right, const Route *route,
+                              ColumnNumbers *numbers, bool with_values, ProductResult *result)
+{
+  const bool     in_one_pass  = with_values && !C->assembled && LeftFactorIsScalar(products[OWNED].left);
   Addend        *addend       = &result->received;
   PetscInt       kept_entries = 0;
   ProductPattern pattern;
@@ -150,31 +181,21 @@ PetscErrorCode ResultSymbolic(Mat C, SparseProduct products[2], RightFactor *rig
   }
   right->width           = numbers->owned_count + numbers->ghost_count;
   products[OWNED].addend = addend;
-  PetscCall(ProductSymbolic(&products[OWNED], numbers->owned_count, &pattern));
+  if (with_values) PetscCall(GiveBackValues(&products[GHOST], result));
+  PetscCall((in_one_pass ? ProductInOnePass : ProductSymbolic)(&products[OWNED], numbers->owned_count, &pattern));
   PetscCall(SetPattern(C, &pattern, numbers, kept_entries));
   PetscCall(ProductPatternDestroy(&pattern));
   PetscCall(NumberGhosts(C, numbers, result));
+  if (with_values && !in_one_pass) PetscCall(WriteValues(C, &products[OWNED], result));
+  PetscCall(PetscFree(addend->rows.values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ResultNumeric(Mat C, SparseProduct products[2], ProductResult *result)
 {
-  Rows *received = &result->received.rows, given[2] = {result->given}, blocks[2];
-
-  PetscFunctionBegin;
-  PetscCall(PetscCalloc1(received->count ? (size_t)RowsEntryCount(received) + 1 : 1, &received->values));
-  if (result->give_back.entries.plan) {
-    PetscCall(PetscMalloc1((size_t)RowsEntryCount(given) + 1, &given->values));
-    PetscCall(ProductNumeric(&products[GHOST], given, NULL));
-    PetscCall(RowExchangeValues(&result->give_back, given->values, received->values));
-    PetscCall(PetscFree(given->values));
-  }
-  PetscCall(MatGetWritableRows(C, blocks));
-  PetscCall(ProductNumeric(&products[OWNED], blocks, result->ghost_numbers));
-  PetscCall(PetscFree(received->values));
-  PetscCall(MatRestoreWritableRows(C, blocks));
-  PetscCall(MatAssembleLocally(C));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GiveBackValues(&products[GHOST], result));
+  PetscCall(WriteValues(C, &products[OWNED], result));
+  return PetscFree(result->received.rows.values);
 }
 
 PetscErrorCode ResultDestroy(ProductResult *result)

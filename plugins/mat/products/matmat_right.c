@@ -111,7 +111,7 @@ PetscErrorCode FetchedFactorSymbolic(Mat B, const Route *route, ColumnNumbers *n
   PetscCall(RowsDestroy(&received));
   fetched->factor.width  = numbers->owned_count + numbers->ghost_count;
   fetched->factor.border = RowsAsCsr(&fetched->border, fetched->factor.width);
-  PetscCall(RightFactorFindDepths(&fetched->factor));
+  PetscCall(RightFactorAnalyse(&fetched->factor));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -136,7 +136,7 @@ PetscErrorCode FetchedFactorNumeric(Mat B, FetchedFactor *fetched)
 PetscErrorCode FetchedFactorDestroy(FetchedFactor *fetched)
 {
   PetscFunctionBegin;
-  PetscCall(PetscFree(fetched->factor.depths));
+  PetscCall(RightFactorDestroy(&fetched->factor));
   PetscCall(RowsDestroy(&fetched->border));
   PetscCall(PetscFree(fetched->sent_rows));
   PetscCall(PlanDestroy(&fetched->fetch.entries.plan));

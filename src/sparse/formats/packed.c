@@ -1,6 +1,7 @@
 #include "base/spare.h"
 #include "kernels/cpu/threaded.h"
 #include "sparse/formats/slices.h"
+#include "sparse/pair.h"
 
 /* Each kind takes what suits it from the rows that are still free. The last one places all that remain. */
 static const struct {
@@ -21,14 +22,8 @@ static const struct {
 
 static void FindFollowers(const CsrMatrix *csr, uint8_t states[])
 {
-  for (KernelIndex row = 0; row < csr->row_count; row++) {
-    const KernelIndex  length  = RowLength(csr, row);
-    const KernelIndex *columns = csr->columns + csr->row_starts[row];
-    const bool         follows = row && length && length == RowLength(csr, row - 1) && columns[0] == columns[-length] &&
-                         !memcmp(columns, columns - length, (size_t)length * sizeof(*columns));
-
-    states[row] = follows ? ROW_FOLLOWER : ROW_FREE;
-  }
+  for (KernelIndex row = 0; row < csr->row_count; row++)
+    states[row] = row && RowLength(csr, row) && CsrRowRepeats(csr, row) ? ROW_FOLLOWER : ROW_FREE;
 }
 
 static bool UsesThreads(const PackedMatrix *packed)

@@ -8,6 +8,19 @@ static void AppendRow(LeftFactor *factor, bool repeats)
   else factor->lanes[factor->group_count++] = 1;
 }
 
+/* Rows that agree by chance save less than the branches cost. With two unknowns a point, half of the rows repeat. */
+static bool FewRepeat(PetscInt repeated, PetscInt count)
+{
+  return repeated <= count / 5 * 2;
+}
+
+static void DissolveRareGroups(LeftFactor *factor)
+{
+  if (!factor->row_count || !FewRepeat(factor->row_count - factor->group_count, factor->row_count)) return;
+  factor->group_count = factor->row_count;
+  memset(factor->lanes, 1, (size_t)factor->row_count);
+}
+
 PetscErrorCode LeftFactorCreate(const BlockPair *rows, LeftFactor *factor)
 {
   PetscFunctionBegin;
@@ -15,6 +28,7 @@ PetscErrorCode LeftFactorCreate(const BlockPair *rows, LeftFactor *factor)
   PetscCall(PetscMalloc1(factor->row_count, &factor->lanes));
   for (PetscInt row = 0; row < factor->row_count; row++)
     AppendRow(factor, row && CsrRowRepeats(&rows->blocks[OWNED], row) && CsrRowRepeats(&rows->blocks[GHOST], row));
+  DissolveRareGroups(factor);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -46,6 +60,7 @@ PetscErrorCode LeftFactorCreateTransposed(const CsrMatrix *block, LeftFactor *fa
   CountColumns(block, counts, followers);
   for (PetscInt column = 0; column < width; column++)
     AppendRow(factor, column && counts[column] == counts[column - 1] && counts[column] == followers[column]);
+  DissolveRareGroups(factor);
 
   /* The next free place of a group's first column, and -1 for its others. */
   PetscInt *next = followers;
@@ -77,7 +92,7 @@ PetscErrorCode LeftFactorDestroy(LeftFactor *factor)
   return PetscFree2(factor->columns, factor->places);
 }
 
-PetscErrorCode RightFactorFindDepths(RightFactor *factor)
+static PetscErrorCode FindDepths(RightFactor *factor)
 {
   const PetscInt count = RightFactorRowCount(factor), own_count = factor->own.row_count;
   PetscInt       repeated = 0;
@@ -91,7 +106,28 @@ PetscErrorCode RightFactorFindDepths(RightFactor *factor)
     factor->depths[next - 1] = repeats ? (uint8_t)PetscMin(factor->depths[next] + 1, MAX_DEPTH) : 1;
     repeated += repeats && (next > own_count || CsrRowLength(&factor->own, next));
   }
-  /* Rows that agree by chance save less than the branches cost. With two unknowns a point, half of the rows repeat. */
-  if (repeated <= count / 5 * 2) PetscCall(PetscFree(factor->depths));
+  if (FewRepeat(repeated, count)) PetscCall(PetscFree(factor->depths));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RightFactorAnalyse(RightFactor *factor)
+{
+  const CsrMatrix *own = &factor->own;
+
+  PetscFunctionBegin;
+  PetscCall(FindDepths(factor));
+  if (factor->depths || CsrEntryCount(own) / SHORT_ROW >= own->row_count) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1(RightFactorRowCount(factor), &factor->short_lengths));
+  /* A chunk must not pass the end of the arrays. */
+  for (PetscInt row = 0; row < RightFactorRowCount(factor); row++)
+    factor->short_lengths[row] = row < own->row_count && !CsrRowLength(&factor->border, row) &&
+                                         own->row_starts[row + 1] <= CsrEntryCount(own) - CHUNK
+                                     ? (uint8_t)PetscMin(CsrRowLength(own, row), NOT_SHORT) : NOT_SHORT;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RightFactorDestroy(RightFactor *factor)
+{
+  PetscCall(PetscFree(factor->depths));
+  return PetscFree(factor->short_lengths);
 }

@@ -1,13 +1,12 @@
 /* The values of a product. The inner functions are compiled for each number of lanes and each depth. */
-#include "sparse/product/product.h"
+#include "sparse/product/pattern.h"
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
 /* The dense rows of a group, with the lanes of a column side by side. All zero between groups. */
 typedef struct {
   PetscScalar *sums;
-  PetscInt    *seen, *columns; /* only where the columns must be found, as in symbolic.c */
-  PetscInt     count, stamp;
+  ColumnSet set; /* only where the columns must be found */
   PetscInt64   multiplications;
 } Accumulator;
 
@@ -27,6 +26,7 @@ SPECIALISED void AddRows(const int lanes, const int depth, const bool lists, con
   const PetscInt start = block->row_starts[row], end = block->row_starts[row + 1], length = end - start;
   PetscScalar    held[MAX_DEPTH * MAX_LANES];
 
+  if (lists) ColumnSetMakeRoom(&to->set);
 #pragma GCC unroll 18
   for (int i = 0; i < depth * lanes; i++) held[i] = multipliers[i];
   for (PetscInt entry = start; entry < end; entry++) {
@@ -43,10 +43,7 @@ SPECIALISED void AddRows(const int lanes, const int depth, const bool lists, con
       for (int i = 0; i < depth; i++) sum += held[i * lanes + lane] * values[i];
       sums[lane] = sum;
     }
-    if (!lists) continue;
-    to->columns[to->count] = column;
-    to->count += to->seen[column] != to->stamp;
-    to->seen[column] = to->stamp;
+    if (lists) ColumnSetAdd(&to->set, column);
   }
   to->multiplications += (PetscInt64)length * depth * lanes;
 }
@@ -59,6 +56,60 @@ SPECIALISED void AddBothParts(const int lanes, const int depth, const bool lists
     AddRows(lanes, depth, lists, &factor->border, row, factor->border_offset, multipliers, to);
 }
 
+typedef struct {
+  PetscInt    columns[QUEUE_CAPACITY];
+  PetscScalar products[QUEUE_CAPACITY];
+} Queue;
+
+/* Queues the rows from *term on, until the queue is full or a row is not short. Returns the number of entries. */
+static __attribute__((noinline)) size_t FillQueue(const RightFactor *factor, Terms terms, const PetscScalar multipliers[], PetscInt *next_term,
+                        Queue *restrict queue)
+{
+  const PetscInt    *starts = factor->own.row_starts, *columns = factor->own.columns;
+  const PetscScalar *values  = factor->own.values;
+  const uint8_t     *lengths = factor->short_lengths;
+  size_t             count = 0, term = (size_t)*next_term;
+
+  for (; term < (size_t)terms.count && count < QUEUE_LENGTH; term++) {
+    const size_t      length = lengths[terms.columns[term]];
+    const PetscScalar multiplier = multipliers[term];
+
+    if (length == NOT_SHORT) break;
+    const size_t start = (size_t)starts[terms.columns[term]];
+    size_t done = 0;
+    do {
+      memcpy(queue->columns + count + done, columns + start + done, CHUNK * sizeof(PetscInt));
+#pragma GCC unroll 8
+      for (size_t i = 0; i < CHUNK; i++) queue->products[count + done + i] = multiplier * values[start + done + i];
+    } while (PetscUnlikely((done += CHUNK) < length));
+    count += length;
+  }
+  *next_term = (PetscInt)term;
+  return count;
+}
+
+/* For one lane. */
+SPECIALISED void CombineShortRows(const bool lists, const RightFactor *factor, Terms terms, const PetscScalar multipliers[], Accumulator *to)
+{
+  Queue queue;
+
+  for (PetscInt term = 0; term < terms.count;) {
+    const size_t count = FillQueue(factor, terms, multipliers, &term, &queue);
+
+    if (lists) ColumnSetMakeRoom(&to->set);
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+      const PetscInt column = queue.columns[i];
+
+      to->sums[column] += queue.products[i];
+      if (lists) ColumnSetAdd(&to->set, column);
+    }
+    to->multiplications += (PetscInt64)count;
+    for (; term < terms.count && factor->short_lengths[terms.columns[term]] == NOT_SHORT; term++)
+      AddBothParts(1, 1, lists, factor, terms.columns[term], &multipliers[term], to);
+  }
+}
+
 SPECIALISED void Combine(const int lanes, const bool lists, const RightFactor *given, Terms terms,
                          const PetscScalar multipliers[], Accumulator *result)
 {
@@ -66,6 +117,10 @@ SPECIALISED void Combine(const int lanes, const bool lists, const RightFactor *g
   const RightFactor factor = *given;
   Accumulator       to     = *result;
 
+  if (lanes == 1 && factor.short_lengths) {
+    CombineShortRows(lists, given, terms, multipliers, &to);
+    terms.count = 0;
+  }
   for (PetscInt term = 0; term < terms.count;) {
     const int          depth = factor.depths ? RightFactorDepth(&factor, terms, term) : 1;
     const PetscScalar *own   = multipliers + (size_t)term * (size_t)lanes;
@@ -100,15 +155,17 @@ SPECIALISED const PetscScalar *LoadMultipliers(const int lanes, const LeftFactor
 }
 
 /* Leaves the sums as the next multipliers. */
-SPECIALISED Terms Drain(const int lanes, const Accumulator *from, PetscScalar multipliers[])
+SPECIALISED Terms Drain(const int lanes, Accumulator *from, PetscScalar multipliers[])
 {
-  for (PetscInt term = 0; term < from->count; term++) {
-    PetscScalar *sums = from->sums + (size_t)from->columns[term] * (size_t)lanes;
+  const Terms terms = ColumnSetClose(&from->set);
+
+  for (PetscInt term = 0; term < terms.count; term++) {
+    PetscScalar *sums = from->sums + (size_t)terms.columns[term] * (size_t)lanes;
 
     for (int lane = 0; lane < lanes; lane++) *multipliers++ = sums[lane];
     for (int lane = 0; lane < lanes; lane++) sums[lane] = 0;
   }
-  return (Terms){from->count, from->columns};
+  return terms;
 }
 
 /* `sums` begins at the row's lane. */
@@ -116,7 +173,7 @@ SPECIALISED void StoreRow(const size_t lanes, const Work *work, PetscInt row, Pe
 {
   const Addend *addend = work->product->addend;
 
-  for (PetscInt other = addend && addend->first ? addend->first[row] : -1; other >= 0; other = addend->next[other])
+  for (PetscInt other = AddendFirstRow(addend, row); other >= 0; other = addend->next[other])
     for (PetscInt entry = addend->rows.starts[other]; entry < addend->rows.starts[other + 1]; entry++)
       sums[(size_t)addend->rows.columns[entry] * lanes] += addend->rows.values[entry];
 #pragma GCC unroll 2
@@ -133,20 +190,25 @@ SPECIALISED void StoreRow(const size_t lanes, const Work *work, PetscInt row, Pe
   }
 }
 
-SPECIALISED void MultiplyGroup(const int lanes, Work *work, PetscInt group, PetscInt row)
+/* Leaves the group's rows in the result's accumulator. */
+SPECIALISED void Accumulate(const int lanes, const bool lists, Work *work, PetscInt group, PetscInt row)
 {
   const SparseProduct *product     = work->product;
   Terms                terms       = LeftFactorTerms(product->left, group, row, work->room);
   const PetscScalar   *multipliers = LoadMultipliers(lanes, product->left, group, row, work->multipliers);
 
   if (product->middle) {
-    work->between.count = 0;
-    work->between.stamp = group + 1;
+    ColumnSetClear(&work->between.set);
     Combine(lanes, true, product->middle, terms, multipliers, &work->between);
     terms       = Drain(lanes, &work->between, work->multipliers);
     multipliers = work->multipliers;
   }
-  Combine(lanes, false, product->right, terms, multipliers, &work->result);
+  Combine(lanes, lists, product->right, terms, multipliers, &work->result);
+}
+
+SPECIALISED void MultiplyGroup(const int lanes, Work *work, PetscInt group, PetscInt row)
+{
+  Accumulate(lanes, false, work, group, row);
   for (int lane = 0; lane < lanes; lane++) StoreRow((size_t)lanes, work, row + lane, work->result.sums + lane);
 }
 
@@ -165,25 +227,69 @@ MULTIPLY_GROUP_OF(6)
 static void (*const multiply_group[MAX_LANES])(Work *, PetscInt, PetscInt) = {
     MultiplyGroupOf1, MultiplyGroupOf2, MultiplyGroupOf3, MultiplyGroupOf4, MultiplyGroupOf5, MultiplyGroupOf6};
 
+static PetscErrorCode WorkCreate(const SparseProduct *product, Work *work)
+{
+  const size_t between_width = product->middle ? (size_t)product->middle->width : 0;
+  const size_t most_terms    = PetscMax((size_t)ProductMostTerms(product), between_width);
+  size_t       lanes         = 1;
+
+  PetscFunctionBegin;
+  *work = (Work){.product = product};
+  for (PetscInt group = 0; group < product->left->group_count; group++) lanes = PetscMax(lanes, product->left->lanes[group]);
+  PetscCall(PetscMalloc2(most_terms * lanes, &work->multipliers, most_terms, &work->room));
+  PetscCall(PetscCalloc2(between_width * lanes, &work->between.sums, (size_t)product->right->width * lanes + MAX_LANES,
+                         &work->result.sums));
+  PetscCall(ColumnSetCreate((PetscInt)between_width, &work->between.set));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode WorkDestroy(Work *work)
+{
+  PetscCall(ColumnSetDestroy(&work->result.set));
+  PetscCall(ColumnSetDestroy(&work->between.set));
+  PetscCall(PetscFree2(work->between.sums, work->result.sums));
+  PetscCall(PetscFree2(work->multipliers, work->room));
+  return PetscLogFlops(2.0 * (double)(work->between.multiplications + work->result.multiplications));
+}
+
 PetscErrorCode ProductNumeric(const SparseProduct *product, const Rows blocks[2], const PetscInt ghost_numbers[])
 {
-  const LeftFactor *left          = product->left;
-  const size_t      between_width = product->middle ? (size_t)product->middle->width : 0;
-  const size_t      most_terms    = PetscMax((size_t)ProductMostTerms(product), between_width);
-  Work              work          = {.product = product, .blocks = blocks, .ghost_numbers = ghost_numbers};
-  size_t            lanes         = 1;
+  const LeftFactor *left = product->left;
+  Work              work;
 
   PetscFunctionBegin;
   if (!left->group_count) PetscFunctionReturn(PETSC_SUCCESS);
-  for (PetscInt group = 0; group < left->group_count; group++) lanes = PetscMax(lanes, left->lanes[group]);
-  PetscCall(PetscMalloc3(most_terms * lanes, &work.multipliers, most_terms, &work.room, between_width + 1,
-                         &work.between.columns));
-  PetscCall(PetscCalloc3(between_width * lanes, &work.between.sums, (size_t)product->right->width * lanes + MAX_LANES,
-                         &work.result.sums, between_width, &work.between.seen));
+  PetscCall(WorkCreate(product, &work));
+  work.blocks        = blocks;
+  work.ghost_numbers = ghost_numbers;
   for (PetscInt group = 0, row = 0; group < left->group_count; row += left->lanes[group++])
     multiply_group[left->lanes[group] - 1](&work, group, row);
-  PetscCall(PetscFree3(work.between.sums, work.result.sums, work.between.seen));
-  PetscCall(PetscFree3(work.multipliers, work.room, work.between.columns));
-  PetscCall(PetscLogFlops(2.0 * (double)(work.between.multiplications + work.result.multiplications)));
+  PetscCall(WorkDestroy(&work));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ProductInOnePass(const SparseProduct *product, PetscInt owned_width, ProductPattern *pattern)
+{
+  const Addend     *addend = product->addend;
+  const CsrMatrix   added  = addend ? RowsAsCsr(&addend->rows, product->right->width) : (CsrMatrix){0};
+  const PetscScalar one    = 1;
+  Work              work;
+  PatternBuilder    builder;
+
+  PetscFunctionBegin;
+  PetscCall(WorkCreate(product, &work));
+  PetscCall(ColumnSetCreate(product->right->width, &work.result.set));
+  PetscCall(PatternBuilderCreate(product->left->row_count, owned_width, pattern, &builder));
+  builder.sums = work.result.sums;
+  for (PetscInt row = 0; row < product->left->row_count; row++) {
+    ColumnSetClear(&work.result.set);
+    Accumulate(1, true, &work, row, row);
+    for (PetscInt other = AddendFirstRow(addend, row); other >= 0; other = addend->next[other])
+      AddRows(1, 1, true, &added, other, 0, &one, &work.result);
+    (void)ColumnSetClose(&work.result.set);
+    PetscCall(PatternBuilderStore(&builder, row, &work.result.set));
+  }
+  PetscCall(PatternBuilderDestroy(&builder));
+  PetscCall(WorkDestroy(&work));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

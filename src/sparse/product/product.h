@@ -12,6 +12,16 @@ enum {
   MAX_DEPTH = 3  /* rows of another factor in one pass; with more, the multipliers leave the registers */
 };
 
+/* A loop over a short row ends at a branch that cannot be predicted. So such rows are first laid end to end, a whole
+   chunk at a time whatever their lengths, and then added in one long loop. */
+enum {
+  CHUNK = 8,
+  QUEUE_LENGTH = 512,
+  SHORT_ROW = 2 * CHUNK, /* on average */
+  NOT_SHORT = UINT8_MAX,
+  QUEUE_CAPACITY = QUEUE_LENGTH + NOT_SHORT + CHUNK
+};
+
 /* The matrices in both kinds of factor are borrowed. The rest depends on their patterns alone. */
 typedef struct {
   BlockPair rows; /* a transposed factor has one block */
@@ -27,6 +37,7 @@ typedef struct {
   PetscInt  border_offset; /* added to the border's columns */
   PetscInt  width;
   uint8_t  *depths; /* how many rows from each on have its columns; NULL if few do */
+  uint8_t *short_lengths; /* of the rows that go through the queue, and NOT_SHORT for others; NULL if few do */
 } RightFactor;
 
 /* Each of its rows is added to one of the product. */
@@ -46,13 +57,15 @@ typedef struct {
   PetscInt *lengths[2];
   size_t   *places; /* of each row in `columns` */
   PetscInt *columns;
+  PetscScalar *values; /* beside the columns, or NULL */
 } ProductPattern;
 
 /* factors.c */
 PetscErrorCode LeftFactorCreate(const BlockPair *rows, LeftFactor *factor);
 PetscErrorCode LeftFactorCreateTransposed(const CsrMatrix *block, LeftFactor *factor);
 PetscErrorCode LeftFactorDestroy(LeftFactor *factor);
-PetscErrorCode RightFactorFindDepths(RightFactor *factor);
+PetscErrorCode RightFactorAnalyse(RightFactor *factor);
+PetscErrorCode RightFactorDestroy(RightFactor *factor);
 
 /* symbolic.c. The right factor's first `owned_width` columns are owned. */
 PetscErrorCode ProductSymbolic(const SparseProduct *product, PetscInt owned_width, ProductPattern *pattern);
@@ -61,6 +74,19 @@ PetscErrorCode ProductPatternDestroy(ProductPattern *pattern);
 /* numeric.c. Fills two blocks that have at least the product's entries. The second may be absent, and otherwise
    ghost_numbers gives the right factor's column for each of its own. */
 PetscErrorCode ProductNumeric(const SparseProduct *product, const Rows blocks[2], const PetscInt ghost_numbers[]);
+
+/* numeric.c. Both phases in one pass, for a scalar left factor. With groups, the symbolic phase costs too little. */
+PetscErrorCode ProductInOnePass(const SparseProduct *product, PetscInt owned_width, ProductPattern *pattern);
+
+static inline bool LeftFactorIsScalar(const LeftFactor *factor)
+{
+  return factor->group_count == factor->row_count;
+}
+
+static inline PetscInt AddendFirstRow(const Addend *addend, PetscInt row)
+{
+  return addend && addend->first ? addend->first[row] : -1;
+}
 
 /* Some entries of a row, whose columns name rows of the next factor. */
 typedef struct {

@@ -17,7 +17,9 @@ typedef struct {
 
 enum {
   /* Packing takes about as long as it saves in this many solves or sweeps. */
-  SWEEPS_BEFORE_PACKING = 8
+  SWEEPS_BEFORE_PACKING = 8,
+  /* With several unknowns a point the slices are padded, and gain less over PETSc's inode routines. */
+  SOLVES_BEFORE_PACKING_INODES = 48
 };
 
 /* Whether a matrix lies on diagonals well enough for this executor to gain by packing its triangles. */
