@@ -18,7 +18,7 @@ typedef struct {
 extern AijParent seqaij_parent, mpiaij_parent;
 
 /* AIJ's own, or ours in its place, and so not one of the program's. */
-#define MatHasAijOperation(A, parent, name) \
+#define MatHasAijOperation(A, parent, name)                                                                            \
   ((A)->ops->name == (parent)->ops.name || ((A)->ops->name && (A)->ops->name == (parent)->replacements.name))
 
 const AijParent *MatDistDiagParent(Mat A); /* NULL unless the type is AIJ itself or ours */

@@ -49,17 +49,17 @@ static PetscErrorCode MatCreate_MPIDistDiag(Mat A)
 PetscErrorCode NodeAwareRegisterMat(void)
 {
   PetscFunctionBegin;
-  seqaij_parent.replacements.sor                   = MatSOR_SeqDistDiag;
-  seqaij_parent.replacements.setvalues = MatSetValues_SeqDistDiag;
-  mpiaij_parent.replacements.setvalues = MatSetValues_MPIDistDiag;
+  seqaij_parent.replacements.sor            = MatSOR_SeqDistDiag;
+  seqaij_parent.replacements.setvalues      = MatSetValues_SeqDistDiag;
+  mpiaij_parent.replacements.setvalues      = MatSetValues_MPIDistDiag;
   seqaij_parent.replacements.setvalueslocal = mpiaij_parent.replacements.setvalueslocal = MatSetValuesLocal_DistDiag;
-  mpiaij_parent.replacements.shift = MatShift_MPIDistDiag;
+  mpiaij_parent.replacements.shift                                                      = MatShift_MPIDistDiag;
   seqaij_parent.replacements.setoption = mpiaij_parent.replacements.setoption = MatSetOption_DistDiag;
   seqaij_parent.replacements.axpy = mpiaij_parent.replacements.axpy = MatAXPY_DistDiag;
-  seqaij_parent.replacements.productsetfromoptions = MatProductSetFromOptions_SeqDistDiag;
-  mpiaij_parent.replacements.productsetfromoptions = MatProductSetFromOptions_MPIDistDiag;
-  distdiag_hooks.learn                             = MatLearnDenseProduct;
-  distdiag_hooks.compose                           = MatAnswerProductQueries;
+  seqaij_parent.replacements.productsetfromoptions                  = MatProductSetFromOptions_SeqDistDiag;
+  mpiaij_parent.replacements.productsetfromoptions                  = MatProductSetFromOptions_MPIDistDiag;
+  distdiag_hooks.learn                                              = MatLearnDenseProduct;
+  distdiag_hooks.compose                                            = MatAnswerProductQueries;
 
   PetscCall(MatInitializePackage());
   PetscCall(MatRegister(MATSEQAIJDISTDIAG, MatCreate_SeqDistDiag));

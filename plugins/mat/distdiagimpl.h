@@ -55,16 +55,16 @@ typedef struct {
   PetscErrorCode (*outer_view)(Mat, PetscViewer); /* one that a DM or the program put in place of ours */
   PetscBool in_outer_view;
 
-  pthread_mutex_t lock; /* for making the reassembly, and for bringing the block up to date */
-  void *reassembly; /* of the part that sets values */
+  pthread_mutex_t lock;       /* for making the reassembly, and for bringing the block up to date */
+  void           *reassembly; /* of the part that sets values */
   PetscErrorCode (*destroy_reassembly)(void *reassembly);
 
   /* Sequential matrices */
-  SparseBlock    *block;
-  CsrMatrix       csr;
-  PetscBool       pattern_rebuilt, is_block;
-  PetscBool       announces_writes; /* to arrays that it was lent */
-  void           *derived; /* a part's copy of the values: reset when they change, and freed with the context */
+  SparseBlock *block;
+  CsrMatrix    csr;
+  PetscBool    pattern_rebuilt, is_block;
+  PetscBool    announces_writes; /* to arrays that it was lent */
+  void        *derived;          /* a part's copy of the values: reset when they change, and freed with the context */
   PetscErrorCode (*reset_derived)(void *derived);
 
   /* Parallel matrices */

@@ -7,7 +7,7 @@
 
 typedef struct {
   DMDALocalInfo   grid;
-  const PetscInt *global; /* of each point of the ghosted box */
+  const PetscInt *global;     /* of each point of the ghosted box */
   PetscInt        first, end; /* of the owned points */
   PetscInt       *neighbors;
 } Walk;
@@ -27,11 +27,11 @@ static inline Reach ReachFrom(PetscInt place, PetscInt size, DMBoundaryType boun
 static PetscInt ListNeighbors(const Walk *walk, PetscInt i, PetscInt j, PetscInt k)
 {
   const DMDALocalInfo *grid = &walk->grid;
-  const Reach x = ReachFrom(i, grid->mx, grid->bx, grid->sw), y = ReachFrom(j, grid->my, grid->by, grid->sw);
-  const Reach z = grid->dim == 3 ? ReachFrom(k, grid->mz, grid->bz, grid->sw) : (Reach){0, 0};
-  const PetscInt *center = walk->global + i - grid->gxs + grid->gxm * (j - grid->gys + grid->gym * (k - grid->gzs));
-  const bool  is_star = grid->st == DMDA_STENCIL_STAR;
-  PetscInt   *list = walk->neighbors, count = 0;
+  const Reach          x = ReachFrom(i, grid->mx, grid->bx, grid->sw), y = ReachFrom(j, grid->my, grid->by, grid->sw);
+  const Reach          z  = grid->dim == 3 ? ReachFrom(k, grid->mz, grid->bz, grid->sw) : (Reach){0, 0};
+  const PetscInt *center  = walk->global + i - grid->gxs + grid->gxm * (j - grid->gys + grid->gym * (k - grid->gzs));
+  const bool      is_star = grid->st == DMDA_STENCIL_STAR;
+  PetscInt       *list = walk->neighbors, count = 0;
 
   for (PetscInt dz = z.low; dz <= z.high; dz++) {
     for (PetscInt dy = is_star && dz ? 0 : y.low; dy <= (is_star && dz ? 0 : y.high); dy++) {
@@ -70,7 +70,8 @@ static void WriteRows(const Walk *walk, PetscInt count, PetscInt first_row, cons
       if (*point >= walk->first && *point < walk->end)
         for (PetscInt i = 0; i < dof; i++) *owned++ = (*point - walk->first) * dof + i;
       else
-        for (PetscInt i = 0; i < dof; i++) blocks[GHOST].columns[blocks[GHOST].starts[row] + ghost_count++] = *point * dof + i;
+        for (PetscInt i = 0; i < dof; i++)
+          blocks[GHOST].columns[blocks[GHOST].starts[row] + ghost_count++] = *point * dof + i;
     }
   }
 }

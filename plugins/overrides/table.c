@@ -146,7 +146,7 @@ PetscErrorCode NodeAwareRegisterOverrides(PetscBool everywhere, PetscBool vector
   PetscCall(PCInitializePackage());
   PetscCall(KSPInitializePackage());
   PetscCall(DMInitializePackage());
-  replaces_aij = everywhere;
+  replaces_aij       = everywhere;
   const bool holds[] = {
       [ALWAYS] = true, [EVERYWHERE] = everywhere, [VECTORS] = vectors, [SCATTERS] = everywhere && BasicSFIsPetscs()};
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(overrides); i++) {

@@ -100,7 +100,7 @@ static inline void ClaimRow(const PetscInt starts[], const PetscInt columns[], P
 static void BecomeRoot(const Search *search, PetscInt vertex)
 {
   const CsrMatrix *own = &search->blocks[OWNED], *ghost = &search->blocks[GHOST];
-  const PetscInt   root = search->first + vertex;
+  const PetscInt   root  = search->first + vertex;
   PetscInt        *roots = search->roots[OWNED];
 
   if (CsrRowLength(own, vertex) + CsrRowLength(ghost, vertex) < 2) roots[vertex] = NO_AGGREGATE;

@@ -3,7 +3,8 @@
 #include "sparse/sort.h"
 
 /* A rank's ghost columns ascend, so those of one point lie together. Gives each column's point, and each point's name. */
-static PetscInt NumberPoints(PetscInt count, const PetscInt global[], PetscInt size, PetscInt points[], PetscInt names[])
+static PetscInt NumberPoints(PetscInt count, const PetscInt global[], PetscInt size, PetscInt points[],
+                             PetscInt names[])
 {
   PetscInt point_count = 0;
 
@@ -131,7 +132,7 @@ PatternDefects FindPatternDefects(const BlockPair *rows, PetscInt first_row)
   PatternDefects defects = {0};
 
   for (PetscInt row = 0; row < rows->blocks[OWNED].row_count; row++) {
-    const uint64_t own = Scramble(first_row + row);
+    const uint64_t own   = Scramble(first_row + row);
     uint64_t       plain = 0, swapped = 0;
     bool           has_loop = false;
 
@@ -148,7 +149,8 @@ PatternDefects FindPatternDefects(const BlockPair *rows, PetscInt first_row)
       }
     }
     defects.asymmetry += own * swapped - SwapHalves(own) * plain;
-    defects.missing_loops += !has_loop && (CsrRowLength(&rows->blocks[OWNED], row) || CsrRowLength(&rows->blocks[GHOST], row));
+    defects.missing_loops +=
+        !has_loop && (CsrRowLength(&rows->blocks[OWNED], row) || CsrRowLength(&rows->blocks[GHOST], row));
   }
   return defects;
 }

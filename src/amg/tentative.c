@@ -85,7 +85,7 @@ static PetscErrorCode SendMembers(Work *work)
 {
   const NearNullSpace *fine  = work->fine;
   PetscInt             count = 0, *owners = NULL;
-  char                *sent  = NULL;
+  char                *sent = NULL;
 
   PetscFunctionBegin;
   for (PetscInt point = 0; point < fine->point_count; point++) {
@@ -104,7 +104,8 @@ static PetscErrorCode SendMembers(Work *work)
     PetscCall(PetscLayoutFindOwner(work->aggregates->layout, aggregate, &owner));
     ListAppend(owners, count, owner);
   }
-  PetscCall(SendToRanks(work->points->comm, count, owners, work->member_bytes, sent, &work->remote_count, &work->remote));
+  PetscCall(
+      SendToRanks(work->points->comm, count, owners, work->member_bytes, sent, &work->remote_count, &work->remote));
   PetscCall(PetscFree(sent));
   PetscCall(PetscFree(owners));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -112,7 +113,7 @@ static PetscErrorCode SendMembers(Work *work)
 
 static PetscErrorCode ReturnMembers(Work *work)
 {
-  const PetscInt size = work->fine->point_size;
+  const PetscInt size  = work->fine->point_size;
   const Rows    *block = &work->blocks[GHOST];
   PetscInt       count, *ranks;
   char          *returned;
@@ -175,7 +176,8 @@ static void CopyRows(const Work *work, PetscInt count, const PetscInt members[],
 
   for (PetscInt m = 0; m < count; m++) {
     const PetscInt point = members[m];
-    PetscScalar *values = point < 0 ? MemberAt(work, work->remote, -1 - point)->values : own->values + own->starts[point * size];
+    PetscScalar   *values =
+        point < 0 ? MemberAt(work, work->remote, -1 - point)->values : own->values + own->starts[point * size];
 
     for (PetscInt i = 0; i < size; i++) {
       for (PetscInt vector = 0; vector < width; vector++, values++) {
@@ -209,7 +211,8 @@ static PetscErrorCode Factor(const Work *work, PetscInt aggregate, PetscScalar d
   for (PetscInt vector = 0; vector < width; vector++)
     for (PetscInt i = 0; i <= vector; i++)
       coarse[vector * coarse_rows + (size_t)aggregate * width + i] = PetscRealPart(dense[(size_t)vector * height + i]);
-  if (!failure) LAPACKorgqr_(&height, &width, &width, dense, &height, scratch, scratch + width, &scratch_length, &failure);
+  if (!failure)
+    LAPACKorgqr_(&height, &width, &width, dense, &height, scratch, scratch + width, &scratch_length, &failure);
   PetscCheck(!failure, PETSC_COMM_SELF, PETSC_ERR_LIB, "LAPACK's QR factorisation gave error %d", (int)failure);
   CopyRows(work, count, members, (size_t)height, false, dense);
   return PETSC_SUCCESS;
@@ -219,7 +222,8 @@ PetscErrorCode TentativeValues(PetscLayout points, const Aggregates *aggregates,
                                const Rows blocks[2], PetscReal **coarse_vectors)
 {
   const size_t width = (size_t)fine->vector_count, size = (size_t)fine->point_size;
-  Work         work = {aggregates, fine, blocks, points, .member_bytes = sizeof(RemoteMember) + size * width * sizeof(PetscScalar)};
+  Work         work   = {aggregates, fine, blocks, points,
+                         .member_bytes = sizeof(RemoteMember) + size * width * sizeof(PetscScalar)};
   size_t       height = width;
   PetscScalar *dense, *scratch;
 

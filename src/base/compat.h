@@ -149,5 +149,5 @@ static inline void *ProductContext(ProductArgument argument)
 #if PETSC_VERSION_GE(3, 23, 0)
 typedef struct _n_PetscOptionItems OptionItemsData;
 #else
-typedef PetscOptionItems OptionItemsData;
+typedef PetscOptionItems  OptionItemsData;
 #endif

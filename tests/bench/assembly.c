@@ -13,9 +13,9 @@ enum {
 };
 
 typedef struct {
-  Mat       A;
-  DM        grid;                         /* for a stencil */
-  PetscInt  element_count, dof, *corners; /* for elements */
+  Mat      A;
+  DM       grid;                         /* for a stencil */
+  PetscInt element_count, dof, *corners; /* for elements */
 } Problem;
 
 static PetscErrorCode SetStencilRow(Mat A, const DMDALocalInfo *grid, MatStencil row)
@@ -59,8 +59,10 @@ static PetscErrorCode AddElements(void *context)
 
   for (int i = 0; i < MOST_ENTRIES; i++) values[i] = i % 7 - 2;
   PetscCall(MatZeroEntries(problem->A));
-  for (const PetscInt *corners = problem->corners; corners < problem->corners + (size_t)CORNERS * problem->element_count; corners += CORNERS)
-    PetscCall((problem->dof > 1 ? MatSetValuesBlockedLocal : MatSetValuesLocal)(problem->A, CORNERS, corners, CORNERS, corners, values, ADD_VALUES));
+  for (const PetscInt *corners = problem->corners;
+       corners < problem->corners + (size_t)CORNERS * problem->element_count; corners += CORNERS)
+    PetscCall((problem->dof > 1 ? MatSetValuesBlockedLocal : MatSetValuesLocal)(problem->A, CORNERS, corners, CORNERS,
+                                                                                corners, values, ADD_VALUES));
   return Assemble(problem->A);
 }
 
@@ -79,8 +81,8 @@ static PetscErrorCode Compare(const char name[], PetscErrorCode (*run)(void *), 
 
 static PetscErrorCode CreateGrid(DMDAStencilType type, PetscInt size, PetscInt dof, DM *grid)
 {
-  PetscCall(DMDACreate3d(PETSC_COMM_WORLD, DM_BOUNDARY_PERIODIC, DM_BOUNDARY_PERIODIC, DM_BOUNDARY_PERIODIC, type, size, size, size,
-                         PETSC_DECIDE, PETSC_DECIDE, PETSC_DECIDE, dof, 1, NULL, NULL, NULL, grid));
+  PetscCall(DMDACreate3d(PETSC_COMM_WORLD, DM_BOUNDARY_PERIODIC, DM_BOUNDARY_PERIODIC, DM_BOUNDARY_PERIODIC, type, size,
+                         size, size, PETSC_DECIDE, PETSC_DECIDE, PETSC_DECIDE, dof, 1, NULL, NULL, NULL, grid));
   return DMSetUp(*grid);
 }
 
@@ -117,11 +119,13 @@ static PetscErrorCode RunElements(const char name[], PetscInt size, PetscInt dof
   problem->element_count = 6 * grid.xm * grid.ym * grid.zm;
   PetscCall(PetscMalloc1((size_t)CORNERS * problem->element_count, &problem->corners));
   for (PetscInt element = 0; element < problem->element_count; element++) {
-    const PetscInt cell = element / 6, i = cell % grid.xm + 1, j = cell / grid.xm % grid.ym + 1, k = cell / grid.xm / grid.ym + 1;
+    const PetscInt cell = element / 6, i = cell % grid.xm + 1, j = cell / grid.xm % grid.ym + 1,
+                   k     = cell / grid.xm / grid.ym + 1;
     const PetscInt first = RandomBelow(&random, 8), stride = 2 * RandomBelow(&random, 4) + 1;
 
     for (PetscInt c = 0, corner = first; c < CORNERS; c++, corner = (corner + stride) % 8)
-      problem->corners[element * CORNERS + c] = i + corner % 2 + grid.gxm * (j + corner / 2 % 2 + grid.gym * (k + corner / 4));
+      problem->corners[element * CORNERS + c] =
+          i + corner % 2 + grid.gxm * (j + corner / 2 % 2 + grid.gym * (k + corner / 4));
   }
   PetscCall(CreateMatrices(problems));
   PetscCall(Compare(name, AddElements, problems));

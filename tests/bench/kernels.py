@@ -16,6 +16,11 @@ def run(layout, name, *arguments, environment=None):
     return [Row(case, peer, float(peer_seconds), float(seconds)) for case, peer, peer_seconds, seconds in fields]
 
 
+def assembly():
+    """Setting all values again, with the assembly"""
+    return run(2, "assembly")
+
+
 def matmult():
     """`MatMult`"""
     files = sorted(MATRICES.glob("*.mtx*")) if MATRICES else []

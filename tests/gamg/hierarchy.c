@@ -26,10 +26,12 @@ static PetscErrorCode SetBlock(Mat A, Shape shape, uint64_t seed, PetscInt point
   if (point < other && !shape.has_symmetric_pattern && EdgeValue(seed + 1, point, other) > 0.4) return PETSC_SUCCESS;
   for (PetscInt row = point * shape.block_size; row < (point + 1) * shape.block_size; row++) {
     for (PetscInt column = other * shape.block_size; column < (other + 1) * shape.block_size; column++) {
-      const double value = EdgeValue(seed, row, column) - 1, skew = row < column && !shape.is_declared_symmetric ? 1.2 : 1;
+      const double value = EdgeValue(seed, row, column) - 1,
+                   skew  = row < column && !shape.is_declared_symmetric ? 1.2 : 1;
 
       if (row != column && shape.has_gaps && EdgeValue(seed + 2, row, column) > 0.3) continue;
-      PetscCall(MatSetValue(A, row, column, row == column ? 25.0 * shape.block_size + value : value * skew, INSERT_VALUES));
+      PetscCall(
+          MatSetValue(A, row, column, row == column ? 25.0 * shape.block_size + value : value * skew, INSERT_VALUES));
     }
   }
   return PETSC_SUCCESS;
@@ -38,13 +40,14 @@ static PetscErrorCode SetBlock(Mat A, Shape shape, uint64_t seed, PetscInt point
 /* On an irregular mesh, and with ranks that may own nothing. */
 static PetscErrorCode CreateOperator(Shape shape, uint64_t seed, Random *random, Mat *A)
 {
-  const PetscInt count = 150 + RandomBelow(random, 2500 / shape.block_size);
+  const PetscInt count          = 150 + RandomBelow(random, 2500 / shape.block_size);
   const bool     has_empty_rank = PetscGlobalSize > 2 && !RandomBelow(random, 3);
   Mat            mesh;
   PetscInt       first, end, local = PETSC_DECIDE, total = count;
 
   PetscFunctionBegin;
-  PetscCall(CreateMeshGraph(PETSC_COMM_SELF, 2 + (int)RandomBelow(random, 2), count, shape.is_connected ? 18 : 5 + (double)RandomBelow(random, 6),
+  PetscCall(CreateMeshGraph(PETSC_COMM_SELF, 2 + (int)RandomBelow(random, 2), count,
+                            shape.is_connected ? 18 : 5 + (double)RandomBelow(random, 6),
                             (PetscBool)!RandomBelow(random, 4), &mesh));
   PetscCall(PetscSplitOwnership(PETSC_COMM_WORLD, &local, &total));
   if (has_empty_rank && PetscGlobalRank < 2)
@@ -159,7 +162,7 @@ static PetscErrorCode CheckSeed(uint64_t seed)
   shape.is_declared_symmetric = (PetscBool)(shape.has_symmetric_pattern && RandomBelow(&random, 2));
   shape.has_gaps              = (PetscBool)!RandomBelow(&random, 3);
   shape.has_lone_points       = (PetscBool)!RandomBelow(&random, 3);
-  shape.is_connected = (PetscBool)(!shape.has_gaps && RandomBelow(&random, 2));
+  shape.is_connected          = (PetscBool)(!shape.has_gaps && RandomBelow(&random, 2));
   PetscCall(CreateOperator(shape, seed, &(Random){seed + 1}, &A[0]));
   PetscCall(CreateOperator(shape, seed, &(Random){seed + 1}, &A[1]));
   PetscCall(MatConvert(A[0], MATDISTDIAG, MAT_INPLACE_MATRIX, &A[0]));

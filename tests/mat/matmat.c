@@ -6,20 +6,27 @@ static const char help[] = "Seeded random A B, transpose(A) B and transpose(P) A
 
 #include "support/matrices.h"
 
-/* Up to `length` entries a row; some rows, and some ranks' rows, have none. */
-static PetscErrorCode CreateFactor(PetscInt rows, PetscInt columns, PetscInt length, Random *random, Mat *A)
+/* Up to `length` blocks a row; some rows, and some ranks' rows, have none. A few blocks lack an entry. */
+static PetscErrorCode CreateFactor(const PetscInt sizes[2], const PetscInt block[2], PetscInt length, Random *random,
+                                   Mat *A)
 {
   PetscInt first, end, width;
 
   PetscFunctionBegin;
-  PetscCall(
-      MatCreateAIJ(PETSC_COMM_WORLD, rows, columns, PETSC_DETERMINE, PETSC_DETERMINE, length, NULL, length, NULL, A));
+  PetscCall(MatCreateAIJ(PETSC_COMM_WORLD, sizes[0] * block[0], sizes[1] * block[1], PETSC_DETERMINE, PETSC_DETERMINE,
+                         length * block[1], NULL, length * block[1], NULL, A));
   PetscCall(MatGetOwnershipRange(*A, &first, &end));
   PetscCall(MatGetSize(*A, NULL, &width));
   if (!RandomBelow(random, 8)) length = 0;
-  for (PetscInt row = first; row < end && width; row++)
-    for (PetscInt i = RandomBelow(random, length + 1); i > 0; i--)
-      PetscCall(MatSetValue(*A, row, RandomBelow(random, width), (PetscReal)RandomSigned(random), ADD_VALUES));
+  for (PetscInt row = first; row < end && width; row += block[0]) {
+    for (PetscInt i = RandomBelow(random, length + 1); i > 0; i--) {
+      const PetscInt column = RandomBelow(random, width / block[1]) * block[1];
+
+      for (PetscInt entry = !RandomBelow(random, 50); entry < block[0] * block[1]; entry++)
+        PetscCall(MatSetValue(*A, row + entry / block[1], column + entry % block[1], (PetscReal)RandomSigned(random),
+                              ADD_VALUES));
+    }
+  }
   PetscCall(Assemble(*A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -42,17 +49,20 @@ static PetscErrorCode ExpectAlgorithm(Mat C, bool ours)
 
 static PetscErrorCode CheckProduct(MatProductType type, uint64_t seed)
 {
-  Random   random = {seed * 100 + (uint64_t)PetscGlobalRank};
-  PetscInt sizes[3];
-  Mat      A[2], B[2], C[2];
-  MatInfo  counts[2];
+  Random    random = {seed * 100 + (uint64_t)PetscGlobalRank};
+  const int rows = type == MATPRODUCT_AB ? 0 : 1, columns = type == MATPRODUCT_AtB ? 0 : 1;
+  PetscInt  sizes[3], blocks[3];
+  Mat       A[2], B[2], C[2];
+  char      what[64];
 
   PetscFunctionBegin;
   for (int i = 0; i < 3; i++) sizes[i] = RandomBelow(&random, 5) ? RandomBelow(&random, 60) : 0;
   if (!PetscGlobalRank) sizes[1]++;
-  PetscCall(CreateFactor(sizes[type == MATPRODUCT_AB ? 0 : 1], sizes[type == MATPRODUCT_AtB ? 0 : 1],
-                         1 + (PetscInt)(seed % 9), &random, &A[1]));
-  PetscCall(CreateFactor(sizes[1], sizes[2], 1 + (PetscInt)(seed % 5), &random, &B[1]));
+  for (int i = 0; i < 3; i++) blocks[i] = seed % 3 ? 1 + (PetscInt)(seed / (uint64_t)(i + 1) + (uint64_t)i) % 7 : 1;
+  PetscCall(CreateFactor((PetscInt[]){sizes[rows], sizes[columns]}, (PetscInt[]){blocks[rows], blocks[columns]},
+                         seed % 9 ? 1 + (PetscInt)(seed % 9) : 60, &random, &A[1]));
+  PetscCall(CreateFactor(&sizes[1], &blocks[1], seed % 6 ? 1 + (PetscInt)(seed % 5) : 25, &random, &B[1]));
+  PetscCall(PetscSNPrintf(what, sizeof(what), "Seed %d, %s", (int)seed, MatProductTypes[type]));
   PetscCall(MatConvert(A[1], MATDISTDIAG, MAT_INITIAL_MATRIX, &A[0]));
   PetscCall(MatConvert(B[1], seed % 4 ? MATDISTDIAG : MATSAME, MAT_INITIAL_MATRIX, &B[0]));
   for (int round = 0; round < 2; round++) {
@@ -60,11 +70,9 @@ static PetscErrorCode CheckProduct(MatProductType type, uint64_t seed)
       PetscCall(MatScale(A[i], 2));
       PetscCall(MatScale(B[i], -3));
       PetscCall(Multiply(type, A[i], B[i], round ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, &C[i]));
-      PetscCall(MatGetInfo(C[i], MAT_LOCAL, &counts[i]));
     }
-    PetscCall(ExpectSameProducts(C[0], C[1], MatProductTypes[type]));
-    Expect(counts[0].nz_used == counts[1].nz_used, "Seed %d: %s has another pattern than AIJ's", (int)seed,
-           MatProductTypes[type]);
+    PetscCall(ExpectSameEntries(C[0], C[1], 100 * PETSC_MACHINE_EPSILON, what));
+    PetscCall(ExpectSameProducts(C[0], C[1], what));
   }
   PetscCall(ExpectAlgorithm(C[0], true));
   for (int i = 0; i < 2; i++) {
@@ -254,12 +262,12 @@ int main(int argc, char **argv)
   for (PetscInt seed = 1; seed <= seed_count; seed++) {
     Mat A;
 
-    for (int i = 0; i < 3 && PetscGlobalSize > 1; i++) PetscCall(CheckProduct(types[i], (uint64_t)seed));
+    for (int i = 0; i < 3; i++) PetscCall(CheckProduct(types[i], (uint64_t)seed));
     PetscCall(CreateRandomMatrix(PETSC_COMM_WORLD, (uint64_t)seed, &A));
     PetscCall(CheckDense(A, 1 + seed * 7 % 19));
   }
-  for (int i = 0; i < 3 && PetscGlobalSize > 1; i++) PetscCall(CheckNewPatterns(types[i]));
-  for (int i = 0; i < 3 && PetscGlobalSize > 1; i++) PetscCall(CheckKeptEntries(types[i]));
+  for (int i = 0; i < 3; i++) PetscCall(CheckNewPatterns(types[i]));
+  for (int i = 0; i < 3; i++) PetscCall(CheckKeptEntries(types[i]));
   PetscCall(CheckTriples());
   if (PetscGlobalSize > 1) PetscCall(CheckChoice());
   PetscCall(CheckDenseOnStencils());

@@ -318,11 +318,12 @@ PetscErrorCode ExpectSameEntries(Mat A, Mat expected, PetscReal tolerance, const
     PetscInt           lengths[2];
 
     for (int i = 0; i < 2; i++) PetscCall(MatGetRow(matrices[i], row, &lengths[i], &columns[i], &values[i]));
-    Expect(lengths[0] == lengths[1], "%s: row %d has %d entries, not %d", what, (int)row, (int)lengths[0], (int)lengths[1]);
+    Expect(lengths[0] == lengths[1], "%s: row %d has %d entries, not %d", what, (int)row, (int)lengths[0],
+           (int)lengths[1]);
     for (PetscInt j = 0; j < lengths[0]; j++) {
       const PetscScalar own = values[0][j], other = values[1][j];
-      const bool same = tolerance ? PetscAbsScalar(own - other) <= tolerance * norm
-                                  : own == other && !signbit(PetscRealPart(own)) == !signbit(PetscRealPart(other));
+      const bool        same = tolerance ? PetscAbsScalar(own - other) <= tolerance * norm
+                                         : own == other && !signbit(PetscRealPart(own)) == !signbit(PetscRealPart(other));
 
       Expect(columns[0][j] == columns[1][j], "%s: row %d has other columns", what, (int)row);
       Expect(same, "%s: entry (%d, %d) is %.17g, not %.17g", what, (int)row, (int)columns[0][j],

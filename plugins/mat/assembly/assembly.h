@@ -15,7 +15,7 @@ PetscErrorCode MatSetValues_SeqDistDiag(Mat A, PetscInt row_count, const PetscIn
 PetscErrorCode MatSetValues_MPIDistDiag(Mat A, PetscInt row_count, const PetscInt rows[], PetscInt column_count,
                                         const PetscInt columns[], const PetscScalar values[], InsertMode mode);
 PetscErrorCode MatSetValuesLocal_DistDiag(Mat A, PetscInt row_count, const PetscInt rows[], PetscInt column_count,
- const PetscInt columns[], const PetscScalar values[], InsertMode mode);
+                                          const PetscInt columns[], const PetscScalar values[], InsertMode mode);
 
 /* Where in its row each entry of a call lay last time. A hint is always checked against the column. */
 typedef struct {
@@ -52,7 +52,7 @@ enum {
 };
 
 extern _Thread_local RememberedMatrix remembered_matrices[1 << REMEMBERED_BITS];
-extern _Atomic uint64_t destroyed_reassemblies;
+extern _Atomic uint64_t               destroyed_reassemblies;
 
 /* reassembly.c */
 PetscErrorCode MatSetOption_DistDiag(Mat A, MatOption option, PetscBool value);
@@ -66,10 +66,12 @@ void ReassemblyFollowAij(Mat A, Reassembly *reassembly);
 /* NULL if this thread must leave the matrix to AIJ. */
 static inline PetscErrorCode ReassemblyGet(Mat A, Reassembly **reassembly)
 {
-  const PetscObjectId id = ((PetscObject)A)->id;
-  RememberedMatrix *own = remembered_matrices, *place = &own[(uint64_t)id * 0x9e3779b97f4a7c15 >> (64 - REMEMBERED_BITS)];
+  const PetscObjectId id  = ((PetscObject)A)->id;
+  RememberedMatrix   *own = remembered_matrices,
+                   *place = &own[(uint64_t)id * 0x9e3779b97f4a7c15 >> (64 - REMEMBERED_BITS)];
 
-  if (PetscUnlikely(place->id != id || place->destroyed != destroyed_reassemblies)) PetscCall(ReassemblyRemember(A, place));
+  if (PetscUnlikely(place->id != id || place->destroyed != destroyed_reassemblies))
+    PetscCall(ReassemblyRemember(A, place));
   *reassembly = place->reassembly && place->reassembly->thread == own ? place->reassembly : NULL;
   return PETSC_SUCCESS;
 }

@@ -39,9 +39,9 @@ static PetscErrorCode AddAsAij(Mat Y, PetscScalar factor, Mat X, const AijParent
 {
   const PetscBool kept_local = Y->nooffprocentries;
 
-  Y->nooffprocentries = PETSC_TRUE;
+  Y->nooffprocentries         = PETSC_TRUE;
   const PetscErrorCode status = parent->ops.axpy(Y, factor, X, SUBSET_NONZERO_PATTERN);
-  Y->nooffprocentries = kept_local;
+  Y->nooffprocentries         = kept_local;
   return status;
 }
 

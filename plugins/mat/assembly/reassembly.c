@@ -12,7 +12,7 @@ enum {
 };
 
 _Thread_local RememberedMatrix remembered_matrices[1 << REMEMBERED_BITS];
-_Atomic uint64_t destroyed_reassemblies;
+_Atomic uint64_t               destroyed_reassemblies;
 
 static PetscErrorCode Destroy(void *data)
 {
@@ -125,8 +125,8 @@ PetscErrorCode ReassemblyLearnOptions(Mat A, PetscInt row, Reassembly *reassembl
   reassembly->takes_rows = own->values[entry] == 1;
   own->values[entry]     = -0.0;
   PetscCall(reassembly->parent->ops.setvalues(A, 1, rows, 1, &columns[1], &zero, ADD_VALUES));
-  reassembly->drops_zeros = signbit(PetscRealPart(own->values[entry]));
-  own->values[entry]      = saved;
+  reassembly->drops_zeros   = signbit(PetscRealPart(own->values[entry]));
+  own->values[entry]        = saved;
   reassembly->knows_options = true;
   ReassemblyRecordStates(A, reassembly);
   PetscFunctionReturn(PETSC_SUCCESS);

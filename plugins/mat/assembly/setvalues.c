@@ -104,8 +104,8 @@ SPECIALISED PetscErrorCode SetAsAij(Mat A, Reassembly *reassembly, Call call)
 /* From this entry on. */
 SPECIALISED PetscErrorCode FinishAsAij(Mat A, Reassembly *reassembly, Call call, PetscInt i, PetscInt j)
 {
-  const PetscScalar *values = call.values + (size_t)i * (size_t)call.column_count;
-  const Call rest_of_row = {1, call.column_count - j, call.rows + i, call.columns + j, values + j, call.mode};
+  const PetscScalar *values      = call.values + (size_t)i * (size_t)call.column_count;
+  const Call         rest_of_row = {1, call.column_count - j, call.rows + i, call.columns + j, values + j, call.mode};
 
   PetscCall(SetAsAij(A, reassembly, rest_of_row));
   call.row_count -= i + 1;
@@ -116,8 +116,8 @@ SPECIALISED PetscErrorCode FinishAsAij(Mat A, Reassembly *reassembly, Call call,
 
 SPECIALISED PetscErrorCode SetRows(const bool adds, const bool drops_zeros, Mat A, Reassembly *reassembly, Call call)
 {
-  const size_t width = (size_t)call.column_count;
-  Hints       *hints = &reassembly->hints;
+  const size_t width  = (size_t)call.column_count;
+  Hints       *hints  = &reassembly->hints;
   size_t       cursor = hints->spans_calls ? hints->cursor : 0, owned_rows = 0;
 
   hints->entries += (size_t)call.row_count * width;
@@ -128,7 +128,8 @@ SPECIALISED PetscErrorCode SetRows(const bool adds, const bool drops_zeros, Mat 
     if (cursor + width > hints->capacity) cursor = 0;
     hints->cursor = cursor + width;
     if (PetscUnlikely(row < A->rmap->rstart || row >= A->rmap->rend)) {
-      if (row >= 0) PetscCall(SetAsAij(A, reassembly, (Call){1, call.column_count, &row, call.columns, values, call.mode}));
+      if (row >= 0)
+        PetscCall(SetAsAij(A, reassembly, (Call){1, call.column_count, &row, call.columns, values, call.mode}));
       continue;
     }
     const PetscInt done =
@@ -171,19 +172,20 @@ PetscErrorCode MatSetValues_MPIDistDiag(Mat A, PetscInt row_count, const PetscIn
   return SetValues(A, &mpiaij_parent, (Call){row_count, column_count, rows, columns, values, mode});
 }
 
-/* False if an index is out of range. */
-static inline bool MapIndices(ISLocalToGlobalMapping mapping, PetscInt count, const PetscInt local[], PetscInt global[])
+static inline PetscErrorCode MapIndices(ISLocalToGlobalMapping mapping, PetscInt count, const PetscInt local[],
+                                        PetscInt global[])
 {
   const PetscInt size = mapping->bs, limit = mapping->n * size, *blocks = mapping->indices;
 
   for (PetscInt i = 0; i < count; i++) {
     const PetscInt index = local[i];
 
-    if (PetscUnlikely(index >= limit)) return false;
+    if (PetscUnlikely(index >= limit))
+      return ISLocalToGlobalMappingApply(mapping, count, local, global); /* for its error */
     if (PetscUnlikely(index < 0)) global[i] = index;
     else global[i] = size == 1 ? blocks[index] : blocks[index / size] * size + index % size;
   }
-  return true;
+  return PETSC_SUCCESS;
 }
 
 /* What MatSetValuesLocal() does for a type that has no routine for it. */
@@ -194,7 +196,8 @@ static PetscErrorCode MapAsPetsc(Mat A, Call call)
   PetscFunctionBegin;
   PetscCall(PetscMalloc2(call.row_count, &rows, call.column_count, &columns));
   if (A->rmap->mapping) PetscCall(ISLocalToGlobalMappingApply(A->rmap->mapping, call.row_count, call.rows, rows));
-  if (A->cmap->mapping) PetscCall(ISLocalToGlobalMappingApply(A->cmap->mapping, call.column_count, call.columns, columns));
+  if (A->cmap->mapping)
+    PetscCall(ISLocalToGlobalMappingApply(A->cmap->mapping, call.column_count, call.columns, columns));
   PetscCall(MatSetValues(A, call.row_count, A->rmap->mapping ? rows : call.rows, call.column_count,
                          A->cmap->mapping ? columns : call.columns, call.values, call.mode));
   PetscCall(PetscFree2(rows, columns));
@@ -207,11 +210,14 @@ PetscErrorCode MatSetValuesLocal_DistDiag(Mat A, PetscInt row_count, const Petsc
 {
   PetscInt global_rows[MAPPED_ON_STACK], global_columns[MAPPED_ON_STACK];
 
-  if (!A->rmap->mapping && !A->cmap->mapping) return MatSetValues(A, row_count, rows, column_count, columns, values, mode);
-  /* A debugging PETSc checks the values on the way. */
-  if (PetscDefined(USE_DEBUG) || !A->rmap->mapping || !A->cmap->mapping || PetscMax(row_count, column_count) > MAPPED_ON_STACK ||
-      !MapIndices(A->rmap->mapping, row_count, rows, global_rows) ||
-      !MapIndices(A->cmap->mapping, column_count, columns, global_columns))
+  if (!A->rmap->mapping && !A->cmap->mapping)
+    return MatSetValues(A, row_count, rows, column_count, columns, values, mode);
+  if (!A->rmap->mapping || !A->cmap->mapping || PetscMax(row_count, column_count) > MAPPED_ON_STACK)
     return MapAsPetsc(A, (Call){row_count, column_count, rows, columns, values, mode});
+  PetscCall(MapIndices(A->rmap->mapping, row_count, rows, global_rows));
+  PetscCall(MapIndices(A->cmap->mapping, column_count, columns, global_columns));
+  /* A debugging PETSc checks the values on the way. */
+  if (PetscDefined(USE_DEBUG))
+    return MatSetValues(A, row_count, global_rows, column_count, global_columns, values, mode);
   return A->ops->setvalues(A, row_count, global_rows, column_count, global_columns, values, mode);
 }

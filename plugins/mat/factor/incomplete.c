@@ -14,10 +14,10 @@ typedef struct {
   NumericFn       *numeric; /* PETSc's, for ILU or ICC */
   const Executor  *executor;
   bool             is_natural, may_pack, was_factored;
-  RefactorCheck check;
+  RefactorCheck    check;
   int64_t          solves, previous_solves; /* with these values, and with the values before them */
-  int64_t solves_to_repay;
-  PetscObjectState state;                   /* when it was packed */
+  int64_t          solves_to_repay;
+  PetscObjectState state; /* when it was packed */
   FactorCopy       copy;
   pthread_mutex_t  lock; /* for counting and packing */
 } Factor;
@@ -109,14 +109,15 @@ static bool HasInodes(const CsrMatrix *csr)
 
 static PetscErrorCode MatFactorNumeric_DistDiag(Mat F, Mat A, const MatFactorInfo *info)
 {
-  Factor   *factor = FactorContext(F);
+  Factor       *factor  = FactorContext(F);
   Mat_DistDiag *context = MatDistDiagContext(A);
-  bool done = false;
-  CsrMatrix csr;
+  bool          done    = false;
+  CsrMatrix     csr;
 
   PetscFunctionBegin;
   PetscCall(DropCopy(factor));
-  if (context && context->settings.executor->is_tuned && factor->is_natural && factor->was_factored) PetscCall(MatRefactor(F, A, info, &factor->check, &done));
+  if (context && context->settings.executor->is_tuned && factor->is_natural && factor->was_factored)
+    PetscCall(MatRefactor(F, A, info, &factor->check, &done));
   if (!done) PetscCall(factor->numeric(F, A, info));
   factor->was_factored = true;
   if (!context || !factor->is_natural) PetscFunctionReturn(PETSC_SUCCESS);
@@ -140,9 +141,9 @@ static PetscErrorCode FollowSymbolic(Factor *factor, IS rows, IS columns, Numeri
 
   if (rows) PetscCall(ISIdentity(rows, &same_rows));
   if (columns) PetscCall(ISIdentity(columns, &same_columns));
-  factor->is_natural = same_rows && same_columns;
+  factor->is_natural   = same_rows && same_columns;
   factor->was_factored = false;
-  factor->check = (RefactorCheck){0};
+  factor->check        = (RefactorCheck){0};
   if (*numeric != MatFactorNumeric_DistDiag) factor->numeric = *numeric;
   *numeric = MatFactorNumeric_DistDiag;
   return DropCopy(factor);

@@ -23,28 +23,31 @@ static PetscErrorCode RefillLU(Mat F, const CsrMatrix *matrix, PivotRule rule, b
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RefillCholesky(Mat F, const CsrMatrix *matrix, PivotRule rule, bool compares, bool *fits, bool *done)
+static PetscErrorCode RefillCholesky(Mat F, const CsrMatrix *matrix, PivotRule rule, bool compares, bool *fits,
+                                     bool *done)
 {
   CsrMatrix    factor = {0};
   PetscScalar *values;
   PetscBool    has_rows;
 
   PetscFunctionBegin;
-  PetscCall(MatGetRowIJ(F, 0, PETSC_FALSE, PETSC_TRUE, &factor.row_count, &factor.row_starts, &factor.columns, &has_rows));
+  PetscCall(
+      MatGetRowIJ(F, 0, PETSC_FALSE, PETSC_TRUE, &factor.row_count, &factor.row_starts, &factor.columns, &has_rows));
   if (!has_rows) PetscFunctionReturn(PETSC_SUCCESS);
   if (compares) *fits = CholeskyHasPatternOf(matrix, &factor);
   PetscCall(MatSeqSBAIJGetArray(F, &values));
   if (*fits) PetscCall(RefactorCholesky(matrix, &factor, rule, values, done));
   PetscCall(MatSeqSBAIJRestoreArray(F, &values));
-  PetscCall(MatRestoreRowIJ(F, 0, PETSC_FALSE, PETSC_TRUE, &factor.row_count, &factor.row_starts, &factor.columns, &has_rows));
+  PetscCall(MatRestoreRowIJ(F, 0, PETSC_FALSE, PETSC_TRUE, &factor.row_count, &factor.row_starts, &factor.columns,
+                            &has_rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode MatRefactor(Mat F, Mat A, const MatFactorInfo *info, RefactorCheck *check, bool *done)
 {
   const bool is_cholesky = F->factortype == MAT_FACTOR_ICC || F->factortype == MAT_FACTOR_CHOLESKY;
-  const bool compares    = check->compared.id != ((PetscObject)A)->id || check->compared.nonzero_state != A->nonzerostate;
-  const PivotRule rule   = {info->zeropivot, info->shifttype == (PetscReal)MAT_SHIFT_POSITIVE_DEFINITE};
+  const bool compares  = check->compared.id != ((PetscObject)A)->id || check->compared.nonzero_state != A->nonzerostate;
+  const PivotRule rule = {info->zeropivot, info->shifttype == (PetscReal)MAT_SHIFT_POSITIVE_DEFINITE};
   CsrMatrix       matrix;
 
   PetscFunctionBegin;

@@ -14,9 +14,9 @@ typedef struct {
   FetchedFactor right;
   SparseProduct products[2];
   ProductResult result;
-  MatVersion valued[2]; /* of A and B, if the symbolic phase also found the values and no numeric one has run */
-  Pattern      patterns[3]; /* of A, B and C; these and the settings outlast a new symbolic phase */
-  HaloSettings settings;
+  MatVersion    valued[2];   /* of A and B, if the symbolic phase also found the values and no numeric one has run */
+  Pattern       patterns[3]; /* of A, B and C; these and the settings outlast a new symbolic phase */
+  HaloSettings  settings;
 } MatMatProduct;
 
 /* A plain AIJ matrix has no halo, so it gets the spare one. */
@@ -82,8 +82,8 @@ static PetscErrorCode HashPattern(Mat A, uint64_t *hash)
 /* Brings the record up to date. A factor may have been replaced by another matrix with the same pattern. */
 static PetscErrorCode UpdatePattern(Mat A, Pattern *pattern, int *changed)
 {
-  Mat       blocks[2];
-  uint64_t  hash = 0;
+  Mat      blocks[2];
+  uint64_t hash = 0;
 
   PetscFunctionBegin;
   PetscCall(MatAIJGetBlocks(A, blocks, NULL));
@@ -122,10 +122,10 @@ static PetscErrorCode BorrowFactors(const Mat_Product *product, MatMatProduct *d
   }
   if (product->type != MATPRODUCT_PtAP) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatGetLocalRows(product->A, &pair));
-  data->middle.own = pair.blocks[OWNED];
-  data->middle.border = pair.blocks[GHOST];
+  data->middle.own           = pair.blocks[OWNED];
+  data->middle.border        = pair.blocks[GHOST];
   data->middle.border_offset = pair.blocks[OWNED].column_count;
-  data->middle.width = pair.blocks[OWNED].column_count + pair.blocks[GHOST].column_count;
+  data->middle.width         = pair.blocks[OWNED].column_count + pair.blocks[GHOST].column_count;
   if (symbolic) PetscCall(RightFactorAnalyse(&data->middle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -156,10 +156,10 @@ static PetscErrorCode FindPattern(Mat C, MatMatProduct *data, bool with_values)
   const bool          is_parallel = MatDistDiagBase(C) == &mpiaij_parent;
   const Mat           plain       = is_parallel ? PlainFactor(C->product) : NULL;
   const Mat           transposed  = is_parallel ? TransposedFactor(C->product) : NULL;
-  const HaloSettings *settings = &data->settings;
-  const double        started  = MPI_Wtime();
-  ColumnNumbers       numbers = {.first = C->cmap->rstart, .owned_count = C->cmap->n};
-  Halo                spares[2] = {0};
+  const HaloSettings *settings    = &data->settings;
+  const double        started     = MPI_Wtime();
+  ColumnNumbers       numbers     = {.first = C->cmap->rstart, .owned_count = C->cmap->n};
+  Halo                spares[2]   = {0};
   Route               fetch, give_back;
   int                 changed = 0;
 
@@ -169,11 +169,12 @@ static PetscErrorCode FindPattern(Mat C, MatMatProduct *data, bool with_values)
   if (with_values) PetscCall(FetchedFactorNumeric(C->product->B, &data->right));
   PetscCall(BorrowFactors(C->product, data, true));
   for (int side = 0; side < 2; side++)
-    data->products[side] = (SparseProduct){.left = &data->lefts[side],
+    data->products[side] = (SparseProduct){.left   = &data->lefts[side],
                                            .middle = C->product->type == MATPRODUCT_PtAP ? &data->middle : NULL,
-                                           .right = &data->right.factor};
+                                           .right  = &data->right.factor};
   if (transposed) PetscCall(FindRoute(transposed, SF_REDUCE, settings, &spares[1], &give_back));
-  PetscCall(ResultSymbolic(C, data->products, &data->right.factor, transposed ? &give_back : NULL, &numbers, with_values, &data->result));
+  PetscCall(ResultSymbolic(C, data->products, &data->right.factor, transposed ? &give_back : NULL, &numbers,
+                           with_values, &data->result));
   PetscCall(ColumnNumbersDestroy(&numbers));
   for (int i = 0; i < 2; i++) PetscCall(HaloReset(&spares[i]));
   PetscCall(UpdatePatterns(C, data, &changed));
@@ -190,8 +191,9 @@ typedef enum {
 
 static PetscErrorCode AgreeOnNeed(Mat C, MatMatProduct *data, Need *need)
 {
-  const bool has_values = MatVersionIsCurrent(data->valued[0], C->product->A) && MatVersionIsCurrent(data->valued[1], C->product->B);
-  int        changed    = 0;
+  const bool has_values =
+      MatVersionIsCurrent(data->valued[0], C->product->A) && MatVersionIsCurrent(data->valued[1], C->product->B);
+  int changed = 0;
 
   PetscFunctionBegin;
   data->valued[0].id = 0;
@@ -234,18 +236,18 @@ static PetscErrorCode MatMatMultNumeric_DistDiag(Mat A, Mat B, Mat C)
 
 PetscErrorCode MatMatProductSetUp(Mat C, const HaloSettings *settings)
 {
-  Mat_Product        *product       = C->product;
-  const PetscLayout   column_layout = product->B->cmap;
-  const PetscLayout   row_layout    = product->type == MATPRODUCT_AB    ? product->A->rmap
-                                      : product->type == MATPRODUCT_AtB ? product->A->cmap
-                                                                        : column_layout;
-  MatMatProduct      *data;
+  Mat_Product      *product       = C->product;
+  const PetscLayout column_layout = product->B->cmap;
+  const PetscLayout row_layout    = product->type == MATPRODUCT_AB    ? product->A->rmap
+                                    : product->type == MATPRODUCT_AtB ? product->A->cmap
+                                                                      : column_layout;
+  MatMatProduct    *data;
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&data));
   product->data    = data;
   product->destroy = DestroyProduct;
-  data->settings = *settings;
+  data->settings   = *settings;
   PetscCall(MatSetSizes(C, row_layout->n, column_layout->n, row_layout->N, column_layout->N));
   PetscCall(MatSetBlockSizes(C, PetscAbs(row_layout->bs), PetscAbs(column_layout->bs)));
   PetscCall(MatSetType(C, ((PetscObject)product->A)->type_name));

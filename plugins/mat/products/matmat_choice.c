@@ -69,7 +69,7 @@ static PetscErrorCode IsOurs(Mat C, const AijParent *parent, PetscBool *ours)
 static PetscErrorCode MatProductSymbolic_DistDiag(Mat C)
 {
   const AijParent *parent = MatDistDiagBase(C->product->A);
-  PetscBool ours;
+  PetscBool        ours;
 
   PetscFunctionBegin;
   PetscCall(IsOurs(C, parent, &ours));

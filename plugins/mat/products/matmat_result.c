@@ -72,7 +72,8 @@ static PetscErrorCode LinkAddend(PetscInt row_count, const Edges *targets, Adden
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode WriteRow(const ProductPattern *pattern, PetscInt row, const ColumnNumbers *numbers, const Rows blocks[2])
+static PetscErrorCode WriteRow(const ProductPattern *pattern, PetscInt row, const ColumnNumbers *numbers,
+                               const Rows blocks[2])
 {
   const size_t   place = pattern->places[row], start = (size_t)blocks[OWNED].starts[row];
   const PetscInt owned = pattern->lengths[OWNED][row], others = pattern->lengths[GHOST][row];

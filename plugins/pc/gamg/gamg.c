@@ -5,10 +5,10 @@
 #include "pc/gamg/gamg.h"
 
 #if GAMG_RULES_ARE_KNOWN
-#include <dlfcn.h>
-#include <petsc/private/pcgamgimpl.h>
+  #include <dlfcn.h>
+  #include <petsc/private/pcgamgimpl.h>
 
-#include "mat/distdiagimpl.h"
+  #include "mat/distdiagimpl.h"
 
 /* GAMG points at its table, so ours leads to the rest. */
 typedef struct {
@@ -28,7 +28,8 @@ static PC_GAMG *GamgOf(PC pc)
 /* And so not the program's own. */
 static bool PhasesArePetscs(const Phases *phases)
 {
-  void   *functions[] = {(void *)phases->stock->creategraph, (void *)phases->stock->coarsen, (void *)phases->stock->prolongator};
+  void   *functions[] = {(void *)phases->stock->creategraph, (void *)phases->stock->coarsen,
+                         (void *)phases->stock->prolongator};
   Dl_info petsc, found;
 
   if (!dladdr(phases->set_up, &petsc)) return false;
@@ -70,7 +71,8 @@ static PetscErrorCode CreateGraph(PC pc, Mat A, Mat *graph)
     PetscCall(GamgCreateGraph(A, gamg->threshold[gamg->current_level], phases->settings.symmetrizes, &phases->graph));
   PetscCall(PetscLogEventEnd(petsc_gamg_setup_events[GAMG_GRAPH], 0, 0, 0, 0));
   if (MatDistDiagContext(A))
-    PetscCall(PetscInfo(A, "%s aggregates level %" PetscInt_FMT "\n", phases->graph ? "nodeaware" : "PETSc", gamg->current_level));
+    PetscCall(PetscInfo(A, "%s aggregates level %" PetscInt_FMT "\n", phases->graph ? "nodeaware" : "PETSc",
+                        gamg->current_level));
   if (!phases->graph) PetscFunctionReturn(phases->stock->creategraph(pc, A, graph));
   PetscCall(MatCreateSeqAIJ(PETSC_COMM_SELF, 1, 1, 1, NULL, &single));
   PetscCall(MatSetValue(single, 0, 0, 1, INSERT_VALUES));

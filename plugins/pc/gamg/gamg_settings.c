@@ -6,7 +6,8 @@
 /* The coarsener has options alone, under several prefixes. The others show matrices that our phases do not form. */
 static PetscErrorCode HasUncoveredOption(bool *has)
 {
-  const char *parts[] = {"mat_coarsen_", "misk_aggregation_view", "graph_view", "view_initial_prolongation", "-mat_view "};
+  const char *parts[] = {"mat_coarsen_", "misk_aggregation_view", "graph_view", "view_initial_prolongation",
+                         "-mat_view "};
   char       *options;
 
   PetscFunctionBegin;
@@ -33,15 +34,15 @@ PetscErrorCode GamgReadSettings(PC pc, PetscErrorCode (*set_from_options)(PC, Op
                                 bool *covered)
 {
   /* While the count is 0, each option is listed with its value. With an empty database, none changes. */
-  struct _n_PetscOptionItem head = {0}; /* some versions cannot start the list */
-  OptionItemsData items = {.comm = PETSC_COMM_SELF, .next = &head};
-  bool has_uncovered = false;
+  struct _n_PetscOptionItem head          = {0}; /* some versions cannot start the list */
+  OptionItemsData           items         = {.comm = PETSC_COMM_SELF, .next = &head};
+  bool                      has_uncovered = false;
 
   PetscFunctionBegin;
   PetscCall(PetscOptionsCreate(&items.options));
   PetscCall(set_from_options(pc, &items));
   items.next = head.next;
-  *covered = COPY_SETTING("-pc_gamg_aggressive_coarsening", aggressive_levels) &&
+  *covered   = COPY_SETTING("-pc_gamg_aggressive_coarsening", aggressive_levels) &&
              COPY_SETTING("-pc_gamg_aggressive_mis_k", aggressive_distance) &&
              COPY_SETTING("-pc_gamg_aggressive_square_graph", squares_graph) &&
              COPY_SETTING("-pc_gamg_mis_k_minimum_degree_ordering", orders_by_degree) &&

@@ -122,7 +122,8 @@ PetscErrorCode RightFactorAnalyse(RightFactor *factor)
   for (PetscInt row = 0; row < RightFactorRowCount(factor); row++)
     factor->short_lengths[row] = row < own->row_count && !CsrRowLength(&factor->border, row) &&
                                          own->row_starts[row + 1] <= CsrEntryCount(own) - CHUNK
-                                     ? (uint8_t)PetscMin(CsrRowLength(own, row), NOT_SHORT) : NOT_SHORT;
+                                     ? (uint8_t)PetscMin(CsrRowLength(own, row), NOT_SHORT)
+                                     : NOT_SHORT;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

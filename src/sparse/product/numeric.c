@@ -3,10 +3,14 @@
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
+enum {
+  TERMS_AHEAD = 8 /* the rows lie scattered, and seldom in the nearest caches */
+};
+
 /* The dense rows of a group, with the lanes of a column side by side. All zero between groups. */
 typedef struct {
   PetscScalar *sums;
-  ColumnSet set; /* only where the columns must be found */
+  ColumnSet    set; /* only where the columns must be found */
   PetscInt64   multiplications;
 } Accumulator;
 
@@ -62,8 +66,9 @@ typedef struct {
 } Queue;
 
 /* Queues the rows from *term on, until the queue is full or a row is not short. Returns the number of entries. */
-static __attribute__((noinline)) size_t FillQueue(const RightFactor *factor, Terms terms, const PetscScalar multipliers[], PetscInt *next_term,
-                        Queue *restrict queue)
+static __attribute__((noinline)) size_t FillQueue(const RightFactor *factor, Terms terms,
+                                                  const PetscScalar multipliers[], PetscInt *next_term,
+                                                  Queue *restrict queue)
 {
   const PetscInt    *starts = factor->own.row_starts, *columns = factor->own.columns;
   const PetscScalar *values  = factor->own.values;
@@ -71,16 +76,27 @@ static __attribute__((noinline)) size_t FillQueue(const RightFactor *factor, Ter
   size_t             count = 0, term = (size_t)*next_term;
 
   for (; term < (size_t)terms.count && count < QUEUE_LENGTH; term++) {
-    const size_t      length = lengths[terms.columns[term]];
+    const size_t      length     = lengths[terms.columns[term]];
     const PetscScalar multiplier = multipliers[term];
 
     if (length == NOT_SHORT) break;
+    if (term + 2 * TERMS_AHEAD < (size_t)terms.count) {
+      const size_t ahead = (size_t)starts[terms.columns[term + TERMS_AHEAD]];
+
+      __builtin_prefetch(starts + terms.columns[term + 2 * TERMS_AHEAD]);
+      __builtin_prefetch(columns + ahead);
+      __builtin_prefetch(values + ahead);
+    }
     const size_t start = (size_t)starts[terms.columns[term]];
-    size_t done = 0;
+    size_t       done  = 0;
     do {
+      PetscScalar chunk[CHUNK];
+
       memcpy(queue->columns + count + done, columns + start + done, CHUNK * sizeof(PetscInt));
 #pragma GCC unroll 8
-      for (size_t i = 0; i < CHUNK; i++) queue->products[count + done + i] = multiplier * values[start + done + i];
+      for (size_t i = 0; i < CHUNK; i++) chunk[i] = multiplier * values[start + done + i];
+#pragma GCC unroll 8
+      for (size_t i = 0; i < CHUNK; i++) queue->products[count + done + i] = chunk[i];
     } while (PetscUnlikely((done += CHUNK) < length));
     count += length;
   }
@@ -89,7 +105,8 @@ static __attribute__((noinline)) size_t FillQueue(const RightFactor *factor, Ter
 }
 
 /* For one lane. */
-SPECIALISED void CombineShortRows(const bool lists, const RightFactor *factor, Terms terms, const PetscScalar multipliers[], Accumulator *to)
+SPECIALISED void CombineShortRows(const bool lists, const RightFactor *factor, Terms terms,
+                                  const PetscScalar multipliers[], Accumulator *to)
 {
   Queue queue;
 
@@ -182,7 +199,8 @@ SPECIALISED void StoreRow(const size_t lanes, const Work *work, PetscInt row, Pe
 
     if (!block.starts) break;
     for (PetscInt entry = block.starts[row]; entry < block.starts[row + 1]; entry++) {
-      PetscScalar *sum = &sums[(size_t)(side ? work->ghost_numbers[block.columns[entry]] : block.columns[entry]) * lanes];
+      PetscScalar *sum =
+          &sums[(size_t)(side ? work->ghost_numbers[block.columns[entry]] : block.columns[entry]) * lanes];
 
       block.values[entry] = *sum;
       *sum                = 0;
@@ -212,10 +230,10 @@ SPECIALISED void MultiplyGroup(const int lanes, Work *work, PetscInt group, Pets
   for (int lane = 0; lane < lanes; lane++) StoreRow((size_t)lanes, work, row + lane, work->result.sums + lane);
 }
 
-#define MULTIPLY_GROUP_OF(lanes) \
-  static void MultiplyGroupOf##lanes(Work *work, PetscInt group, PetscInt row) \
-  { \
-    MultiplyGroup(lanes, work, group, row); \
+#define MULTIPLY_GROUP_OF(lanes)                                                                                       \
+  static void MultiplyGroupOf##lanes(Work *work, PetscInt group, PetscInt row)                                         \
+  {                                                                                                                    \
+    MultiplyGroup(lanes, work, group, row);                                                                            \
   }
 MULTIPLY_GROUP_OF(1)
 MULTIPLY_GROUP_OF(2)
@@ -235,7 +253,8 @@ static PetscErrorCode WorkCreate(const SparseProduct *product, Work *work)
 
   PetscFunctionBegin;
   *work = (Work){.product = product};
-  for (PetscInt group = 0; group < product->left->group_count; group++) lanes = PetscMax(lanes, product->left->lanes[group]);
+  for (PetscInt group = 0; group < product->left->group_count; group++)
+    lanes = PetscMax(lanes, product->left->lanes[group]);
   PetscCall(PetscMalloc2(most_terms * lanes, &work->multipliers, most_terms, &work->room));
   PetscCall(PetscCalloc2(between_width * lanes, &work->between.sums, (size_t)product->right->width * lanes + MAX_LANES,
                          &work->result.sums));

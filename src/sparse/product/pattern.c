@@ -2,11 +2,13 @@
 
 #include "sparse/sort.h"
 
-PetscErrorCode PatternBuilderCreate(PetscInt row_count, PetscInt owned_width, ProductPattern *pattern, PatternBuilder *builder)
+PetscErrorCode PatternBuilderCreate(PetscInt row_count, PetscInt owned_width, ProductPattern *pattern,
+                                    PatternBuilder *builder)
 {
   *pattern = (ProductPattern){0};
   *builder = (PatternBuilder){.pattern = pattern, .owned_width = owned_width};
-  PetscCall(PetscMalloc3(row_count, &pattern->places, row_count, &pattern->lengths[OWNED], row_count, &pattern->lengths[GHOST]));
+  PetscCall(PetscMalloc3(row_count, &pattern->places, row_count, &pattern->lengths[OWNED], row_count,
+                         &pattern->lengths[GHOST]));
   return SortBitsCreate(owned_width, &builder->bits);
 }
 

@@ -11,7 +11,8 @@ typedef struct {
   PetscScalar    *sums; /* if not NULL, each row takes its values from here, and leaves zeros */
 } PatternBuilder;
 
-PetscErrorCode PatternBuilderCreate(PetscInt row_count, PetscInt owned_width, ProductPattern *pattern, PatternBuilder *builder);
+PetscErrorCode PatternBuilderCreate(PetscInt row_count, PetscInt owned_width, ProductPattern *pattern,
+                                    PatternBuilder *builder);
 /* The set is closed. */
 PetscErrorCode PatternBuilderStore(PatternBuilder *builder, PetscInt row, const ColumnSet *set);
 PetscErrorCode PatternBuilderDestroy(PatternBuilder *builder);

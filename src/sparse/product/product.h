@@ -15,10 +15,10 @@ enum {
 /* A loop over a short row ends at a branch that cannot be predicted. So such rows are first laid end to end, a whole
    chunk at a time whatever their lengths, and then added in one long loop. */
 enum {
-  CHUNK = 8,
-  QUEUE_LENGTH = 512,
-  SHORT_ROW = 2 * CHUNK, /* on average */
-  NOT_SHORT = UINT8_MAX,
+  CHUNK          = 8,
+  QUEUE_LENGTH   = 512,
+  SHORT_ROW      = 2 * CHUNK, /* on average */
+  NOT_SHORT      = UINT8_MAX,
   QUEUE_CAPACITY = QUEUE_LENGTH + NOT_SHORT + CHUNK
 };
 
@@ -36,8 +36,8 @@ typedef struct {
   CsrMatrix own, border;
   PetscInt  border_offset; /* added to the border's columns */
   PetscInt  width;
-  uint8_t  *depths; /* how many rows from each on have its columns; NULL if few do */
-  uint8_t *short_lengths; /* of the rows that go through the queue, and NOT_SHORT for others; NULL if few do */
+  uint8_t  *depths;        /* how many rows from each on have its columns; NULL if few do */
+  uint8_t  *short_lengths; /* of the rows that go through the queue, and NOT_SHORT for others; NULL if few do */
 } RightFactor;
 
 /* Each of its rows is added to one of the product. */
@@ -54,9 +54,9 @@ typedef struct {
 
 /* A row's owned columns ascend, and its others follow them in no order. The rows of a group share theirs. */
 typedef struct {
-  PetscInt *lengths[2];
-  size_t   *places; /* of each row in `columns` */
-  PetscInt *columns;
+  PetscInt    *lengths[2];
+  size_t      *places; /* of each row in `columns` */
+  PetscInt    *columns;
   PetscScalar *values; /* beside the columns, or NULL */
 } ProductPattern;
 

@@ -13,7 +13,8 @@ static inline void AddBothParts(ColumnSet *set, const RightFactor *factor, Petsc
   const PetscInt *own = factor->own.row_starts, *border = factor->border.row_starts;
 
   if (row < factor->own.row_count) AddColumns(set, factor->own.columns, own[row], own[row + 1], 0);
-  if (CsrRowLength(&factor->border, row)) AddColumns(set, factor->border.columns, border[row], border[row + 1], factor->border_offset);
+  if (CsrRowLength(&factor->border, row))
+    AddColumns(set, factor->border.columns, border[row], border[row + 1], factor->border_offset);
 }
 
 static inline __attribute__((always_inline)) void UniteShortRows(const RightFactor *factor, Terms terms, ColumnSet *set)
@@ -25,10 +26,12 @@ static inline __attribute__((always_inline)) void UniteShortRows(const RightFact
 
     for (; term < terms.count && count < QUEUE_LENGTH; term++) {
       const PetscInt row = terms.columns[term], length = factor->short_lengths[row];
-      PetscInt done = 0;
+      PetscInt       done = 0;
 
       if (length == NOT_SHORT) break;
-      do memcpy(queue + count + done, factor->own.columns + factor->own.row_starts[row] + done, CHUNK * sizeof(PetscInt));
+      do
+        memcpy(queue + count + done, factor->own.columns + factor->own.row_starts[row] + done,
+               CHUNK * sizeof(PetscInt));
       while (PetscUnlikely((done += CHUNK) < length));
       count += length;
     }
@@ -41,7 +44,7 @@ static inline __attribute__((always_inline)) void UniteShortRows(const RightFact
 static Terms UniteRows(const RightFactor *given, Terms terms, ColumnSet *result)
 {
   const RightFactor factor = *given;
-  ColumnSet         set = *result;
+  ColumnSet         set    = *result;
 
   ColumnSetClear(&set);
   if (factor.short_lengths) UniteShortRows(&factor, terms, &set);
@@ -56,7 +59,7 @@ static Terms UniteRows(const RightFactor *given, Terms terms, ColumnSet *result)
 static PetscErrorCode StoreRowWithAddend(PatternBuilder *builder, PetscInt row, const Addend *addend, ColumnSet *set)
 {
   const size_t shared = set->count;
-  const Rows    *rows   = &addend->rows;
+  const Rows  *rows   = &addend->rows;
 
   for (PetscInt other = addend->first[row]; other >= 0; other = addend->next[other])
     AddColumns(set, rows->columns, rows->starts[other], rows->starts[other + 1], 0);
@@ -67,7 +70,8 @@ static PetscErrorCode StoreRowWithAddend(PatternBuilder *builder, PetscInt row, 
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode StoreGroup(PatternBuilder *builder, PetscInt first_row, int lanes, const Addend *addend, ColumnSet *set)
+static PetscErrorCode StoreGroup(PatternBuilder *builder, PetscInt first_row, int lanes, const Addend *addend,
+                                 ColumnSet *set)
 {
   ProductPattern *pattern = builder->pattern;
   PetscInt        stored  = -1;
@@ -85,8 +89,8 @@ static PetscErrorCode StoreGroup(PatternBuilder *builder, PetscInt first_row, in
 
 PetscErrorCode ProductSymbolic(const SparseProduct *product, PetscInt owned_width, ProductPattern *pattern)
 {
-  const LeftFactor *left   = product->left;
-  PatternBuilder builder;
+  const LeftFactor *left = product->left;
+  PatternBuilder    builder;
   ColumnSet         between, result;
   PetscInt         *room;
 

@@ -78,7 +78,8 @@ static bool EliminateLU(const CsrMatrix *matrix, const CsrMatrix *factors, Pivot
   return true;
 }
 
-PetscErrorCode RefactorLU(const CsrMatrix *matrix, const CsrMatrix *factors, PivotRule rule, PetscScalar values[], bool *done)
+PetscErrorCode RefactorLU(const CsrMatrix *matrix, const CsrMatrix *factors, PivotRule rule, PetscScalar values[],
+                          bool *done)
 {
   PetscInt64   updates = 0;
   PetscInt    *ends;
@@ -93,7 +94,8 @@ PetscErrorCode RefactorLU(const CsrMatrix *matrix, const CsrMatrix *factors, Piv
 }
 
 /* Each finished row updates those below it. `work` holds it, and is zero elsewhere. */
-static bool EliminateCholesky(const CsrMatrix *factor, PivotRule rule, PetscScalar *restrict work, PetscScalar *restrict values)
+static bool EliminateCholesky(const CsrMatrix *factor, PivotRule rule, PetscScalar *restrict work,
+                              PetscScalar *restrict values)
 {
   const PetscInt *starts = factor->row_starts, *columns = factor->columns;
 
@@ -115,7 +117,8 @@ static bool EliminateCholesky(const CsrMatrix *factor, PivotRule rule, PetscScal
   return true;
 }
 
-PetscErrorCode RefactorCholesky(const CsrMatrix *matrix, const CsrMatrix *factor, PivotRule rule, PetscScalar values[], bool *done)
+PetscErrorCode RefactorCholesky(const CsrMatrix *matrix, const CsrMatrix *factor, PivotRule rule, PetscScalar values[],
+                                bool *done)
 {
   PetscScalar *work;
 

@@ -14,5 +14,7 @@ bool LUHasPatternOf(const CsrMatrix *matrix, const CsrMatrix *factors, PetscInt 
 bool CholeskyHasPatternOf(const CsrMatrix *matrix, const CsrMatrix *factor);
 
 /* These stop, with *done false, at a pivot that comes near the rule. */
-PetscErrorCode RefactorLU(const CsrMatrix *matrix, const CsrMatrix *factors, PivotRule rule, PetscScalar values[], bool *done);
-PetscErrorCode RefactorCholesky(const CsrMatrix *matrix, const CsrMatrix *factor, PivotRule rule, PetscScalar values[], bool *done);
+PetscErrorCode RefactorLU(const CsrMatrix *matrix, const CsrMatrix *factors, PivotRule rule, PetscScalar values[],
+                          bool *done);
+PetscErrorCode RefactorCholesky(const CsrMatrix *matrix, const CsrMatrix *factor, PivotRule rule, PetscScalar values[],
+                                bool *done);
