@@ -113,8 +113,9 @@ static PetscErrorCode FillPattern(DM da, Mat A)
   VisitPoints(&walk, lengths, NULL);
   PetscCall(MatFillBegin(A, lengths, blocks));
   /* Preallocating ends hash assembly, which puts back the operations from before the DMDA set these. */
-  A->ops->view = before.view;
-  A->ops->load = before.load;
+  A->ops->view       = before.view;
+  A->ops->viewnative = before.viewnative;
+  A->ops->load       = before.load;
   VisitPoints(&walk, NULL, blocks);
   PetscCall(MatFillZeros(blocks));
   PetscCall(MatFillEnd(A, blocks));

@@ -162,6 +162,9 @@ static PetscErrorCode CheckInodes(const char options[])
   PetscCall(CreatePair(stock, KERNELS_BEST, "auto", options, &pair));
   PetscCall(MatInodeGetInodeSizes(pair.A[1], NULL, &sizes, NULL));
   Expect(sizes, "The matrix has no inodes");
+  /* With inodes, packing pays only after many more solves. */
+  PetscCall(CheckSolves(&pair, false, "inodes, at first"));
+  for (int solve = 0; solve < 4 * SOLVES; solve++) PetscCall(PCApply(pair.pc[1], pair.b, pair.x[1]));
   PetscCall(CheckSolves(&pair, true, "inodes"));
   PetscCall(DestroyPair(&pair));
   PetscFunctionReturn(PETSC_SUCCESS);
