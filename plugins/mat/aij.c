@@ -43,7 +43,7 @@ PetscErrorCode MatAIJGetBlocks(Mat A, Mat blocks[2], const PetscInt *columns[])
 
 static bool IsPlain(Mat A, const AijParent *parent)
 {
-  return MatDistDiagParent(A) == parent && !A->structure_only && !A->factortype &&
+  return A && parent && MatDistDiagParent(A) == parent && !A->structure_only && !A->factortype &&
          MatHasAijOperation(A, parent, getrow) && MatHasAijOperation(A, parent, setvalues);
 }
 

@@ -28,15 +28,15 @@ static PetscInt ListNeighbors(const Walk *walk, PetscInt i, PetscInt j, PetscInt
 {
   const DMDALocalInfo *grid = &walk->grid;
   const Reach          x = ReachFrom(i, grid->mx, grid->bx, grid->sw), y = ReachFrom(j, grid->my, grid->by, grid->sw);
-  const Reach          z  = grid->dim == 3 ? ReachFrom(k, grid->mz, grid->bz, grid->sw) : (Reach){0, 0};
-  const PetscInt *center  = walk->global + i - grid->gxs + grid->gxm * (j - grid->gys + grid->gym * (k - grid->gzs));
-  const bool      is_star = grid->st == DMDA_STENCIL_STAR;
-  PetscInt       *list = walk->neighbors, count = 0;
+  const Reach          z       = grid->dim == 3 ? ReachFrom(k, grid->mz, grid->bz, grid->sw) : (Reach){0, 0};
+  const PetscInt       center  = i - grid->gxs + grid->gxm * (j - grid->gys + grid->gym * (k - grid->gzs));
+  const bool           is_star = grid->st == DMDA_STENCIL_STAR;
+  PetscInt            *list = walk->neighbors, count = 0;
 
   for (PetscInt dz = z.low; dz <= z.high; dz++) {
     for (PetscInt dy = is_star && dz ? 0 : y.low; dy <= (is_star && dz ? 0 : y.high); dy++) {
       for (PetscInt dx = is_star && (dz || dy) ? 0 : x.low; dx <= (is_star && (dz || dy) ? 0 : x.high); dx++) {
-        const PetscInt point = center[dx + grid->gxm * (dy + grid->gym * dz)];
+        const PetscInt point = walk->global[center + dx + grid->gxm * (dy + grid->gym * dz)];
         PetscInt       place = count++;
 
         for (; place && list[place - 1] > point; place--) list[place] = list[place - 1];

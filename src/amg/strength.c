@@ -40,7 +40,8 @@ static PetscInt ListNeighbors(const CsrMatrix *block, PetscInt point, PetscInt s
 static void SumMagnitudes(const CsrMatrix *block, PetscInt point, PetscInt size, const PetscInt points[],
                           PetscReal sums[])
 {
-  for (PetscInt entry = block->row_starts[point * size]; entry < block->row_starts[(point + 1) * size]; entry++)
+  for (PetscInt entry = block->row_starts[(size_t)point * size]; entry < block->row_starts[((size_t)point + 1) * size];
+       entry++)
     sums[points[block->columns[entry]]] +=
         size == 1 ? PetscAbsScalar(block->values[entry]) : PetscAbsReal(PetscRealPart(block->values[entry]));
 }

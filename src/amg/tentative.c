@@ -40,7 +40,7 @@ void TentativePattern(const Aggregates *aggregates, PetscInt point_count, PetscI
     if (aggregate == NO_AGGREGATE) continue;
     const int      side  = SideOf(aggregates, aggregate);
     const PetscInt first = (aggregate - (side ? 0 : aggregates->layout->rstart)) * width;
-    for (PetscInt i = 0, entry = blocks[side].starts[point * point_size]; i < point_size; i++) {
+    for (PetscInt i = 0, entry = blocks[side].starts[(size_t)point * point_size]; i < point_size; i++) {
       for (PetscInt column = first; column < first + width; column++, entry++) {
         blocks[side].columns[entry] = column;
         blocks[side].values[entry]  = 0;
@@ -126,7 +126,7 @@ static PetscErrorCode ReturnMembers(Work *work)
   for (PetscInt i = 0; i < count; i++) {
     const RemoteMember *member = MemberAt(work, returned, i);
 
-    PetscCall(PetscArraycpy(block->values + block->starts[member->point * size], member->values,
+    PetscCall(PetscArraycpy(block->values + block->starts[(size_t)member->point * size], member->values,
                             size * work->fine->vector_count));
   }
   PetscCall(PetscFree(returned));
@@ -177,7 +177,7 @@ static void CopyRows(const Work *work, PetscInt count, const PetscInt members[],
   for (PetscInt m = 0; m < count; m++) {
     const PetscInt point = members[m];
     PetscScalar   *values =
-        point < 0 ? MemberAt(work, work->remote, -1 - point)->values : own->values + own->starts[point * size];
+        point < 0 ? MemberAt(work, work->remote, -1 - point)->values : own->values + own->starts[(size_t)point * size];
 
     for (PetscInt i = 0; i < size; i++) {
       for (PetscInt vector = 0; vector < width; vector++, values++) {
@@ -192,17 +192,18 @@ static void CopyRows(const Work *work, PetscInt count, const PetscInt members[],
 
 static inline PetscInt MemberCount(const Work *work, PetscInt aggregate)
 {
-  return work->starts[(aggregate + 1) * TIER_COUNT] - work->starts[aggregate * TIER_COUNT];
+  return work->starts[((size_t)aggregate + 1) * TIER_COUNT] - work->starts[(size_t)aggregate * TIER_COUNT];
 }
 
 /* An aggregate with fewer rows than vectors is padded with zeros. */
 static PetscErrorCode Factor(const Work *work, PetscInt aggregate, PetscScalar dense[], PetscScalar scratch[],
                              PetscReal coarse[])
 {
-  const PetscInt *members = work->members + work->starts[aggregate * TIER_COUNT], count = MemberCount(work, aggregate);
-  const size_t    coarse_rows = (size_t)work->aggregates->layout->n * work->fine->vector_count;
-  PetscBLASInt    height, width = (PetscBLASInt)work->fine->vector_count, failure;
-  PetscBLASInt    scratch_length = width * (PetscBLASInt)work->fine->point_size;
+  const PetscInt *members  = work->members + work->starts[(size_t)aggregate * TIER_COUNT],
+                 count     = MemberCount(work, aggregate);
+  const size_t coarse_rows = (size_t)work->aggregates->layout->n * work->fine->vector_count;
+  PetscBLASInt height, width = (PetscBLASInt)work->fine->vector_count, failure;
+  PetscBLASInt scratch_length = width * (PetscBLASInt)work->fine->point_size;
 
   PetscCall(PetscBLASIntCast(PetscMax(count * work->fine->point_size, width), &height));
   if (height == width) PetscCall(PetscArrayzero(dense, (size_t)width * width));

@@ -8,8 +8,12 @@ import table
 
 import kernels
 import tutorials
+import whole
 
 USUAL = (
+    whole.runs,
+    whole.setup,
+    kernels.assembly,
     tutorials.solves,
     scaled.upstream,
     kernels.matmult,
@@ -24,7 +28,7 @@ USUAL = (
     kernels.fft,
 )
 # These need a GPU, or give counts and charts.
-BY_NAME = (tutorials.gpu, tutorials.growth, kernels.levels)
+BY_NAME = (tutorials.gpu, whole.scaling, tutorials.growth, kernels.levels)
 
 
 def main(names):

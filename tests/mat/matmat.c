@@ -83,6 +83,33 @@ static PetscErrorCode CheckProduct(MatProductType type, uint64_t seed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* An interpolation that treats each unknown of a point alike, with new values in both factors. */
+static PetscErrorCode CheckInterlaced(PetscInt dof)
+{
+  Mat      A[2], scalar[2], P[2], C[2];
+  PetscInt rows;
+
+  PetscFunctionBegin;
+  PetscCall(CreateStencil(PETSC_COMM_WORLD, (Stencil){.size = {5, 4, 3}, .dof = dof}, &A[1]));
+  PetscCall(MatConvert(A[1], MATDISTDIAG, MAT_INITIAL_MATRIX, &A[0]));
+  PetscCall(MatGetLocalSize(A[1], &rows, NULL));
+  for (int i = 0; i < 2; i++) {
+    PetscCall(CreateFactor((PetscInt[]){rows / dof, 7}, (PetscInt[]){1, 1}, 4, &(Random){(uint64_t)PetscGlobalRank + 3},
+                           &scalar[i]));
+    PetscCall(MatCreateMAIJ(scalar[i], dof, &P[i]));
+  }
+  for (int round = 0; round < 3; round++) {
+    for (int i = 0; i < 2; i++) {
+      PetscCall(MatScale(round == 2 ? scalar[i] : A[i], 3));
+      PetscCall(MatPtAP(A[i], P[i], round ? MAT_REUSE_MATRIX : MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C[i]));
+    }
+    PetscCall(ExpectSameEntries(C[0], C[1], 100 * PETSC_MACHINE_EPSILON, "P' A P with MAIJ"));
+  }
+  for (int i = 0; i < 2; i++)
+    for (Mat *each = (Mat[]){A[i], scalar[i], P[i], C[i], NULL}; *each; each++) PetscCall(MatDestroy(each));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CheckChoice(void)
 {
   Mat A, C;
@@ -268,6 +295,7 @@ int main(int argc, char **argv)
   }
   for (int i = 0; i < 3; i++) PetscCall(CheckNewPatterns(types[i]));
   for (int i = 0; i < 3; i++) PetscCall(CheckKeptEntries(types[i]));
+  for (PetscInt dof = 2; dof <= 7; dof++) PetscCall(CheckInterlaced(dof));
   PetscCall(CheckTriples());
   if (PetscGlobalSize > 1) PetscCall(CheckChoice());
   PetscCall(CheckDenseOnStencils());

@@ -36,17 +36,17 @@ def examples_folder():
     raise (AssertionError if os.environ.get("CI") else unittest.SkipTest)(HOW_TO_GET_THEM)
 
 
-def compile_command(source):
+def compile_command(sources):
     compiler, includes, libraries = (shlex.split(os.environ[f"PETSC_{name}"]) for name in ("CC", "INCLUDES", "LIBS"))
     # Programs from an older PETSc pass callbacks of slightly different types, which new compilers make an error.
-    return [*compiler, "-w", "-Wno-incompatible-pointer-types", *includes, str(source), *libraries, "-lm"]
+    return [*compiler, "-w", "-Wno-incompatible-pointer-types", *includes, *map(str, sources), *libraries, "-lm"]
 
 
 @functools.cache
-def executable(program):
-    """The program built from PROGRAM.c, kept until its source, the compiler's command or PETSc changes."""
+def executable(program, *others):
+    """The program built from PROGRAM.c and any others, kept until its source, the compiler's command or PETSc changes."""
     source = examples_folder() / f"{program}.c"
-    command = compile_command(source)
+    command = compile_command([source, *(examples_folder() / f"{other}.c" for other in others)])
     configuration = PETSC_PREFIX / "include" / "petscconf.h"
     key = hashlib.sha256(repr((command, source.read_bytes(), configuration.stat().st_mtime)).encode()).hexdigest()
     target = BUILD / "upstream" / f"{program.replace('/', '-')}-{key[:8]}"

@@ -84,6 +84,9 @@ PetscErrorCode MatAnswerProductQueries(Mat A, const AijParent *parent, bool answ
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(queries); i++)
     PetscCall(
         PetscObjectComposeFunction((PetscObject)A, queries[i], answers ? MatProductSetFromOptions_DistDiag : NULL));
+  if (parent == &seqaij_parent)
+    PetscCall(
+        PetscObjectComposeFunction((PetscObject)A, maij_product_query, answers ? MatProductSetFromOptions_Maij : NULL));
   PetscCall(MatAnswerDenseQueries(A, parent, answers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -116,13 +119,13 @@ PetscErrorCode MatProductHasPlainBlocks(Mat C, PetscBool *is_plain)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*numeric)(Mat))
+PetscErrorCode MatProductRunWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*phase)(Mat))
 {
   const Mat recorded[] = {C->product->A, C->product->B};
 
   C->product->A               = A;
   C->product->B               = B;
-  const PetscErrorCode status = numeric(C);
+  const PetscErrorCode status = phase(C);
   C->product->A               = recorded[0];
   C->product->B               = recorded[1];
   return status;

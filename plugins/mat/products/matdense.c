@@ -183,7 +183,7 @@ static PetscErrorCode MatProductNumeric_DistDiag_Dense(Mat C)
 
 static PetscErrorCode MatMatMultNumeric_DistDiag_Dense(Mat A, Mat B, Mat C)
 {
-  return MatProductNumericWithFactors(A, B, C, MatProductNumeric_DistDiag_Dense);
+  return MatProductRunWithFactors(A, B, C, MatProductNumeric_DistDiag_Dense);
 }
 
 static PetscErrorCode SetUpProduct(Mat C)

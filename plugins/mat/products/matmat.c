@@ -105,28 +105,37 @@ static PetscErrorCode UpdatePatterns(Mat C, MatMatProduct *data, int *changed)
   return PETSC_SUCCESS;
 }
 
-/* Points the factors before B at the matrices' arrays. The symbolic phase also analyses them. */
-static PetscErrorCode BorrowFactors(const Mat_Product *product, MatMatProduct *data, bool symbolic)
+static PetscErrorCode BorrowMiddle(Mat A, RightFactor *middle, bool symbolic)
 {
   BlockPair pair;
 
+  PetscCall(MatGetLocalRows(A, &pair));
+  middle->own           = pair.blocks[OWNED];
+  middle->border        = pair.blocks[GHOST];
+  middle->border_offset = pair.blocks[OWNED].column_count;
+  middle->width         = pair.blocks[OWNED].column_count + pair.blocks[GHOST].column_count;
+  return symbolic ? RightFactorAnalyse(middle) : PETSC_SUCCESS;
+}
+
+/* Points the factors before B at the matrices' arrays. The symbolic phase also analyses them. */
+static PetscErrorCode BorrowFactors(const Mat_Product *product, MatMatProduct *data, bool symbolic)
+{
+  RightFactor *middle = product->type == MATPRODUCT_PtAP ? &data->middle : NULL;
+  BlockPair    pair;
+
   PetscFunctionBegin;
-  PetscCall(MatGetLocalRows(product->type == MATPRODUCT_PtAP ? product->B : product->A, &pair));
+  if (middle) PetscCall(BorrowMiddle(product->A, middle, symbolic));
+  PetscCall(MatGetLocalRows(middle ? product->B : product->A, &pair));
   if (product->type == MATPRODUCT_AB) {
     if (symbolic) PetscCall(LeftFactorCreate(&pair, &data->lefts[OWNED]));
     data->lefts[OWNED].rows = pair;
   }
   for (int side = 0; product->type != MATPRODUCT_AB && side < BlockPairCount(&pair); side++) {
-    if (symbolic) PetscCall(LeftFactorCreateTransposed(&pair.blocks[side], &data->lefts[side]));
+    if (symbolic) PetscCall(LeftFactorCreateTransposed(&pair.blocks[side], middle, &data->lefts[side]));
     data->lefts[side].rows.blocks[OWNED] = pair.blocks[side];
   }
-  if (product->type != MATPRODUCT_PtAP) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatGetLocalRows(product->A, &pair));
-  data->middle.own           = pair.blocks[OWNED];
-  data->middle.border        = pair.blocks[GHOST];
-  data->middle.border_offset = pair.blocks[OWNED].column_count;
-  data->middle.width         = pair.blocks[OWNED].column_count + pair.blocks[GHOST].column_count;
-  if (symbolic) PetscCall(RightFactorAnalyse(&data->middle));
+  for (int side = 0; symbolic && side < 2; side++)
+    data->products[side] = (SparseProduct){.left = &data->lefts[side], .middle = middle, .right = &data->right.factor};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -168,10 +177,6 @@ static PetscErrorCode FindPattern(Mat C, MatMatProduct *data, bool with_values)
   PetscCall(FetchedFactorSymbolic(C->product->B, plain ? &fetch : NULL, &numbers, &data->right));
   if (with_values) PetscCall(FetchedFactorNumeric(C->product->B, &data->right));
   PetscCall(BorrowFactors(C->product, data, true));
-  for (int side = 0; side < 2; side++)
-    data->products[side] = (SparseProduct){.left   = &data->lefts[side],
-                                           .middle = C->product->type == MATPRODUCT_PtAP ? &data->middle : NULL,
-                                           .right  = &data->right.factor};
   if (transposed) PetscCall(FindRoute(transposed, SF_REDUCE, settings, &spares[1], &give_back));
   PetscCall(ResultSymbolic(C, data->products, &data->right.factor, transposed ? &give_back : NULL, &numbers,
                            with_values, &data->result));
@@ -231,7 +236,7 @@ static PetscErrorCode MatProductNumeric_DistDiag(Mat C)
 
 static PetscErrorCode MatMatMultNumeric_DistDiag(Mat A, Mat B, Mat C)
 {
-  return MatProductNumericWithFactors(A, B, C, MatProductNumeric_DistDiag);
+  return MatProductRunWithFactors(A, B, C, MatProductNumeric_DistDiag);
 }
 
 PetscErrorCode MatMatProductSetUp(Mat C, const HaloSettings *settings)

@@ -148,7 +148,7 @@ static PetscErrorCode GiveBackValues(const SparseProduct *product, ProductResult
 
   PetscFunctionBegin;
   PetscCall(PetscCalloc1(received->count ? (size_t)RowsEntryCount(received) + 1 : 1, &received->values));
-  if (!result->give_back.entries.plan) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!given->starts) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1((size_t)RowsEntryCount(given) + 1, &given->values));
   PetscCall(ProductNumeric(product, given, NULL));
   PetscCall(RowExchangeValues(&result->give_back, given->values, received->values));

@@ -4,15 +4,17 @@
 #include "mat/distdiagimpl.h"
 
 /* For the constructor */
-PetscErrorCode MatProductSetFromOptions_SeqDistDiag(Mat C);
-PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C);
-PetscErrorCode MatAnswerProductQueries(Mat A, const AijParent *parent, bool answers);
-PetscErrorCode MatLearnDenseProduct(const AijParent *parent);
+PetscErrorCode    MatProductSetFromOptions_SeqDistDiag(Mat C);
+PetscErrorCode    MatProductSetFromOptions_MPIDistDiag(Mat C);
+PetscErrorCode    MatProductSetFromOptions_Maij(Mat C);
+extern const char maij_product_query[];
+PetscErrorCode    MatAnswerProductQueries(Mat A, const AijParent *parent, bool answers);
+PetscErrorCode    MatLearnDenseProduct(const AijParent *parent);
 
 /* Collective. Stays true if it is on all ranks, and all blocks are transposed and multiplied as AIJ's are. */
 PetscErrorCode MatProductHasPlainBlocks(Mat C, PetscBool *is_plain);
-/* PETSc's triple products call the old numeric operations, with other factors than the product records. */
-PetscErrorCode MatProductNumericWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*numeric)(Mat));
+/* Runs a phase with other factors than the product records, as PETSc's triple products ask of the old operations. */
+PetscErrorCode MatProductRunWithFactors(Mat A, Mat B, Mat C, PetscErrorCode (*phase)(Mat));
 /* What a factor answers when PETSc asks under AIJ's name, unless that is ours. A dense one carries AIJ's routine. */
 PetscErrorCode MatFindOtherDenseProduct(Mat factor, const AijParent *parent, PetscErrorCode (**choose)(Mat));
 PetscErrorCode MatAnswerDenseQueries(Mat A, const AijParent *parent, bool answers);

@@ -17,7 +17,7 @@ static uint64_t Hash(const char *bytes, size_t size)
   return (sum * golden_ratio ^ weighted) * golden_ratio;
 }
 
-uint32_t KeepOnce(Repeats *repeats, Array *array, size_t count)
+static uint32_t FindOrRecord(Repeats *repeats, Array *array, size_t count)
 {
   const size_t   first = array->count - count, size = count * array->item_bytes;
   const char    *items = array->items, *added = items + first * array->item_bytes;
@@ -39,4 +39,14 @@ uint32_t KeepOnce(Repeats *repeats, Array *array, size_t count)
   repeats->recent[slot].count = (uint32_t)count;
   repeats->recent[slot].hash  = tag;
   return (uint32_t)first;
+}
+
+uint32_t KeepOnce(Repeats *repeats, Array *array, size_t count)
+{
+  const size_t first = array->count - count;
+
+  if (++repeats->misses > MISSES_BEFORE_SAMPLING && repeats->misses % SAMPLE_STRIDE) return (uint32_t)first;
+  const uint32_t place = FindOrRecord(repeats, array, count);
+  if (place != first) repeats->misses = 0;
+  return place;
 }

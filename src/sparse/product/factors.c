@@ -48,18 +48,48 @@ static void CountColumns(const CsrMatrix *block, PetscInt counts[], PetscInt fol
   }
 }
 
-PetscErrorCode LeftFactorCreateTransposed(const CsrMatrix *block, LeftFactor *factor)
+static bool MiddleRowRepeats(const RightFactor *middle, PetscInt row)
 {
-  const PetscInt width = block->column_count;
+  return CsrRowRepeats(&middle->own, row) && CsrRowRepeats(&middle->border, row);
+}
+
+/* The unknowns a point, if the middle factor's rows at a point have the same columns, and the block takes each unknown
+   to the same one of other points. Otherwise 0. */
+static int FindInterlacing(const CsrMatrix *block, const RightFactor *middle)
+{
+  int size = 1;
+
+  while (middle && size < block->row_count && size <= MAX_LANES && MiddleRowRepeats(middle, size)) size++;
+  if (size == 1 || size > MAX_LANES || block->row_count % size || block->column_count % size) return 0;
+  for (PetscInt first = 0; first < block->row_count; first += size) {
+    const PetscInt *columns = block->columns + block->row_starts[first], length = CsrRowLength(block, first);
+
+    for (PetscInt i = 0; i < length; i++)
+      if (columns[i] % size) return 0;
+    for (int lane = 1; lane < size; lane++) {
+      if (CsrRowLength(block, first + lane) != length || (length && !MiddleRowRepeats(middle, first + lane))) return 0;
+      for (PetscInt i = 0; i < length; i++)
+        if (columns[lane * length + i] != columns[i] + lane) return 0;
+    }
+  }
+  return size;
+}
+
+PetscErrorCode LeftFactorCreateTransposed(const CsrMatrix *block, const RightFactor *middle, LeftFactor *factor)
+{
+  const PetscInt width       = block->column_count;
+  const int      interlacing = FindInterlacing(block, middle);
   PetscInt      *counts, *followers, total = 0;
 
   PetscFunctionBegin;
-  *factor = (LeftFactor){.rows.blocks[OWNED] = *block, .row_count = width};
+  *factor = (LeftFactor){.rows.blocks[OWNED] = *block, .row_count = width, .is_interlaced = interlacing};
   PetscCall(PetscMalloc1(width, &factor->lanes));
   PetscCall(PetscCalloc2(width, &counts, width, &followers));
   CountColumns(block, counts, followers);
   for (PetscInt column = 0; column < width; column++)
-    AppendRow(factor, column && counts[column] == counts[column - 1] && counts[column] == followers[column]);
+    AppendRow(factor, interlacing
+                          ? column % interlacing
+                          : column && counts[column] == counts[column - 1] && counts[column] == followers[column]);
   DissolveRareGroups(factor);
 
   /* The next free place of a group's first column, and -1 for its others. */

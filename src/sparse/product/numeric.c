@@ -80,10 +80,10 @@ static __attribute__((noinline)) size_t FillQueue(const RightFactor *factor, Ter
     const PetscScalar multiplier = multipliers[term];
 
     if (length == NOT_SHORT) break;
-    if (term + 2 * TERMS_AHEAD < (size_t)terms.count) {
+    if (term + 2 * (size_t)TERMS_AHEAD < (size_t)terms.count) {
       const size_t ahead = (size_t)starts[terms.columns[term + TERMS_AHEAD]];
 
-      __builtin_prefetch(starts + terms.columns[term + 2 * TERMS_AHEAD]);
+      __builtin_prefetch(starts + terms.columns[term + 2 * (size_t)TERMS_AHEAD]);
       __builtin_prefetch(columns + ahead);
       __builtin_prefetch(values + ahead);
     }
@@ -150,6 +150,38 @@ SPECIALISED void Combine(const int lanes, const bool lists, const RightFactor *g
   *result = to;
 }
 
+/* Each lane adds its own row, from this one on. */
+SPECIALISED void AddInterlacedRows(const int lanes, const CsrMatrix *block, PetscInt row, PetscInt offset,
+                                   const PetscScalar multipliers[], Accumulator *to)
+{
+  const PetscInt length = CsrRowLength(block, row);
+
+  ColumnSetMakeRoom(&to->set);
+  for (PetscInt i = 0; i < length; i++) {
+    const PetscInt entry = block->row_starts[row] + i, column = block->columns[entry] + offset;
+
+#pragma GCC unroll 6
+    for (int lane = 0; lane < lanes; lane++)
+      to->sums[(size_t)column * (size_t)lanes + (size_t)lane] +=
+          multipliers[lane] * block->values[entry + lane * length];
+    ColumnSetAdd(&to->set, column);
+  }
+  to->multiplications += (PetscInt64)length * lanes;
+}
+
+SPECIALISED void CombineInterlaced(const int lanes, const RightFactor *given, Terms terms,
+                                   const PetscScalar multipliers[], Accumulator *result)
+{
+  const RightFactor factor = *given;
+  Accumulator       to     = *result;
+
+  for (PetscInt term = 0; term < terms.count; term++, multipliers += lanes) {
+    AddInterlacedRows(lanes, &factor.own, terms.columns[term], 0, multipliers, &to);
+    AddInterlacedRows(lanes, &factor.border, terms.columns[term], factor.border_offset, multipliers, &to);
+  }
+  *result = to;
+}
+
 SPECIALISED const PetscScalar *LoadMultipliers(const int lanes, const LeftFactor *left, PetscInt group, PetscInt row,
                                                PetscScalar room[])
 {
@@ -157,8 +189,11 @@ SPECIALISED const PetscScalar *LoadMultipliers(const int lanes, const LeftFactor
   PetscScalar     *next   = room;
 
   if (left->starts) {
-    for (PetscInt entry = left->starts[group]; entry < left->starts[group + 1]; entry++)
-      for (int lane = 0; lane < lanes; lane++) *next++ = blocks[OWNED].values[left->places[entry] + lane];
+    for (PetscInt entry = left->starts[group]; entry < left->starts[group + 1]; entry++) {
+      const PetscInt stride = lanes > 1 && left->is_interlaced ? CsrRowLength(&blocks[OWNED], left->columns[entry]) : 1;
+
+      for (int lane = 0; lane < lanes; lane++) *next++ = blocks[OWNED].values[left->places[entry] + lane * stride];
+    }
     return room;
   }
   if (lanes == 1 && !CsrRowLength(&blocks[GHOST], row)) return blocks[OWNED].values + blocks[OWNED].row_starts[row];
@@ -217,7 +252,9 @@ SPECIALISED void Accumulate(const int lanes, const bool lists, Work *work, Petsc
 
   if (product->middle) {
     ColumnSetClear(&work->between.set);
-    Combine(lanes, true, product->middle, terms, multipliers, &work->between);
+    if (lanes > 1 && product->left->is_interlaced)
+      CombineInterlaced(lanes, product->middle, terms, multipliers, &work->between);
+    else Combine(lanes, true, product->middle, terms, multipliers, &work->between);
     terms       = Drain(lanes, &work->between, work->multipliers);
     multipliers = work->multipliers;
   }

@@ -29,6 +29,8 @@ typedef struct {
   uint8_t  *lanes; /* the number of rows in each group */
   /* A transposed factor's entries, group by group: their columns, and where the first lane's value lies. */
   PetscInt *starts, *columns, *places;
+  /* Each lane has its own unknown of a point, as under MATMAIJ. The columns name the first lane's. */
+  bool is_interlaced;
 } LeftFactor;
 
 /* A row is that of `own`, if that has so many, together with that of `border`, which may be absent. */
@@ -62,7 +64,8 @@ typedef struct {
 
 /* factors.c */
 PetscErrorCode LeftFactorCreate(const BlockPair *rows, LeftFactor *factor);
-PetscErrorCode LeftFactorCreateTransposed(const CsrMatrix *block, LeftFactor *factor);
+/* It is interlaced if its pattern fits the points of the middle factor, which may be NULL. */
+PetscErrorCode LeftFactorCreateTransposed(const CsrMatrix *block, const RightFactor *middle, LeftFactor *factor);
 PetscErrorCode LeftFactorDestroy(LeftFactor *factor);
 PetscErrorCode RightFactorAnalyse(RightFactor *factor);
 PetscErrorCode RightFactorDestroy(RightFactor *factor);
