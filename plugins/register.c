@@ -102,7 +102,7 @@ static PetscErrorCode InitializePackage(void)
   PetscOptionsEnd();
   PetscCall(VecAllowNodeSums(vectors));
   PetscCall(PetscSFRegister(PETSCSFNODEAWARE, PetscSFCreate_NodeAware));
-  PetscCall(NodeAwareRegisterMat());
+  PetscCall(NodeAwareRegisterMat(everywhere));
   PetscCall(NodeAwareRegisterPencil());
   PetscCall(PCRegister(PCPENCILPOISSON, PCCreate_PencilPoisson));
   PetscCall(PCRegister(PCNODEAWARESCHWARZ, PCCreate_Schwarz));

@@ -9,7 +9,7 @@ PetscErrorCode PetscSFCreate_NodeAware(PetscSF sf);
 PetscErrorCode PCCreate_PencilPoisson(PC pc);
 PetscErrorCode PCCreate_Schwarz(PC pc);
 
-PetscErrorCode NodeAwareRegisterMat(void);
+PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterThreads(void);
 PetscErrorCode NodeAwareRegisterReport(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterPencil(void);

@@ -46,7 +46,7 @@ static PetscErrorCode MatCreate_MPIDistDiag(Mat A)
   return MatDistDiagDerive(A, &mpiaij_parent, PETSC_FALSE);
 }
 
-PetscErrorCode NodeAwareRegisterMat(void)
+PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere)
 {
   PetscFunctionBegin;
   seqaij_parent.replacements.sor            = MatSOR_SeqDistDiag;
@@ -55,11 +55,13 @@ PetscErrorCode NodeAwareRegisterMat(void)
   seqaij_parent.replacements.setvalueslocal = mpiaij_parent.replacements.setvalueslocal = MatSetValuesLocal_DistDiag;
   mpiaij_parent.replacements.shift                                                      = MatShift_MPIDistDiag;
   seqaij_parent.replacements.setoption = mpiaij_parent.replacements.setoption = MatSetOption_DistDiag;
-  seqaij_parent.replacements.axpy = mpiaij_parent.replacements.axpy = MatAXPY_DistDiag;
-  seqaij_parent.replacements.productsetfromoptions                  = MatProductSetFromOptions_SeqDistDiag;
-  mpiaij_parent.replacements.productsetfromoptions                  = MatProductSetFromOptions_MPIDistDiag;
-  distdiag_hooks.learn                                              = MatLearnDenseProduct;
-  distdiag_hooks.compose                                            = MatAnswerProductQueries;
+  seqaij_parent.replacements.productsetfromoptions                            = MatProductSetFromOptions_SeqDistDiag;
+  mpiaij_parent.replacements.productsetfromoptions                            = MatProductSetFromOptions_MPIDistDiag;
+  distdiag_hooks.learn                                                        = MatLearnDenseProduct;
+  distdiag_hooks.compose                                                      = MatAnswerProductQueries;
+  /* PETSc adds matrices of two types in place only if they share this operation, so all AIJ must have ours or none. */
+  seqaij_parent.replacements.axpy = everywhere ? MatAXPY_SeqDistDiag : NULL;
+  mpiaij_parent.replacements.axpy = everywhere ? MatAXPY_MPIDistDiag : NULL;
 
   PetscCall(MatInitializePackage());
   PetscCall(MatRegister(MATSEQAIJDISTDIAG, MatCreate_SeqDistDiag));

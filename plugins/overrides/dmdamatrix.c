@@ -135,6 +135,8 @@ static bool IsCovered(DM da)
   if (!da->setupcalled || da->dim < 2 || da->dim > 3 || grid->ofill || da->prealloc_only || da->prealloc_skip ||
       da->structure_only || da->bind_below || da->localSection || grid->xol || grid->yol || grid->zol)
     return false;
+  /* A subdomain reports its parent's sizes. */
+  if (grid->xo || grid->yo || grid->zo || grid->Mo >= 0 || grid->No >= 0 || grid->Po >= 0) return false;
   for (PetscInt axis = 0; axis < da->dim; axis++)
     if (ends[axis] == DM_BOUNDARY_PERIODIC && sizes[axis] <= 2 * grid->s) return false;
   return true;

@@ -3,6 +3,7 @@ static const char help[] =
     "MatAXPY() and MatShift(). A DMDA's matrices have AIJ's patterns.\n";
 
 #include <nodeaware.h>
+#include <petsc/private/matimpl.h>
 #include <petscdmda.h>
 
 #include "support/matrices.h"
@@ -141,6 +142,27 @@ static PetscErrorCode ChangeOtherwise(Mat *A, Mat first, Random events)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Under -nodeaware both matrices are ours, so this is for comparing with another run. */
+static PetscErrorCode PrintBits(Mat A)
+{
+  uint64_t hash = 0;
+  PetscInt first, end;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetOwnershipRange(A, &first, &end));
+  for (PetscInt row = first; row < end; row++) {
+    const PetscScalar *values;
+    PetscInt           length;
+
+    PetscCall(MatGetRow(A, row, &length, NULL, &values));
+    for (size_t i = 0; i < (size_t)length * sizeof(*values); i++) hash = hash * 1000003 + ((const uint8_t *)values)[i];
+    PetscCall(MatRestoreRow(A, row, &length, NULL, &values));
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &hash, 1, MPI_UINT64_T, MPI_SUM, PETSC_COMM_WORLD));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%llx\n", (unsigned long long)hash));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CheckPasses(uint64_t seed)
 {
   Random random = {seed};
@@ -159,13 +181,14 @@ static PetscErrorCode CheckPasses(uint64_t seed)
           AssembleOnce(A[i], grid, (Random){seed * 100 + (uint64_t)PetscGlobalRank + (pass == 5 ? 50 : 0)}, events));
       if (!pass) PetscCall(MatDuplicate(A[i], MAT_COPY_VALUES, &first[i]));
       PetscCall(MatSetOption(A[i], MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
-      for (int j = 0; j < 2; j++) PetscCall(MatSetOption(j ? A[i] : first[i], MAT_IGNORE_ZERO_ENTRIES, PETSC_FALSE));
       PetscCall(ChangeOtherwise(&A[i], first[i], others));
     }
     PetscCall(PetscSNPrintf(what, sizeof(what), "Seed %d, pass %d", (int)seed, pass));
     PetscCall(ExpectSameEntries(A[0], A[1], 0, what));
     PetscCall(ExpectSameEntries(first[0], first[1], 0, what));
     PetscCall(ExpectSameProducts(A[0], A[1], what));
+    PetscCall(PrintBits(A[1]));
+    PetscCall(PrintBits(first[1]));
   }
   for (Mat *each = (Mat[]){A[0], A[1], first[0], first[1], NULL}; *each; each++) PetscCall(MatDestroy(each));
   PetscCall(DMDestroy(&grid));
@@ -181,6 +204,69 @@ static PetscErrorCode CheckGrid(uint64_t seed)
   PetscCall(CreateMatrices(grid, A));
   for (int i = 0; i < 2; i++) PetscCall(MatDestroy(&A[i]));
   return DMDestroy(&grid);
+}
+
+static PetscErrorCode CheckSubdomains(void)
+{
+  DM       grid, *parts;
+  Mat      A[2];
+  PetscInt count;
+
+  PetscFunctionBegin;
+  PetscCall(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, 9, 8, PETSC_DECIDE,
+                         PETSC_DECIDE, 1, 1, NULL, NULL, &grid));
+  PetscCall(DMDASetNumLocalSubDomains(grid, 2));
+  PetscCall(DMSetUp(grid));
+  PetscCall(DMCreateDomainDecomposition(grid, &count, NULL, NULL, NULL, &parts));
+  for (PetscInt part = 0; part < count; part++) {
+    PetscCall(CreateMatrices(parts[part], A));
+    for (int i = 0; i < 2; i++) PetscCall(MatDestroy(&A[i]));
+    PetscCall(DMDestroy(&parts[part]));
+  }
+  PetscCall(PetscFree(parts));
+  PetscCall(DMDestroy(&grid));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* With plain AIJ the sum stays in place, and so keeps its options. With a parallel type it does not crash. */
+static PetscErrorCode CheckMixedSums(void)
+{
+  Mat           X, Y, parallel;
+  PetscObjectId id;
+
+  PetscFunctionBegin;
+  PetscCall(CreateStencil(PETSC_COMM_SELF, (Stencil){.size = {4, 4, 2}, .dof = 1}, &X));
+  PetscCall(MatConvert(X, MATDISTDIAG, MAT_INITIAL_MATRIX, &Y));
+  PetscCall(MatConvert(X, MATMPIAIJ, MAT_INITIAL_MATRIX, &parallel));
+  PetscCall(PetscObjectGetId((PetscObject)Y, &id));
+  PetscCall(MatAXPY(Y, 1, X, UNKNOWN_NONZERO_PATTERN));
+  Expect(((PetscObject)Y)->id == id, "The sum was built anew");
+  PetscCall(MatAXPY(Y, -1, parallel, SAME_NONZERO_PATTERN));
+  PetscCall(ExpectSameEntries(Y, X, PETSC_MACHINE_EPSILON, "Mixed sums"));
+  for (Mat *each = (Mat[]){X, Y, parallel, NULL}; *each; each++) PetscCall(MatDestroy(each));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* One call moves the arrays for a new entry, and then fails. The program goes on. */
+static PetscErrorCode CheckCaughtError(void)
+{
+  const PetscScalar values[] = {5, 6};
+  Mat               A[2];
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 2; i++) {
+    PetscCall(CreateStencil(PETSC_COMM_WORLD, (Stencil){.size = {6, 6, 6}, .dof = 1}, &A[i]));
+    if (!i) PetscCall(MatConvert(A[i], MATDISTDIAG, MAT_INPLACE_MATRIX, &A[i]));
+    const PetscInt row = A[i]->rmap->rstart, columns[] = {row + 3, 1000};
+    PetscCall(MatSetOption(A[i], MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+    PetscCall(MatSetValue(A[i], row, row, 1, ADD_VALUES));
+    ExpectError(PETSC_ERR_ARG_OUTOFRANGE, MatSetValues(A[i], 1, &row, 2, columns, values, ADD_VALUES));
+    PetscCall(MatSetValue(A[i], row + 7, row + 7, 2, ADD_VALUES));
+    PetscCall(Assemble(A[i]));
+  }
+  PetscCall(ExpectSameEntries(A[0], A[1], 0, "After an error"));
+  for (int i = 0; i < 2; i++) PetscCall(MatDestroy(&A[i]));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* The entries before the bad one are set, as in AIJ. */
@@ -217,6 +303,10 @@ int main(int argc, char **argv)
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-seeds", &count, NULL));
   for (PetscInt seed = 1; seed <= count; seed++) PetscCall(CheckPasses((uint64_t)seed));
   for (PetscInt seed = 1; seed <= 3 * count; seed++) PetscCall(CheckGrid((uint64_t)seed));
+  PetscCall(CheckSubdomains());
+  PetscCall(CheckMixedSums());
+  /* A debugging PETSc refuses that call sooner. */
+  if (PetscGlobalSize > 1 && !PetscDefined(USE_DEBUG)) PetscCall(CheckCaughtError());
   PetscCall(CheckErrors());
   return FinishChecks();
 }

@@ -7,9 +7,9 @@ from harness import check
 
 class Reassembly(unittest.TestCase):
     def test_setting_values_again_gives_the_bits_of_aij(self):
-        check(1, "mat/reassembly", "-seeds", 30)
-        check(2, "mat/reassembly", "-seeds", 30)
-        check(3, "mat/reassembly", "-seeds", 4)
+        for layout, seeds in ((1, 15), (2, 15), (3, 2)):
+            bits = check(layout, "mat/reassembly", "-seeds", seeds)
+            self.assertEqual(check(layout, "mat/reassembly", "-seeds", seeds, "-nodeaware"), bits)
 
     def test_incomplete_factors_take_new_values(self):
         output = check(1, "mat/refactor", "-info", ":mat")

@@ -4,7 +4,8 @@
 #include "mat/distdiagimpl.h"
 
 /* axpy.c */
-PetscErrorCode MatAXPY_DistDiag(Mat Y, PetscScalar factor, Mat X, MatStructure structure);
+PetscErrorCode MatAXPY_SeqDistDiag(Mat Y, PetscScalar factor, Mat X, MatStructure structure);
+PetscErrorCode MatAXPY_MPIDistDiag(Mat Y, PetscScalar factor, Mat X, MatStructure structure);
 
 /* shift.c */
 PetscErrorCode MatShift_MPIDistDiag(Mat A, PetscScalar shift);

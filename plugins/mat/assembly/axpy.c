@@ -3,7 +3,7 @@
 #include "mat/assembly/assembly.h"
 #include "mat/fill.h"
 
-/* X's entries that Y lacks, against the caller's promise. */
+/* Left to MatSetValues(): entries that Y lacks, against the caller's promise, and zeros that an option may drop. */
 typedef struct {
   Entry   *entries;
   PetscInt count;
@@ -12,6 +12,11 @@ typedef struct {
 static inline PetscInt Column(const PetscInt columns[], PetscInt entry, const PetscInt global[])
 {
   return global ? global[columns[entry]] : columns[entry];
+}
+
+static inline bool IsNegativeZero(PetscScalar value)
+{
+  return PetscUnlikely(value == 0) && signbit(PetscRealPart(value));
 }
 
 static inline PetscErrorCode AddBlock(Mat Y, const Rows *to, const PetscInt to_global[], PetscScalar factor,
@@ -25,7 +30,8 @@ static inline PetscErrorCode AddBlock(Mat Y, const Rows *to, const PetscInt to_g
       const PetscScalar value  = factor == 1 ? from->values[entry] : factor * from->values[entry];
 
       while (place < to->starts[row + 1] && Column(to->columns, place, to_global) < column) place++;
-      if (place < to->starts[row + 1] && Column(to->columns, place, to_global) == column) to->values[place++] += value;
+      const bool is_stored = place < to->starts[row + 1] && Column(to->columns, place, to_global) == column;
+      if (is_stored && !(IsNegativeZero(to->values[place]) && value == 0)) to->values[place++] += value;
       else
         ListAppend(strays->entries, strays->count,
                    (Entry){Y->rmap->rstart + row, from_global ? column : Y->cmap->rstart + column, value});
@@ -46,12 +52,11 @@ static PetscErrorCode AddAsAij(Mat Y, PetscScalar factor, Mat X, const AijParent
 }
 
 /* Either way ends in one assembly without a stash, so a rank may choose alone. */
-PetscErrorCode MatAXPY_DistDiag(Mat Y, PetscScalar factor, Mat X, MatStructure structure)
+static PetscErrorCode Add(Mat Y, PetscScalar factor, Mat X, MatStructure structure, const AijParent *parent)
 {
-  const AijParent *parent = MatDistDiagBase(Y);
-  Strays           strays = {0};
-  BlockPair        from, pattern;
-  Rows             to[2];
+  Strays    strays = {0};
+  BlockPair from, pattern;
+  Rows      to[2];
 
   PetscFunctionBegin;
   if (structure != SUBSET_NONZERO_PATTERN) PetscFunctionReturn(parent->ops.axpy(Y, factor, X, structure));
@@ -68,4 +73,15 @@ PetscErrorCode MatAXPY_DistDiag(Mat Y, PetscScalar factor, Mat X, MatStructure s
   PetscCall(PetscFree(strays.entries));
   PetscCall(MatAssembleLocally(Y));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc takes matrices with the same operation for the same layout of data, so these must be two. */
+PetscErrorCode MatAXPY_SeqDistDiag(Mat Y, PetscScalar factor, Mat X, MatStructure structure)
+{
+  return Add(Y, factor, X, structure, &seqaij_parent);
+}
+
+PetscErrorCode MatAXPY_MPIDistDiag(Mat Y, PetscScalar factor, Mat X, MatStructure structure)
+{
+  return Add(Y, factor, X, structure, &mpiaij_parent);
 }

@@ -98,10 +98,7 @@ PetscErrorCode ReassemblyUpdate(Mat A, Reassembly *reassembly)
 void ReassemblyFollowAij(Mat A, Reassembly *reassembly)
 {
   /* A new ghost column replaces the second block. */
-  if (!A->was_assembled) {
-    reassembly->version.state = -1;
-    return;
-  }
+  if (!A->was_assembled) return;
   for (int side = 0; side < 2; side++)
     reassembly->is_full &= reassembly->part_patterns[side] == reassembly->parts[side]->nonzerostate;
   ReassemblyRecordStates(A, reassembly);

@@ -95,6 +95,7 @@ SPECIALISED PetscInt SetRow(const bool adds, const bool drops_zeros, Mat A, Reas
 
 SPECIALISED PetscErrorCode SetAsAij(Mat A, Reassembly *reassembly, Call call)
 {
+  reassembly->version.state = -1; /* after an error the arrays may have moved unannounced */
   PetscCall(reassembly->parent->ops.setvalues(A, call.row_count, call.rows, call.column_count, call.columns,
                                               call.values, call.mode));
   ReassemblyFollowAij(A, reassembly);

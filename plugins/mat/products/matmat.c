@@ -14,7 +14,7 @@ typedef struct {
   FetchedFactor right;
   SparseProduct products[2];
   ProductResult result;
-  MatVersion    valued[2];   /* of A and B, if the symbolic phase also found the values and no numeric one has run */
+  MatVersion    valued[3];   /* of A, B and C, if the symbolic phase found the values too; until the numeric one */
   Pattern       patterns[3]; /* of A, B and C; these and the settings outlast a new symbolic phase */
   HaloSettings  settings;
 } MatMatProduct;
@@ -196,8 +196,9 @@ typedef enum {
 
 static PetscErrorCode AgreeOnNeed(Mat C, MatMatProduct *data, Need *need)
 {
-  const bool has_values =
-      MatVersionIsCurrent(data->valued[0], C->product->A) && MatVersionIsCurrent(data->valued[1], C->product->B);
+  const bool has_values = MatVersionIsCurrent(data->valued[0], C->product->A) &&
+                          MatVersionIsCurrent(data->valued[1], C->product->B) &&
+                          MatVersionIsCurrent(data->valued[2], C);
   int changed = 0;
 
   PetscFunctionBegin;
@@ -263,6 +264,7 @@ PetscErrorCode MatMatProductSetUp(Mat C, const HaloSettings *settings)
   if (product->api_user) {
     data->valued[0] = MatVersionOf(product->A);
     data->valued[1] = MatVersionOf(product->B);
+    data->valued[2] = MatVersionOf(C);
   }
   C->ops->productnumeric = MatProductNumeric_DistDiag;
   C->ops->matmultnumeric = C->ops->transposematmultnumeric = MatMatMultNumeric_DistDiag;
