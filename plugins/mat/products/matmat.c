@@ -12,6 +12,7 @@ typedef struct {
   LeftFactor    lefts[2]; /* for the rows that this rank owns, and for those that it gives back */
   RightFactor   middle;
   FetchedFactor right;
+  StoredProduct stored; /* in place of the middle and the right factor */
   SparseProduct products[2];
   ProductResult result;
   MatVersion    valued[3];   /* of A, B and C, if the symbolic phase found the values too; until the numeric one */
@@ -40,6 +41,7 @@ static PetscErrorCode ResetProduct(MatMatProduct *data)
   PetscFunctionBegin;
   for (int side = 0; side < 2; side++) PetscCall(LeftFactorDestroy(&data->lefts[side]));
   PetscCall(RightFactorDestroy(&data->middle));
+  PetscCall(StoredProductDestroy(&data->stored));
   PetscCall(FetchedFactorDestroy(&data->right));
   PetscCall(ResultDestroy(&data->result));
   PetscCall(PetscMemzero(data, offsetof(MatMatProduct, patterns)));
@@ -139,6 +141,36 @@ static PetscErrorCode BorrowFactors(const Mat_Product *product, MatMatProduct *d
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static BlockPair MiddleRows(const MatMatProduct *data)
+{
+  return (BlockPair){.blocks = {data->middle.own, data->middle.border}};
+}
+
+/* Gives the factor that the left ones then multiply last. */
+static PetscErrorCode StoreIfScalar(MatMatProduct *data, bool with_values, RightFactor **last)
+{
+  const BlockPair rows = MiddleRows(data);
+
+  PetscFunctionBegin;
+  *last = &data->right.factor;
+  if (data->products[OWNED].middle && LeftFactorIsScalar(&data->lefts[OWNED]) && !data->lefts[GHOST].is_interlaced)
+    PetscCall(StoredProductCreate(&rows, *last, with_values, &data->stored));
+  if (!data->stored.rows.starts) PetscFunctionReturn(PETSC_SUCCESS);
+  *last = &data->stored.factor;
+  for (int side = 0; side < 2; side++)
+    data->products[side] = (SparseProduct){.left = &data->lefts[side], .right = *last};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode UpdateValues(Mat C, MatMatProduct *data)
+{
+  PetscCall(FetchedFactorNumeric(C->product->B, &data->right));
+  PetscCall(BorrowFactors(C->product, data, false));
+  const BlockPair rows = MiddleRows(data);
+  if (data->stored.rows.starts) PetscCall(StoredProductUpdate(&rows, &data->right.factor, &data->stored));
+  return ResultNumeric(C, data->products, &data->result);
+}
+
 static PetscErrorCode FindUsage(Mat C, const char step[], double started, RowExchange *exchange)
 {
   const MatProductType type = C->product->type;
@@ -169,6 +201,7 @@ static PetscErrorCode FindPattern(Mat C, MatMatProduct *data, bool with_values)
   const double        started     = MPI_Wtime();
   ColumnNumbers       numbers     = {.first = C->cmap->rstart, .owned_count = C->cmap->n};
   Halo                spares[2]   = {0};
+  RightFactor        *last;
   Route               fetch, give_back;
   int                 changed = 0;
 
@@ -177,9 +210,10 @@ static PetscErrorCode FindPattern(Mat C, MatMatProduct *data, bool with_values)
   PetscCall(FetchedFactorSymbolic(C->product->B, plain ? &fetch : NULL, &numbers, &data->right));
   if (with_values) PetscCall(FetchedFactorNumeric(C->product->B, &data->right));
   PetscCall(BorrowFactors(C->product, data, true));
+  PetscCall(StoreIfScalar(data, with_values, &last));
   if (transposed) PetscCall(FindRoute(transposed, SF_REDUCE, settings, &spares[1], &give_back));
-  PetscCall(ResultSymbolic(C, data->products, &data->right.factor, transposed ? &give_back : NULL, &numbers,
-                           with_values, &data->result));
+  PetscCall(
+      ResultSymbolic(C, data->products, last, transposed ? &give_back : NULL, &numbers, with_values, &data->result));
   PetscCall(ColumnNumbersDestroy(&numbers));
   for (int i = 0; i < 2; i++) PetscCall(HaloReset(&spares[i]));
   PetscCall(UpdatePatterns(C, data, &changed));
@@ -225,11 +259,7 @@ static PetscErrorCode MatProductNumeric_DistDiag(Mat C)
   }
   Usage       *usages[] = {data->right.fetch.usage, data->result.give_back.usage};
   const double started  = UsageClock(usages[0] ? usages[0] : usages[1]);
-  if (need == NEEDS_VALUES) {
-    PetscCall(FetchedFactorNumeric(C->product->B, &data->right));
-    PetscCall(BorrowFactors(C->product, data, false));
-    PetscCall(ResultNumeric(C, data->products, &data->result));
-  }
+  if (need == NEEDS_VALUES) PetscCall(UpdateValues(C, data));
   PetscCall(MatAssembleLocally(C));
   for (int i = 0; i < 2; i++) UsageAddTime(usages[i], started, true);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,6 +1,6 @@
 /*
   Sparse times sparse on one rank: left x middle x right + addend, where the middle and the addend may be absent.
-  Each row passes through both factors at once, so no product in between is stored.
+  Each row passes through both factors at once.
   Consecutive rows with the same columns, PETSc's inodes, are done together.
 */
 #pragma once
@@ -61,6 +61,20 @@ typedef struct {
   PetscInt    *columns;
   PetscScalar *values; /* beside the columns, or NULL */
 } ProductPattern;
+
+/* A P, for P' A P with one unknown a point. Passing a row of P' through A and P would reach few entries in each of many
+   scattered rows of P; this reads them in order. */
+typedef struct {
+  LeftFactor  left;
+  Rows        rows; /* NULL arrays if it is not stored */
+  RightFactor factor;
+} StoredProduct;
+
+/* stored.c. The first stores nothing unless the left factor is scalar. */
+PetscErrorCode StoredProductCreate(const BlockPair *left, const RightFactor *right, bool with_values,
+                                   StoredProduct *stored);
+PetscErrorCode StoredProductUpdate(const BlockPair *left, const RightFactor *right, StoredProduct *stored);
+PetscErrorCode StoredProductDestroy(StoredProduct *stored);
 
 /* factors.c */
 PetscErrorCode LeftFactorCreate(const BlockPair *rows, LeftFactor *factor);
