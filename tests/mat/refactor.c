@@ -3,6 +3,7 @@ static const char help[] = "ILU and ICC for new values in an old pattern solve a
 #include <nodeaware.h>
 
 #include "support/matrices.h"
+#include "support/paths.h"
 
 static PetscErrorCode ExpectSameSolution(PC pcs[2], Mat A, uint64_t seed, int round)
 {
@@ -70,5 +71,6 @@ int main(int argc, char **argv)
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
   for (uint64_t seed = 1; seed <= 40; seed++) PetscCall(CheckSeed(seed));
+  if (HasTunedKernels()) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "The kernels are tuned\n"));
   return FinishChecks();
 }

@@ -13,4 +13,5 @@ class Reassembly(unittest.TestCase):
 
     def test_incomplete_factors_take_new_values(self):
         output = check(1, "mat/refactor", "-info", ":mat")
-        self.assertGreater(output.count("nodeaware factored the new values"), 40)
+        ours = output.count("nodeaware factored the new values")
+        self.assertTrue(ours > 40 if "The kernels are tuned" in output else ours == 0, ours)

@@ -52,7 +52,7 @@ PetscErrorCode MatRefactor(Mat F, Mat A, const MatFactorInfo *info, RefactorChec
 
   PetscFunctionBegin;
   *done = false;
-  if (!A->rmap->n || (is_cholesky && PetscDefined(USE_COMPLEX))) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!A->rmap->n) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatSeqAIJGetCsr(A, &matrix));
   if (CsrEntryCount(&matrix) / LONGEST_MEAN_ROW >= matrix.row_count) PetscFunctionReturn(PETSC_SUCCESS);
   check->compared = MatVersionOf(A);

@@ -9,5 +9,5 @@ typedef struct {
   bool       fits;
 } RefactorCheck;
 
-/* PETSc must have factored into F before, in the natural order. Leaves *done false if it must do so again. */
+/* For real numbers. PETSc must have factored into F before, in the natural order. Leaves *done false if it must do so again. */
 PetscErrorCode MatRefactor(Mat F, Mat A, const MatFactorInfo *info, RefactorCheck *check, bool *done);
