@@ -5,10 +5,10 @@ import sys
 
 import scaled
 import table
+import whole
 
 import kernels
 import tutorials
-import whole
 
 USUAL = (
     whole.runs,

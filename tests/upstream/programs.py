@@ -44,7 +44,7 @@ def compile_command(sources):
 
 @functools.cache
 def executable(program, *others):
-    """The program built from PROGRAM.c and any others, kept until its source, the compiler's command or PETSc changes."""
+    """Built from PROGRAM.c and any others, and kept until that source, the compiler's command or PETSc changes."""
     source = examples_folder() / f"{program}.c"
     command = compile_command([source, *(examples_folder() / f"{other}.c" for other in others)])
     configuration = PETSC_PREFIX / "include" / "petscconf.h"
