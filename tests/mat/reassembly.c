@@ -5,6 +5,7 @@ static const char help[] =
 #include <nodeaware.h>
 #include <petsc/private/matimpl.h>
 #include <petscdmda.h>
+#include <pthread.h>
 
 #include "support/matrices.h"
 
@@ -269,6 +270,44 @@ static PetscErrorCode CheckCaughtError(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+typedef struct {
+  Mat            A;
+  PetscInt       first_row;
+  PetscErrorCode status;
+} Share;
+
+static void *AddEveryOtherRow(void *argument)
+{
+  Share *share = argument;
+
+  for (PetscInt row = share->first_row; row + 1 < share->A->rmap->n && !share->status; row += 2)
+    share->status = MatSetValues(share->A, 1, &row, 2, (PetscInt[]){row + 1, row}, (PetscScalar[]){1, 2}, ADD_VALUES);
+  return NULL;
+}
+
+/* PETSc does not promise this, but it works in AIJ if the threads keep to their own rows. */
+static PetscErrorCode CheckThreads(void)
+{
+  Mat A[2];
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 2; i++) {
+    pthread_t thread;
+
+    PetscCall(CreateStencil(PETSC_COMM_SELF, (Stencil){.size = {20000, 1, 1}, .dof = 1}, &A[i]));
+    if (!i) PetscCall(MatConvert(A[i], MATDISTDIAG, MAT_INPLACE_MATRIX, &A[i]));
+    PetscCall(MatSetValue(A[i], 0, 0, 1, ADD_VALUES));
+    Share shares[] = {{A[i], 0, PETSC_SUCCESS}, {A[i], 1, PETSC_SUCCESS}};
+    Expect(!pthread_create(&thread, NULL, AddEveryOtherRow, &shares[1]), "No thread started");
+    (void)AddEveryOtherRow(&shares[0]);
+    Expect(!pthread_join(thread, NULL) && !shares[0].status && !shares[1].status, "A thread failed");
+    PetscCall(Assemble(A[i]));
+  }
+  PetscCall(ExpectSameEntries(A[0], A[1], 0, "Two threads"));
+  for (int i = 0; i < 2; i++) PetscCall(MatDestroy(&A[i]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The entries before the bad one are set, as in AIJ. */
 static PetscErrorCode CheckErrors(void)
 {
@@ -307,6 +346,7 @@ int main(int argc, char **argv)
   PetscCall(CheckMixedSums());
   /* A debugging PETSc refuses that call sooner. */
   if (PetscGlobalSize > 1 && !PetscDefined(USE_DEBUG)) PetscCall(CheckCaughtError());
+  if (!PetscDefined(USE_DEBUG)) PetscCall(CheckThreads()); /* the threads would share its stack of calls */
   PetscCall(CheckErrors());
   return FinishChecks();
 }
