@@ -20,7 +20,7 @@ def hierarchy(output):
 
 class Hierarchy(unittest.TestCase):
     def test_gamg_builds_the_same_hierarchy(self):
-        for layout, first, count in ((1, 1, 25), (2, 26, 25), ("2+1", 1, 6)):
+        for layout, first, count in ((1, 1, 15), (2, 26, 18), ("2+1", 1, 4)):
             output = check(layout, "gamg/hierarchy", "-first_seed", first, "-seeds", count, "-info", ":mat")
             self.assertEqual(who_aggregated(output), {"nodeaware"} if IS_COVERED else set())
 

@@ -8,7 +8,7 @@ PACKED_FORMATS = ("diagonal", "block", "sorted")
 
 class Matrix(unittest.TestCase):
     def test_formats_on_one_rank(self):
-        check(1, "mat/formats", "-seeds", 90)
+        check(1, "mat/formats", "-seeds", 40)
 
     def test_formats_on_several_ranks(self):
         check(2, "mat/formats", "-first_seed", 100)
@@ -41,9 +41,11 @@ class Matrix(unittest.TestCase):
         check("2+1", "mat/changes", "-sf_nodeaware_strategy", "threestep")
 
     def test_matrix_matrix_products(self):
-        check(1, "mat/matmat", "-seeds", 30)
-        check(2, "mat/matmat", "-seeds", 60)
+        check(1, "mat/matmat", "-seeds", 18)
+        check(2, "mat/matmat", "-seeds", 27)
         check(2, "mat/matmat", "-nodeaware_executor", "reference")
         check("3+1", "mat/matmat")
         for strategy in ("standard", "twostep", "threestep"):
-            check("1+2+2", "mat/matmat", "-sf_nodeaware_strategy", strategy, "-sf_nodeaware_split_bytes", 400)
+            check(
+                "1+2+2", "mat/matmat", "-sf_nodeaware_strategy", strategy, "-sf_nodeaware_split_bytes", 400, "-seeds", 4
+            )

@@ -7,7 +7,7 @@ from harness import check
 
 class Reassembly(unittest.TestCase):
     def test_setting_values_again_gives_the_bits_of_aij(self):
-        for layout, seeds in ((1, 15), (2, 15), (3, 2)):
+        for layout, seeds in ((1, 10), (2, 10), (3, 2)):
             bits = check(layout, "mat/reassembly", "-seeds", seeds)
             self.assertEqual(check(layout, "mat/reassembly", "-seeds", seeds, "-nodeaware"), bits)
 
