@@ -42,9 +42,14 @@ static PetscErrorCode MatProductNumeric_Maij(Mat C)
   return MatProductRunWithFactors(C->product->A, expansion->matrix, C, expansion->numeric);
 }
 
+/* PETSc names this result AIJ, whatever the operands. */
 static PetscErrorCode SetUpExpanded(Mat C)
 {
-  return MatMatProductSetUp(C, &MatDistDiagContext(C->product->A)->settings.halo);
+  DistDiagSettings settings = MatDistDiagContext(C->product->A)->settings;
+
+  PetscCall(MatMatProductSetUp(C, &settings.halo));
+  settings.keeps_aij_name = PETSC_TRUE;
+  return MatDistDiagAttach(C, &settings);
 }
 
 static PetscErrorCode MatProductSymbolic_Maij(Mat C)
