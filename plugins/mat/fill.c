@@ -13,7 +13,7 @@ PetscErrorCode MatCreateLike(Mat model, PetscInt rows, PetscInt columns, PetscIn
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode LendArrays(Mat A, Rows blocks[2])
+PetscErrorCode MatGetWritableRows(Mat A, Rows blocks[2])
 {
   Mat parts[2];
 
@@ -51,7 +51,7 @@ PetscErrorCode MatFillBegin(Mat A, PetscInt *const lengths[2], Rows blocks[2])
 {
   PetscCall(MatSeqAIJSetPreallocation(A, 0, lengths[OWNED]));
   PetscCall(MatMPIAIJSetPreallocation(A, 0, lengths[OWNED], 0, lengths[GHOST]));
-  return LendArrays(A, blocks);
+  return MatGetWritableRows(A, blocks);
 }
 
 PetscErrorCode MatFillZeros(const Rows blocks[2])
@@ -65,11 +65,6 @@ PetscErrorCode MatFillEnd(Mat A, const Rows blocks[2])
 {
   PetscCall(ReturnArrays(A, blocks, true));
   return MatAssembleLocally(A);
-}
-
-PetscErrorCode MatGetWritableRows(Mat A, Rows blocks[2])
-{
-  return LendArrays(A, blocks);
 }
 
 PetscErrorCode MatRestoreWritableRows(Mat A, Rows blocks[2])

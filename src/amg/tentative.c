@@ -60,6 +60,7 @@ typedef struct {
   const NearNullSpace *fine;
   const Rows          *blocks;
   PetscLayout          points;
+  PetscMPIInt          rank;
   size_t               member_bytes;
   char                *remote; /* ascending */
   PetscInt             remote_count;
@@ -95,9 +96,7 @@ static PetscErrorCode SendMembers(Work *work)
     if (aggregate == NO_AGGREGATE || SideOf(work->aggregates, aggregate) == OWNED) continue;
     PetscCall(ListMakeRoom(&sent, count, work->member_bytes));
     RemoteMember *member = MemberAt(work, sent, count);
-    *member              = (RemoteMember){point, aggregate, TierOf(work->aggregates, point), 0};
-    PetscCall(PetscLayoutFindOwner(work->points, work->points->rstart + point, &owner));
-    member->rank = owner;
+    *member              = (RemoteMember){point, aggregate, TierOf(work->aggregates, point), work->rank};
     for (PetscInt i = 0; i < fine->point_size; i++)
       for (PetscInt vector = 0; vector < fine->vector_count; vector++)
         member->values[i * fine->vector_count + vector] = VectorValue(fine, point, i, vector);
@@ -141,12 +140,10 @@ static PetscErrorCode SortMembers(Work *work)
   const Aggregates *aggregates = work->aggregates;
   const PetscInt    own = work->fine->point_count, first = aggregates->layout->rstart;
   PetscInt          lower = 0, list_count, *lists;
-  PetscMPIInt       rank;
 
   PetscFunctionBegin;
   PetscCall(PetscIntMultError(aggregates->layout->n, TIER_COUNT, &list_count));
-  PetscCallMPI(MPI_Comm_rank(work->points->comm, &rank));
-  while (lower < work->remote_count && MemberAt(work, work->remote, lower)->rank < rank) lower++;
+  while (lower < work->remote_count && MemberAt(work, work->remote, lower)->rank < work->rank) lower++;
   PetscCall(PetscMalloc1(own + work->remote_count, &lists));
   for (PetscInt point = 0; point < own; point++) {
     const PetscInt aggregate = aggregates->of_vertex[point];
@@ -229,6 +226,7 @@ PetscErrorCode TentativeValues(PetscLayout points, const Aggregates *aggregates,
   PetscScalar *dense, *scratch;
 
   PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_rank(points->comm, &work.rank));
   if (points->size > 1) PetscCall(SendMembers(&work));
   PetscCall(SortMembers(&work));
   for (PetscInt aggregate = 0; aggregate < aggregates->layout->n; aggregate++)

@@ -4,9 +4,8 @@
 */
 #include <petsc/private/isimpl.h>
 
+#include "kernels/cpu/cpu.h"
 #include "mat/assembly/assembly.h"
-
-#define SPECIALISED static inline __attribute__((always_inline))
 
 enum {
   MAPPED_ON_STACK = 256 /* more than most elements have unknowns */

@@ -1,7 +1,6 @@
 /* The values of a product. The inner functions are compiled for each number of lanes and each depth. */
+#include "kernels/cpu/cpu.h"
 #include "sparse/product/pattern.h"
-
-#define SPECIALISED static inline __attribute__((always_inline))
 
 enum {
   TERMS_AHEAD = 8 /* the rows lie scattered, and seldom in the nearest caches */
@@ -65,7 +64,7 @@ typedef struct {
   PetscScalar products[QUEUE_CAPACITY];
 } Queue;
 
-/* Queues the rows from *term on, until the queue is full or a row is not short. Returns the number of entries. */
+/* Queues the rows from *next_term on, until the queue is full or a row is not short. Returns the number of entries. */
 static __attribute__((noinline)) size_t FillQueue(const RightFactor *factor, Terms terms,
                                                   const PetscScalar multipliers[], PetscInt *next_term,
                                                   Queue *restrict queue)
