@@ -57,6 +57,7 @@ PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere)
   seqaij_parent.replacements.setoption = mpiaij_parent.replacements.setoption = MatSetOption_DistDiag;
   seqaij_parent.replacements.productsetfromoptions                            = MatProductSetFromOptions_SeqDistDiag;
   mpiaij_parent.replacements.productsetfromoptions                            = MatProductSetFromOptions_MPIDistDiag;
+  mpiaij_parent.replacements.transpose                                        = MatTranspose_MPIDistDiag;
   distdiag_hooks.learn                                                        = MatLearnDenseProduct;
   distdiag_hooks.compose                                                      = MatAnswerProductQueries;
   /* PETSc adds matrices of two types in place only if they share this operation, so all AIJ must have ours or none. */

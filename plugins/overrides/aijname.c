@@ -5,6 +5,7 @@
 */
 #include <petsc/private/pcimpl.h>
 
+#include "base/workspace.h"
 #include "mat/aij.h"
 #include "mat/multigrid/levels.h"
 #include "overrides/overrides.h"
@@ -36,7 +37,10 @@ PetscErrorCode SetUpAsAij(PC pc, PetscErrorCode (*set_up)(PC))
 
 PetscErrorCode SetUpMultigrid(PC pc, PetscErrorCode (*set_up)(PC))
 {
-  PetscCall(set_up(pc));
+  WorkSpaceOpen();
+  const PetscErrorCode status = set_up(pc);
+  PetscCall(WorkSpaceClose());
+  PetscCall(status);
   return PCMGAdoptLevels(pc);
 }
 
@@ -49,7 +53,10 @@ PetscErrorCode SetUpGamg(PC pc, PetscErrorCode (*set_up)(PC))
   PetscFunctionBegin;
   PetscCall(PCGAMGGetType(pc, &kind));
   PetscCall(PetscStrcmp(kind, PCGAMGCLASSICAL, &is_classical));
-  PetscCall(is_classical ? SetUpAsAij(pc, set_up) : PCGAMGSetUpWithOurPhases(pc, set_up));
+  WorkSpaceOpen();
+  const PetscErrorCode status = is_classical ? SetUpAsAij(pc, set_up) : PCGAMGSetUpWithOurPhases(pc, set_up);
+  PetscCall(WorkSpaceClose());
+  PetscCall(status);
   PetscCall(PCMGAdoptLevels(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -145,6 +145,19 @@ static inline void *ProductContext(ProductArgument argument)
 /* In these, GAMG forms its aggregates and its tentative interpolation by the rules that plugins/pc/gamg follows. */
 #define GAMG_RULES_ARE_KNOWN (PETSC_VERSION_GE(3, 22, 0) && PETSC_VERSION_LT(3, 27, 0))
 
+/* The right-hand side of PETSc's estimates of eigenvalues. */
+#if PETSC_VERSION_GE(3, 23, 0)
+  #define KSPSetNoisy KSPSetNoisy_Private
+#else
+  #define KSPSetNoisy(matrix, vector) KSPSetNoisy_Private(vector)
+#endif
+
+#if PETSC_VERSION_GE(3, 26, 0)
+  #define GamgFiltersProlongator(gamg) ((gamg)->prolongator_filter > 0)
+#else
+  #define GamgFiltersProlongator(gamg) false
+#endif
+
 /* The options of one PetscOptionsBegin(). */
 #if PETSC_VERSION_GE(3, 23, 0)
 typedef struct _n_PetscOptionItems OptionItemsData;

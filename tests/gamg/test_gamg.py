@@ -23,6 +23,7 @@ class Hierarchy(unittest.TestCase):
         for layout, first, count in ((1, 1, 15), (2, 26, 18), ("2+1", 1, 4)):
             output = check(layout, "gamg/hierarchy", "-first_seed", first, "-seeds", count, "-info", ":mat")
             self.assertEqual(who_aggregated(output), {"nodeaware"} if IS_COVERED else set())
+            self.assertEqual("nodeaware smooths level" in output, IS_COVERED)
 
     @unittest.skipUnless(IS_COVERED, "on this PETSc, GAMG keeps its own phases")
     def test_the_view_is_the_same_whoever_aggregates(self):

@@ -144,7 +144,12 @@ static PetscErrorCode CheckDerivedMatrices(const Mat pair[2])
   for (int i = 0; i < 2; i++) PetscCall(MatDuplicate(pair[i], MAT_COPY_VALUES, &results[i]));
   PetscCall(Compare(results, PETSC_TRUE, "MatDuplicate"));
   for (int i = 0; i < 2; i++) PetscCall(MatTranspose(pair[i], MAT_INITIAL_MATRIX, &results[i]));
-  PetscCall(Compare(results, PETSC_TRUE, "MatTranspose"));
+  PetscCall(ExpectSameEntries(results[0], results[1], 0, "MatTranspose"));
+  for (int i = 0; i < 2; i++) {
+    PetscCall(MatScale(pair[i], 2));
+    PetscCall(MatTranspose(pair[i], MAT_REUSE_MATRIX, &results[i]));
+  }
+  PetscCall(Compare(results, PETSC_TRUE, "MatTranspose again"));
   for (int i = 0; i < 2; i++) {
     PetscCall(MatCreateSubMatrix(pair[i], rows, rows, MAT_INITIAL_MATRIX, &results[i]));
     PetscCall(MatCreateSubMatrices(pair[i], 1, &rows, &rows, MAT_INITIAL_MATRIX, &lists[i]));

@@ -101,19 +101,22 @@ static bool IsPlainBlock(Mat block)
          MatHasAijOperation(block, &seqaij_parent, productsetfromoptions);
 }
 
+bool MatHasPlainBlocks(Mat A)
+{
+  Mat blocks[2];
+
+  return MatDistDiagParent(A) && !MatMPIAIJGetBlocks(A, &blocks[0], &blocks[1], NULL) && IsPlainBlock(blocks[0]) &&
+         IsPlainBlock(blocks[1]);
+}
+
 PetscErrorCode MatProductHasPlainBlocks(Mat C, PetscBool *is_plain)
 {
   const Mat factors[]  = {C->product->A, C->product->B};
   int       everywhere = *is_plain;
 
   PetscFunctionBegin;
-  for (int i = 0; i < 2; i++) {
-    Mat blocks[2];
-
-    if (!everywhere || MatDistDiagBase(factors[i]) != &mpiaij_parent) continue;
-    PetscCall(MatMPIAIJGetBlocks(factors[i], &blocks[0], &blocks[1], NULL));
-    everywhere = MatDistDiagParent(factors[i]) && IsPlainBlock(blocks[0]) && IsPlainBlock(blocks[1]);
-  }
+  for (int i = 0; i < 2; i++)
+    if (everywhere && MatDistDiagBase(factors[i]) == &mpiaij_parent) everywhere = MatHasPlainBlocks(factors[i]);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)C)));
   *is_plain = (PetscBool)everywhere;
   PetscFunctionReturn(PETSC_SUCCESS);

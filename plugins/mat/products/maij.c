@@ -47,7 +47,7 @@ static PetscErrorCode SetUpExpanded(Mat C)
 {
   DistDiagSettings settings = MatDistDiagContext(C->product->A)->settings;
 
-  PetscCall(MatMatProductSetUp(C, &settings.halo));
+  PetscCall(MatMatProductSetUp(C, &settings.halo, NULL));
   settings.keeps_aij_name = PETSC_TRUE;
   return MatDistDiagAttach(C, &settings);
 }

@@ -192,7 +192,7 @@ static PetscErrorCode FindUsage(Mat C, const char step[], double started, RowExc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindPattern(Mat C, MatMatProduct *data, bool with_values)
+static PetscErrorCode FindPattern(Mat C, MatMatProduct *data, bool with_values, const PetscScalar scales[])
 {
   const bool          is_parallel = MatDistDiagBase(C) == &mpiaij_parent;
   const Mat           plain       = is_parallel ? PlainFactor(C->product) : NULL;
@@ -210,6 +210,7 @@ static PetscErrorCode FindPattern(Mat C, MatMatProduct *data, bool with_values)
   PetscCall(FetchedFactorSymbolic(C->product->B, plain ? &fetch : NULL, &numbers, &data->right));
   if (with_values) PetscCall(FetchedFactorNumeric(C->product->B, &data->right));
   PetscCall(BorrowFactors(C->product, data, true));
+  data->lefts[OWNED].scales = scales;
   PetscCall(StoreIfScalar(data, with_values, &last));
   if (transposed) PetscCall(FindRoute(transposed, SF_REDUCE, settings, &spares[1], &give_back));
   PetscCall(
@@ -255,7 +256,7 @@ static PetscErrorCode MatProductNumeric_DistDiag(Mat C)
   if (need == NEEDS_PATTERN) {
     PetscCall(PetscInfo(C, "A nonzero pattern has changed, so the symbolic phase runs again\n"));
     PetscCall(ResetProduct(data));
-    PetscCall(FindPattern(C, data, true));
+    PetscCall(FindPattern(C, data, true, NULL));
   }
   Usage       *usages[] = {data->right.fetch.usage, data->result.give_back.usage};
   const double started  = UsageClock(usages[0] ? usages[0] : usages[1]);
@@ -270,7 +271,7 @@ static PetscErrorCode MatMatMultNumeric_DistDiag(Mat A, Mat B, Mat C)
   return MatProductRunWithFactors(A, B, C, MatProductNumeric_DistDiag);
 }
 
-PetscErrorCode MatMatProductSetUp(Mat C, const HaloSettings *settings)
+PetscErrorCode MatMatProductSetUp(Mat C, const HaloSettings *settings, const PetscScalar scales[])
 {
   Mat_Product      *product       = C->product;
   const PetscLayout column_layout = product->B->cmap;
@@ -290,7 +291,7 @@ PetscErrorCode MatMatProductSetUp(Mat C, const HaloSettings *settings)
   PetscCall(PetscLayoutSetUp(C->rmap));
   PetscCall(PetscLayoutSetUp(C->cmap));
   /* MatMatMult() and its kin go straight on to the numeric phase. */
-  PetscCall(FindPattern(C, data, product->api_user));
+  PetscCall(FindPattern(C, data, product->api_user, scales));
   if (product->api_user) {
     data->valued[0] = MatVersionOf(product->A);
     data->valued[1] = MatVersionOf(product->B);

@@ -51,8 +51,9 @@ PetscErrorCode ResultSymbolic(Mat C, SparseProduct products[2], RightFactor *rig
 PetscErrorCode ResultNumeric(Mat C, SparseProduct products[2], ProductResult *result);
 PetscErrorCode ResultDestroy(ProductResult *result);
 
-/* matmat.c. Collective. The symbolic phase of a product that matmat_choice.c found to be ours. */
-PetscErrorCode MatMatProductSetUp(Mat C, const HaloSettings *settings);
+/* matmat.c. Collective. The symbolic phase of a product that matmat_choice.c found to be ours.
+   With scales, which serve this phase alone, A B becomes B + diag(scales) A B. */
+PetscErrorCode MatMatProductSetUp(Mat C, const HaloSettings *settings, const PetscScalar scales[]);
 
 /* The matrix that multiplies from the left as it is, and the one that does so transposed. Either may be NULL. */
 static inline Mat PlainFactor(const Mat_Product *product)

@@ -76,7 +76,7 @@ static PetscErrorCode MatProductSymbolic_DistDiag(Mat C)
   if (parent == &mpiaij_parent) PetscCall(MatProductHasPlainBlocks(C, &ours));
   if (ours) {
     PetscCall(PetscInfo(C, "nodeaware forms the product\n"));
-    PetscFunctionReturn(MatMatProductSetUp(C, GetSettings(C->product)));
+    PetscFunctionReturn(MatMatProductSetUp(C, GetSettings(C->product), NULL));
   }
   PetscCall(parent->ops.productsetfromoptions(C));
   PetscUseTypeMethod(C, productsymbolic);
@@ -103,4 +103,25 @@ PetscErrorCode MatProductSetFromOptions_SeqDistDiag(Mat C)
 PetscErrorCode MatProductSetFromOptions_MPIDistDiag(Mat C)
 {
   return ChooseRoutine(C, &mpiaij_parent);
+}
+
+PetscErrorCode MatSmoothIfOurs(Mat A, const PetscScalar scales[], Mat *P, bool *done)
+{
+  const AijParent *parent = MatDistDiagBase(A);
+  PetscBool        ours;
+  Mat              C;
+
+  PetscFunctionBegin;
+  PetscCall(MatProductCreate(A, *P, NULL, &C));
+  PetscCall(MatProductSetType(C, MATPRODUCT_AB));
+  C->product->api_user = PETSC_TRUE;
+  PetscCall(IsOurs(C, parent, &ours));
+  if (parent == &mpiaij_parent) PetscCall(MatProductHasPlainBlocks(C, &ours));
+  *done = ours;
+  if (!ours) PetscFunctionReturn(MatDestroy(&C));
+  PetscCall(MatMatProductSetUp(C, GetSettings(C->product), scales));
+  PetscCall(MatProductClear(C));
+  PetscCall(MatDestroy(P));
+  *P = C;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

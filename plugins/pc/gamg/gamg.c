@@ -16,7 +16,7 @@ typedef struct {
   struct _PCGAMGOps *stock;
   void              *set_up;
   GamgSettings       settings;
-  bool               covers_settings;
+  bool               covers_settings, covers_level;
   Mat                graph; /* of the level in hand, if that is covered */
 } Phases;
 
@@ -29,7 +29,7 @@ static PC_GAMG *GamgOf(PC pc)
 static bool PhasesArePetscs(const Phases *phases)
 {
   void   *functions[] = {(void *)phases->stock->creategraph, (void *)phases->stock->coarsen,
-                         (void *)phases->stock->prolongator};
+                         (void *)phases->stock->prolongator, (void *)phases->stock->optprolongator};
   Dl_info petsc, found;
 
   if (!dladdr(phases->set_up, &petsc)) return false;
@@ -61,13 +61,12 @@ static PetscErrorCode CreateGraph(PC pc, Mat A, Mat *graph)
 {
   const PC_GAMG *gamg   = GamgOf(pc);
   Phases        *phases = (Phases *)gamg->ops;
-  bool           covers;
   Mat            single;
 
   PetscFunctionBegin;
-  PetscCall(CoversLevel(pc, A, phases, &covers));
+  PetscCall(CoversLevel(pc, A, phases, &phases->covers_level));
   PetscCall(PetscLogEventBegin(petsc_gamg_setup_events[GAMG_GRAPH], 0, 0, 0, 0));
-  if (covers)
+  if (phases->covers_level)
     PetscCall(GamgCreateGraph(A, gamg->threshold[gamg->current_level], phases->settings.symmetrizes, &phases->graph));
   PetscCall(PetscLogEventEnd(petsc_gamg_setup_events[GAMG_GRAPH], 0, 0, 0, 0));
   if (MatDistDiagContext(A))
@@ -118,6 +117,32 @@ static PetscErrorCode CreateProlongator(PC pc, Mat A, PetscCoarsenData *lists, M
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Where PETSc's phase must run after all, it is spared a second estimate. */
+static PetscErrorCode SmoothProlongator(PC pc, Mat A, Mat *P)
+{
+  PC_MG          *mg      = pc->data;
+  PC_GAMG        *gamg    = GamgOf(pc);
+  Phases         *phases  = (Phases *)gamg->ops;
+  const PetscReal given[] = {gamg->emin, gamg->emax};
+  bool            done    = false;
+
+  PetscFunctionBegin;
+  if (!phases->covers_level || phases->settings.smoothing_steps <= 0 || GamgFiltersProlongator(gamg))
+    PetscFunctionReturn(phases->stock->optprolongator(pc, A, P));
+  PetscCall(PetscLogEventBegin(petsc_gamg_setup_events[GAMG_OPT], 0, 0, 0, 0));
+  if (gamg->emax <= 0) PetscCall(GamgEstimateSpectrum(pc, A, &gamg->emin, &gamg->emax));
+  mg->min_eigen_DinvA[gamg->current_level] = gamg->use_sa_esteig ? gamg->emin : 0;
+  mg->max_eigen_DinvA[gamg->current_level] = gamg->use_sa_esteig ? gamg->emax : 0;
+  if (gamg->emax > 0) PetscCall(GamgSmooth(A, gamg->emax, phases->settings.smoothing_steps, P, &done));
+  PetscCall(PetscLogEventEnd(petsc_gamg_setup_events[GAMG_OPT], 0, 0, 0, 0));
+  PetscCall(PetscInfo(A, "%s smooths level %" PetscInt_FMT "\n", done ? "nodeaware" : "PETSc", gamg->current_level));
+  const PetscErrorCode status = done ? PETSC_SUCCESS : phases->stock->optprolongator(pc, A, P);
+  gamg->emin                  = given[0];
+  gamg->emax                  = given[1];
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode PCGAMGSetUpWithOurPhases(PC pc, PetscErrorCode (*set_up)(PC))
 {
   PC_GAMG *gamg   = GamgOf(pc);
@@ -127,6 +152,7 @@ PetscErrorCode PCGAMGSetUpWithOurPhases(PC pc, PetscErrorCode (*set_up)(PC))
   if (!gamg->gamg_type_name || strcmp(gamg->gamg_type_name, PCGAMGAGG) != 0) PetscFunctionReturn(set_up(pc));
   phases.ops.creategraph      = CreateGraph;
   phases.ops.prolongator      = CreateProlongator;
+  phases.ops.optprolongator   = SmoothProlongator;
   gamg->ops                   = &phases.ops;
   const PetscErrorCode status = set_up(pc);
   gamg->ops                   = phases.stock;

@@ -9,7 +9,7 @@
 PetscErrorCode PCGAMGSetUpWithOurPhases(PC pc, PetscErrorCode (*set_up)(PC));
 
 typedef struct {
-  PetscInt  aggressive_levels, aggressive_distance;
+  PetscInt  aggressive_levels, aggressive_distance, smoothing_steps;
   PetscBool squares_graph, orders_by_degree, filters_in_place, symmetrizes;
 } GamgSettings;
 
@@ -27,3 +27,7 @@ PetscErrorCode GamgAggregate(Mat graph, const GamgSettings *settings, PetscInt l
 /* Collective. With no near null space, P has one zero for each point that lies in an aggregate. */
 PetscErrorCode GamgCreateTentative(Mat graph, const Aggregates *aggregates, const NearNullSpace *fine, Mat *P,
                                    PetscReal **coarse_vectors);
+
+/* gamg_smooth.c. Collective. The spectrum is that of A under Jacobi. The second replaces P, or leaves *done false. */
+PetscErrorCode GamgEstimateSpectrum(PC pc, Mat A, PetscReal *smallest, PetscReal *largest);
+PetscErrorCode GamgSmooth(Mat A, PetscReal largest, PetscInt steps, Mat *P, bool *done);

@@ -6,8 +6,9 @@
 /* The coarsener has options alone, under several prefixes. The others show matrices that our phases do not form. */
 static PetscErrorCode HasUncoveredOption(bool *has)
 {
-  const char *parts[] = {"mat_coarsen_", "misk_aggregation_view", "graph_view", "view_initial_prolongation",
-                         "-mat_view "};
+  const char *parts[] = {"mat_coarsen_",      "misk_aggregation_view",
+                         "graph_view",        "view_initial_prolongation",
+                         "view_prolongation", "-mat_view "};
   char       *options;
 
   PetscFunctionBegin;
@@ -43,6 +44,7 @@ PetscErrorCode GamgReadSettings(PC pc, PetscErrorCode (*set_from_options)(PC, Op
   PetscCall(set_from_options(pc, &items));
   items.next = head.next;
   *covered   = COPY_SETTING("-pc_gamg_aggressive_coarsening", aggressive_levels) &&
+             COPY_SETTING("-pc_gamg_agg_nsmooths", smoothing_steps) &&
              COPY_SETTING("-pc_gamg_aggressive_mis_k", aggressive_distance) &&
              COPY_SETTING("-pc_gamg_aggressive_square_graph", squares_graph) &&
              COPY_SETTING("-pc_gamg_mis_k_minimum_degree_ordering", orders_by_degree) &&

@@ -205,6 +205,16 @@ SPECIALISED const PetscScalar *LoadMultipliers(const int lanes, const LeftFactor
   return room;
 }
 
+SPECIALISED const PetscScalar *ScaleAndAddIdentity(const int lanes, const PetscScalar scales[], PetscInt row,
+                                                   Terms terms, const PetscScalar multipliers[], PetscScalar room[])
+{
+  for (PetscInt term = 0; term < terms.count; term++)
+    for (int lane = 0; lane < lanes; lane++)
+      room[term * lanes + lane] =
+          scales[row + lane] * multipliers[term * lanes + lane] + (terms.columns[term] == row + lane);
+  return room;
+}
+
 /* Leaves the sums as the next multipliers. */
 SPECIALISED Terms Drain(const int lanes, Accumulator *from, PetscScalar multipliers[])
 {
@@ -249,6 +259,8 @@ SPECIALISED void Accumulate(const int lanes, const bool lists, Work *work, Petsc
   Terms                terms       = LeftFactorTerms(product->left, group, row, work->room);
   const PetscScalar   *multipliers = LoadMultipliers(lanes, product->left, group, row, work->multipliers);
 
+  if (product->left->scales)
+    multipliers = ScaleAndAddIdentity(lanes, product->left->scales, row, terms, multipliers, work->multipliers);
   if (product->middle) {
     ColumnSetClear(&work->between.set);
     if (lanes > 1 && product->left->is_interlaced)

@@ -7,9 +7,25 @@ PetscErrorCode PatternBuilderCreate(PetscInt row_count, PetscInt owned_width, Pr
 {
   *pattern = (ProductPattern){0};
   *builder = (PatternBuilder){.pattern = pattern, .owned_width = owned_width};
-  PetscCall(PetscMalloc3(row_count, &pattern->places, row_count, &pattern->lengths[OWNED], row_count,
-                         &pattern->lengths[GHOST]));
+  for (ScratchKind kind = 0; kind < SCRATCH_KINDS; kind++) pattern->scratch[kind] = ScratchTake(kind);
+  PetscCall(ScratchReserve(&pattern->scratch[SCRATCH_ROWS],
+                           ((size_t)row_count + 1) * (sizeof(size_t) + 2 * sizeof(PetscInt))));
+  pattern->places         = pattern->scratch[SCRATCH_ROWS].memory;
+  pattern->lengths[OWNED] = (PetscInt *)(pattern->places + row_count);
+  pattern->lengths[GHOST] = pattern->lengths[OWNED] + row_count;
   return SortBitsCreate(owned_width, &builder->bits);
+}
+
+static PetscErrorCode Grow(PatternBuilder *builder, size_t capacity)
+{
+  ProductPattern *pattern = builder->pattern;
+
+  builder->capacity = capacity;
+  PetscCall(ScratchReserve(&pattern->scratch[SCRATCH_COLUMNS], capacity * sizeof(PetscInt)));
+  if (builder->sums) PetscCall(ScratchReserve(&pattern->scratch[SCRATCH_VALUES], capacity * sizeof(PetscScalar)));
+  pattern->columns = pattern->scratch[SCRATCH_COLUMNS].memory;
+  pattern->values  = builder->sums ? pattern->scratch[SCRATCH_VALUES].memory : NULL;
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode PatternBuilderStore(PatternBuilder *builder, PetscInt row, const ColumnSet *set)
@@ -18,11 +34,7 @@ PetscErrorCode PatternBuilderStore(PatternBuilder *builder, PetscInt row, const 
   const PetscInt  count   = (PetscInt)set->count;
   PetscInt        owned = 0, rest = count;
 
-  if (builder->used + set->count >= builder->capacity) {
-    builder->capacity = 2 * (builder->used + set->count) + 1;
-    PetscCall(PetscRealloc(builder->capacity * sizeof(PetscInt), &pattern->columns));
-    if (builder->sums) PetscCall(PetscRealloc(builder->capacity * sizeof(PetscScalar), &pattern->values));
-  }
+  if (builder->used + set->count >= builder->capacity) PetscCall(Grow(builder, 2 * (builder->used + set->count) + 1));
   PetscInt *columns = pattern->columns + builder->used;
   for (PetscInt i = 0; i < count; i++) {
     if (set->columns[i] < builder->owned_width) columns[owned++] = set->columns[i];
@@ -47,7 +59,6 @@ PetscErrorCode PatternBuilderDestroy(PatternBuilder *builder)
 
 PetscErrorCode ProductPatternDestroy(ProductPattern *pattern)
 {
-  PetscCall(PetscFree3(pattern->places, pattern->lengths[OWNED], pattern->lengths[GHOST]));
-  PetscCall(PetscFree(pattern->values));
-  return PetscFree(pattern->columns);
+  for (ScratchKind kind = 0; kind < SCRATCH_KINDS; kind++) PetscCall(ScratchGiveBack(kind, &pattern->scratch[kind]));
+  return PETSC_SUCCESS;
 }

@@ -5,6 +5,7 @@
 */
 #pragma once
 
+#include "base/workspace.h"
 #include "sparse/pair.h"
 
 enum {
@@ -31,6 +32,8 @@ typedef struct {
   PetscInt *starts, *columns, *places;
   /* Each lane has its own unknown of a point, as under MATMAIJ. The columns name the first lane's. */
   bool is_interlaced;
+  /* With these the factor is I + diag(scales) rows, and its rows must store their diagonal entries. */
+  const PetscScalar *scales;
 } LeftFactor;
 
 /* A row is that of `own`, if that has so many, together with that of `border`, which may be absent. */
@@ -59,7 +62,8 @@ typedef struct {
   PetscInt    *lengths[2];
   size_t      *places; /* of each row in `columns` */
   PetscInt    *columns;
-  PetscScalar *values; /* beside the columns, or NULL */
+  PetscScalar *values;                 /* beside the columns, or NULL */
+  Scratch      scratch[SCRATCH_KINDS]; /* holds the arrays above */
 } ProductPattern;
 
 /* A P, for P' A P with one unknown a point. Passing a row of P' through A and P would reach few entries in each of many

@@ -5,9 +5,8 @@
 static PetscErrorCode TakeRows(PetscInt count, ProductPattern *pattern, Rows *rows)
 {
   PetscFunctionBegin;
-  *rows            = (Rows){count, NULL, pattern->columns, pattern->values};
-  pattern->columns = NULL;
-  pattern->values  = NULL;
+  *rows = (Rows){count, NULL, pattern->scratch[SCRATCH_COLUMNS].memory, pattern->scratch[SCRATCH_VALUES].memory};
+  pattern->scratch[SCRATCH_COLUMNS] = pattern->scratch[SCRATCH_VALUES] = (Scratch){0};
   PetscCall(PetscMalloc1(count + 1, &rows->starts));
   rows->starts[0] = 0;
   for (PetscInt row = 0; row < count; row++)
