@@ -50,7 +50,7 @@ $(CHECKING): $(call objects,$(wildcard tests/device/checking/*.c))
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(LINK) -shared $^ $(PETSC_LIBS) -lm -o $@
 
-$(KERNEL_CHECKS): $(wildcard tests/device/kernels/*.c) src/kernels/reference/reference.c $(DEVICE_INPUTS)
+$(KERNEL_CHECKS): $(wildcard tests/device/kernels/*.c) $(wildcard src/kernels/reference/*.c) $(DEVICE_INPUTS)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(DEVICE_COMPILE) $(LDFLAGS) $(filter %.c,$^) -ldl -lm -o $@
 

@@ -28,7 +28,7 @@ static PetscErrorCode DestroyContext(ContainerArgument argument)
 
   PetscFunctionBegin;
   PetscCall(SparseBlockDestroy(&context->block));
-  if (context->derived) PetscCall(context->reset_derived(context->derived));
+  if (context->derived) PetscCall(context->reset_derived(context->derived, CHANGED_PATTERN));
   PetscCall(PetscFree(context->derived));
   if (context->reassembly) PetscCall(context->destroy_reassembly(context->reassembly));
   PetscCall(HaloReset(&context->halo));

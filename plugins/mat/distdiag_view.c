@@ -47,6 +47,9 @@ static PetscErrorCode ViewBlock(Mat A, Mat part, const char title[], PetscViewer
                    100 * (double)total.entries[format] / entries);
     total.entries[format] = 0;
   }
+  if (total.dropped_zeros)
+    (void)snprintf(shares + strlen(shares), sizeof(shares) - strlen(shares), "%szeros left out %.1f%%",
+                   *shares ? ", " : "", 100 * (double)total.dropped_zeros / entries);
   PetscCall(PetscViewerASCIIPrintf(viewer, "  %s: %s; %.2f bytes per entry; extra memory %.1f%% of AIJ's\n", title,
                                    shares, (double)total.traffic_bytes / entries,
                                    100 * (double)total.packed_bytes / (double)total.aij_bytes));

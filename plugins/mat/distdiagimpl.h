@@ -65,7 +65,7 @@ typedef struct {
   PetscBool    pattern_rebuilt, is_block;
   PetscBool    announces_writes; /* to arrays that it was lent */
   void        *derived;          /* a part's copy of the values: reset when they change, and freed with the context */
-  PetscErrorCode (*reset_derived)(void *derived);
+  PetscErrorCode (*reset_derived)(void *derived, SparseChange change);
 
   /* Parallel matrices */
   Halo halo;
@@ -117,9 +117,12 @@ static inline bool MatDistDiagRunsKernels(Mat A)
 }
 
 /* seqdistdiag.c and mpidistdiag.c */
-void           MatSetOps_SeqDistDiag(struct _MatOps *ops);
-void           MatSetOps_MPIDistDiag(struct _MatOps *ops);
-MatGetSplitFn  MatGetSplit_SeqDistDiag, MatGetSplit_MPIDistDiag;
+void          MatSetOps_SeqDistDiag(struct _MatOps *ops);
+void          MatSetOps_MPIDistDiag(struct _MatOps *ops);
+MatGetSplitFn MatGetSplit_SeqDistDiag, MatGetSplit_MPIDistDiag;
+/* For a product from x to y. These give one of the two above if it is still our own on this rank, and otherwise NULL. */
+MatGetSplitFn *MatGetOwnSplit_SeqDistDiag(Mat A);
+PetscErrorCode MatGetOwnSplit_MPIDistDiag(Mat A, Vec x, Vec y, MatGetSplitFn **get_split);
 PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block);  /* NULL for another type */
 PetscErrorCode MatSeqAIJCreateCsrBlock(Mat A, SparseBlock **block); /* a stand-in that never packs */
 PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A);
@@ -129,8 +132,19 @@ PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A);
 PetscErrorCode MatSplitMultiply(const MatSplit *split, Product product);
 PetscErrorCode MatDistDiagMultiply(Mat A, MatGetSplitFn *get_split, ProductKind kind, Vec x, Vec addend, Vec y);
 PetscErrorCode MatMPIDistDiagMultiplyBlockwise(Mat A, ProductKind kind, Vec x, Vec addend, Vec y);
-/* r = b - A x in one pass, if the matrix's product is still our own. */
-PetscErrorCode MatDistDiagResidual(Mat A, MatGetSplitFn *get_split, bool is_own, Vec b, Vec x, Vec r);
+PetscErrorCode MatResidual_DistDiag(Mat A, Vec b, Vec x, Vec r);
+/* The addend may be NULL, or y. */
+PetscErrorCode ProductGetArrays(const MemorySpace *space, Vec x, Vec addend, Vec y, Product *product);
+PetscErrorCode ProductRestoreArrays(const MemorySpace *space, Vec x, Vec addend, Vec y, Product *product);
+
+typedef struct {
+  Vec b, inverse_diagonal, current;
+  Vec next;     /* holds the previous iterate at first */
+  Vec residual; /* is not touched */
+} JacobiVectors;
+
+/* The step has only its factors. A rank that is left with *done false goes on to MatResidual() into that vector. */
+PetscErrorCode MatDistDiagJacobiStep(Mat A, JacobiStep step, JacobiVectors vectors, bool *done);
 
 /* placement.c */
 const Placement *ExecutorPlacement(const Executor *executor);

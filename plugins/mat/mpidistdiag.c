@@ -117,7 +117,7 @@ static PetscErrorCode MatMultTranspose_MPIDistDiag(Mat A, Vec x, Vec y)
 }
 
 /* A rank that takes two passes does the same collective work as one that takes one. */
-static PetscErrorCode MatResidual_MPIDistDiag(Mat A, Vec b, Vec x, Vec r)
+PetscErrorCode MatGetOwnSplit_MPIDistDiag(Mat A, Vec x, Vec y, MatGetSplitFn **get_split)
 {
   Mat_DistDiag *context = MatDistDiagContext(A);
   bool          ours    = false;
@@ -125,10 +125,10 @@ static PetscErrorCode MatResidual_MPIDistDiag(Mat A, Vec b, Vec x, Vec r)
   PetscFunctionBegin;
   if (context && A->assembled) {
     PetscCall(VecAgreeOnNodeSums(x, A->rmap->size));
-    PetscCall(VecAgreeOnNodeSums(r, A->rmap->size));
+    PetscCall(VecAgreeOnNodeSums(y, A->rmap->size));
     PetscCall(BlocksMultiplyAsOurs(A, context, PRODUCT_PLAIN, false, &ours));
   }
-  PetscCall(MatDistDiagResidual(A, MatGetSplit_MPIDistDiag, ours && A->ops->mult == MatMult_MPIDistDiag, b, x, r));
+  *get_split = ours && A->ops->mult == MatMult_MPIDistDiag ? MatGetSplit_MPIDistDiag : NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -165,7 +165,7 @@ void MatSetOps_MPIDistDiag(struct _MatOps *ops)
   ops->multadd          = MatMultAdd_MPIDistDiag;
   ops->multtranspose    = MatMultTranspose_MPIDistDiag;
   ops->multtransposeadd = MatMultTransposeAdd_MPIDistDiag;
-  ops->residual         = MatResidual_MPIDistDiag;
+  ops->residual         = MatResidual_DistDiag;
   ops->sor              = MatSOR_MPIDistDiag;
   ops->assemblyend      = MatAssemblyEnd_MPIDistDiag;
 }

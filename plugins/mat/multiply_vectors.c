@@ -13,7 +13,11 @@ PetscErrorCode MatSplitMultiply(const MatSplit *split, Product product)
   PetscCall(ScatterBegin(scatter, fetch));
   PetscCall(SparseBlockMultiply(split->diagonal, product));
   PetscCall(ScatterEnd(scatter, fetch));
-  PetscCall(SparseBlockMultiply(split->off_diagonal, (Product){ghosts, product.y, product.y, product.subtracts}));
+  if (!product.step)
+    PetscFunctionReturn(
+        SparseBlockMultiply(split->off_diagonal, (Product){ghosts, product.y, product.y, product.subtracts, NULL}));
+  const JacobiStep rest = {product.y, product.y, product.step->inverse_diagonal, 1, 0, product.step->weight};
+  PetscCall(SparseBlockMultiply(split->off_diagonal, (Product){ghosts, NULL, product.y, true, &rest}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -33,11 +37,27 @@ static PetscErrorCode MatSplitMultiplyTransposed(const MatSplit *split, Product 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Multiply(Mat A, MatGetSplitFn *get_split, ProductKind kind, Vec x, Vec addend, bool subtracts,
-                               Vec y)
+PetscErrorCode ProductGetArrays(const MemorySpace *space, Vec x, Vec addend, Vec y, Product *product)
 {
-  const Access  access  = addend == y ? ACCESS_UPDATE : ACCESS_WRITE;
-  Product       product = {.subtracts = subtracts};
+  PetscCall(space->get_array(x, ACCESS_READ, (PetscScalar **)&product->x));
+  if (addend && addend != y) PetscCall(space->get_array(addend, ACCESS_READ, (PetscScalar **)&product->addend));
+  PetscCall(space->get_array(y, addend == y || product->step ? ACCESS_UPDATE : ACCESS_WRITE, &product->y));
+  if (addend == y) product->addend = product->y;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode ProductRestoreArrays(const MemorySpace *space, Vec x, Vec addend, Vec y, Product *product)
+{
+  PetscCall(space->restore_array(y, addend == y || product->step ? ACCESS_UPDATE : ACCESS_WRITE, &product->y));
+  if (addend && addend != y) PetscCall(space->restore_array(addend, ACCESS_READ, (PetscScalar **)&product->addend));
+  return space->restore_array(x, ACCESS_READ, (PetscScalar **)&product->x);
+}
+
+/* A step gets its iterates here. */
+static PetscErrorCode Multiply(Mat A, MatGetSplitFn *get_split, ProductKind kind, Vec x, Vec addend, bool subtracts,
+                               JacobiStep *step, Vec y)
+{
+  Product       product = {.subtracts = subtracts, .step = step};
   Mat_DistDiag *context = MatDistDiagContext(A);
   MatSplit      split;
   Usage        *usage;
@@ -46,35 +66,61 @@ static PetscErrorCode Multiply(Mat A, MatGetSplitFn *get_split, ProductKind kind
   PetscCall(MatDistDiagGetUsage(A, kind, 1, &usage));
   const MemorySpace *space   = context->placement->space;
   const double       started = UsageClock(usage);
-  PetscCall(space->get_array(x, ACCESS_READ, (PetscScalar **)&product.x));
-  if (addend && addend != y) PetscCall(space->get_array(addend, ACCESS_READ, (PetscScalar **)&product.addend));
-  PetscCall(space->get_array(y, access, &product.y));
-  if (addend == y) product.addend = product.y;
+  PetscCall(ProductGetArrays(space, x, addend, y, &product));
+  if (step) {
+    step->current  = product.x;
+    step->previous = step->of_previous == 0 ? product.x : product.y;
+  }
   PetscCall(get_split(A, &split));
   PetscCall((kind == PRODUCT_TRANSPOSED ? MatSplitMultiplyTransposed : MatSplitMultiply)(&split, product));
-  PetscCall(space->restore_array(y, access, &product.y));
-  if (addend && addend != y) PetscCall(space->restore_array(addend, ACCESS_READ, (PetscScalar **)&product.addend));
-  PetscCall(space->restore_array(x, ACCESS_READ, (PetscScalar **)&product.x));
+  PetscCall(ProductRestoreArrays(space, x, addend, y, &product));
   PetscCall(MatDistDiagRecordCall(A, kind, usage, started));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode MatDistDiagMultiply(Mat A, MatGetSplitFn *get_split, ProductKind kind, Vec x, Vec addend, Vec y)
 {
-  return Multiply(A, get_split, kind, x, addend, false, y);
+  return Multiply(A, get_split, kind, x, addend, false, NULL, y);
 }
 
-PetscErrorCode MatDistDiagResidual(Mat A, MatGetSplitFn *get_split, bool is_own, Vec b, Vec x, Vec r)
+/* Gives NULL unless r = b - A x can take one pass. Whatever is amiss goes the long way to its error. */
+static PetscErrorCode FindOnePass(Mat A, Vec b, Vec x, Vec r, MatGetSplitFn **get_split)
 {
-  const PetscInt rows    = A->rmap->n;
-  Mat_DistDiag  *context = MatDistDiagContext(A);
+  const PetscInt rows = A->rmap->n;
+
+  if (MatDistDiagBase(A) == &mpiaij_parent) PetscCall(MatGetOwnSplit_MPIDistDiag(A, x, r, get_split));
+  else *get_split = MatGetOwnSplit_SeqDistDiag(A);
+  if (*get_split && !(MatDistDiagContext(A)->placement->subtracts && A->assembled && !A->factortype && r != x &&
+                      r != b && x->map->n == A->cmap->n && b->map->n == rows && r->map->n == rows))
+    *get_split = NULL;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MatResidual_DistDiag(Mat A, Vec b, Vec x, Vec r)
+{
+  MatGetSplitFn *get_split;
 
   PetscFunctionBegin;
-  /* MatResidual() checks nothing, so whatever is amiss goes the long way to its error. */
-  if (is_own && context && context->placement->subtracts && A->assembled && !A->factortype && r != x && r != b &&
-      x->map->n == A->cmap->n && b->map->n == rows && r->map->n == rows)
-    PetscFunctionReturn(Multiply(A, get_split, PRODUCT_PLAIN, x, b, true, r));
+  PetscCall(FindOnePass(A, b, x, r, &get_split));
+  if (get_split) PetscFunctionReturn(Multiply(A, get_split, PRODUCT_PLAIN, x, b, true, NULL, r));
   PetscCall(MatMult(A, x, r));
   PetscCall(VecAYPX(r, -1, b));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatDistDiagJacobiStep(Mat A, JacobiStep step, JacobiVectors vectors, bool *done)
+{
+  MatGetSplitFn *get_split;
+
+  PetscFunctionBegin;
+  PetscCall(FindOnePass(A, vectors.b, vectors.current, vectors.residual, &get_split));
+  *done = get_split && A->rmap->n == A->cmap->n;
+  if (!*done) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscLogEventBegin(MAT_Mult, A, vectors.current, vectors.next, 0));
+  PetscCall(VecGetArrayRead(vectors.inverse_diagonal, &step.inverse_diagonal));
+  PetscCall(Multiply(A, get_split, PRODUCT_PLAIN, vectors.current, vectors.b, true, &step, vectors.next));
+  PetscCall(VecRestoreArrayRead(vectors.inverse_diagonal, &step.inverse_diagonal));
+  PetscCall(PetscLogFlops(6.0 * (double)A->rmap->n));
+  PetscCall(PetscLogEventEnd(MAT_Mult, A, vectors.current, vectors.next, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -15,18 +15,18 @@ static PetscErrorCode UpdateBlock(Mat A, Mat_DistDiag *context)
   if (context->block && !context->pattern_rebuilt && MatVersionIsCurrent(context->version, A))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatSeqAIJGetCsr(A, &csr));
-  if (context->derived) PetscCall(context->reset_derived(context->derived));
   const bool      sees_assembly = A->ops->assemblyend == MatAssemblyEnd_SeqDistDiag;
   const PetscBool same_pattern =
       (PetscBool)(context->block && sees_assembly && !context->pattern_rebuilt &&
                   context->version.id == ((PetscObject)A)->id && context->version.nonzero_state == A->nonzerostate &&
                   context->csr.columns == csr.columns && context->csr.column_count == csr.column_count);
+  const SparseChange change = same_pattern ? CHANGED_VALUES : CHANGED_PATTERN;
+  if (context->derived) PetscCall(context->reset_derived(context->derived, change));
   if (!context->block)
     PetscCall(SparseBlockCreate(context->settings.executor, (SparseFormat)context->settings.format, &context->block));
   /* AIJ counts no allocation for arrays that the program lent it, as in MatCreateSeqAIJWithArrays(). */
   PetscCall(seqaij_parent.ops.getinfo(A, MAT_LOCAL, &info));
-  PetscCall(SparseBlockUpdate(context->block, &csr, same_pattern ? CHANGED_VALUES : CHANGED_PATTERN,
-                              info.nz_allocated == 0 && !context->announces_writes));
+  PetscCall(SparseBlockUpdate(context->block, &csr, change, info.nz_allocated == 0 && !context->announces_writes));
   context->csr             = csr;
   context->version         = MatVersionOf(A);
   context->pattern_rebuilt = PETSC_FALSE;
@@ -72,9 +72,9 @@ static PetscErrorCode MatMult_SeqDistDiag(Mat A, Vec x, Vec y)
   return MatDistDiagMultiply(A, MatGetSplit_SeqDistDiag, PRODUCT_PLAIN, x, NULL, y);
 }
 
-static PetscErrorCode MatResidual_SeqDistDiag(Mat A, Vec b, Vec x, Vec r)
+MatGetSplitFn *MatGetOwnSplit_SeqDistDiag(Mat A)
 {
-  return MatDistDiagResidual(A, MatGetSplit_SeqDistDiag, A->ops->mult == MatMult_SeqDistDiag, b, x, r);
+  return MatDistDiagContext(A) && A->ops->mult == MatMult_SeqDistDiag ? MatGetSplit_SeqDistDiag : NULL;
 }
 
 static PetscErrorCode MatMultTransposeAdd_SeqDistDiag(Mat A, Vec x, Vec addend, Vec y)
@@ -117,6 +117,6 @@ void MatSetOps_SeqDistDiag(struct _MatOps *ops)
   ops->multadd          = MatMultAdd_SeqDistDiag;
   ops->multtranspose    = MatMultTranspose_SeqDistDiag;
   ops->multtransposeadd = MatMultTransposeAdd_SeqDistDiag;
-  ops->residual         = MatResidual_SeqDistDiag;
+  ops->residual         = MatResidual_DistDiag;
   ops->assemblyend      = MatAssemblyEnd_SeqDistDiag;
 }

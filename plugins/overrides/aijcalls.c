@@ -36,18 +36,12 @@ static PetscErrorCode MatSetType_DistDiag(Mat A, MatType type)
 /* Each call reaches the libraries that were loaded since the last. */
 static PetscErrorCode Redirect(void)
 {
-  static pthread_mutex_t    lock = PTHREAD_MUTEX_INITIALIZER;
-  static unsigned long long objects;
+  static const Redirection calls[] = {
+      {"MatSetType", (AnyFunction)MatSetType_DistDiag, &set_type},
+      {"MatAIJGetLocalMat", (AnyFunction)MatAIJGetLocalMat_DistDiag, &get_local_matrix}};
+  static Redirections all = {calls, PETSC_STATIC_ARRAY_LENGTH(calls), 0};
 
-  (void)pthread_mutex_lock(&lock);
-  if (objects != CountLoadedObjects()) {
-    objects          = CountLoadedObjects();
-    set_type         = (PetscErrorCode(*)(Mat, MatType))FindOriginalFunction("MatSetType");
-    get_local_matrix = (PetscErrorCode(*)(Mat, Mat *))FindOriginalFunction("MatAIJGetLocalMat");
-    if (set_type) RebindFunction("MatSetType", (AnyFunction)MatSetType_DistDiag);
-    if (get_local_matrix) RebindFunction("MatAIJGetLocalMat", (AnyFunction)MatAIJGetLocalMat_DistDiag);
-  }
-  (void)pthread_mutex_unlock(&lock);
+  RedirectFunctions(&all);
   return PETSC_SUCCESS;
 }
 

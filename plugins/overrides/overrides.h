@@ -19,3 +19,13 @@ PetscErrorCode MatQuasiNewtonAvoidPencils(Mat B);
 
 /* aijcalls.c */
 PetscErrorCode RedirectAijCallsWhenNeeded(void);
+
+/* veccalls.c. Each call reaches the libraries that were loaded since the last. */
+PetscErrorCode RedirectVecCalls(void);
+
+/* pbjacobi.c */
+PetscErrorCode SetUpPointBlockJacobi(PC pc, PetscErrorCode (*set_up)(PC));
+
+/* smoothers.c */
+PetscErrorCode KSPChebyshevFuseSteps(KSP ksp);
+PetscErrorCode KSPRichardsonFuseSteps(KSP ksp);

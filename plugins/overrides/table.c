@@ -1,10 +1,11 @@
 /* Every type of PETSc's that we wrap. Our constructor takes the place of PETSc's in its list, and calls it. */
 #include <dlfcn.h>
 #include <petsc/private/dmimpl.h>
+#include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
 
 #include "base/rebind.h"
-#include "mat/distdiagimpl.h"
+#include "mat/blocked/blocked.h"
 #include "mat/factor/incomplete.h"
 #include "overrides/overrides.h"
 #include "register.h"
@@ -38,7 +39,27 @@ typedef PetscErrorCode GetFactorFn(Mat, MatFactorType, Mat *);
   }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static bool replaces_aij;
+static bool          replaces_aij, replaces_vectors;
+static struct _DMOps grid_ops;
+
+static PetscErrorCode DMCreateMatrix_Grid(DM da, Mat *A)
+{
+  return DMDACreateMatrixDirectly(da, grid_ops.creatematrix, replaces_aij, A);
+}
+
+static PetscErrorCode DMCreateInterpolation_Grid(DM coarse, DM fine, Mat *P, Vec *scale)
+{
+  PetscCall(grid_ops.createinterpolation(coarse, fine, P, scale));
+  return MatMAIJUseKernels(*P);
+}
+
+static PetscErrorCode WrapGrid(DM da)
+{
+  grid_ops                     = *da->ops;
+  da->ops->creatematrix        = DMCreateMatrix_Grid;
+  da->ops->createinterpolation = DMCreateInterpolation_Grid;
+  return PETSC_SUCCESS;
+}
 
 WRAP(Vec, Seq, VecFollowExecutor)
 WRAP(Vec, MPI, VecFollowExecutor)
@@ -49,7 +70,15 @@ WRAP_OPERATION(PC, TFS, setup, (PC pc), SetUpAsAij(pc, inner_TFS))
 WRAP_OPERATION(PC, CP, setup, (PC pc), SetUpAsAij(pc, inner_CP))
 WRAP_OPERATION(PC, GAMG, setup, (PC pc), SetUpGamg(pc, inner_GAMG))
 WRAP_OPERATION(PC, MG, setup, (PC pc), SetUpMultigrid(pc, inner_MG))
-WRAP_OPERATION(DM, DA, creatematrix, (DM da, Mat *A), DMDACreateMatrixDirectly(da, inner_DA, replaces_aij, A))
+WRAP_OPERATION(PC, PBJacobi, setup, (PC pc), SetUpPointBlockJacobi(pc, inner_PBJacobi))
+WRAP(KSP, Chebyshev, KSPChebyshevFuseSteps)
+WRAP(KSP, Richardson, KSPRichardsonFuseSteps)
+WRAP(DM, DA, WrapGrid)
+WRAP(Mat, BAIJ, MatSeqBAIJUseKernels)
+WRAP(Mat, SBAIJ, MatSeqSBAIJUseKernels)
+WRAP_OPERATION(Mat, MPISBAIJ, sor,
+               (Mat A, Vec b, PetscReal omega, MatSORType type, PetscReal shift, PetscInt outer, PetscInt inner, Vec x),
+               MatSymmetricSORInParallel(A, inner_MPISBAIJ, b, omega, type, shift, outer, inner, x))
 WRAP(Mat, DFP, MatQuasiNewtonAvoidPencils)
 WRAP(Mat, DDFP, MatQuasiNewtonAvoidPencils)
 WRAP(Mat, BFGS, MatQuasiNewtonAvoidPencils)
@@ -64,6 +93,7 @@ WRAP(Mat, DiagBroyden, MatQuasiNewtonAvoidPencils)
 
 static PetscErrorCode Create_SeqAIJ(Mat A)
 {
+  if (replaces_vectors) PetscCall(RedirectVecCalls());
   return MatDistDiagDerive(A, &seqaij_parent, PETSC_TRUE);
 }
 
@@ -72,13 +102,17 @@ static PetscErrorCode Create_MPIAIJ(Mat A)
   return MatDistDiagDerive(A, &mpiaij_parent, PETSC_TRUE);
 }
 
-static GetFactorFn *get_ilu, *get_icc;
+#define WRAP_FACTOR(type)                                                                                              \
+  static GetFactorFn   *ilu_##type, *icc_##type;                                                                       \
+  static PetscErrorCode GetFactor_##type(Mat A, MatFactorType kind, Mat *F)                                            \
+  {                                                                                                                    \
+    PetscCall((kind == MAT_FACTOR_ILU ? ilu_##type : icc_##type)(A, kind, F));                                         \
+    return MatDistDiagAdoptFactor(A, kind, *F);                                                                        \
+  }
 
-static PetscErrorCode GetFactor(Mat A, MatFactorType kind, Mat *F)
-{
-  PetscCall((kind == MAT_FACTOR_ILU ? get_ilu : get_icc)(A, kind, F));
-  return MatDistDiagAdoptFactor(A, kind, *F);
-}
+WRAP_FACTOR(AIJ)
+WRAP_FACTOR(BAIJ)
+WRAP_FACTOR(SBAIJ)
 
 typedef enum {
   ALWAYS,     /* the wrapper does nothing until it meets one of our objects */
@@ -105,8 +139,14 @@ static const Override overrides[] = {
     /* VECSTANDARD's constructor goes on to one of these two. */
     {&VecList, VECSEQ, VECTORS, WRAPPER(Seq)},
     {&VecList, VECMPI, VECTORS, WRAPPER(MPI)},
-    {NULL, MATSEQAIJ, ALWAYS, .wrapper = (AnyFunction)GetFactor, .stock = &get_ilu, MAT_FACTOR_ILU},
-    {NULL, MATSEQAIJ, ALWAYS, .wrapper = (AnyFunction)GetFactor, .stock = &get_icc, MAT_FACTOR_ICC},
+    {&MatList, MATSEQBAIJ, EVERYWHERE, WRAPPER(BAIJ)},
+    {&MatList, MATSEQSBAIJ, EVERYWHERE, WRAPPER(SBAIJ)},
+    {&MatList, MATMPISBAIJ, EVERYWHERE, WRAPPER(MPISBAIJ)},
+    {NULL, MATSEQAIJ, ALWAYS, .wrapper = (AnyFunction)GetFactor_AIJ, .stock = &ilu_AIJ, MAT_FACTOR_ILU},
+    {NULL, MATSEQAIJ, ALWAYS, .wrapper = (AnyFunction)GetFactor_AIJ, .stock = &icc_AIJ, MAT_FACTOR_ICC},
+    {NULL, MATSEQBAIJ, ALWAYS, .wrapper = (AnyFunction)GetFactor_BAIJ, .stock = &ilu_BAIJ, MAT_FACTOR_ILU},
+    {NULL, MATSEQBAIJ, ALWAYS, .wrapper = (AnyFunction)GetFactor_BAIJ, .stock = &icc_BAIJ, MAT_FACTOR_ICC},
+    {NULL, MATSEQSBAIJ, ALWAYS, .wrapper = (AnyFunction)GetFactor_SBAIJ, .stock = &icc_SBAIJ, MAT_FACTOR_ICC},
     {&MatColoringList, MATCOLORINGJP, ALWAYS, WRAPPER(JP)},
     {&MatColoringList, MATCOLORINGGREEDY, ALWAYS, WRAPPER(Greedy)},
     /* ILU shifts a zero pivot in another way for other names than AIJ's, and so changes the iterations. */
@@ -115,6 +155,9 @@ static const Override overrides[] = {
     {&PCList, PCCP, ALWAYS, WRAPPER(CP)},
     {&PCList, PCGAMG, ALWAYS, WRAPPER(GAMG)},
     {&PCList, PCMG, ALWAYS, WRAPPER(MG)},
+    {&PCList, PCPBJACOBI, ALWAYS, WRAPPER(PBJacobi)},
+    {&KSPList, KSPCHEBYSHEV, ALWAYS, WRAPPER(Chebyshev)},
+    {&KSPList, KSPRICHARDSON, ALWAYS, WRAPPER(Richardson)},
     {&DMList, DMDA, ALWAYS, WRAPPER(DA)},
     {&MatList, MATLMVMDFP, ALWAYS, WRAPPER(DFP)},
     {&MatList, MATLMVMDDFP, ALWAYS, WRAPPER(DDFP)},
@@ -147,6 +190,7 @@ PetscErrorCode NodeAwareRegisterOverrides(PetscBool everywhere, PetscBool vector
   PetscCall(KSPInitializePackage());
   PetscCall(DMInitializePackage());
   replaces_aij       = everywhere;
+  replaces_vectors   = vectors;
   const bool holds[] = {
       [ALWAYS] = true, [EVERYWHERE] = everywhere, [VECTORS] = vectors, [SCATTERS] = everywhere && BasicSFIsPetscs()};
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(overrides); i++) {
@@ -162,5 +206,6 @@ PetscErrorCode NodeAwareRegisterOverrides(PetscBool everywhere, PetscBool vector
     }
   }
   PetscCall(RedirectAijCallsWhenNeeded());
+  if (vectors) PetscCall(RedirectVecCalls());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

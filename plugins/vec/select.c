@@ -32,3 +32,11 @@ PetscErrorCode VecFollowExecutor(Vec v)
   PetscCall(space->adopt(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode VecUseHostKernels(Vec v)
+{
+  PetscCall(VecLearnPetscOps());
+  if (v->ops->axpy != petsc_ops.axpy) return PETSC_SUCCESS;
+  PetscCall(VecChooseHostKernels(v, ((PetscObject)v)->options, NULL));
+  return VecUseKernels(v);
+}

@@ -12,6 +12,8 @@ typedef struct {
 
 /* For a constructor: follows -nodeaware_executor now, and under the vector's prefix in VecSetFromOptions(). */
 PetscErrorCode VecFollowExecutor(Vec v);
+/* For a standard vector that has passed by the constructor. It stays on the host, and any other is left alone. */
+PetscErrorCode VecUseHostKernels(Vec v);
 /* Follows the executor's options without a prefix, and then those with this one. */
 PetscErrorCode VecChooseHostKernels(Vec v, PetscOptions options, const char prefix[]);
 /* The vectors are new, use the device, and lie on one array of this length. */

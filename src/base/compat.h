@@ -158,6 +158,18 @@ static inline void *ProductContext(ProductArgument argument)
   #define GamgFiltersProlongator(gamg) false
 #endif
 
+#if PETSC_VERSION_GE(3, 20, 0)
+  #define KSPChebyshevIsFirstKind(ksp, is_first)                                                                       \
+    __extension__({                                                                                                    \
+      KSPChebyshevKind kind_;                                                                                          \
+      PetscCall(KSPChebyshevGetKind(ksp, &kind_));                                                                     \
+      *(is_first) = kind_ == KSP_CHEBYSHEV_FIRST;                                                                      \
+      PETSC_SUCCESS;                                                                                                   \
+    })
+#else /* 3.19 has several kinds, and does not tell which */
+  #define KSPChebyshevIsFirstKind(ksp, is_first) (*(is_first) = PETSC_VERSION_LT(3, 19, 0), PETSC_SUCCESS)
+#endif
+
 /* The options of one PetscOptionsBegin(). */
 #if PETSC_VERSION_GE(3, 23, 0)
 typedef struct _n_PetscOptionItems OptionItemsData;

@@ -3,16 +3,12 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-typedef struct {
-  const char *name;
-  AnyFunction replacement;
-} Request;
 
 /* What one loaded object says about its slots. */
 typedef struct {
@@ -71,8 +67,8 @@ static void Fill(const Tables *tables, AnyFunction *slot, AnyFunction function)
 
 static int RebindInObject(struct dl_phdr_info *object, size_t size, void *argument)
 {
-  const Request *request = argument;
-  Tables         tables  = {.base = object->dlpi_addr};
+  const Redirections *all    = argument;
+  Tables              tables = {.base = object->dlpi_addr};
 
   for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
     const uintptr_t start = tables.base + segment->p_vaddr;
@@ -87,21 +83,18 @@ static int RebindInObject(struct dl_phdr_info *object, size_t size, void *argume
     for (size_t i = 0; tables.relocations[kind] && i < tables.bytes[kind] / sizeof(ElfW(Rela)); i++) {
       const ElfW(Rela) *relocation = &tables.relocations[kind][i];
 
-      if (IsSlot(relocation) &&
-          !strcmp(tables.names + tables.symbols[ELF64_R_SYM((uint64_t)relocation->r_info)].st_name, request->name))
-        Fill(&tables, Locate(&tables, tables.base + relocation->r_offset), request->replacement);
+      if (!IsSlot(relocation)) continue;
+      const char *name = tables.names + tables.symbols[ELF64_R_SYM((uint64_t)relocation->r_info)].st_name;
+      for (const Redirection *call = all->calls; call < all->calls + all->count; call++)
+        if (*name == *call->name && !strcmp(name, call->name) && *(AnyFunction *)call->original)
+          Fill(&tables, Locate(&tables, tables.base + relocation->r_offset), call->replacement);
     }
   }
   return 0;
 }
 
-void RebindFunction(const char name[], AnyFunction replacement)
-{
-  (void)dl_iterate_phdr(RebindInObject, &(Request){name, replacement});
-}
-
 /* Among this library's dependencies. Its own slot could lead to a stub in the program, and so to the replacement. */
-AnyFunction FindOriginalFunction(const char name[])
+static AnyFunction FindOriginalFunction(const char name[])
 {
   Dl_info self;
   void   *handle = dladdr((void *)FindOriginalFunction, &self) ? dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
@@ -117,10 +110,16 @@ static int ReadLoadCount(struct dl_phdr_info *object, size_t size, void *count)
   return 1;
 }
 
-unsigned long long CountLoadedObjects(void)
+void RedirectFunctions(Redirections *all)
 {
-  unsigned long long count = 0;
+  static pthread_mutex_t lock   = PTHREAD_MUTEX_INITIALIZER;
+  unsigned long long     loaded = 0;
 
-  (void)dl_iterate_phdr(ReadLoadCount, &count);
-  return count;
+  (void)dl_iterate_phdr(ReadLoadCount, &loaded);
+  (void)pthread_mutex_lock(&lock);
+  for (size_t i = 0; !all->loaded && i < all->count; i++)
+    *(AnyFunction *)all->calls[i].original = FindOriginalFunction(all->calls[i].name);
+  if (all->loaded != loaded) (void)dl_iterate_phdr(RebindInObject, all);
+  all->loaded = loaded;
+  (void)pthread_mutex_unlock(&lock);
 }

@@ -1,13 +1,22 @@
 /* Sends a process's calls of a shared library's function to another, where the library offers no hook. */
 #pragma once
 
+#include <stddef.h>
+
 typedef void (*AnyFunction)(void);
 
-/* Redirects the calls of all code that is loaded now, except this library's own. Where it cannot, they stay as they are. */
-void RebindFunction(const char name[], AnyFunction replacement);
+typedef struct {
+  const char *name;
+  AnyFunction replacement;
+  void       *original; /* the address of a pointer, which receives the function as its library defines it */
+} Redirection;
 
-/* The function as its library defines it. */
-AnyFunction FindOriginalFunction(const char name[]);
+typedef struct {
+  const Redirection *calls;
+  size_t             count;
+  unsigned long long loaded; /* starts as 0, and grows whenever the process has loaded a library */
+} Redirections;
 
-/* Grows whenever the process loads a library. */
-unsigned long long CountLoadedObjects(void);
+/* Redirects the calls of all code that is loaded now, except this library's own. Where it cannot, they stay as they are.
+   It does nothing unless a library has been loaded since the last time. */
+void RedirectFunctions(Redirections *all);

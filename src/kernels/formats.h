@@ -98,14 +98,6 @@ typedef struct {
   bool                nontemporal; /* the result is so long that it should go round the caches */
 } DiagonalSlices;
 
-/* Its main diagonal is stored in every row or in none. */
-typedef struct {
-  bool           is_upper, has_main_diagonal;
-  KernelIndex    row_count;
-  DiagonalSlices slices; /* with lines */
-  CsrMatrix      rest;   /* the rows that are in no slice, in their order */
-} Triangle;
-
 /* Each lane holds `height` consecutive rows with the same columns. Lanes are sorted, longest first. */
 typedef struct {
   KernelIndex first_row, first_column; /* rows and indices count from these */

@@ -3,20 +3,21 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "kernels/cpu/threaded.h"
+#include "sparse/copy.h"
 #include "sparse/resident.h"
+#include "sparse/samples.h"
 
 enum {
   /* Fewer products never repay the analysis; a solve that goes this far usually goes much further. */
   PRODUCTS_BEFORE_PACKING = 6,
   /* A tall block, such as an interpolation, has short rows on no diagonals. It packs slowly and gains least. */
   PRODUCTS_BEFORE_PACKING_TALL = 48,
+  /* The transpose is formed anew for each change of values. */
+  TRANSPOSED_PRODUCTS_BEFORE_PACKING = 16,
   /* Copying values into the packed layout takes about as long as this many CSR products. */
   REFRESH_COST_PRODUCTS = 3,
   /* Even where packing saves few bytes it saves branches and latency, so the wait has a bound. */
-  MAX_PRODUCTS_BEFORE_REFRESH = 12,
-  /* Samples span whole rows of the usual stencils, and take a few nanoseconds to compare. */
-  SAMPLE_COUNT  = 4,
-  SAMPLE_VALUES = 32
+  MAX_PRODUCTS_BEFORE_REFRESH = 12
 };
 
 /* The other entries are read again for each vector of a batch. */
@@ -30,6 +31,14 @@ typedef enum {
   COPY_STALE, /* of this pattern, with older values */
   COPY_FRESH
 } CopyState;
+
+/* The products in one direction, plain or transposed. */
+typedef struct {
+  int64_t    products, previous_products; /* with these values, and with the values before them */
+  int64_t    products_to_repay;
+  CopyState  state;
+  PackedCopy copy;
+} Direction;
 
 /* Where the copy of a block lies, and where its products with one vector run. */
 typedef struct {
@@ -46,22 +55,21 @@ struct SparseBlock {
   PetscInt        filled_row_count;
   Array           filled_rows; /* only when most rows are empty, as in an off-diagonal block */
   bool            may_pack, written_unannounced, is_foreign;
-  int64_t         products, previous_products; /* with these values, and with the values before them */
-  int64_t         products_to_repay;
-  CopyState       copy;
-  PackedMatrix    packed;
+  Direction       plain, transposed;
   ResidentBlock   resident;
-  KernelScalar    samples[SAMPLE_COUNT][SAMPLE_VALUES];
+  ValueSamples    samples;
   pthread_mutex_t lock; /* for counting and packing */
 };
 
-static PetscErrorCode DropCopy(SparseBlock *block)
+static PetscErrorCode DropCopies(SparseBlock *block)
 {
   PetscFunctionBegin;
-  PetscCall(PackedFree(&block->packed));
-  block->copy = COPY_NONE;
-  block->products_to_repay =
+  PetscCall(PackedCopyFree(&block->plain.copy));
+  PetscCall(PackedCopyFree(&block->transposed.copy));
+  block->plain.state = block->transposed.state = COPY_NONE;
+  block->plain.products_to_repay =
       block->filled_row_count / 2 > block->csr.column_count ? PRODUCTS_BEFORE_PACKING_TALL : PRODUCTS_BEFORE_PACKING;
+  block->transposed.products_to_repay = TRANSPOSED_PRODUCTS_BEFORE_PACKING;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -92,47 +100,29 @@ static RowList RowsToVisit(const SparseBlock *block)
   return (RowList){block->csr.row_count, NULL};
 }
 
-static size_t SampleLength(const SparseBlock *block)
-{
-  return (size_t)PetscMin(block->entry_count, SAMPLE_VALUES);
-}
-
-static const KernelScalar *Sample(const SparseBlock *block, size_t sample)
-{
-  return block->csr.values + ((size_t)block->entry_count - SampleLength(block)) * sample / (SAMPLE_COUNT - 1);
-}
-
-static void TakeSamples(SparseBlock *block)
-{
-  for (size_t i = 0; i < SAMPLE_COUNT; i++)
-    memcpy(block->samples[i], Sample(block, i), SampleLength(block) * sizeof(KernelScalar));
-}
-
-/* A write through a raw pointer raises no state. One that shows in the samples ends packing for this block. */
+/* An unannounced write ends packing for this block. */
 static PetscErrorCode CheckSamples(SparseBlock *block)
 {
-  const size_t bytes   = SampleLength(block) * sizeof(KernelScalar);
-  bool         differs = false;
-
   PetscFunctionBegin;
-  for (size_t i = 0; i < SAMPLE_COUNT; i++) differs |= memcmp((void *)block->samples[i], Sample(block, i), bytes) != 0;
-  if (!differs) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!SamplesDiffer(&block->csr, &block->samples)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(
       PetscInfo(NULL, "Values changed with no change of state, so this block keeps no copy of them from now on\n"));
   block->written_unannounced = true;
   block->may_pack            = false;
-  PetscCall(DropCopy(block));
+  PetscCall(DropCopies(block));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static int64_t ProductsToRepayRefresh(const SparseBlock *block)
 {
   const double vectors = (double)sizeof(KernelScalar) * 3 * block->filled_row_count; /* read x; fetch and write y */
-  const double packed  = (double)PackedTraffic(&block->packed) + vectors;
-  const double saving  = 1 - packed / ((double)AijBytes(0, (size_t)block->entry_count) + vectors);
+  const double packed  = (double)PackedTraffic(&block->plain.copy.packed) + vectors;
+  const double cost =
+      REFRESH_COST_PRODUCTS * (block->plain.copy.kept.count ? 2 : 1); /* dropping zeros is a pass more */
+  const double saving = 1 - packed / ((double)AijBytes(0, (size_t)block->entry_count) + vectors);
 
-  if (saving * MAX_PRODUCTS_BEFORE_REFRESH <= REFRESH_COST_PRODUCTS) return MAX_PRODUCTS_BEFORE_REFRESH;
-  return (int64_t)(REFRESH_COST_PRODUCTS / saving) + 1;
+  if (saving * MAX_PRODUCTS_BEFORE_REFRESH <= cost) return MAX_PRODUCTS_BEFORE_REFRESH;
+  return (int64_t)(cost / saving) + 1;
 }
 
 static PetscErrorCode ExplainDiagonals(const PackedMatrix *packed)
@@ -148,38 +138,47 @@ static PetscErrorCode ExplainDiagonals(const PackedMatrix *packed)
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode Pack(SparseBlock *block)
+static PetscErrorCode Explain(const SparseBlock *block, const Direction *direction)
 {
-  const bool          analyse = block->copy == COPY_NONE;
-  const PetscLogEvent event   = analyse ? nodeaware_events.pack : nodeaware_events.refresh;
-  const int64_t      *entries = block->packed.entries;
+  const PackedCopy *copy    = &direction->copy;
+  const int64_t    *entries = copy->packed.entries;
+
+  if (copy->is_symmetric) return PetscInfo(NULL, "The block is symmetric, so its transpose needs no copy\n");
+  return PetscInfo(NULL,
+                   "Packed %sinto %zu bytes; entries: %" PetscInt64_FMT " diagonal, %" PetscInt64_FMT
+                   " block, %" PetscInt64_FMT " sorted, %" PetscInt64_FMT " left in CSR%s\n",
+                   direction == &block->transposed ? "the transpose " : "", PackedCopyBytes(copy),
+                   entries[SPARSE_DIAGONAL], entries[SPARSE_BLOCK], entries[SPARSE_SORTED], entries[SPARSE_CSR],
+                   copy->kept.count ? "; stored zeros are left out" : "");
+}
+
+static PetscErrorCode Pack(SparseBlock *block, Direction *direction)
+{
+  const bool          analyse = direction->state == COPY_NONE, transposed = direction == &block->transposed;
+  const PetscLogEvent event = analyse ? nodeaware_events.pack : nodeaware_events.refresh;
 
   PetscFunctionBegin;
-  PetscCall(PackedFindRoom((size_t)block->filled_row_count, (size_t)block->entry_count, PackedBytes(&block->packed),
+  /* The transpose passes through CSR. */
+  PetscCall(PackedFindRoom((size_t)(transposed ? block->csr.column_count : block->filled_row_count),
+                           (size_t)block->entry_count * (transposed ? 2 : 1), PackedCopyBytes(&direction->copy),
                            &block->may_pack));
-  if (!block->may_pack) PetscFunctionReturn(DropCopy(block));
+  if (!block->may_pack) PetscFunctionReturn(DropCopies(block));
   PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
-  if (analyse) PetscCall(PackedAnalyse(&block->csr, block->format, block->executor, &block->packed));
-  PetscCall(PackedFill(&block->csr, &block->packed));
-  TakeSamples(block);
-  block->copy              = COPY_FRESH;
-  block->products_to_repay = ProductsToRepayRefresh(block);
+  PetscCall(PackedCopyFill(&block->csr, transposed, block->format, block->executor, &direction->copy));
+  SamplesTake(&block->csr, &block->samples);
+  direction->state = COPY_FRESH;
+  if (!transposed) direction->products_to_repay = ProductsToRepayRefresh(block);
   PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
-  if (analyse)
-    PetscCall(PetscInfo(NULL,
-                        "Packed into %zu bytes; entries: %" PetscInt64_FMT " diagonal, %" PetscInt64_FMT
-                        " block, %" PetscInt64_FMT " sorted, %" PetscInt64_FMT " left in CSR\n",
-                        PackedBytes(&block->packed), entries[SPARSE_DIAGONAL], entries[SPARSE_BLOCK],
-                        entries[SPARSE_SORTED], entries[SPARSE_CSR]));
-  PetscCall(ExplainDiagonals(&block->packed));
+  if (analyse) PetscCall(Explain(block, direction));
+  PetscCall(ExplainDiagonals(&direction->copy.packed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* The last values' count of products forecasts this one's. */
-static bool PackingPays(const SparseBlock *block)
+static bool PackingPays(const SparseBlock *block, const Direction *direction)
 {
   return block->format != SPARSE_AUTO ||
-         PetscMax(block->products, block->previous_products) >= block->products_to_repay;
+         PetscMax(direction->products, direction->previous_products) >= direction->products_to_repay;
 }
 
 /* Sets y to the addend, for kernels that do not write every element. */
@@ -188,15 +187,27 @@ static void StartFromAddend(const Executor *executor, KernelIndex length, Produc
   if (product.addend != product.y) executor->copy(product.y, product.addend, (size_t)length * sizeof(KernelScalar));
 }
 
-/* Once a product has found the copy fresh, other threads' products leave it so. */
-static PetscErrorCode CountProduct(SparseBlock *block, bool *packed)
+/* Gives the copy to multiply with, or NULL. Once a product has found it fresh, other threads' products leave it so. */
+static PetscErrorCode CountProduct(SparseBlock *block, Direction *direction, const PackedCopy **copy)
 {
   PetscFunctionBegin;
-  block->products++;
-  if (block->copy == COPY_FRESH) PetscCall(CheckSamples(block));
-  else if (block->may_pack && PackingPays(block)) PetscCall(Pack(block));
-  *packed = block->copy == COPY_FRESH;
+  direction->products++;
+  if (block->plain.state == COPY_FRESH || block->transposed.state == COPY_FRESH) PetscCall(CheckSamples(block));
+  if (direction->state != COPY_FRESH && block->may_pack && PackingPays(block, direction))
+    PetscCall(Pack(block, direction));
+  if (direction->state == COPY_FRESH && direction->copy.is_symmetric) {
+    direction = &block->plain;
+    if (direction->state != COPY_FRESH) PetscCall(Pack(block, direction));
+  }
+  *copy = direction->state == COPY_FRESH ? &direction->copy : NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void Outdate(Direction *direction)
+{
+  if (direction->state == COPY_FRESH) direction->state = COPY_STALE;
+  direction->previous_products = direction->products;
+  direction->products          = 0;
 }
 
 static PetscErrorCode Update_Host(SparseBlock *block, SparseChange change)
@@ -207,29 +218,38 @@ static PetscErrorCode Update_Host(SparseBlock *block, SparseChange change)
   PetscFunctionBegin;
   block->may_pack =
       wanted && !block->written_unannounced && block->entry_count && block->entry_count < MAX_PACKED_ENTRIES;
-  if (change == CHANGED_PATTERN || !block->may_pack) PetscCall(DropCopy(block));
-  if (block->copy == COPY_FRESH) block->copy = COPY_STALE;
-  block->previous_products = block->products;
-  block->products          = 0;
+  if (change == CHANGED_PATTERN || !block->may_pack) PetscCall(DropCopies(block));
+  Outdate(&block->plain);
+  Outdate(&block->transposed);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void MultiplyBy(const SparseBlock *block, const PackedCopy *copy, bool transposed, Product product)
+{
+  const CsrMatrix *csr        = &block->csr;
+  const bool       skips_rows = copy ? copy->packed.skips_empty_rows : transposed || IsMostlyEmpty(block);
+
+  if (skips_rows && product.step && product.addend) {
+    ThreadsMultiplyCsr(block->executor, csr, (RowList){csr->row_count, NULL}, product);
+    return;
+  }
+  if (skips_rows && !product.step)
+    StartFromAddend(block->executor, transposed ? csr->column_count : csr->row_count, product);
+  if (copy) PackedCopyMultiply(copy, csr, product);
+  else if (transposed) block->executor->add_transposed_csr(csr, RowsToVisit(block), product);
+  else ThreadsMultiplyCsr(block->executor, csr, RowsToVisit(block), product);
 }
 
 static PetscErrorCode Multiply_Host(SparseBlock *block, bool transposed, Product product)
 {
-  bool packed = false;
+  const PackedCopy *copy = NULL;
 
   PetscFunctionBegin;
-  if (!transposed) PetscCallLocked(&block->lock, CountProduct(block, &packed));
+  PetscCallLocked(&block->lock, CountProduct(block, transposed ? &block->transposed : &block->plain, &copy));
   PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
-  if (transposed) {
-    StartFromAddend(block->executor, block->csr.column_count, product);
-    block->executor->add_transposed_csr(&block->csr, RowsToVisit(block), product);
-  } else {
-    if (packed ? block->packed.skips_empty_rows : IsMostlyEmpty(block))
-      StartFromAddend(block->executor, block->csr.row_count, product);
-    if (packed) PackedMultiply(&block->packed, &block->csr, product);
-    else ThreadsMultiplyCsr(block->executor, &block->csr, RowsToVisit(block), product);
-  }
+  if (copy && !PackedCopyTakes(copy, (size_t)(transposed ? block->csr.row_count : block->csr.column_count), product.x))
+    copy = NULL;
+  MultiplyBy(block, copy, transposed, product);
   PetscCall(
       PetscLogFlops(2.0 * (double)block->entry_count - (transposed || product.addend ? 0 : block->filled_row_count)));
   PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
@@ -247,7 +267,7 @@ static PetscErrorCode Multiply_Resident(SparseBlock *block, bool transposed, Pro
 {
   if (block->entry_count && !block->written_unannounced && !block->is_foreign) {
     if (block->resident.is_current[0] || block->resident.is_current[1]) PetscCall(CheckSamples(block));
-    else TakeSamples(block);
+    else SamplesTake(&block->csr, &block->samples);
   }
   if (block->written_unannounced || block->is_foreign) PetscCall(Update_Resident(block, CHANGED_VALUES));
   return ResidentBlockMultiply(&block->resident, &block->csr, transposed, product);
@@ -272,7 +292,7 @@ PetscErrorCode SparseBlockDestroy(SparseBlock **block)
 {
   PetscFunctionBegin;
   if (!*block) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(DropCopy(*block));
+  PetscCall(DropCopies(*block));
   PetscCall(ResidentBlockDestroy(&(*block)->resident));
   PetscCall(ArrayFree(&(*block)->filled_rows));
   PetscCall(PetscFree(*block));
@@ -300,14 +320,16 @@ PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product
 
 PetscErrorCode SparseBlockTryBatch(SparseBlock *block, Product product, Batch batch, bool *done)
 {
+  const PackedCopy *copy = NULL;
+
   PetscFunctionBegin;
   /* As one product, since a panel on CSR costs little more than packed ones. */
-  PetscCallLocked(&block->lock, CountProduct(block, done));
-  *done = *done && !block->packed.skips_empty_rows &&
-          (double)block->packed.entries[SPARSE_DIAGONAL] >= BATCH_DIAGONAL_SHARE * (double)block->entry_count;
+  PetscCallLocked(&block->lock, CountProduct(block, &block->plain, &copy));
+  *done = copy && !copy->packed.skips_empty_rows &&
+          (double)copy->packed.entries[SPARSE_DIAGONAL] >= BATCH_DIAGONAL_SHARE * (double)block->entry_count;
   if (!*done) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscLogEventBegin(nodeaware_events.kernel, 0, 0, 0, 0));
-  PackedMultiplyBatch(&block->packed, &block->csr, product, batch);
+  PackedMultiplyBatch(&copy->packed, &block->csr, product, batch);
   PetscCall(PetscLogFlops(2.0 * (double)batch.count * (double)block->entry_count));
   PetscCall(PetscLogEventEnd(nodeaware_events.kernel, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -330,17 +352,20 @@ PetscErrorCode SparseBlockDescribe(SparseBlock *block, SparseStatistics *statist
   const size_t entries = (size_t)block->entry_count;
 
   PetscFunctionBegin;
-  if (block->may_pack && block->copy != COPY_FRESH) PetscCall(Pack(block));
+  if (block->may_pack && block->plain.state != COPY_FRESH) PetscCall(Pack(block, &block->plain));
   *statistics = (SparseStatistics){.packed_bytes = (int64_t)SparseBlockPackedBytes(block),
                                    .aij_bytes    = (int64_t)AijBytes((size_t)block->csr.row_count, entries)};
-  if (block->copy == COPY_FRESH) {
-    PetscCall(PetscArraycpy(statistics->entries, block->packed.entries, SPARSE_FORMAT_COUNT));
-    statistics->traffic_bytes = (int64_t)PackedTraffic(&block->packed);
+  if (block->plain.state == COPY_FRESH) {
+    PetscCall(PetscArraycpy(statistics->entries, block->plain.copy.packed.entries, SPARSE_FORMAT_COUNT));
+    statistics->traffic_bytes = (int64_t)PackedTraffic(&block->plain.copy.packed);
   } else {
     statistics->entries[SPARSE_CSR] = block->entry_count;
     statistics->traffic_bytes =
         (int64_t)(AijBytes(0, entries) + (size_t)RowsToVisit(block).count * sizeof(KernelIndex));
   }
+  statistics->dropped_zeros = block->entry_count;
+  for (SparseFormat format = SPARSE_CSR; format < SPARSE_FORMAT_COUNT; format++)
+    statistics->dropped_zeros -= statistics->entries[format];
   statistics->entries[SPARSE_AUTO] = block->entry_count;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -352,13 +377,14 @@ bool SparseBlockMayCopy(const SparseBlock *block)
 
 size_t SparseBlockPackedBytes(const SparseBlock *block)
 {
-  return PackedBytes(&block->packed);
+  return PackedCopyBytes(&block->plain.copy) + PackedCopyBytes(&block->transposed.copy);
 }
 
 SparseFormat SparseBlockMainFormat(const SparseBlock *block, int64_t *entries)
 {
-  const SparseFormat largest = block->copy == COPY_FRESH ? SparseLargestShare(block->packed.entries) : SPARSE_CSR;
+  const SparseFormat largest =
+      block->plain.state == COPY_FRESH ? SparseLargestShare(block->plain.copy.packed.entries) : SPARSE_CSR;
 
-  *entries = block->copy == COPY_FRESH ? block->packed.entries[largest] : block->entry_count;
+  *entries = block->plain.state == COPY_FRESH ? block->plain.copy.packed.entries[largest] : block->entry_count;
   return largest;
 }

@@ -1,6 +1,6 @@
 /*
   One sequential block of a matrix. It multiplies from the owner's CSR arrays until packing would pay, then from a
-  packed copy. It decides by counting products, never by timing, and both ways give the same bits.
+  packed copy, of itself or of its transpose. It decides by counting products, never by timing, and both ways give the same bits.
 */
 #pragma once
 
@@ -16,7 +16,7 @@ typedef enum {
 /* All counts, so that the ranks can sum them as one array. */
 typedef struct {
   int64_t entries[SPARSE_FORMAT_COUNT]; /* by the format that holds them; all of them under SPARSE_AUTO */
-  int64_t packed_bytes, traffic_bytes, aij_bytes;
+  int64_t dropped_zeros, packed_bytes, traffic_bytes, aij_bytes;
 } SparseStatistics;
 
 PetscErrorCode SparseBlockCreate(const Executor *executor, SparseFormat format, SparseBlock **block);
@@ -26,7 +26,8 @@ PetscErrorCode SparseBlockDestroy(SparseBlock **block);
    `foreign` says that their owner can write them unannounced, which keeps SPARSE_AUTO from copying them. */
 PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, SparseChange change, bool foreign);
 
-/* With a device's executor, these two take arrays on the device. */
+/* With a device's executor, these two take arrays on the device.
+   A JacobiStep without an addend must leave y as it is where the row is empty. */
 PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product);
 PetscErrorCode SparseBlockMultiplyTransposed(SparseBlock *block, Product product);
 

@@ -143,8 +143,8 @@ static PetscErrorCode CheckSubstitution(int round)
     row += slice_count ? slice_count * SLICE_LANES : 1;
   }
   for (int i = 0; i < 2; i++)
-    executors[i]->substitute(&made.triangle, (Substitution){in_place ? outputs[i] : inputs[0], outputs[i],
-                                                            has_main_diagonal && round & 8 ? 0 : 0.75});
+    executors[i]->triangles->substitute(&made.triangle, (Substitution){in_place ? outputs[i] : inputs[0], outputs[i],
+                                                                       has_main_diagonal && round & 8 ? 0 : 0.75});
   return ExpectTwins("substitute", round);
 }
 

@@ -1,64 +1,130 @@
 #include "mat/factor/factor_copy.h"
 
-#include "mat/aij.h"
+#include "mat/blocked/blocked.h"
 #include "vec/space.h"
 
 struct FactorCopyOps {
   const MemorySpace *space;
-  PetscErrorCode (*solve)(FactorCopy *copy, const PetscScalar b[], PetscScalar x[]);
+  PetscErrorCode (*solve)(FactorCopy *copy, const PetscScalar b[], PetscScalar x[], bool *done);
   NormType  norm;
   PetscReal tolerance; /* relative to PETSc's solution, in that norm */
 };
 
-static PetscErrorCode SolvePacked(FactorCopy *copy, const PetscScalar b[], PetscScalar x[])
+static PetscErrorCode SolvePacked(FactorCopy *copy, const PetscScalar b[], PetscScalar x[], bool *done)
 {
-  TriangleSolve(&copy->triangles.lower, (Substitution){b, x, 1});
-  TriangleSolve(&copy->triangles.upper, (Substitution){x, x, 0});
-  return PETSC_SUCCESS;
+  *done = TrianglesSolve(&copy->triangles, b, x);
+  return PetscLogFlops(copy->flops);
 }
 
-static PetscErrorCode SolveResident(FactorCopy *copy, const PetscScalar b[], PetscScalar x[])
+static PetscErrorCode SolveBlocks(FactorCopy *copy, const PetscScalar b[], PetscScalar x[], bool *done)
+{
+  const BlockKernels  *kernels = copy->executor->blocks;
+  const BlockTriangle *upper   = &copy->blocks[UPPER];
+
+  if (upper->form == BLOCKS_NEGATED) {
+    if (b != x) copy->executor->copy(x, b, (size_t)upper->rows.count * upper->rows.size * sizeof(*x));
+    kernels->substitute_transposed(upper, x);
+  } else kernels->substitute(&copy->blocks[LOWER], b, x);
+  kernels->substitute(upper, x, x);
+  return PetscLogFlops(copy->flops);
+}
+
+static PetscErrorCode SolveResident(FactorCopy *copy, const PetscScalar b[], PetscScalar x[], bool *done)
 {
   return ResidentFactorsSolve(&copy->resident, b, x);
 }
 
 /* On the host, factors that magnify rounding keep PETSc's own solve. A device only rejects reordered ones. */
 static const struct FactorCopyOps packed_ops   = {&host_space, SolvePacked, NORM_1, 1e4 * PETSC_MACHINE_EPSILON};
+static const struct FactorCopyOps block_ops    = {&host_space, SolveBlocks, NORM_1, 1e4 * PETSC_MACHINE_EPSILON};
 static const struct FactorCopyOps resident_ops = {&device_space, SolveResident, NORM_2, PETSC_SQRT_MACHINE_EPSILON};
 
-static PetscErrorCode PackCholesky(Mat F, const Executor *executor, Triangles *triangles, bool *made)
+static PetscErrorCode CopyIndices(IS is, PetscInt count, PetscInt copy[])
 {
-  CsrMatrix    csr = {0};
-  PetscScalar *values;
-  PetscBool    done;
+  const PetscInt *indices;
+
+  PetscCall(ISGetIndices(is, &indices));
+  PetscCall(PetscArraycpy(copy, indices, count));
+  return ISRestoreIndices(is, &indices);
+}
+
+PetscErrorCode FactorCopySetOrdering(FactorCopy *copy, IS rows, IS columns)
+{
+  PetscBool same_rows = PETSC_TRUE, same_columns = PETSC_TRUE;
 
   PetscFunctionBegin;
-  PetscCall(MatGetRowIJ(F, 0, PETSC_FALSE, PETSC_TRUE, &csr.row_count, &csr.row_starts, &csr.columns, &done));
-  if (!done) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatSeqSBAIJGetArray(F, &values));
-  csr.values = values;
-  PetscCall(TrianglesFromCholesky(&csr, executor, triangles, made));
-  PetscCall(MatSeqSBAIJRestoreArray(F, &values));
-  PetscCall(MatRestoreRowIJ(F, 0, PETSC_FALSE, PETSC_TRUE, &csr.row_count, &csr.row_starts, &csr.columns, &done));
+  if (rows) PetscCall(ISIdentity(rows, &same_rows));
+  if (columns) PetscCall(ISIdentity(columns, &same_columns));
+  if (!rows || (same_rows && same_columns)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ISGetLocalSize(rows, &copy->point_count));
+  PetscCall(PetscMalloc2(copy->point_count, &copy->rows, copy->point_count, &copy->columns));
+  PetscCall(CopyIndices(rows, copy->point_count, copy->rows));
+  PetscCall(CopyIndices(columns ? columns : rows, copy->point_count, copy->columns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The rows of LU factors are L's. U's entries follow theirs, and are included in the count. */
-PetscErrorCode FactorCopyPack(Mat F, const Executor *executor, FactorCopy *copy)
+static bool IsCholesky(Mat F)
 {
-  CsrMatrix csr;
-  MatInfo   info;
-  bool      made = false;
+  return F->factortype == MAT_FACTOR_ICC || F->factortype == MAT_FACTOR_CHOLESKY;
+}
+
+/* The rows of LU factors are L's. U's entries follow theirs, and are included in the count. */
+static PetscErrorCode GetFactors(Mat F, PetscInt size, const Executor *executor, CsrMatrix *csr, PetscInt *entry_count,
+                                 FactorCopy *copy)
+{
+  MatInfo info;
 
   PetscFunctionBegin;
-  if (F->factortype == MAT_FACTOR_ICC || F->factortype == MAT_FACTOR_CHOLESKY)
-    PetscCall(PackCholesky(F, executor, &copy->triangles, &made));
-  else {
-    PetscCall(MatSeqAIJGetCsr(F, &csr));
-    PetscCall(MatGetInfo(F, MAT_LOCAL, &info));
-    PetscCall(TrianglesFromLU(&csr, (PetscInt)info.nz_used, executor, &copy->triangles, &made));
-  }
+  PetscCall(IsCholesky(F) || size > 1 ? MatBlockedGetCsr(F, IsCholesky(F), csr) : MatSeqAIJGetCsr(F, csr));
+  PetscCall(MatGetInfo(F, MAT_LOCAL, &info));
+  *entry_count   = IsCholesky(F) ? CsrEntryCount(csr) : (PetscInt)(info.nz_used / (double)(size * size));
+  copy->ops      = NULL;
+  copy->executor = executor;
+  copy->flops    = (double)(size * size) * ((IsCholesky(F) ? 4.0 : 2.0) * (double)*entry_count -
+                                         (IsCholesky(F) ? 3.0 : 1.0) * (double)csr->row_count);
+  if (copy->rows && !copy->ordered) PetscCall(PetscMalloc1(F->rmap->n, &copy->ordered));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool OrderingFits(const FactorCopy *copy, const CsrMatrix *csr)
+{
+  return !copy->rows || copy->point_count == csr->row_count;
+}
+
+PetscErrorCode FactorCopyPack(Mat F, const Executor *executor, bool is_forced, FactorCopy *copy)
+{
+  TriangleSource source = {
+      .holding = IsCholesky(F) ? HELD_AS_CHOLESKY : HELD_AS_LU, .omega = 1, .is_forced = is_forced};
+  bool made = false;
+
+  PetscCall(GetFactors(F, 1, executor, &source.csr, &source.entry_count, copy));
+  if (OrderingFits(copy, &source.csr)) PetscCall(TrianglesPack(&source, executor, &copy->triangles, &made));
   if (made) copy->ops = &packed_ops;
+  return PETSC_SUCCESS;
+}
+
+/* Cholesky's inverted pivots come before its rows, which are divided by them and negated. */
+PetscErrorCode FactorCopyBorrowBlocks(Mat F, const Executor *executor, FactorCopy *copy)
+{
+  const int size = (int)F->rmap->bs;
+  CsrMatrix csr;
+  PetscInt  entry_count;
+
+  PetscFunctionBegin;
+  PetscCall(GetFactors(F, size, executor, &csr, &entry_count, copy));
+  if (!OrderingFits(copy, &csr)) PetscFunctionReturn(PETSC_SUCCESS);
+  BlockRows rows = {csr.row_count, size, csr.row_starts, csr.row_starts + 1, csr.columns, csr.values};
+  if (IsCholesky(F)) {
+    copy->blocks[UPPER] = (BlockTriangle){rows, true, BLOCKS_NEGATED, csr.values};
+    if (csr.row_starts[0] >= csr.row_count) copy->ops = &block_ops;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  if (!copy->halves.upper_ends) PetscCall(HalvesFind(&csr, HELD_AS_LU, entry_count, &copy->halves));
+  copy->blocks[LOWER] = (BlockTriangle){rows, false, BLOCKS_UNIT, NULL};
+  rows.begins         = copy->halves.upper_begins;
+  rows.ends           = copy->halves.upper_ends;
+  copy->blocks[UPPER] = (BlockTriangle){rows, true, BLOCKS_PIVOT_ALL, NULL};
+  if (rows.ends) copy->ops = &block_ops;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -75,7 +141,22 @@ PetscErrorCode FactorCopyUpload(Mat F, FactorCopy *copy)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FactorCopySolve(FactorCopy *copy, Vec b, Vec x)
+static PetscErrorCode SolveInOrder(FactorCopy *copy, size_t size, const PetscScalar b[], PetscScalar x[], bool *done)
+{
+  const size_t count   = (size_t)copy->point_count;
+  PetscScalar *ordered = copy->ordered;
+
+  for (size_t unknown = 0; unknown < size; unknown++)
+    for (size_t point = 0; point < count; point++)
+      ordered[point * size + unknown] = b[copy->rows[point] * size + unknown];
+  PetscCall(copy->ops->solve(copy, ordered, ordered, done));
+  for (size_t unknown = 0; unknown < size; unknown++)
+    for (size_t point = 0; point < count; point++)
+      x[copy->columns[point] * size + unknown] = ordered[point * size + unknown];
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode FactorCopySolve(FactorCopy *copy, Vec b, Vec x, bool *done)
 {
   const MemorySpace *space = copy->ops->space;
   PetscScalar       *right_side, *solution;
@@ -83,7 +164,9 @@ PetscErrorCode FactorCopySolve(FactorCopy *copy, Vec b, Vec x)
   PetscFunctionBegin;
   PetscCall(space->get_array(b, ACCESS_READ, &right_side));
   PetscCall(space->get_array(x, ACCESS_WRITE, &solution));
-  PetscCall(copy->ops->solve(copy, right_side, solution));
+  *done = true;
+  if (copy->rows) PetscCall(SolveInOrder(copy, (size_t)(x->map->n / copy->point_count), right_side, solution, done));
+  else PetscCall(copy->ops->solve(copy, right_side, solution, done));
   PetscCall(space->restore_array(x, ACCESS_WRITE, &solution));
   PetscCall(space->restore_array(b, ACCESS_READ, &right_side));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -103,11 +186,12 @@ static bool Agree(const struct FactorCopyOps *ops, PetscInt count, const PetscSc
   return error <= (ops->norm == NORM_1 ? ops->tolerance : ops->tolerance * ops->tolerance) * size;
 }
 
-/* The factors hide their ordering, and a later PETSc may change their layout. */
+/* A device is not told the ordering, and a later PETSc may change the layout. */
 PetscErrorCode FactorCopyVerify(FactorCopy *copy, Vec b, Vec x)
 {
   PetscScalar *values, *theirs;
   PetscInt     count;
+  bool         done;
 
   PetscFunctionBegin;
   PetscCall(VecGetLocalSize(x, &count));
@@ -115,9 +199,13 @@ PetscErrorCode FactorCopyVerify(FactorCopy *copy, Vec b, Vec x)
   PetscCall(VecGetArray(x, &values));
   PetscCall(PetscArraycpy(theirs, values, count));
   PetscCall(VecRestoreArray(x, &values));
-  PetscCall(FactorCopySolve(copy, b, x));
+  PetscCall(FactorCopySolve(copy, b, x, &done));
   PetscCall(VecGetArray(x, &values));
-  if (!Agree(copy->ops, count, values, theirs)) PetscCall(FactorCopyDestroy(copy));
+  if (!done || !Agree(copy->ops, count, values, theirs)) {
+    copy->ops = NULL;
+    PetscCall(TrianglesDestroy(&copy->triangles));
+    PetscCall(ResidentFactorsDestroy(&copy->resident));
+  }
   PetscCall(PetscArraycpy(values, theirs, count));
   PetscCall(VecRestoreArray(x, &values));
   PetscCall(PetscFree(theirs));
@@ -126,7 +214,11 @@ PetscErrorCode FactorCopyVerify(FactorCopy *copy, Vec b, Vec x)
 
 PetscErrorCode FactorCopyDestroy(FactorCopy *copy)
 {
-  copy->ops = NULL;
   PetscCall(TrianglesDestroy(&copy->triangles));
-  return ResidentFactorsDestroy(&copy->resident);
+  PetscCall(HalvesDestroy(&copy->halves));
+  PetscCall(ResidentFactorsDestroy(&copy->resident));
+  PetscCall(PetscFree2(copy->rows, copy->columns));
+  PetscCall(PetscFree(copy->ordered));
+  *copy = (FactorCopy){0};
+  return PETSC_SUCCESS;
 }

@@ -1,11 +1,15 @@
 #include "mat/factor/incomplete.h"
 
 #include "base/log.h"
-#include "mat/distdiagimpl.h"
+#include "mat/blocked/blocked.h"
 #include "mat/factor/factor_copy.h"
 #include "mat/factor/refactor.h"
 
 #define CONTEXT_KEY "DistDiagFactor"
+
+enum {
+  BLOCK_SOLVES_TO_REPAY = 4 /* blocks need no copy, but one solve more to verify them */
+};
 
 typedef PetscErrorCode NumericFn(Mat, Mat, const MatFactorInfo *);
 
@@ -13,11 +17,10 @@ typedef struct {
   struct _MatOps   petsc;   /* only those that we replace */
   NumericFn       *numeric; /* PETSc's, for ILU or ICC */
   const Executor  *executor;
-  bool             is_natural, may_pack, was_factored;
+  bool             may_pack, is_forced, has_blocks, was_factored;
   RefactorCheck    check;
   int64_t          solves, previous_solves; /* with these values, and with the values before them */
-  int64_t          solves_to_repay;
-  PetscObjectState state; /* when it was packed */
+  PetscObjectState state;                   /* when it was packed */
   FactorCopy       copy;
   pthread_mutex_t  lock; /* for counting and packing */
 } Factor;
@@ -30,17 +33,18 @@ static Factor *FactorContext(Mat F)
   return factor;
 }
 
-static PetscErrorCode DropCopy(Factor *factor)
+/* The copy keeps its layout, for the next values. */
+static void Outdate(Factor *factor)
 {
   factor->may_pack = false;
-  return FactorCopyDestroy(&factor->copy);
+  factor->copy.ops = NULL;
 }
 
 static PetscErrorCode DestroyContext(ContainerArgument argument)
 {
   Factor *factor = ContainerContext(argument);
 
-  PetscCall(DropCopy(factor));
+  PetscCall(FactorCopyDestroy(&factor->copy));
   return PetscFree(factor);
 }
 
@@ -57,29 +61,35 @@ static PetscErrorCode LocalSize(Vec x, PetscReal *size)
 
 static PetscErrorCode PackIfItPays(Mat F, Factor *factor, Vec b, Vec solution)
 {
-  PetscReal size = 0;
+  const int64_t to_repay = factor->has_blocks ? BLOCK_SOLVES_TO_REPAY : TrianglesSolvesToRepay(&factor->copy.triangles);
+  PetscReal     size     = 0;
 
   PetscFunctionBegin;
   if (factor->copy.ops || !factor->may_pack ||
-      PetscMax(factor->solves, factor->previous_solves) < factor->solves_to_repay)
+      (!factor->is_forced && PetscMax(factor->solves, factor->previous_solves) < to_repay))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(LocalSize(solution, &size));
   /* Such a solution says nothing about the copy, so packing waits for another. */
   if (size == 0 || PetscIsInfOrNanReal(size)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscLogEventBegin(nodeaware_events.triangles, F, 0, 0, 0));
-  PetscCall(FactorCopyPack(F, factor->executor, &factor->copy));
-  if (factor->copy.ops) PetscCall(FactorCopyVerify(&factor->copy, b, solution));
+  if (factor->has_blocks) PetscCall(FactorCopyBorrowBlocks(F, factor->executor, &factor->copy));
+  else PetscCall(FactorCopyPack(F, factor->executor, factor->is_forced, &factor->copy));
+  const bool was_made = factor->copy.ops;
+  if (was_made) PetscCall(FactorCopyVerify(&factor->copy, b, solution));
   factor->may_pack = factor->copy.ops;
   factor->state    = ((PetscObject)F)->state;
   PetscCall(PetscLogEventEnd(nodeaware_events.triangles, F, 0, 0, 0));
-  PetscCall(PetscInfo(F, factor->copy.ops ? "Packed the factors\n" : "Packed factors would solve differently\n"));
+  if (!factor->copy.ops)
+    PetscCall(PetscInfo(F, was_made ? "Packed factors would solve differently\n" : "The factors stay unpacked\n"));
+  else if (factor->has_blocks) PetscCall(PetscInfo(F, "nodeaware solves with the factors' blocks\n"));
+  else PetscCall(PetscInfo(F, "Packed the factors, in %s\n", TrianglesLayoutName(&factor->copy.triangles)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode CountSolve(Mat F, Factor *factor, bool *is_packed)
 {
   factor->solves++;
-  if (factor->copy.ops && factor->state != ((PetscObject)F)->state) PetscCall(DropCopy(factor));
+  if (factor->copy.ops && factor->state != ((PetscObject)F)->state) Outdate(factor);
   *is_packed = factor->copy.ops;
   return PETSC_SUCCESS;
 }
@@ -87,24 +97,14 @@ static PetscErrorCode CountSolve(Mat F, Factor *factor, bool *is_packed)
 static PetscErrorCode MatSolve_DistDiag(Mat F, Vec b, Vec x)
 {
   Factor *factor    = FactorContext(F);
-  bool    is_packed = false;
+  bool    is_packed = false, done = false;
 
   PetscFunctionBegin;
   PetscCallLocked(&factor->lock, CountSolve(F, factor, &is_packed));
-  if (is_packed) {
-    PetscCall(FactorCopySolve(&factor->copy, b, x));
-    PetscCall(PetscLogFlops(2.0 * (double)(TrianglesEntryCount(&factor->copy.triangles)) - F->rmap->n));
-  } else {
-    PetscCall(factor->petsc.solve(F, b, x));
-    PetscCallLocked(&factor->lock, PackIfItPays(F, factor, b, x));
-  }
+  if (is_packed) PetscCall(FactorCopySolve(&factor->copy, b, x, &done));
+  if (!done) PetscCall(factor->petsc.solve(F, b, x));
+  if (!is_packed) PetscCallLocked(&factor->lock, PackIfItPays(F, factor, b, x));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Judges by the rows in the middle, of which there are at least a slice. */
-static bool HasInodes(const CsrMatrix *csr)
-{
-  return CsrRowRepeats(csr, csr->row_count / 2) || CsrRowRepeats(csr, csr->row_count / 2 + 1);
 }
 
 static PetscErrorCode MatFactorNumeric_DistDiag(Mat F, Mat A, const MatFactorInfo *info)
@@ -112,23 +112,22 @@ static PetscErrorCode MatFactorNumeric_DistDiag(Mat F, Mat A, const MatFactorInf
   Factor       *factor  = FactorContext(F);
   Mat_DistDiag *context = MatDistDiagContext(A);
   bool          done    = false;
-  CsrMatrix     csr;
 
   PetscFunctionBegin;
-  PetscCall(DropCopy(factor));
-  if (context && context->settings.executor->is_tuned && factor->is_natural && factor->was_factored)
+  Outdate(factor);
+  if (context && context->settings.executor->is_tuned && !factor->copy.rows && factor->was_factored)
     PetscCall(MatRefactor(F, A, info, &factor->check, &done));
   if (!done) PetscCall(factor->numeric(F, A, info));
-  factor->was_factored = true;
-  if (!context || !factor->is_natural) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatSeqAIJGetCsr(A, &csr));
-  factor->executor = context->settings.executor;
-  if (context->settings.format == MAT_DISTDIAG_FORMAT_CSR || !TrianglesAreWorthPacking(&csr, factor->executor))
+  factor->was_factored           = true;
+  const MatDistDiagFormat format = context ? context->settings.format : MAT_DISTDIAG_FORMAT_AUTO;
+  factor->executor               = context ? context->settings.executor : MatBlockedExecutor(A);
+  if (!factor->executor || !factor->executor->is_tuned || format == MAT_DISTDIAG_FORMAT_CSR)
     PetscFunctionReturn(PETSC_SUCCESS);
   factor->may_pack        = true;
-  factor->previous_solves = context->settings.format == MAT_DISTDIAG_FORMAT_AUTO ? factor->solves : INT64_MAX;
+  factor->is_forced       = format != MAT_DISTDIAG_FORMAT_AUTO;
+  factor->has_blocks      = !context && A->rmap->bs > 1;
+  factor->previous_solves = factor->solves;
   factor->solves          = 0;
-  factor->solves_to_repay = HasInodes(&csr) ? SOLVES_BEFORE_PACKING_INODES : SWEEPS_BEFORE_PACKING;
   if (F->ops->solve != MatSolve_DistDiag) factor->petsc.solve = F->ops->solve;
   F->ops->solve = MatSolve_DistDiag;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -137,16 +136,13 @@ static PetscErrorCode MatFactorNumeric_DistDiag(Mat F, Mat A, const MatFactorInf
 /* The symbolic step chooses the numeric one. */
 static PetscErrorCode FollowSymbolic(Factor *factor, IS rows, IS columns, NumericFn **numeric)
 {
-  PetscBool same_rows = PETSC_TRUE, same_columns = PETSC_TRUE;
-
-  if (rows) PetscCall(ISIdentity(rows, &same_rows));
-  if (columns) PetscCall(ISIdentity(columns, &same_columns));
-  factor->is_natural   = same_rows && same_columns;
+  Outdate(factor);
+  PetscCall(FactorCopyDestroy(&factor->copy));
   factor->was_factored = false;
   factor->check        = (RefactorCheck){0};
   if (*numeric != MatFactorNumeric_DistDiag) factor->numeric = *numeric;
   *numeric = MatFactorNumeric_DistDiag;
-  return DropCopy(factor);
+  return FactorCopySetOrdering(&factor->copy, rows, columns);
 }
 
 static PetscErrorCode MatILUFactorSymbolic_DistDiag(Mat F, Mat A, IS rows, IS columns, const MatFactorInfo *info)
@@ -170,7 +166,7 @@ PetscErrorCode MatDistDiagAdoptFactor(Mat A, MatFactorType type, Mat F)
   Factor *factor;
 
   PetscFunctionBegin;
-  if (!F || !MatDistDiagContext(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!F || !(MatDistDiagContext(A) || MatBlockedExecutor(A))) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscNew(&factor));
   PetscCall(ComposeLocally((PetscObject)F, CONTEXT_KEY, factor, DestroyContext));
   factor->lock  = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

@@ -3,5 +3,5 @@
 
 #include <petscmat.h>
 
-/* For what PETSc's MatGetFactor() has just made. Does nothing unless A is ours. */
+/* For what PETSc's MatGetFactor() has just made. Does nothing unless A is ours, or runs our block kernels. */
 PetscErrorCode MatDistDiagAdoptFactor(Mat A, MatFactorType type, Mat F);

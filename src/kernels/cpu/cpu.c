@@ -6,9 +6,11 @@
 
 static void UseBestKernels(Executor *executor, Instructions most)
 {
-#if HAVE_X86_KERNELS
+#ifdef __x86_64__
   if (most < INSTRUCTIONS_AVX2 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
   ExecutorUseAvx2(executor);
+#endif
+#if HAVE_X86_KERNELS
   if (most >= INSTRUCTIONS_AVX512 && __builtin_cpu_supports("avx512f")) ExecutorUseAvx512(executor);
 #endif
 }

@@ -6,6 +6,7 @@
 
 #include "kernels/executor.h"
 
+/* All of them. Other numbers than real doubles get only the products with slices. */
 #if defined(__x86_64__) && !defined(NODEAWARE_COMPLEX) && !defined(NODEAWARE_SINGLE)
   #define HAVE_X86_KERNELS 1
 #else
@@ -13,11 +14,38 @@
 #endif
 
 /* Compiled for those instructions, so only for a processor that has them. The second comes after the first. */
-void ExecutorUseAvx2(Executor *executor);
-void ExecutorUseAvx512(Executor *executor);
+void                         ExecutorUseAvx2(Executor *executor);
+void                         ExecutorUseAvx512(Executor *executor);
+extern const TriangleKernels avx2_triangle_kernels;
+extern const BlockKernels    avx2_block_kernels;
 
 /* For bodies whose constant arguments select a variant. */
 #define SPECIALISED static inline __attribute__((always_inline))
+
+/* Calls the function with a constant last argument. */
+#define WITH_CONSTANT_HEIGHT(height, function, ...)                                                                    \
+  switch (height) {                                                                                                    \
+  case 1:                                                                                                              \
+    function(__VA_ARGS__, 1);                                                                                          \
+    break;                                                                                                             \
+  case 2:                                                                                                              \
+    function(__VA_ARGS__, 2);                                                                                          \
+    break;                                                                                                             \
+  case 3:                                                                                                              \
+    function(__VA_ARGS__, 3);                                                                                          \
+    break;                                                                                                             \
+  case 4:                                                                                                              \
+    function(__VA_ARGS__, 4);                                                                                          \
+    break;                                                                                                             \
+  case 5:                                                                                                              \
+    function(__VA_ARGS__, 5);                                                                                          \
+    break;                                                                                                             \
+  case 6:                                                                                                              \
+    function(__VA_ARGS__, 6);                                                                                          \
+    break;                                                                                                             \
+  default:                                                                                                             \
+    function(__VA_ARGS__, MAX_BLOCK_SIZE);                                                                             \
+  }
 
 enum {
   QUAD_LANES = 4,

@@ -1,7 +1,7 @@
 /* The products with a CSR matrix and with its transpose. */
 #pragma once
 
-#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/finish.h"
 
 enum {
   /* From this average length, the wait for each multiply-add outlasts what the processor overlaps by itself. */
@@ -112,7 +112,7 @@ SPECIALISED void MultiplyInLanes(const CsrMatrix *matrix, size_t row, size_t ste
       sums = QuadSelect(sums, more, CountsExceed(lengths, steps_done));
       steps_done += 1;
     }
-    if (product.subtracts) sums = QuadLoad(product.addend + row + i) - sums;
+    if (product.subtracts) sums = SubtractSums(product, row + i, NULL, sums);
     QuadStore(product.y + row + i, sums);
   }
 }

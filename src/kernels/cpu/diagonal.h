@@ -1,7 +1,7 @@
 /* The product with diagonal slices. */
 #pragma once
 
-#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/finish.h"
 
 enum {
   /* So many independent sums hide a multiply-add's latency. Values that come from memory are better read in order. */
@@ -34,14 +34,14 @@ SPECIALISED void MultiplySlices(const DiagonalSlices *slices, const DiagonalRun 
     if (!slices->nontemporal) __builtin_prefetch(product.y + first + VECTOR_AHEAD, 1);
   }
   for (size_t step = 0; step < run->diagonal_count; step++) {
-    const Diagonal diagonal = diagonals[step];
-    const double  *x        = product.x + row + diagonal.offset;
-    const double  *band =
+    const Diagonal      diagonal = diagonals[step];
+    const KernelScalar *x        = product.x + row + diagonal.offset;
+    const KernelScalar *band =
         source == FROM_BANDS ? slices->bands + (slices->places[run->first_diagonal + step] + (ptrdiff_t)row) : NULL;
 
 #pragma GCC unroll 4
     for (size_t i = 0; i < slice_count; i++) {
-      const double *from = source == FROM_BANDS ? band + i * SLICE_LANES : lines[i][step].lane;
+      const KernelScalar *from = source == FROM_BANDS ? band + i * SLICE_LANES : lines[i][step].lane;
       const Line inputs = has_gaps ? LineLoadLanes(x + i * SLICE_LANES, diagonal.lanes) : LineLoad(x + i * SLICE_LANES);
       const Line values = has_gaps && source == FROM_BANDS ? LinePad(LineLoad(from), diagonal.lanes) : LineLoad(from);
 
@@ -54,8 +54,10 @@ SPECIALISED void MultiplySlices(const DiagonalSlices *slices, const DiagonalRun 
   for (size_t i = 0; i < slice_count; i++) {
     const size_t first = row + i * SLICE_LANES;
 
-    LinePut(product.y + first, product.subtracts ? LineSubtract(LineLoad(product.addend + first), sums[i]) : sums[i],
-            slices->nontemporal);
+    if (product.subtracts)
+      sums[i] = LineOfHalves(SubtractSums(product, first, NULL, LineHalf(sums[i], false)),
+                             SubtractSums(product, first + QUAD_LANES, NULL, LineHalf(sums[i], true)));
+    LinePut(product.y + first, sums[i], slices->nontemporal);
   }
 }
 
@@ -86,7 +88,7 @@ SPECIALISED void MultiplyRuns(const DiagonalSlices *slices, Product product)
   /* Vector stores may alias anything; local copies need no reloading after them. */
   DiagonalSlices local = *slices;
 
-  local.nontemporal &= product.addend != product.y && CanStream(product.y);
+  local.nontemporal &= product.addend != product.y && !product.step && CanStream(product.y);
   for (size_t i = 0; i < local.run_count; i++) {
     const DiagonalRun run = local.runs[i];
 

@@ -1,10 +1,10 @@
 /* The product with sorted slices. */
 #pragma once
 
-#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/finish.h"
 
 /* The values of x for one half of the lanes. */
-SPECIALISED Quad GatherHalf(const double *x, const void *indices, size_t place, bool wide)
+SPECIALISED Quad GatherHalf(const KernelScalar *x, const void *indices, size_t place, bool wide)
 {
   if (wide) {
     const uint32_t *index = (const uint32_t *)indices + place;
@@ -24,19 +24,13 @@ SPECIALISED void AddStep(Quad sums[][2], const ValueLine *lines, int height, Qua
   }
 }
 
-/* Zero in the lanes that ended before this step. */
-SPECIALISED Quad KeepLiveLanes(Quad inputs, const uint16_t *lengths, size_t step)
-{
-  return QuadKeep(inputs, CountsExceed(CountsLoad(lengths), CountsOf((long long)step)));
-}
-
 SPECIALISED void MultiplySortedSlice(const SortedSlice *slice, const void *indices, const ValueLine *lines, int height,
                                      bool wide, Product product)
 {
-  const double *x        = product.x + slice->first_column;
-  const size_t  shortest = slice->lengths[SLICE_LANES - 1], longest = slice->lengths[0];
-  Quad          sums[MAX_HEIGHT][2];
-  size_t        step = 0;
+  const KernelScalar *x        = product.x + slice->first_column;
+  const size_t        shortest = slice->lengths[SLICE_LANES - 1], longest = slice->lengths[0];
+  Quad                sums[MAX_HEIGHT][2];
+  size_t              step = 0;
 
 #pragma GCC unroll 6
   for (int level = 0; level < height; level++) {
@@ -55,16 +49,14 @@ SPECIALISED void MultiplySortedSlice(const SortedSlice *slice, const void *indic
     const size_t place = step * SLICE_LANES;
 
     AddStep(sums, lines + step * height, height,
-            KeepLiveLanes(GatherHalf(x, indices, place, wide), slice->lengths, step),
-            KeepLiveLanes(GatherHalf(x, indices, place + QUAD_LANES, wide), slice->lengths + QUAD_LANES, step));
+            QuadKeepLonger(GatherHalf(x, indices, place, wide), slice->lengths, step),
+            QuadKeepLonger(GatherHalf(x, indices, place + QUAD_LANES, wide), slice->lengths + QUAD_LANES, step));
   }
 #pragma GCC unroll 6
   for (int level = 0; level < height; level++) {
     if (product.subtracts) {
-      const double *minuend = product.addend + slice->first_row + level;
-
-      sums[level][0] = GatherHalf(minuend, slice->rows, 0, false) - sums[level][0];
-      sums[level][1] = GatherHalf(minuend, slice->rows, QUAD_LANES, false) - sums[level][1];
+      sums[level][0] = SubtractSums(product, slice->first_row + level, slice->rows, sums[level][0]);
+      sums[level][1] = SubtractSums(product, slice->first_row + level, slice->rows + QUAD_LANES, sums[level][1]);
     }
     QuadScatter(product.y + slice->first_row + level, slice->rows, sums[level][0]);
     QuadScatter(product.y + slice->first_row + level, slice->rows + QUAD_LANES, sums[level][1]);

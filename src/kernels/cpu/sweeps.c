@@ -101,3 +101,11 @@ void SweepDots(const Executor *executor, size_t count, const KernelScalar *x, in
       results[i] += partial_sums[segment * other_count + i];
   }
 }
+
+bool SweepIsFinite(const Executor *executor, size_t count, const KernelScalar *x)
+{
+  KernelScalar squares;
+
+  SweepDots(executor, count, x, 1, &x, &squares);
+  return __builtin_isfinite((KERNEL_REAL)squares);
+}

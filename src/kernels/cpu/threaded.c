@@ -107,9 +107,17 @@ static void MultiplyCsrPart(const void *context, int part)
   CsrRows      own     = {*task->matrix, task->rows};
   Product      shifted = task->product;
   const size_t skip    = TakeRows(&own, part);
+  JacobiStep   step;
 
   shifted.y += skip;
   if (shifted.addend) shifted.addend += skip;
+  if (shifted.step) {
+    step = *shifted.step;
+    step.current += skip;
+    step.previous += skip;
+    step.inverse_diagonal += skip;
+    shifted.step = &step;
+  }
   task->executor->multiply_csr(&own.matrix, own.rows, shifted);
 }
 

@@ -25,3 +25,5 @@ void SweepSum(const Executor *executor, const LinearSum *sum);
 void SweepPointwise(const Executor *executor, const Pointwise *task);
 void SweepDots(const Executor *executor, size_t count, const KernelScalar *x, int other_count,
                const KernelScalar *const others[], KernelScalar results[]);
+/* False also if the squares overflow. */
+bool SweepIsFinite(const Executor *executor, size_t count, const KernelScalar *x);

@@ -1,7 +1,5 @@
 /* The reference executor: every kernel in plain C. */
-#include "kernels/executor.h"
-
-#include <string.h>
+#include "kernels/reference/reference.h"
 
 static void Copy(void *to, const void *from, size_t bytes)
 {
@@ -108,58 +106,6 @@ static void MultiplySorted(const SortedSlices *slices, Product product)
                         slices->lines + slices->first_lines[i], product);
 }
 
-/* What one row of a triangle has gathered so far. */
-typedef struct {
-  KernelIndex  row;
-  KernelScalar scale, sum;
-} RowSolution;
-
-static void AddEntry(RowSolution *solution, Substitution task, KernelIndex column, KernelScalar value)
-{
-  if (column != solution->row) solution->sum += value * task.x[column];
-  else if (task.scale == 0) solution->scale = value;
-}
-
-static void AddSliceRow(RowSolution *solution, Substitution task, const DiagonalSlices *slices, const DiagonalRun *run)
-{
-  const KernelIndex place = solution->row - run->first_row, lane = place % SLICE_LANES;
-  const Diagonal   *diagonals = slices->diagonals + run->first_diagonal;
-  const ValueLine  *lines     = slices->lines + slices->first_lines[run->first_slice + place / SLICE_LANES];
-
-  for (int step = 0; step < run->diagonal_count; step++)
-    if (diagonals[step].lanes >> lane & 1)
-      AddEntry(solution, task, solution->row + diagonals[step].offset, lines[step].lane[lane]);
-}
-
-static void Substitute(const Triangle *triangle, Substitution task)
-{
-  const DiagonalSlices *slices    = &triangle->slices;
-  const CsrMatrix      *rest      = &triangle->rest;
-  const bool            upper     = triangle->is_upper;
-  size_t                runs_done = 0;
-  KernelIndex           rest_done = 0;
-
-  for (KernelIndex done = 0; done < triangle->row_count; done++) {
-    const KernelIndex  row = upper ? triangle->row_count - 1 - done : done;
-    const DiagonalRun *run =
-        runs_done < slices->run_count ? &slices->runs[upper ? slices->run_count - 1 - runs_done : runs_done] : NULL;
-    const KernelIndex last     = run ? run->first_row + (KernelIndex)run->slice_count * SLICE_LANES - 1 : 0;
-    RowSolution       solution = {row, task.scale, 0};
-
-    if (run && run->first_row <= row && row <= last) {
-      AddSliceRow(&solution, task, slices, run);
-      runs_done += row == (upper ? run->first_row : last);
-    } else {
-      const KernelIndex index = upper ? rest->row_count - 1 - rest_done : rest_done;
-
-      for (KernelIndex entry = rest->row_starts[index]; entry < rest->row_starts[index + 1]; entry++)
-        AddEntry(&solution, task, rest->columns[entry], rest->values[entry]);
-      rest_done++;
-    }
-    task.x[row] = solution.scale * task.b[row] - solution.sum;
-  }
-}
-
 static void Sum(const LinearSum *sum, bool nontemporal)
 {
   for (size_t i = 0; i < sum->count; i++) {
@@ -195,7 +141,8 @@ const Executor *ExecutorReference(void)
                                      .multiply_sorted    = MultiplySorted,
                                      .multiply_panel     = MultiplyPanel,
                                      .add_transposed_csr = AddTransposedCsr,
-                                     .substitute         = Substitute,
+                                     .triangles          = &reference_triangle_kernels,
+                                     .blocks             = &reference_block_kernels,
                                      .sum                = Sum,
                                      .multiply_pointwise = MultiplyPointwise,
                                      .dots               = Dots};

@@ -124,22 +124,6 @@ PetscErrorCode DiagonalSlicesAnalyse(const CsrMatrix *csr, SparseFormat format, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-double DiagonalShare(const CsrMatrix *csr)
-{
-  const size_t slice_count = (size_t)csr->row_count / SLICE_LANES;
-  size_t       entries = 0, placed = 0;
-  Pattern      work[2];
-
-  for (size_t sample = 0; slice_count && sample < SAMPLED_SLICES; sample++) {
-    const KernelIndex row   = (KernelIndex)SamplePlace(sample, slice_count) * SLICE_LANES;
-    const size_t      count = (size_t)(csr->row_starts[row + SLICE_LANES] - csr->row_starts[row]);
-
-    entries += count;
-    if (FindPattern(csr, row, DiagonalLimit(csr, row, NULL, true), work)) placed += count;
-  }
-  return entries ? (double)placed / (double)entries : 0;
-}
-
 static void FillSlice(const KernelScalar *values, const DiagonalRun *run, const Diagonal *diagonals, ValueLine *lines)
 {
   const size_t count = run->diagonal_count;
@@ -160,24 +144,21 @@ static void FillSlice(const KernelScalar *values, const DiagonalRun *run, const 
 
 PetscErrorCode DiagonalSlicesFill(const CsrMatrix *csr, Repeats *repeats, PackedMatrix *packed)
 {
-  DiagonalRun    *runs        = packed->runs.items;
-  const Diagonal *diagonals   = packed->diagonals.items;
-  uint32_t       *first_lines = packed->first_lines.items;
+  DiagonalRun    *runs      = packed->runs.items;
+  const Diagonal *diagonals = packed->diagonals.items;
 
   PetscFunctionBegin;
   if (packed->bands.count) PetscFunctionReturn(PETSC_SUCCESS);
   for (size_t i = 0; i < packed->runs.count; i++) {
     DiagonalRun *run = &runs[i];
 
-    run->is_uniform = run->slice_count > 1;
     for (size_t slice = 0; slice < run->slice_count; slice++) {
       const KernelIndex start = csr->row_starts[run->first_row + slice * SLICE_LANES];
       ValueLine        *lines;
 
       PetscCall(ArrayExtend(&packed->lines, run->diagonal_count, &lines));
       FillSlice(csr->values + start, run, diagonals + run->first_diagonal, lines);
-      first_lines[run->first_slice + slice] = KeepOnce(repeats, &packed->lines, run->diagonal_count);
-      run->is_uniform &= first_lines[run->first_slice + slice] == first_lines[run->first_slice];
+      DiagonalSliceKeep(run, slice, repeats, packed);
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);

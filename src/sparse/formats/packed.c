@@ -90,10 +90,9 @@ PetscErrorCode PackedAnalyse(const CsrMatrix *csr, SparseFormat format, const Ex
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PackedFillLines(const CsrMatrix *csr, PackedMatrix *packed)
+PetscErrorCode PackedBeginLines(PackedMatrix *packed, Repeats **repeats)
 {
-  Array   *lines = &packed->lines;
-  Repeats *repeats;
+  Array *lines = &packed->lines;
 
   PetscFunctionBegin;
   /* Pages past the last line used are never touched, so room for the worst case costs nothing. */
@@ -103,18 +102,27 @@ PetscErrorCode PackedFillLines(const CsrMatrix *csr, PackedMatrix *packed)
   PetscCall(ArraySetCapacity(lines, limit));
   /* Except with threads, which must be the first to touch their parts. */
   if (is_new && UsesThreads(packed)) ThreadsCopy(lines->items, NULL, ArrayBytes(lines));
-  PetscCall(PetscNew(&repeats));
-  for (size_t i = 0; i < KIND_COUNT; i++) PetscCall(kinds[i].fill(csr, repeats, packed));
-  PetscCall(PetscFree(repeats));
-  /* Shrinking holds two copies for a moment, which together must not pass the worst case. */
-  if (lines->count <= lines->capacity / 2) PetscCall(ArraySetCapacity(lines, lines->count));
+  PetscCall(PetscNew(repeats));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PackedEndLines(PackedMatrix *packed, Repeats **repeats)
+{
+  Array *lines = &packed->lines;
+
+  PetscCall(PetscFree(*repeats));
+  /* Shrinking holds two copies for a moment, which together must not pass the worst case. */
+  return lines->count <= lines->capacity / 2 ? ArraySetCapacity(lines, lines->count) : PETSC_SUCCESS;
 }
 
 PetscErrorCode PackedFill(const CsrMatrix *csr, PackedMatrix *packed)
 {
+  Repeats *repeats;
+
   PetscCall(BandsFill(csr, packed));
-  return PackedFillLines(csr, packed);
+  PetscCall(PackedBeginLines(packed, &repeats));
+  for (size_t i = 0; i < KIND_COUNT; i++) PetscCall(kinds[i].fill(csr, repeats, packed));
+  return PackedEndLines(packed, &repeats);
 }
 
 PetscErrorCode PackedFree(PackedMatrix *packed)

@@ -33,8 +33,14 @@ SlicesAnalyseFn  DiagonalSlicesAnalyse, SortedSlicesAnalyse;
 SlicesFillFn     DiagonalSlicesFill, SortedSlicesFill;
 SlicesMultiplyFn DiagonalSlicesMultiply, SortedSlicesMultiply;
 
-/* The share of the entries that would be in diagonal slices, judged from a sample. */
-double DiagonalShare(const CsrMatrix *csr);
+/* For a slice whose lines have just been appended. */
+static inline void DiagonalSliceKeep(DiagonalRun *run, size_t slice, Repeats *repeats, PackedMatrix *packed)
+{
+  uint32_t *first_lines = (uint32_t *)packed->first_lines.items + run->first_slice;
+
+  first_lines[slice] = KeepOnce(repeats, &packed->lines, run->diagonal_count);
+  run->is_uniform    = slice && (slice == 1 || run->is_uniform) && first_lines[slice] == first_lines[0];
+}
 
 static inline size_t DiagonalLineCount(const PackedMatrix *packed)
 {
@@ -47,5 +53,6 @@ static inline size_t DiagonalLineCount(const PackedMatrix *packed)
 /* Leaves the bands empty unless the diagonal slices' values are symmetric, and take less room that way. */
 PetscErrorCode BandsFill(const CsrMatrix *csr, PackedMatrix *packed);
 
-/* PackedFill() for all values that are not in bands. */
-PetscErrorCode PackedFillLines(const CsrMatrix *csr, PackedMatrix *packed);
+/* The values that are not in bands are appended to the lines between these two. */
+PetscErrorCode PackedBeginLines(PackedMatrix *packed, Repeats **repeats);
+PetscErrorCode PackedEndLines(PackedMatrix *packed, Repeats **repeats);

@@ -1,15 +1,37 @@
 #include "sparse/resident.h"
-#include "sparse/triangular/triangles.h"
+#include "sparse/triangular/halves.h"
+
+/* U as plain rows, each beginning with its pivot. Gives none if the factors are not laid out as expected. */
+static PetscErrorCode CopyUpper(const CsrMatrix *factors, PetscInt entry_count, Rows *upper)
+{
+  Halves   halves;
+  PetscInt place = 0;
+
+  PetscFunctionBegin;
+  *upper = (Rows){0};
+  PetscCall(HalvesFind(factors, HELD_AS_LU, entry_count, &halves));
+  if (factors->row_count && !halves.upper_ends) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(RowsCreate(factors->row_count, (size_t)(entry_count - CsrEntryCount(factors)), upper));
+  for (PetscInt row = 0; row < upper->count; row++) {
+    upper->columns[place]  = row;
+    upper->values[place++] = 1 / factors->values[halves.upper_ends[row]];
+    for (PetscInt entry = halves.upper_begins[row]; entry < halves.upper_ends[row]; entry++, place++) {
+      upper->columns[place] = factors->columns[entry];
+      upper->values[place]  = factors->values[entry];
+    }
+    upper->starts[row + 1] = place;
+  }
+  PetscCall(HalvesDestroy(&halves));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode ResidentFactorsCreate(const CsrMatrix *factors, PetscInt entry_count, ResidentFactors *resident)
 {
   Rows upper;
 
   PetscFunctionBegin;
-  PetscCall(UpperOfLU(factors, entry_count, false, &upper));
+  PetscCall(CopyUpper(factors, entry_count, &upper));
   if (!upper.starts) PetscFunctionReturn(PETSC_SUCCESS);
-  for (PetscInt row = 0; row < upper.count; row++)
-    upper.values[upper.starts[row]] = 1 / upper.values[upper.starts[row]];
   PetscCall(ResidentUpdate(&resident->lower, factors, SPARSE_UNIT_LOWER));
   const CsrMatrix csr = RowsAsCsr(&upper, upper.count);
   PetscCall(ResidentUpdate(&resident->upper, &csr, SPARSE_UPPER));

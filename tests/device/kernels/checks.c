@@ -117,7 +117,7 @@ static void CheckBox(bool adds)
 static void Multiply(const Cube *cube, Twin x, const KernelScalar addend[], Twin y)
 {
   ExecutorReference()->multiply_csr(&cube->host, (RowList){cube->host.row_count, NULL},
-                                    (Product){x.host, addend, y.host, false});
+                                    (Product){x.host, addend, y.host, false, NULL});
 }
 
 /* The first product starts from NaN, the second adds and has new values, and the third meets a NaN in x. */

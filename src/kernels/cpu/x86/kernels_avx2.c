@@ -1,4 +1,4 @@
-/* Every kernel, for AVX2 with FMA. */
+/* The products and the vector kernels, for AVX2 with FMA. */
 #include "kernels/cpu/cpu.h"
 
 #if HAVE_X86_KERNELS
@@ -9,7 +9,6 @@
   #include "kernels/cpu/level1.h"
   #include "kernels/cpu/panel.h"
   #include "kernels/cpu/sorted.h"
-  #include "kernels/cpu/triangle.h"
 
 void ExecutorUseAvx2(Executor *executor)
 {
@@ -20,7 +19,8 @@ void ExecutorUseAvx2(Executor *executor)
   executor->multiply_sorted    = MultiplySorted;
   executor->multiply_panel     = MultiplyPanel;
   executor->add_transposed_csr = AddTransposedCsr;
-  executor->substitute         = Substitute;
+  executor->triangles          = &avx2_triangle_kernels;
+  executor->blocks             = &avx2_block_kernels;
   executor->sum                = Sum;
   executor->multiply_pointwise = MultiplyPointwise;
   executor->dots               = Dots;

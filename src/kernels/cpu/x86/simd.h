@@ -14,22 +14,50 @@ typedef __m256d Quad;
 typedef __m256i Counts;
 
 #define QuadZero()                           _mm256_setzero_pd()
+#define QuadOf(value)                        _mm256_set1_pd(value)
+#define QuadAdd(left, right)                 _mm256_add_pd(left, right)
+#define QuadMultiply(left, right)            _mm256_mul_pd(left, right)
+#define QuadScale(factor, quad)              _mm256_mul_pd(QuadOf(factor), quad)
+#define QuadSubtract(left, right)            _mm256_sub_pd(left, right)
+#define QuadLoadEachTwice(pair)              _mm256_permute_pd(_mm256_broadcast_pd((const __m128d *)(pair)), 0xc)
+#define QuadSwapHalves(quad)                 _mm256_permute2f128_pd(quad, quad, 1)
 #define QuadBroadcast(from)                  _mm256_broadcast_sd(from)
 #define QuadLoad(from)                       _mm256_loadu_pd(from)
 #define QuadLoadAligned(from)                _mm256_load_pd(from)
 #define QuadStore(to, quad)                  _mm256_storeu_pd(to, quad)
 #define QuadMultiplyAdd(left, right, addend) _mm256_fmadd_pd(left, right, addend)
-#define CountsOf(count)                      _mm256_set1_epi64x(count)
-#define CountsLoad(from_uint16)              _mm256_cvtepu16_epi64(_mm_loadl_epi64((const __m128i *)(from_uint16)))
 
-/* The first gives a mask. Outside it, the second gives `otherwise` and the third +0. */
+/* The first gives a mask. Outside it, the second gives `otherwise`. */
 #define CountsExceed(left, right)         _mm256_castsi256_pd(_mm256_cmpgt_epi64(left, right))
 #define QuadSelect(otherwise, quad, mask) _mm256_blendv_pd(otherwise, quad, mask)
-#define QuadKeep(quad, mask)              _mm256_and_pd(quad, mask)
 
 SPECIALISED double QuadTotal(Quad quad)
 {
   return (quad[0] + quad[1]) + (quad[2] + quad[3]);
+}
+
+/* For a constant count. The other lanes are zero, and their memory is not touched. */
+SPECIALISED Quad QuadLoadFirst(const double *from, size_t count)
+{
+  if (count == 1) return _mm256_zextpd128_pd256(_mm_load_sd(from));
+  if (count == 2) return _mm256_zextpd128_pd256(_mm_loadu_pd(from));
+  return count == 3 ? _mm256_maskload_pd(from, _mm256_setr_epi64x(-1, -1, -1, 0)) : QuadLoad(from);
+}
+
+/* A masked store is slow on AMD, and a load that follows it must wait. */
+SPECIALISED void QuadStoreFirst(double *to, Quad quad, size_t count)
+{
+  if (count == QUAD_LANES) QuadStore(to, quad);
+  else if (count > 1) _mm_storeu_pd(to, _mm256_castpd256_pd128(quad));
+  if (count % 2) to[count - 1] = quad[count - 1];
+}
+
+/* Zero in the lanes whose lengths do not pass the step. */
+SPECIALISED Quad QuadKeepLonger(Quad quad, const uint16_t lengths[], size_t step)
+{
+  const Counts counts = _mm256_cvtepu16_epi64(_mm_loadl_epi64((const __m128i *)lengths));
+
+  return _mm256_and_pd(quad, CountsExceed(counts, _mm256_set1_epi64x((long long)step)));
 }
 
 /* Four loads and three blends beat the gather instruction on AMD, and on Intel since its microcode slowed it. */
@@ -75,6 +103,11 @@ SPECIALISED Line LinePad(Line line, uint32_t lanes)
 SPECIALISED Quad LineHalf(Line line, bool high)
 {
   return high ? _mm512_extractf64x4_pd(line, 1) : _mm512_castpd512_pd256(line);
+}
+
+SPECIALISED Line LineOfHalves(Quad low, Quad high)
+{
+  return _mm512_insertf64x4(_mm512_castpd256_pd512(low), high, 1);
 }
 #else
 typedef struct {
@@ -122,6 +155,11 @@ SPECIALISED void LineStore(double *to, Line line)
 SPECIALISED Quad LineHalf(Line line, bool high)
 {
   return high ? line.high : line.low;
+}
+
+SPECIALISED Line LineOfHalves(Quad low, Quad high)
+{
+  return (Line){low, high};
 }
 
 SPECIALISED Line LineMultiplyAdd(Line left, Line right, Line addend)

@@ -1,0 +1,11 @@
+/* The kernels for packed triangles, for AVX2 with FMA. */
+#include "kernels/cpu/cpu.h"
+
+#if HAVE_X86_KERNELS
+  #include "kernels/cpu/x86/simd.h"
+
+  #include "kernels/cpu/groups.h"
+  #include "kernels/cpu/triangle.h"
+
+const TriangleKernels avx2_triangle_kernels = {Substitute, SubstituteGroups, SubstituteGroupsTransposed};
+#endif

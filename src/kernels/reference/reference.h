@@ -1,0 +1,7 @@
+/* The parts of the reference executor. */
+#pragma once
+
+#include "kernels/executor.h"
+
+extern const TriangleKernels reference_triangle_kernels;
+extern const BlockKernels    reference_block_kernels;
