@@ -55,7 +55,7 @@ $(KERNEL_CHECKS): $(wildcard tests/device/kernels/*.c) $(wildcard src/kernels/re
 	$(call quietly,LD) $(DEVICE_COMPILE) $(LDFLAGS) $(filter %.c,$^) -ldl -lm -o $@
 
 # The library hides its kernels, so their test links to them itself.
-$(BUILD)/tests/vec/twins: $(call objects,$(filter src/kernels/%,$(CORE_SOURCES)))
+$(BUILD)/tests/vec/twins $(BUILD)/tests/vec/block_twins: $(call objects,$(filter src/kernels/%,$(CORE_SOURCES)))
 
 # The checks run on one machine.
 test-gpu test-gpu-kernels: export NCCL_SOCKET_IFNAME ?= lo

@@ -126,6 +126,7 @@ PetscErrorCode MatGetOwnSplit_MPIDistDiag(Mat A, Vec x, Vec y, MatGetSplitFn **g
 PetscErrorCode MatSeqDistDiagGetBlock(Mat A, SparseBlock **block);  /* NULL for another type */
 PetscErrorCode MatSeqAIJCreateCsrBlock(Mat A, SparseBlock **block); /* a stand-in that never packs */
 PetscErrorCode MatRetrieveValues_SeqDistDiag(Mat A);
+PetscErrorCode MatMPIDistDiagGetDiagonalBlock(Mat A, SparseBlock **block);
 PetscErrorCode MatMPIDistDiagAttachBlocks(Mat A);
 
 /* multiply_vectors.c and multiply_blockwise.c: y = addend + A x, or its transposed form */
@@ -133,6 +134,8 @@ PetscErrorCode MatSplitMultiply(const MatSplit *split, Product product);
 PetscErrorCode MatDistDiagMultiply(Mat A, MatGetSplitFn *get_split, ProductKind kind, Vec x, Vec addend, Vec y);
 PetscErrorCode MatMPIDistDiagMultiplyBlockwise(Mat A, ProductKind kind, Vec x, Vec addend, Vec y);
 PetscErrorCode MatResidual_DistDiag(Mat A, Vec b, Vec x, Vec r);
+/* Not collective, and for any type. The present values get packed at their first use. */
+PetscErrorCode MatDistDiagExpectManyProducts(Mat A);
 /* The addend may be NULL, or y. */
 PetscErrorCode ProductGetArrays(const MemorySpace *space, Vec x, Vec addend, Vec y, Product *product);
 PetscErrorCode ProductRestoreArrays(const MemorySpace *space, Vec x, Vec addend, Vec y, Product *product);

@@ -38,15 +38,23 @@ static PetscErrorCode PassOnChanges(Mat A, Mat_DistDiag *context)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode MatMPIDistDiagGetDiagonalBlock(Mat A, SparseBlock **block)
+{
+  Mat diagonal;
+
+  PetscCall(MatMPIAIJGetBlocks(A, &diagonal, NULL, NULL));
+  PetscCall(PassOnChanges(A, MatDistDiagContext(A)));
+  return MatSeqDistDiagGetBlock(diagonal, block);
+}
+
 PetscErrorCode MatGetSplit_MPIDistDiag(Mat A, MatSplit *split)
 {
   Mat_DistDiag *context = MatDistDiagContext(A);
-  Mat           diagonal, off_diagonal;
+  Mat           off_diagonal;
 
   PetscFunctionBegin;
-  PetscCall(MatMPIAIJGetBlocks(A, &diagonal, &off_diagonal, NULL));
-  PetscCall(PassOnChanges(A, context));
-  PetscCall(MatSeqDistDiagGetBlock(diagonal, &split->diagonal));
+  PetscCall(MatMPIAIJGetBlocks(A, NULL, &off_diagonal, NULL));
+  PetscCall(MatMPIDistDiagGetDiagonalBlock(A, &split->diagonal));
   PetscCall(MatSeqDistDiagGetBlock(off_diagonal, &split->off_diagonal));
   PetscCall(HaloUpdate(&context->halo, A, &context->settings.halo));
   split->halo  = &context->halo;

@@ -124,3 +124,15 @@ PetscErrorCode MatDistDiagJacobiStep(Mat A, JacobiStep step, JacobiVectors vecto
   PetscCall(PetscLogEventEnd(MAT_Mult, A, vectors.current, vectors.next, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode MatDistDiagExpectManyProducts(Mat A)
+{
+  SparseBlock *block;
+
+  PetscFunctionBegin;
+  if (!A || !MatDistDiagRunsKernels(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (MatDistDiagBase(A) == &mpiaij_parent) PetscCall(MatMPIDistDiagGetDiagonalBlock(A, &block));
+  else PetscCall(MatSeqDistDiagGetBlock(A, &block));
+  if (block) SparseBlockExpectManyProducts(block);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

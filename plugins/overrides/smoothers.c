@@ -4,6 +4,7 @@
   With Jacobi a step takes one pass. With another preconditioner Chebyshev is spared a copy and a pass.
 */
 #include <petsc/private/kspimpl.h>
+#include <petsc/private/pcimpl.h>
 
 #include "mat/distdiagimpl.h"
 #include "overrides/overrides.h"
@@ -41,8 +42,15 @@ static PetscErrorCode Probe(KSP ksp, SolveFn *solve, PC identity, Vec vectors[],
   ksp->work                   = vectors + 2;
   ksp->max_it                 = steps;
   ksp->guess_zero             = PETSC_TRUE;
+  ksp->reason                 = KSP_CONVERGED_ITERATING;
   const PetscErrorCode status = solve(ksp);
-  *ksp                        = kept;
+  ksp->pc                     = kept.pc;
+  ksp->vec_sol                = kept.vec_sol;
+  ksp->vec_rhs                = kept.vec_rhs;
+  ksp->work                   = kept.work;
+  ksp->max_it                 = kept.max_it;
+  ksp->guess_zero             = kept.guess_zero;
+  ksp->reason                 = kept.reason;
   PetscCall(status);
   PetscCall(VecGetValues(vectors[0], 1, &(PetscInt){0}, &value));
   *x = PetscRealPart(value);
@@ -220,6 +228,8 @@ static PetscErrorCode KSPSetUp_Chebyshev_NodeAware(KSP ksp)
 
   PetscFunctionBegin;
   PetscCall(Forget(ksp));
+  /* An estimate of the eigenvalues alone takes ten products. */
+  if (ksp->pc) PetscCall(MatDistDiagExpectManyProducts(ksp->pc->mat));
   PetscCall(chebyshev.setup(ksp));
   PetscCall(KSPChebyshevIsFirstKind(ksp, &is_first_kind));
   if (!is_first_kind || ksp->ops->solve == KSPSolve_Chebyshev_NodeAware) PetscFunctionReturn(PETSC_SUCCESS);

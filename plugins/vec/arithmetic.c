@@ -160,6 +160,27 @@ static PetscErrorCode VecSum_Device(Vec x, PetscScalar *sum)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc's loop waits for each addition in turn. */
+static PetscErrorCode VecSum_NodeAware(Vec x, PetscScalar *sum)
+{
+  const PetscScalar *array;
+  PetscScalar        sums[SLICE_LANES] = {0};
+  PetscInt           i                 = 0;
+  const VecKernels  *kernels;
+
+  PetscFunctionBegin;
+  PetscCall(VecFindKernels(x, 0, NULL, &kernels));
+  PetscCall(VecGetArrayRead(x, &array));
+  for (; kernels && i <= x->map->n - SLICE_LANES; i += SLICE_LANES) {
+#pragma GCC unroll 8
+    for (int lane = 0; lane < SLICE_LANES; lane++) sums[lane] += array[i + lane];
+  }
+  for (*sum = 0; i < x->map->n; i++) *sum += array[i];
+  for (int lane = 0; lane < SLICE_LANES; lane++) *sum += sums[lane];
+  PetscCall(VecRestoreArrayRead(x, &array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 void VecSetUpdateOps(struct _VecOps *ops)
 {
   ops->axpy          = VecAXPY_NodeAware;
@@ -169,6 +190,7 @@ void VecSetUpdateOps(struct _VecOps *ops)
   ops->axpbypcz      = VecAXPBYPCZ_NodeAware;
   ops->maxpy         = VecMAXPY_NodeAware;
   ops->pointwisemult = VecPointwiseMult_NodeAware;
+  ops->sum           = VecSum_NodeAware;
 }
 
 void VecSetDeviceOps(struct _VecOps *ops)

@@ -37,6 +37,7 @@ typedef struct {
   int64_t    products, previous_products; /* with these values, and with the values before them */
   int64_t    products_to_repay;
   CopyState  state;
+  bool       is_too_large; /* for this pattern */
   PackedCopy copy;
 } Direction;
 
@@ -55,6 +56,7 @@ struct SparseBlock {
   PetscInt        filled_row_count;
   Array           filled_rows; /* only when most rows are empty, as in an off-diagonal block */
   bool            may_pack, written_unannounced, is_foreign;
+  bool            expects_many; /* plain products, until the values change */
   Direction       plain, transposed;
   ResidentBlock   resident;
   ValueSamples    samples;
@@ -69,6 +71,8 @@ static PetscErrorCode DropCopies(SparseBlock *block)
   block->plain.state = block->transposed.state = COPY_NONE;
   block->plain.products_to_repay =
       block->filled_row_count / 2 > block->csr.column_count ? PRODUCTS_BEFORE_PACKING_TALL : PRODUCTS_BEFORE_PACKING;
+  /* A transpose with so few entries in a row would be mostly its rows' starts. */
+  block->transposed.is_too_large      = block->entry_count / 2 < block->csr.column_count;
   block->transposed.products_to_repay = TRANSPOSED_PRODUCTS_BEFORE_PACKING;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -169,6 +173,12 @@ static PetscErrorCode Pack(SparseBlock *block, Direction *direction)
   direction->state = COPY_FRESH;
   if (!transposed) direction->products_to_repay = ProductsToRepayRefresh(block);
   PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
+  if (transposed &&
+      PackedCopyBytes(&direction->copy) > AijBytes((size_t)block->filled_row_count, (size_t)block->entry_count)) {
+    PetscCall(PackedCopyFree(&direction->copy));
+    *direction = (Direction){.is_too_large = true};
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   if (analyse) PetscCall(Explain(block, direction));
   PetscCall(ExplainDiagonals(&direction->copy.packed));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -177,7 +187,8 @@ static PetscErrorCode Pack(SparseBlock *block, Direction *direction)
 /* The last values' count of products forecasts this one's. */
 static bool PackingPays(const SparseBlock *block, const Direction *direction)
 {
-  return block->format != SPARSE_AUTO ||
+  if (direction->is_too_large) return false;
+  return block->format != SPARSE_AUTO || (block->expects_many && direction == &block->plain) ||
          PetscMax(direction->products, direction->previous_products) >= direction->products_to_repay;
 }
 
@@ -219,6 +230,7 @@ static PetscErrorCode Update_Host(SparseBlock *block, SparseChange change)
   block->may_pack =
       wanted && !block->written_unannounced && block->entry_count && block->entry_count < MAX_PACKED_ENTRIES;
   if (change == CHANGED_PATTERN || !block->may_pack) PetscCall(DropCopies(block));
+  block->expects_many = false;
   Outdate(&block->plain);
   Outdate(&block->transposed);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -306,6 +318,16 @@ PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, Spars
   block->is_foreign  = foreign && block->format == SPARSE_AUTO;
   if (change == CHANGED_PATTERN) PetscCall(FindFilledRows(block));
   return block->ops->update(block, change);
+}
+
+void SparseBlockExpectManyProducts(SparseBlock *block)
+{
+  block->expects_many = true;
+}
+
+bool SparseBlockExpectsManyProducts(const SparseBlock *block)
+{
+  return block->expects_many;
 }
 
 PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product)

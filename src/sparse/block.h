@@ -26,6 +26,10 @@ PetscErrorCode SparseBlockDestroy(SparseBlock **block);
    `foreign` says that their owner can write them unannounced, which keeps SPARSE_AUTO from copying them. */
 PetscErrorCode SparseBlockUpdate(SparseBlock *block, const CsrMatrix *csr, SparseChange change, bool foreign);
 
+/* For a block whose values will be used often enough to repay packing them at once. */
+void SparseBlockExpectManyProducts(SparseBlock *block);
+bool SparseBlockExpectsManyProducts(const SparseBlock *block);
+
 /* With a device's executor, these two take arrays on the device.
    A JacobiStep without an addend must leave y as it is where the row is empty. */
 PetscErrorCode SparseBlockMultiply(SparseBlock *block, Product product);

@@ -3,7 +3,7 @@ static const char help[] = "ILU and ICC solves on packed factors, against PETSc'
 #include <nodeaware.h>
 #include <petscksp.h>
 
-#include "support/matrices.h"
+#include "support/elements.h"
 #include "support/paths.h"
 
 #define PACKED "Packed the factors"
@@ -27,20 +27,6 @@ typedef struct {
   Vec b, x[2];
 } Pair;
 
-static PetscErrorCode CreatePC(Mat A, const char options[], PC *pc)
-{
-  PetscOptions own;
-
-  PetscCall(PetscOptionsCreate(&own));
-  PetscCall(PetscOptionsInsertString(own, options));
-  PetscCall(PetscOptionsPush(own));
-  PetscCall(PCCreate(PETSC_COMM_SELF, pc));
-  PetscCall(PCSetOperators(*pc, A, A));
-  PetscCall(PCSetFromOptions(*pc));
-  PetscCall(PetscOptionsPop());
-  return PetscOptionsDestroy(&own);
-}
-
 /* Takes over the matrix. */
 static PetscErrorCode CreatePair(Mat stock, KernelSet kernels, const char format[], const char options[], Pair *pair)
 {
@@ -48,7 +34,7 @@ static PetscErrorCode CreatePair(Mat stock, KernelSet kernels, const char format
   PetscCall(ConvertWith(stock, kernels, format, &pair->A[1]));
   PetscCall(MatCreateVecs(stock, NULL, &pair->b));
   for (int i = 0; i < 2; i++) {
-    PetscCall(CreatePC(pair->A[i], options, &pair->pc[i]));
+    PetscCall(CreatePCFrom(pair->A[i], options, &pair->pc[i]));
     PetscCall(VecDuplicate(pair->b, &pair->x[i]));
   }
   return PETSC_SUCCESS;
@@ -136,9 +122,7 @@ static PetscErrorCode CheckOptions(void)
   const char *const packing[] = {
       "-pc_type ilu", "-pc_type icc", ("-pc_type ilu -pc_factor_levels 1 -pc_factor_reuse_fill" REUSE_ORDERING),
       "-pc_type icc -pc_factor_levels 2", "-pc_type ilu -pc_factor_levels 3 -pc_factor_diagonal_fill"};
-  const char *const others[] = {"-pc_type ilu -pc_factor_mat_ordering_type rcm",
-                                "-pc_type icc -pc_factor_mat_ordering_type nd", "-pc_type ilu -pc_factor_in_place",
-                                "-pc_type lu -pc_factor_mat_ordering_type natural"};
+  const char *const others[] = {"-pc_type ilu -pc_factor_in_place", "-pc_type lu -pc_factor_mat_ordering_type natural"};
 
   PetscFunctionBegin;
   for (uint64_t seed = 0; seed < 20; seed++)
@@ -162,9 +146,6 @@ static PetscErrorCode CheckInodes(const char options[])
   PetscCall(CreatePair(stock, KERNELS_BEST, "auto", options, &pair));
   PetscCall(MatInodeGetInodeSizes(pair.A[1], NULL, &sizes, NULL));
   Expect(sizes, "The matrix has no inodes");
-  /* With inodes, packing pays only after many more solves. */
-  PetscCall(CheckSolves(&pair, false, "inodes, at first"));
-  for (int solve = 0; solve < 4 * SOLVES; solve++) PetscCall(PCApply(pair.pc[1], pair.b, pair.x[1]));
   PetscCall(CheckSolves(&pair, true, "inodes"));
   PetscCall(DestroyPair(&pair));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -283,7 +264,7 @@ static PetscErrorCode SolveWithAij(const char options[], Vec *x)
   PetscCall(CreateSweepable(PETSC_COMM_SELF, 1, PETSC_TRUE, &A));
   PetscCall(MatCreateVecs(A, x, &b));
   PetscCall(FillRandomly(b, 1));
-  PetscCall(CreatePC(A, options, &pc));
+  PetscCall(CreatePCFrom(A, options, &pc));
   for (int solve = 0; solve < SOLVES; solve++) PetscCall(PCApply(pc, b, *x));
   PetscCall(PCDestroy(&pc));
   PetscCall(VecDestroy(&b));

@@ -57,7 +57,9 @@ static PetscErrorCode Poison(Vec x, uint64_t seed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CheckMemory(Mat A, MatDistDiagFormat format, PetscInt64 packed_bytes[], const char what[])
+/* Transposed products make a second copy. */
+static PetscErrorCode CheckMemory(Mat A, MatDistDiagFormat format, int copies, PetscInt64 packed_bytes[],
+                                  const char what[])
 {
   PetscInt64 bytes;
   PetscInt   rows;
@@ -69,8 +71,8 @@ static PetscErrorCode CheckMemory(Mat A, MatDistDiagFormat format, PetscInt64 pa
   PetscCall(MatGetLocalSize(A, &rows, NULL));
   const double aij_bytes =
       info.nz_used * (sizeof(PetscScalar) + sizeof(PetscInt)) + 6.0 * (double)rows * sizeof(PetscInt);
-  Expect((double)bytes <= (format == MAT_DISTDIAG_FORMAT_CSR ? 0 : aij_bytes), "%s: the packed copy takes %g bytes",
-         what, (double)bytes);
+  Expect((double)bytes <= (format == MAT_DISTDIAG_FORMAT_CSR ? 0 : copies * aij_bytes),
+         "%s: the packed copy takes %g bytes", what, (double)bytes);
   packed_bytes[format] += bytes;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -98,13 +100,14 @@ static PetscErrorCode CheckKernels(Mat aij, Mat reference, Kernels kernels, uint
       PetscCall(MatMult(A, x, y));
       PetscCall(CompareElements(y, expected, true, what));
     }
+    PetscCall(CheckMemory(A, format, 1, packed_bytes, what));
     PetscCall(ExpectSameProducts(A, aij, what));
     PetscCall(ExpectSameProducts(A, reference, what));
     PetscCall(Poison(x, seed));
     PetscCall(MatMult(A, x, y));
     PetscCall(MatMult(aij, x, expected));
     PetscCall(CompareElements(y, expected, false, what));
-    PetscCall(CheckMemory(A, format, packed_bytes, what));
+    PetscCall(CheckMemory(A, format, 2, packed_bytes, what));
     PetscCall(MatDestroy(&A));
   }
   PetscCall(MatDestroy(&unpacked));

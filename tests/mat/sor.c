@@ -88,7 +88,7 @@ static PetscErrorCode CheckKinds(uint64_t seed)
   PetscCall(CheckSweeps(A, (Sweeps){usual.type, 2, 0, 1, 1}, false, "an omega of 2"));
   PetscCall(CheckSweeps(A, (Sweeps){SOR_APPLY_UPPER, 1.2, 0, 1, 1}, false, "the upper triangle"));
   /* On several ranks, PETSc has this only with inodes. */
-  if (PetscGlobalSize == 1) PetscCall(CheckSweeps(A, (Sweeps){SOR_EISENSTAT, 1.2, 0, 1, 1}, false, "Eisenstat"));
+  if (PetscGlobalSize == 1) PetscCall(CheckSweeps(A, (Sweeps){SOR_EISENSTAT, 1.2, 0, 1, 1}, true, "Eisenstat"));
   PetscCall(DestroyPair(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -180,10 +180,23 @@ static PetscErrorCode CheckUnpacked(void)
   PetscCall(CreatePair(5, KERNELS_REFERENCE, "diagonal", A));
   PetscCall(CheckSweeps(A, usual, false, "the reference"));
   PetscCall(DestroyPair(A));
+  PetscCall(ExpectNote(PACKED, false, "the reference"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckInodes(void)
+{
+  Mat A[2];
+
+  PetscFunctionBegin;
   PetscCall(CreateStencil(PETSC_COMM_WORLD, (Stencil){{24, 5, 6}, 2, PETSC_TRUE, PETSC_FALSE, PETSC_FALSE}, &A[0]));
   PetscCall(ConvertWith(A[0], KERNELS_BEST, "diagonal", &A[1]));
-  PetscCall(CheckSweeps(A, usual, false, "inodes"));
-  PetscCall(ExpectNote(PACKED, false, "the reference, and inodes"));
+  PetscCall(CheckSweeps(A, (Sweeps){SOR_LOCAL_SYMMETRIC_SWEEP, 1, 0, 2, 1}, true, "inodes"));
+  PetscCall(CheckSweeps(A, (Sweeps){usual.type, 1, 0, 1, 2}, PetscGlobalSize > 1, "inodes, with an inner count"));
+  PetscCall(CheckSweeps(A, (Sweeps){SOR_EISENSTAT, 1, 0, 1, 1}, PetscGlobalSize > 1, "inodes, with Eisenstat"));
+  for (int i = 0; i < 2; i++) PetscCall(MatShift(A[i], 2));
+  PetscCall(CheckSweeps(A, (Sweeps){SOR_EISENSTAT, 1, 0, 1, 1}, PetscGlobalSize > 1,
+                        "inodes, with Eisenstat and new values"));
   PetscCall(DestroyPair(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -229,6 +242,7 @@ int main(int argc, char **argv)
   PetscCall(CheckChanges("auto"));
   PetscCall(CheckChanges("diagonal"));
   PetscCall(CheckUnpacked());
+  PetscCall(CheckInodes());
   PetscCall(CheckSolver(PCSOR));
   if (PetscGlobalSize == 1) PetscCall(CheckSolver(PCEISENSTAT));
   /* An error on one rank would strand the others. */

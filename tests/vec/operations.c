@@ -1,5 +1,6 @@
 static const char help[] = "Applies the same random operations to vectors with our kernels and to PETSc's own.\n";
 
+#include <dlfcn.h>
 #include <nodeaware.h>
 #include <petsc/private/vecimpl.h>
 
@@ -34,13 +35,17 @@ static PetscInt LocalLength(PetscInt length)
   return PetscGlobalRank == 1 ? 0 : length + PetscGlobalRank;
 }
 
-/* This way of making a vector passes by the constructors that -nodeaware replaces. */
+/* A call through PETSc's own address passes by everything that -nodeaware replaces. */
+#define STOCK_FUNCTION(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+
 static PetscErrorCode CreateStock(PetscInt length, Vec *v)
 {
   Vec model;
 
-  if (PetscGlobalSize == 1) PetscCall(VecCreateSeqWithArray(PETSC_COMM_WORLD, 1, length, NULL, &model));
-  else PetscCall(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, LocalLength(length), PETSC_DETERMINE, NULL, &model));
+  if (PetscGlobalSize == 1) PetscCall(STOCK_FUNCTION(VecCreateSeqWithArray)(PETSC_COMM_WORLD, 1, length, NULL, &model));
+  else
+    PetscCall(
+        STOCK_FUNCTION(VecCreateMPIWithArray)(PETSC_COMM_WORLD, 1, LocalLength(length), PETSC_DETERMINE, NULL, &model));
   PetscCall(VecDuplicate(model, v));
   *(*v)->ops = *model->ops;
   return VecDestroy(&model);
@@ -413,11 +418,48 @@ static PetscErrorCode Prefixes(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* These pass by PETSc's list of constructors. */
+static PetscErrorCode OwnArrays(void)
+{
+  const PetscInt length = 131, rows = LocalLength(length);
+  PetscScalar    arrays[3][2 * 131];
+  Vec            stock[3], ours[3];
+  int            other_sums = 0;
+
+  PetscFunctionBegin;
+  for (int way = 0; way < 4; way++) {
+    for (int i = 0; i < 3; i++) {
+      PetscCall(CreateStock(length, &stock[i]));
+      if (way == 0) PetscCall(VecCreateGhost(PETSC_COMM_WORLD, rows, PETSC_DETERMINE, 1, (PetscInt[]){5}, &ours[i]));
+      else if (way == 1)
+        PetscCall(VecCreateGhostBlockWithArray(PETSC_COMM_WORLD, 1, rows, PETSC_DETERMINE, 1, (PetscInt[]){5},
+                                               arrays[i], &ours[i]));
+      else if (way == 2) PetscCall(CreateKind(GHOSTED, length, &ours[i]));
+      else if (PetscGlobalSize == 1) PetscCall(VecCreateSeqWithArray(PETSC_COMM_WORLD, 1, rows, arrays[i], &ours[i]));
+      else PetscCall(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, rows, PETSC_DETERMINE, arrays[i], &ours[i]));
+      PetscCall(ExpectOurs(ours[i], stock[i]));
+    }
+    PetscCall(Compare((Vec *[]){stock, ours}, 3, 0, 3 * OPERATIONS, &other_sums));
+    for (int i = 0; i < 3; i++) {
+      PetscCall(VecDestroy(&stock[i]));
+      PetscCall(VecDestroy(&ours[i]));
+    }
+  }
+  Expect(other_sums || !HasTunedKernels() || !rows, "PETSc's own kernels ran");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
-  PetscCall(RunNamedCase(
-      (NamedCase[]){NAMED(Short), NAMED(Segments), NAMED(Long), NAMED(Mixed), NAMED(Untouched), NAMED(Prefixes), {0}}));
+  PetscCall(RunNamedCase((NamedCase[]){NAMED(Short),
+                                       NAMED(Segments),
+                                       NAMED(Long),
+                                       NAMED(Mixed),
+                                       NAMED(Untouched),
+                                       NAMED(Prefixes),
+                                       NAMED(OwnArrays),
+                                       {0}}));
   return FinishChecks();
 }

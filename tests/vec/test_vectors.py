@@ -19,6 +19,11 @@ class Operations(unittest.TestCase):
 
     def test_fast_kernels_against_their_twins(self):
         check(1, "vec/twins")
+        check(1, "vec/block_twins")
+
+    def test_ghosted_vectors_and_the_programs_own_arrays(self):
+        for ranks in (1, 2):
+            operations(ranks, "OwnArrays", "-nodeaware")
 
     def test_threads_keep_the_bits(self):
         outputs = [operations(1, "Segments", f"-nodeaware -nodeaware_threads {count}") for count in (1, 3)]

@@ -9,6 +9,7 @@ typedef struct {
   PetscReal    omega;
   int64_t      sweeps, previous_sweeps; /* with these values, and with the values before them */
   bool         was_tried, is_packed;
+  bool         petsc_has_inodes; /* its copy of their diagonal blocks is of these values */
   Triangles    triangles;
   PetscScalar *correction, *diagonal; /* the second for Eisenstat's trick */
 } Relaxation;
@@ -24,8 +25,24 @@ static PetscErrorCode RelaxationReset(void *derived, SparseChange change)
   PetscCall(PetscFree(relaxation->diagonal));
   if (relaxation->sweeps) relaxation->previous_sweeps = relaxation->sweeps;
   relaxation->sweeps    = 0;
-  relaxation->was_tried = relaxation->is_packed = false;
+  relaxation->was_tried = relaxation->is_packed = relaxation->petsc_has_inodes = false;
   return PETSC_SUCCESS;
+}
+
+static PetscErrorCode (*multiply_inodes)(Mat, Vec, Vec);
+
+/* PETSc multiplies by a copy of the inodes' diagonal blocks, which only its own SOR makes. */
+static PetscErrorCode MatMultDiagonalBlock_SeqDistDiag(Mat A, Vec x, Vec y)
+{
+  const Mat_DistDiag *context    = MatDistDiagContext(A);
+  Relaxation         *relaxation = context ? context->derived : NULL;
+
+  PetscFunctionBegin;
+  if (!relaxation || !relaxation->petsc_has_inodes)
+    PetscCall(seqaij_parent.ops.sor(A, x, 1, (MatSORType)(SOR_FORWARD_SWEEP | SOR_ZERO_INITIAL_GUESS), 0, 1, 1, y));
+  if (relaxation) relaxation->petsc_has_inodes = true;
+  PetscCall(multiply_inodes(A, x, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Pack(Mat A, Mat_DistDiag *context)
@@ -48,6 +65,11 @@ static PetscErrorCode Pack(Mat A, Mat_DistDiag *context)
   PetscCall(PetscLogEventBegin(nodeaware_events.triangles, A, 0, 0, 0));
   PetscCall(TrianglesPack(&source, context->settings.executor, &relaxation->triangles, &relaxation->is_packed));
   PetscCall(PetscLogEventEnd(nodeaware_events.triangles, A, 0, 0, 0));
+  if (source.inode_count && A->ops->multdiagonalblock &&
+      A->ops->multdiagonalblock != MatMultDiagonalBlock_SeqDistDiag) {
+    multiply_inodes           = A->ops->multdiagonalblock;
+    A->ops->multdiagonalblock = MatMultDiagonalBlock_SeqDistDiag;
+  }
   if (relaxation->is_packed)
     PetscCall(PetscInfo(A, "Packed the triangles for SOR, in %s\n", TrianglesLayoutName(&relaxation->triangles)));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -69,7 +91,7 @@ static PetscErrorCode Prepare(Mat A, Mat_DistDiag *context, PetscReal omega, int
   }
   relaxation->sweeps += sweeps;
   if (SparseBlockMayCopy(block) && !relaxation->was_tried &&
-      (context->settings.format != MAT_DISTDIAG_FORMAT_AUTO ||
+      (context->settings.format != MAT_DISTDIAG_FORMAT_AUTO || SparseBlockExpectsManyProducts(block) ||
        PetscMax(relaxation->sweeps, relaxation->previous_sweeps) >= TrianglesSolvesToRepay(&relaxation->triangles)))
     PetscCall(Pack(A, context));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -135,14 +157,15 @@ PetscErrorCode MatSOR_SeqDistDiag(Mat A, Vec b, PetscReal omega, MatSORType type
                         SorIsPlain(A, omega, type == SOR_EISENSTAT ? SOR_SYMMETRIC_SWEEP : type, shift);
   if (is_plain) PetscCall(Prepare(A, context, omega, (int64_t)outer * inner));
   Relaxation *relaxation = is_plain ? context->derived : NULL;
-  if (relaxation && relaxation->is_packed && type != SOR_EISENSTAT) {
+  /* PETSc's routine for inodes ignores the inner count. */
+  const bool is_packed = relaxation && relaxation->is_packed && (inner == 1 || !relaxation->triangles.inodes);
+  if (is_packed && type != SOR_EISENSTAT) {
     const Sweeper sweeper = {
         SweepFromZero, Multiply, context, seqaij_parent.ops.sor, context->settings.executor, &relaxation->correction};
 
     PetscFunctionReturn(SorSweep(&sweeper, A, b, omega, type, outer * inner, x));
   }
-  if (relaxation && relaxation->is_packed && !relaxation->triangles.inodes)
-    PetscCall(ApplyEisenstat(context, b, x, &done));
+  if (is_packed && !relaxation->triangles.inodes) PetscCall(ApplyEisenstat(context, b, x, &done));
   if (!done) PetscCall(seqaij_parent.ops.sor(A, b, omega, type, shift, outer, inner, x));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

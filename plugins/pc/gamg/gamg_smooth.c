@@ -43,6 +43,7 @@ PetscErrorCode GamgEstimateSpectrum(PC pc, Mat A, PetscReal *smallest, PetscReal
   Vec noise, x;
 
   PetscFunctionBegin;
+  PetscCall(MatDistDiagExpectManyProducts(A));
   PetscCall(CreateEstimator(pc, A, &ksp));
   PetscCall(MatCreateVecs(A, &noise, NULL));
   PetscCall(VecDuplicate(noise, &x));

@@ -19,7 +19,6 @@ SPECIALISED Column SumBlocks(const BlockRows *rows, size_t begin, size_t end, bo
 {
   Column sums[2] = {ColumnZero(), ColumnZero()};
 
-#pragma GCC unroll 2
   for (size_t entry = begin; entry < end; entry++) {
     const double *block = rows->values + entry * size * size;
 
@@ -90,8 +89,13 @@ static void AddSymmetricBlocks(const BlockRows *rows, const double x[],
 
 SPECIALISED Column PivotTimes(const double *pivot, Column column, size_t size)
 {
-  double lanes[MAX_BLOCK_SIZE];
+  const Quad low = column.low;
+  double     lanes[MAX_BLOCK_SIZE];
 
+  /* Spreading a lane over half a register is several times as quick as over all of it. */
+  const Quad first = {low[0], low[0], low[2], low[2]}, second = {low[1], low[1], low[3], low[3]};
+  if (size == 2)
+    return (Column){QuadMultiplyAdd(QuadLoadFirst(pivot + 2, 2), second, QuadLoadFirst(pivot, 2) * first), QuadZero()};
 #pragma GCC unroll 7
   for (size_t i = 0; i < size; i++) lanes[i] = ColumnLane(column, i);
   return BlockTimes(pivot, lanes, size);
@@ -111,54 +115,72 @@ SPECIALISED void PrefetchBlockRow(const BlockTriangle *triangle, size_t row, siz
 }
 
 /* start - T x, or its sum. The block beside the diagonal comes last, since its part of x is the last to be known. */
-SPECIALISED Column ReduceRow(const BlockTriangle *triangle, size_t row, Column start, bool adds, const double x[],
+SPECIALISED Column ReduceRow(const BlockTriangle *triangle, size_t row, Column start, bool prefetches, const double x[],
                              size_t size)
 {
   const BlockRows *rows  = &triangle->rows;
   const size_t     begin = rows->begins[row], end = rows->ends[row], nearest = triangle->is_upper ? begin : end - 1;
 
+  const bool adds = triangle->form == BLOCKS_NEGATED;
+
   if (begin == end) return start;
   const size_t  first = begin + triangle->is_upper, last = end - !triangle->is_upper;
   const double *block = rows->values + nearest * size * size, *known = x + rows->columns[nearest] * size;
-  const Column  far     = SumBlocks(rows, first, last, !triangle->pivots, x, size);
+  const Column  far     = SumBlocks(rows, first, last, prefetches, x, size);
   Column        sums[2] = {adds ? ColumnAdd(start, far) : ColumnSubtract(start, far), ColumnZero()};
 
-  if (!triangle->pivots) PrefetchBlock(block, 1, size);
+  if (prefetches) PrefetchBlock(block, 1, size);
 #pragma GCC unroll 7
   for (size_t i = 0; i < size; i++) {
     Column *sum = &sums[size > 2 && i % 2];
 
-    *sum = ColumnMultiplyAdd(block + i * size, adds ? known[i] : -known[i], *sum, size);
+    *sum = adds ? ColumnMultiplyAdd(block + i * size, known[i], *sum, size)
+                : ColumnMultiplySubtract(block + i * size, known[i], *sum, size);
   }
   return size > 2 ? ColumnAdd(sums[0], sums[1]) : sums[0];
 }
 
-SPECIALISED void SubstituteBlocksOfSize(BlockTriangle triangle, const double b[], double x[], size_t size)
+SPECIALISED void SubstituteBlocksOfSize(BlockTriangle triangle, bool upper, bool lies_apart, BlockForm form,
+                                        const double b[], double x[], size_t size)
 {
   const size_t count = (size_t)triangle.rows.count, ahead = BLOCK_ROWS_AHEAD / size;
-  const bool   upper = triangle.is_upper;
 
+  triangle.is_upper = upper;
+  triangle.form     = form;
   for (size_t i = 0; i < count; i++) {
     const size_t row = upper ? count - 1 - i : i;
 
-    if (triangle.pivots && i + ahead < count) PrefetchBlockRow(&triangle, upper ? row - ahead : row + ahead, size);
+    if (lies_apart && i + ahead < count) PrefetchBlockRow(&triangle, upper ? row - ahead : row + ahead, size);
     const double *pivot = BlockPivot(&triangle, row);
     const Column  right = ColumnLoad(b + row * size, size);
-    Column        result =
-        triangle.form == BLOCKS_NEGATED
-                   ? ReduceRow(&triangle, row, right, true, x, size)
-                   : ReduceRow(&triangle, row, triangle.form == BLOCKS_PIVOT_SUM ? ColumnZero() : right, false, x, size);
+    Column result = ReduceRow(&triangle, row, form == BLOCKS_PIVOT_SUM ? ColumnZero() : right, !lies_apart, x, size);
 
-    if (!triangle.pivots && upper) PrefetchBlock(pivot, 1, size);
+    if (!lies_apart && upper) PrefetchBlock(pivot, 1, size);
     if (triangle.form >= BLOCKS_PIVOT_ALL) result = PivotTimes(pivot, result, size);
     ColumnStore(x + row * size, triangle.form == BLOCKS_PIVOT_SUM ? ColumnAdd(right, result) : result, size);
   }
 }
 
-static void SubstituteBlocks(const BlockTriangle *triangle, const double b[], double x[])
+/* With short rows the branches would take as long as the blocks, so the usual cases are compiled apart. */
+SPECIALISED void SubstituteVariant(BlockTriangle triangle, const double b[], double x[], size_t size)
 {
-  if (triangle->rows.count) WITH_CONSTANT_HEIGHT(triangle->rows.size, SubstituteBlocksOfSize, *triangle, b, x)
+  const bool upper = triangle.is_upper, relaxes = triangle.pivots && triangle.form >= BLOCKS_PIVOT_ALL;
+
+  if (triangle.form == BLOCKS_NEGATED && upper)
+    SubstituteBlocksOfSize(triangle, true, false, BLOCKS_NEGATED, b, x, size);
+  else if (triangle.form == BLOCKS_UNIT && !upper)
+    SubstituteBlocksOfSize(triangle, false, false, BLOCKS_UNIT, b, x, size);
+  else if (triangle.form == BLOCKS_PIVOT_ALL && upper && !relaxes)
+    SubstituteBlocksOfSize(triangle, true, false, BLOCKS_PIVOT_ALL, b, x, size);
+  else if (triangle.form == BLOCKS_PIVOT_ALL && !upper)
+    SubstituteBlocksOfSize(triangle, false, true, BLOCKS_PIVOT_ALL, b, x, size);
+  else if (triangle.form == BLOCKS_PIVOT_SUM && upper)
+    SubstituteBlocksOfSize(triangle, true, true, BLOCKS_PIVOT_SUM, b, x, size);
+  else SubstituteBlocksOfSize(triangle, upper, relaxes, triangle.form, b, x, size);
 }
+
+static void SubstituteBlocks(const BlockTriangle *triangle, const double b[],
+                             double x[]){WITH_CONSTANT_HEIGHT(triangle->rows.size, SubstituteVariant, *triangle, b, x)}
 
 SPECIALISED void SpreadBlocksOfSize(BlockTriangle triangle, double x[], size_t size)
 {

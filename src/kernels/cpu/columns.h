@@ -59,6 +59,15 @@ SPECIALISED Column ColumnMultiplyAdd(const double *values, double factor, Column
                   height > QUAD_LANES ? QuadMultiplyAdd(column.high, spread, sum.high) : sum.high};
 }
 
+SPECIALISED Column ColumnMultiplySubtract(const double *values, double factor, Column minuend, size_t height)
+{
+  const Column column = ColumnLoad(values, height);
+  const Quad   spread = QuadOf(factor);
+
+  return (Column){QuadMultiplySubtract(column.low, spread, minuend.low),
+                  height > QUAD_LANES ? QuadMultiplySubtract(column.high, spread, minuend.high) : minuend.high};
+}
+
 /* A square block, column by column, times x. Two sums halve the wait. A block of 2 by 2 is one Quad. */
 SPECIALISED void AddBlock(Column sums[2], const double *block, const double x[], size_t height)
 {

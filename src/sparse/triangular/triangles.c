@@ -116,7 +116,9 @@ static PetscErrorCode Analyse(const TriangleRows *rows, bool is_forced, const Ex
   if (!triangle->layout &&
       (!has_nodes || (shares.zeros >= ZEROS_TO_BEAT_NODES && (!rows->inodes || InodesAreDiagonal(rows)))))
     PetscCall(TryLayout(rows, LAYOUT_LEVELS, shares.zeros >= ZEROS_TO_DROP, is_forced, executor, triangle));
-  if (!triangle->layout && has_nodes) PetscCall(TryLayout(rows, LAYOUT_NODES, false, false, executor, triangle));
+  /* A narrow grid has thin levels, and many rows at its edges. */
+  if (!triangle->layout)
+    PetscCall(TryLayout(rows, has_nodes ? LAYOUT_NODES : LAYOUT_DIAGONALS, false, false, executor, triangle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

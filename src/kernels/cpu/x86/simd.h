@@ -13,19 +13,20 @@
 typedef __m256d Quad;
 typedef __m256i Counts;
 
-#define QuadZero()                           _mm256_setzero_pd()
-#define QuadOf(value)                        _mm256_set1_pd(value)
-#define QuadAdd(left, right)                 _mm256_add_pd(left, right)
-#define QuadMultiply(left, right)            _mm256_mul_pd(left, right)
-#define QuadScale(factor, quad)              _mm256_mul_pd(QuadOf(factor), quad)
-#define QuadSubtract(left, right)            _mm256_sub_pd(left, right)
-#define QuadLoadEachTwice(pair)              _mm256_permute_pd(_mm256_broadcast_pd((const __m128d *)(pair)), 0xc)
-#define QuadSwapHalves(quad)                 _mm256_permute2f128_pd(quad, quad, 1)
-#define QuadBroadcast(from)                  _mm256_broadcast_sd(from)
-#define QuadLoad(from)                       _mm256_loadu_pd(from)
-#define QuadLoadAligned(from)                _mm256_load_pd(from)
-#define QuadStore(to, quad)                  _mm256_storeu_pd(to, quad)
-#define QuadMultiplyAdd(left, right, addend) _mm256_fmadd_pd(left, right, addend)
+#define QuadZero()                                 _mm256_setzero_pd()
+#define QuadOf(value)                              _mm256_set1_pd(value)
+#define QuadAdd(left, right)                       _mm256_add_pd(left, right)
+#define QuadMultiply(left, right)                  _mm256_mul_pd(left, right)
+#define QuadScale(factor, quad)                    _mm256_mul_pd(QuadOf(factor), quad)
+#define QuadSubtract(left, right)                  _mm256_sub_pd(left, right)
+#define QuadLoadEachTwice(pair)                    _mm256_permute_pd(_mm256_broadcast_pd((const __m128d *)(pair)), 0xc)
+#define QuadSwapHalves(quad)                       _mm256_permute2f128_pd(quad, quad, 1)
+#define QuadBroadcast(from)                        _mm256_broadcast_sd(from)
+#define QuadLoad(from)                             _mm256_loadu_pd(from)
+#define QuadLoadAligned(from)                      _mm256_load_pd(from)
+#define QuadStore(to, quad)                        _mm256_storeu_pd(to, quad)
+#define QuadMultiplySubtract(left, right, minuend) _mm256_fnmadd_pd(left, right, minuend)
+#define QuadMultiplyAdd(left, right, addend)       _mm256_fmadd_pd(left, right, addend)
 
 /* The first gives a mask. Outside it, the second gives `otherwise`. */
 #define CountsExceed(left, right)         _mm256_castsi256_pd(_mm256_cmpgt_epi64(left, right))
