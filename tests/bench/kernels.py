@@ -1,6 +1,9 @@
 """The benchmarks that are C programs, and time their contenders themselves."""
 
+import json
+import os
 import statistics
+from pathlib import Path
 
 from harness import BUILD, MATRICES, succeed
 from table import Row, geometric_mean
@@ -16,6 +19,15 @@ def run(layout, name, *arguments, environment=None):
     return [Row(case, peer, float(peer_seconds), float(seconds)) for case, peer, peer_seconds, seconds in fields]
 
 
+def systems():
+    """The name and the options of each saved system."""
+    folder = os.environ.get("SYSTEMS")
+    return {
+        notes.stem: ["-f", notes.with_suffix(".dat"), "-block_size", json.loads(notes.read_text())["bs"]]
+        for notes in (sorted(Path(folder).glob("*.json")) if folder else ())
+    }
+
+
 def assembly():
     """Setting all values again, with the assembly"""
     return run(2, "assembly")
@@ -24,9 +36,22 @@ def assembly():
 def matmult():
     """`MatMult`"""
     files = sorted(MATRICES.glob("*.mtx*")) if MATRICES else []
-    rows = run(2, "matmult", *(["-files", ",".join(map(str, files))] if files else []))
-    named = [row for row in rows if ".mtx" in row.case]
-    return [*rows, geometric_mean("those files, geometric mean", named)] if named else rows
+    options = ["-files", ",".join(map(str, files))] if files else []
+    options += ["-mkl", os.environ["MKL"]] if os.environ.get("MKL") else []
+    rows = run(2, "matmult", *options, environment={**PINNED, "MKL_THREADING_LAYER": "SEQUENTIAL"})
+    named = {peer: [row for row in rows if ".mtx" in row.case and row.peer == peer] for peer in ("AIJ", "MKL")}
+    return rows + [geometric_mean("those files, geometric mean", own) for own in named.values() if own]
+
+
+def sweeps():
+    """Products, solves and sweeps with each rank's diagonal block"""
+    cases = {"5-point, 2 unknowns": ["-block_size", 2], **systems()}
+    return [row for name, options in cases.items() for row in run(2, "sweeps", "-name", name, *options)]
+
+
+def krylov():
+    """GMRES's operations on 30 vectors"""
+    return run(2, "krylov")
 
 
 def threads():

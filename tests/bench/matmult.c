@@ -2,12 +2,14 @@ static const char help[] =
     "MatMult of MATDISTDIAG beside AIJ, the best of PETSc's other formats, and the memory's speed.\n"
     "  -files A,B,...  also time these matrix files\n"
     "  -only WORD      time only the cases whose names contain this\n"
+    "  -mkl LIBRARY    also time MKL, from this libmkl_rt\n"
     "  -alone          time only MATDISTDIAG, on the large cases\n";
 
 #include <nodeaware.h>
 
 #include "io/matrix_file.h"
 #include "support/matrices.h"
+#include "support/mkl.h"
 #include "support/timing.h"
 
 enum {
@@ -22,7 +24,7 @@ typedef struct {
   Vec x, y;
 } Problem;
 
-static char      only[64];
+static char      only[64], mkl[PETSC_MAX_PATH_LEN];
 static PetscBool alone;
 static Vec       triad[3];
 
@@ -112,6 +114,7 @@ static PetscErrorCode RunCase(const char name[], Mat aij, PetscInt block_size, b
     AIJ,
     OURS,
     OTHER,
+    MKL,
     MEMORY,
     COUNT
   };
@@ -123,6 +126,7 @@ static PetscErrorCode RunCase(const char name[], Mat aij, PetscInt block_size, b
   PetscCall(MatConvert(aij, MATDISTDIAG, MAT_INITIAL_MATRIX, &problems[OURS].A));
   if (block_size > 1) PetscCall(ConvertToBaij(aij, block_size, &problems[OTHER].A));
   else if (changes && !alone) PetscCall(MatConvert(aij, MATSELL, MAT_INITIAL_MATRIX, &problems[OTHER].A));
+  if (*mkl) PetscCall(CreateMklCopy(mkl, aij, &problems[MKL].A));
   PetscCall(MatCreateVecs(aij, &x, &y));
   PetscCall(FillRandomly(x, 1));
   for (int i = 0; i < COUNT; i++) {
@@ -136,6 +140,8 @@ static PetscErrorCode RunCase(const char name[], Mat aij, PetscInt block_size, b
   const double seconds = runs[OURS].seconds;
   PetscCall(Report("AIJ", runs[AIJ].seconds, seconds, "%s", name));
   if (runs[OTHER].run) PetscCall(Report(block_size > 1 ? "BAIJ" : "SELL", runs[OTHER].seconds, seconds, "%s", name));
+  if (runs[MKL].run) PetscCall(ExpectSameProducts(problems[MKL].A, aij, "MKL"));
+  if (runs[MKL].run) PetscCall(Report("MKL", runs[MKL].seconds, seconds, "%s", name));
   if (runs[MEMORY].run) PetscCall(ReportBandwidth(name, problems[OURS].A, runs[MEMORY].seconds, seconds));
   if (changes && !alone) PetscCall(TimeNewValues(name, problems));
   PetscCall(VecDestroy(&x));
@@ -219,6 +225,7 @@ int main(int argc, char **argv)
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
   PetscCall(PetscOptionsGetString(NULL, NULL, "-only", only, sizeof(only), NULL));
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-mkl", mkl, sizeof(mkl), NULL));
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-alone", &alone, NULL));
   for (int i = 0; !alone && i < 3; i++) {
     PetscCall(VecCreateMPI(PETSC_COMM_WORLD, PETSC_DECIDE, TRIAD_LENGTH, &triad[i]));

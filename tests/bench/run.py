@@ -17,6 +17,8 @@ USUAL = (
     tutorials.solves,
     scaled.upstream,
     kernels.matmult,
+    kernels.sweeps,
+    kernels.krylov,
     kernels.threads,
     kernels.vectors,
     kernels.exchange,
@@ -27,8 +29,8 @@ USUAL = (
     kernels.transpose,
     kernels.fft,
 )
-# These need a GPU, or give counts and charts.
-BY_NAME = (tutorials.gpu, whole.scaling, tutorials.growth, kernels.levels)
+# These need a GPU or DOLFINx, or give counts and charts.
+BY_NAME = (tutorials.gpu, whole.elements, whole.scaling, tutorials.growth, kernels.levels)
 
 
 def main(names):

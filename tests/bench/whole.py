@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 from harness import BUILD, LIBRARY, succeed
-from programs import executable
+from programs import PETSC_PREFIX, executable
 from table import Row, geometric_mean
 
-from kernels import PINNED
+from kernels import PINNED, systems
 
 PLUGIN = f"-dll_append {LIBRARY} -nodeaware"
 CUBE = "-da_grid_x 96 -da_grid_y 96 -da_grid_z 96"
@@ -45,6 +45,17 @@ MOSTLY_SOLVE = (
 )
 
 
+SOLVERS = {"GAMG": "-pc_type gamg", "block Jacobi": "-pc_type bjacobi", "ASM": "-pc_type asm -ksp_type gmres"}
+# A name, the script with its options, and the solvers to try.
+FINITE_ELEMENTS = (
+    ("P1 Poisson", "poisson.py", SOLVERS),
+    ("P2 Poisson", "poisson.py -degree 2", SOLVERS),
+    ("elasticity", "elasticity.py", SOLVERS),
+    ("Stokes", "stokes.py", {"GAMG": "", "block Jacobi": "-fieldsplit_u_pc_type bjacobi"}),
+    ("Cahn-Hilliard", "cahn_hilliard.py", {"ASM": "", "block Jacobi": "-pc_type bjacobi"}),
+)
+
+
 def take_turns(program, options, patterns, layout=2):
     """For each pattern, the medians of the number that it finds: stock PETSc's, then the plugin's."""
     rounds = [
@@ -63,10 +74,36 @@ def runs():
     for kind, cases in (("set-up", MOSTLY_SET_UP), ("solve", MOSTLY_SOLVE)):
         own = []
         for name, sources, options in cases:
-            (seconds,) = take_turns(executable(*sources.split()), f"{options} -log_view", [r"Time \(sec\): +(\S+)"])
+            (seconds,) = take_turns(
+                executable(*sources.split(), flags=("-O2",)), f"{options} -log_view", [r"Time \(sec\): +(\S+)"]
+            )
             own.append(Row(f"{name} ({Path(sources.split()[0]).name})", "stock", *seconds))
         rows += [geometric_mean(f"mostly {kind}: geometric mean", own), *own]
     return rows
+
+
+def solver_seconds(script, options):
+    """The set-up and the solve, without the mesh and the assembly."""
+    folder, environment = os.environ["FEM"], {**PINNED, "OMP_NUM_THREADS": "1"}
+    words = f"{script} {options} -log_view".split()
+    output = succeed(2, PETSC_PREFIX / "bin/python", *words, directory=folder, environment=environment, timeout=600)
+    result = json.loads(re.search(r"RESULT (.*)", output)[1])
+    if "setup" in result:
+        return result["setup"] + result["solve"]
+    return sum(map(float, re.findall(r"(?m)^(?:PCSetUp|KSPSolve) +\d+ \S+ (\S+)", output)))
+
+
+def elements():
+    """Set-up plus solve of finite-element programs under `-nodeaware`"""
+    rows = []
+    for name, script, solvers in FINITE_ELEMENTS:
+        for solver, options in solvers.items():
+            rounds = [
+                [solver_seconds(script, f"{options} {extra}") for extra in ("", PLUGIN)]
+                for _ in range(int(os.environ.get("ROUNDS") or 2))
+            ]
+            rows.append(Row(f"{name}, {solver}", "stock", *map(statistics.median, zip(*rounds))))
+    return [geometric_mean("geometric mean", rows), *rows]
 
 
 def time_gamg(options, layout=2):
@@ -75,9 +112,7 @@ def time_gamg(options, layout=2):
 
 def setup():
     """GAMG's `PCSetUp` under `-nodeaware`"""
-    cases = {"7-point, 96^3": ""}
-    for notes in sorted(Path(os.environ["SYSTEMS"]).glob("*.json")) if os.environ.get("SYSTEMS") else ():
-        cases[notes.stem] = f"-f {notes.with_suffix('.dat')} -block_size {json.loads(notes.read_text())['bs']}"
+    cases = {"7-point, 96^3": "", **{name: " ".join(map(str, options)) for name, options in systems().items()}}
     rows = []
     for name, options in cases.items():
         first, refresh, peaks = time_gamg(options)

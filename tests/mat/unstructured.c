@@ -146,7 +146,7 @@ static PetscErrorCode SingularInode(void)
     PC pc;
 
     PetscCall(CreatePCFrom(A[i], "-pc_type sor", &pc));
-    PetscCall(PCApply(pc, b, x));
+    for (int use = 0; use < 2; use++) PetscCall(PCApply(pc, b, x));
     PetscCall(PCGetFailedReason(pc, &reasons[i]));
     PetscCall(PCDestroy(&pc));
     PetscCall(MatDestroy(&A[i]));

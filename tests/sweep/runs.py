@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compiler import executable, identity
-from harness import IS_MPICH, LIBRARY, ROOT
+from harness import BUILD, IS_MPICH, LIBRARY, ROOT
 from store import digest, digest_of_files, writing
 
 COMMON_OPTIONS = "-malloc_dump -check_pointer_intensity 0 -nox -nox_warning"
@@ -86,7 +86,8 @@ class Runner:
         """A crash is kept, so that a second sweep cannot pass by luck. A timeout may come from a busy machine."""
         switches = f"{self.plugin_options} {further_options}".strip()
         side = f"plugin-{digest(self.library_version, switches)}"
-        options = f"-dll_append {LIBRARY} {switches}"
+        shim = f",{BUILD}/tests/shims/format_used.so" if "-mat_distdiag_format" in switches else ""
+        options = f"-dll_append {LIBRARY}{shim} {switches}"
         return self.run(case, side, options, 2 * self.timeout, keeps=lambda run: not run.timed_out)
 
     def run(self, case, side, options, timeout, keeps):

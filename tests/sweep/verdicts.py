@@ -16,7 +16,7 @@ COMPARED = ("same", "recorded", "varies", "known")
 # What the plugin adds to views, the line of a view that names PETSc's own product, and our options in a list of all.
 OUR_LINES = re.compile(
     r"\s*(distdiag:|nodeaware:|(off-)?diagonal block:|(broadcast|reduce|halo):|inside nodes:|between nodes"
-    r"|using \S+ MatPtAP|(\[\d+\]PETSC ERROR: -|Setting option: |-)(dll_append |nodeaware\b))"
+    r"|using \S+ MatPtAP|(\[\d+\]PETSC ERROR: -|Setting option: |-)(dll_append |nodeaware\b|mat_distdiag_))"
 )
 ADDRESS = re.compile(r"0x[0-9a-f]+(_\d+)?")
 # These print times, or all that any library does. Only what the test's own filter keeps of them can be compared.

@@ -43,10 +43,10 @@ def compile_command(sources):
 
 
 @functools.cache
-def executable(program, *others):
+def executable(program, *others, flags=()):
     """Built from PROGRAM.c and any others, and kept until that source, the compiler's command or PETSc changes."""
     source = examples_folder() / f"{program}.c"
-    command = compile_command([source, *(examples_folder() / f"{other}.c" for other in others)])
+    command = compile_command([source, *(examples_folder() / f"{other}.c" for other in others)]) + list(flags)
     configuration = PETSC_PREFIX / "include" / "petscconf.h"
     key = hashlib.sha256(repr((command, source.read_bytes(), configuration.stat().st_mtime)).encode()).hexdigest()
     target = BUILD / "upstream" / f"{program.replace('/', '-')}-{key[:8]}"

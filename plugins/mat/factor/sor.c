@@ -89,9 +89,12 @@ static PetscErrorCode Prepare(Mat A, Mat_DistDiag *context, PetscReal omega, int
     PetscCall(RelaxationReset(relaxation, CHANGED_PATTERN));
     *relaxation = (Relaxation){.omega = omega};
   }
+  /* As with factors, a named format leaves the very first use to PETSc. */
+  const bool is_forced =
+      context->settings.format != MAT_DISTDIAG_FORMAT_AUTO && (relaxation->sweeps || relaxation->previous_sweeps);
   relaxation->sweeps += sweeps;
   if (SparseBlockMayCopy(block) && !relaxation->was_tried &&
-      (context->settings.format != MAT_DISTDIAG_FORMAT_AUTO || SparseBlockExpectsManyProducts(block) ||
+      (is_forced || SparseBlockExpectsManyProducts(block) ||
        PetscMax(relaxation->sweeps, relaxation->previous_sweeps) >= TrianglesSolvesToRepay(&relaxation->triangles)))
     PetscCall(Pack(A, context));
   PetscFunctionReturn(PETSC_SUCCESS);
