@@ -63,6 +63,7 @@ typedef struct {
   SparseBlock *block;
   CsrMatrix    csr;
   PetscBool    pattern_rebuilt, is_block;
+  PetscBool    ignores_inodes;   /* which PETSc goes on listing until the next assembly */
   PetscBool    announces_writes; /* to arrays that it was lent */
   void        *derived;          /* a part's copy of the values: reset when they change, and freed with the context */
   PetscErrorCode (*reset_derived)(void *derived, SparseChange change);

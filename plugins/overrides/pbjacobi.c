@@ -1,6 +1,7 @@
 /* Point-block Jacobi applies the matrix's inverted blocks with our kernel. */
 #include <petsc/private/pcimpl.h>
 
+#include "base/context.h"
 #include "mat/blocked/blocked.h"
 #include "overrides/overrides.h"
 
@@ -12,24 +13,22 @@ enum {
 
 static PetscErrorCode (*stock_apply)(PC, Vec, Vec);
 
-static PetscErrorCode DestroyContext(ContainerArgument argument)
-{
-  BlockRows *inverses = ContainerContext(argument);
-
-  return PetscFree(inverses);
-}
+typedef struct {
+  const BlockKernels *kernels;
+  BlockRows           rows;
+} Inverses;
 
 static PetscErrorCode PCApply_PBJacobi_NodeAware(PC pc, Vec x, Vec y)
 {
-  BlockRows *inverses;
-  Product    product = {0};
+  Inverses *inverses = NULL;
+  Product   product  = {0};
 
   PetscFunctionBegin;
   PetscCall(PetscObjectContainerQuery((PetscObject)pc, CONTEXT_KEY, (void **)&inverses));
   PetscCall(ProductGetArrays(&host_space, x, NULL, y, &product));
-  ExecutorCpu(INSTRUCTIONS_AVX2)->blocks->multiply_diagonal(inverses, product.x, product.y);
+  inverses->kernels->multiply_diagonal(&inverses->rows, product.x, product.y);
   PetscCall(ProductRestoreArrays(&host_space, x, NULL, y, &product));
-  PetscCall(PetscLogFlops((2.0 * inverses->size - 1) * (double)y->map->n));
+  PetscCall(PetscLogFlops((2.0 * inverses->rows.size - 1) * (double)y->map->n));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -48,7 +47,7 @@ static PetscErrorCode FindExecutor(Mat A, const Executor **executor)
 PetscErrorCode SetUpPointBlockJacobi(PC pc, PetscErrorCode (*set_up)(PC))
 {
   const Executor *executor = NULL;
-  BlockRows      *inverses;
+  Inverses       *inverses = NULL;
 
   PetscFunctionBegin;
   if (pc->ops->apply == PCApply_PBJacobi_NodeAware) pc->ops->apply = stock_apply;
@@ -57,10 +56,9 @@ PetscErrorCode SetUpPointBlockJacobi(PC pc, PetscErrorCode (*set_up)(PC))
   const PetscInt size = pc->pmat->rmap->bs;
   if (!executor || !executor->is_tuned || size < SMALLEST_BLOCK || size > MAX_BLOCK_SIZE || pc->failedreason)
     PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscNew(&inverses));
-  *inverses = (BlockRows){.count = pc->pmat->rmap->n / size, .size = (int)size};
-  PetscCall(ComposeLocally((PetscObject)pc, CONTEXT_KEY, inverses, DestroyContext));
-  PetscCall(MatInvertBlockDiagonal(pc->pmat, &inverses->values));
+  PetscCall(GetOrComposeContext((PetscObject)pc, CONTEXT_KEY, sizeof(*inverses), FreeContext, &inverses));
+  *inverses = (Inverses){executor->blocks, {.count = pc->pmat->rmap->n / size, .size = (int)size}};
+  PetscCall(MatInvertBlockDiagonal(pc->pmat, &inverses->rows.values));
   stock_apply    = pc->ops->apply;
   pc->ops->apply = PCApply_PBJacobi_NodeAware;
   PetscFunctionReturn(PETSC_SUCCESS);

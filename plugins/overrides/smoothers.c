@@ -1,11 +1,12 @@
 /*
   Chebyshev and Richardson as smoothers, which compute no norm. Both are the recurrence
     x(k+1) = omega (x(k) + scale B (b - A x(k))) + (1 - omega) x(k-1).
-  With Jacobi a step takes one pass. With another preconditioner Chebyshev is spared a copy and a pass.
+  With Jacobi a step takes one pass. With SOR and the like, Chebyshev is spared a copy and a pass.
 */
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
 
+#include "base/context.h"
 #include "mat/distdiagimpl.h"
 #include "overrides/overrides.h"
 
@@ -19,13 +20,6 @@ typedef struct {
 } Recurrence;
 
 static struct _KSPOps chebyshev, richardson; /* PETSc's own */
-
-static PetscErrorCode DestroyContext(ContainerArgument argument)
-{
-  Recurrence *recurrence = ContainerContext(argument);
-
-  return PetscFree(recurrence);
-}
 
 /* Runs PETSc's solve on one equation, with A = 0, B = 1 and b = 1. */
 static PetscErrorCode Probe(KSP ksp, SolveFn *solve, PC identity, Vec vectors[], PetscInt steps, PetscReal *x)
@@ -84,11 +78,7 @@ static PetscErrorCode Learn(KSP ksp, SolveFn *solve, Recurrence *recurrence)
 static PetscErrorCode GetRecurrence(KSP ksp, SolveFn *solve, Mat A, Recurrence **recurrence)
 {
   PetscFunctionBegin;
-  PetscCall(PetscObjectContainerQuery((PetscObject)ksp, CONTEXT_KEY, (void **)recurrence));
-  if (!*recurrence) {
-    PetscCall(PetscNew(recurrence));
-    PetscCall(ComposeLocally((PetscObject)ksp, CONTEXT_KEY, *recurrence, DestroyContext));
-  }
+  PetscCall(GetOrComposeContext((PetscObject)ksp, CONTEXT_KEY, sizeof(**recurrence), FreeContext, recurrence));
   if (MatVersionIsCurrent((*recurrence)->version, A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(Learn(ksp, solve, *recurrence));
   (*recurrence)->version = MatVersionOf(A);
@@ -124,7 +114,7 @@ static PetscErrorCode FindInverseDiagonal(KSP ksp, Mat A, Vec *diagonal)
   if (!is_jacobi || null_space) PetscFunctionReturn(PETSC_SUCCESS);
   noted                       = NULL;
   work->ops->pointwisemult    = NoteFactor;
-  const PetscErrorCode status = PCApply(ksp->pc, ksp->vec_rhs, work);
+  const PetscErrorCode status = ksp->pc->ops->apply(ksp->pc, ksp->vec_rhs, work);
   work->ops->pointwisemult    = multiply;
   PetscCall(status);
   *diagonal = noted;
@@ -188,8 +178,9 @@ static PetscErrorCode Iterate(KSP ksp, Mat A, Vec diagonal, const Recurrence *re
 
 static PetscErrorCode Smooth(KSP ksp, SolveFn *solve, PetscInt work_count)
 {
-  Recurrence *recurrence;
-  Vec         diagonal;
+  Recurrence *recurrence = NULL;
+  PetscBool   overwrites;
+  Vec         diagonal = NULL;
   Mat         A;
 
   PetscFunctionBegin;
@@ -200,7 +191,10 @@ static PetscErrorCode Smooth(KSP ksp, SolveFn *solve, PetscInt work_count)
       ksp->err_hist)
     PetscFunctionReturn(solve(ksp));
   PetscCall(FindInverseDiagonal(ksp, A, &diagonal));
-  if (!diagonal && work_count < 3) PetscFunctionReturn(solve(ksp));
+  /* Another kind may start from what is in its result, which PETSc's steps would have left otherwise. */
+  PetscCall(
+      PetscObjectTypeCompareAny((PetscObject)ksp->pc, &overwrites, PCSOR, PCJACOBI, PCPBJACOBI, PCILU, PCICC, ""));
+  if (!diagonal && (work_count < 3 || !overwrites)) PetscFunctionReturn(solve(ksp));
   PetscCall(GetRecurrence(ksp, solve, A, &recurrence));
   PetscCall(Iterate(ksp, A, diagonal, recurrence));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -61,6 +61,9 @@ static PetscErrorCode Change(Mat A, MeshShape shape, int change)
   Mat sparse;
 
   if (!change) return SetMeshValues(A, shape, 2);
+  if (change == 2) return MatRetrieveValues(A);
+  PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
+  PetscCall(MatStoreValues(A));
   PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &sparse));
   PetscCall(MatZeroEntries(sparse));
   for (PetscInt row = shape.points / 5; shape.unknowns == 1 && !PetscGlobalRank && row < shape.points / 4; row++) {
@@ -87,10 +90,10 @@ static PetscErrorCode CheckType(MatType type, PetscInt size, const char options[
     PetscCall(ChooseKernels(i ? KERNELS_BEST : KERNELS_REFERENCE));
     PetscCall(CreatePCFrom(A[i], options, &pcs[i]));
   }
-  for (int change = 0; change < 3; change++) {
+  for (int change = 0; change < 4; change++) {
     PetscCall(Compare(A, options ? pcs : NULL, is_ours, what));
     if (!options) PetscCall(ExpectSameProducts(A[1], A[0], what));
-    for (int i = 0; change < 2 && i < 2; i++) PetscCall(Change(A[i], shape, change));
+    for (int i = 0; change < 3 && i < 2; i++) PetscCall(Change(A[i], shape, change));
   }
   for (int i = 0; i < 2; i++) {
     PetscCall(PCDestroy(&pcs[i]));

@@ -130,6 +130,8 @@ int main(int argc, char **argv)
       PetscCall(CheckLife(A, KERNELS_BEST, "auto", "-ksp_type richardson -pc_type sor", false));
       PetscCall(CheckLife(A, KERNELS_BEST, "auto",
                           "-ksp_type chebyshev -ksp_chebyshev_esteig_steps 3 -ksp_norm_type preconditioned", false));
+      PetscCall(CheckLife(A, KERNELS_BEST, "auto",
+                          "-ksp_type chebyshev -ksp_chebyshev_eigenvalues 0.2,2.1 -pc_type ksp", false));
       PetscCall(CheckLife(A, KERNELS_REFERENCE, "auto", chebyshev, false));
       if (PETSC_VERSION_GE(3, 19, 0))
         PetscCall(CheckLife(A, KERNELS_BEST, "auto",

@@ -197,6 +197,8 @@ static PetscErrorCode CheckInodes(void)
   for (int i = 0; i < 2; i++) PetscCall(MatShift(A[i], 2));
   PetscCall(CheckSweeps(A, (Sweeps){SOR_EISENSTAT, 1, 0, 1, 1}, PetscGlobalSize > 1,
                         "inodes, with Eisenstat and new values"));
+  for (int i = 0; i < 2; i++) PetscCall(MatSetOption(A[i], MAT_USE_INODES, PETSC_FALSE));
+  PetscCall(CheckSweeps(A, usual, true, "inodes that are switched off"));
   PetscCall(DestroyPair(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

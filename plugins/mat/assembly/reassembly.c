@@ -131,8 +131,8 @@ PetscErrorCode ReassemblyLearnOptions(Mat A, PetscInt row, Reassembly *reassembl
 
 PetscErrorCode MatSetOption_DistDiag(Mat A, MatOption option, PetscBool value)
 {
-  const AijParent    *parent  = MatDistDiagBase(A);
-  const Mat_DistDiag *context = MatDistDiagInheritedContext(A);
+  const AijParent *parent  = MatDistDiagBase(A);
+  Mat_DistDiag    *context = MatDistDiagInheritedContext(A);
 
   PetscFunctionBegin;
   PetscCall(parent->ops.setoption(A, option, value));
@@ -141,5 +141,8 @@ PetscErrorCode MatSetOption_DistDiag(Mat A, MatOption option, PetscBool value)
   if (option == MAT_SORTED_FULL && A->ops->setvalues == parent->ops.setvalues)
     A->ops->setvalues = parent->replacements.setvalues;
   if (context->reassembly) ((Reassembly *)context->reassembly)->version.state = -1;
+  if (option != MAT_USE_INODES) PetscFunctionReturn(PETSC_SUCCESS);
+  context->ignores_inodes = (PetscBool)!value;
+  if (context->derived) PetscCall(context->reset_derived(context->derived, CHANGED_PATTERN));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -8,6 +8,7 @@ static struct {
   SorFn *sor;
 } stock[2];
 static PetscErrorCode (*end_symmetric_assembly)(Mat, MatAssemblyType);
+static PetscErrorCode (*retrieve_values)(Mat), (*restore_array)(Mat, PetscScalar **);
 
 static const Executor *Kernels(void)
 {
@@ -140,6 +141,19 @@ static PetscErrorCode MatAssemblyEnd_SBAIJ(Mat A, MatAssemblyType type)
   return PETSC_SUCCESS;
 }
 
+/* Not every version of PETSc raises the state in these two, and SOR's packed copy needs that. */
+static PetscErrorCode MatRetrieveValues_SBAIJ(Mat A)
+{
+  PetscCall(retrieve_values(A));
+  return PetscObjectStateIncrease((PetscObject)A);
+}
+
+static PetscErrorCode MatSeqSBAIJRestoreArray_NodeAware(Mat A, PetscScalar **array)
+{
+  PetscCall(restore_array(A, array));
+  return PetscObjectStateIncrease((PetscObject)A);
+}
+
 static PetscErrorCode UseKernels(Mat A, bool is_symmetric)
 {
   const char *name = is_symmetric ? "MatSeqSBAIJSetPreallocation_C" : "MatSeqBAIJSetPreallocation_C";
@@ -153,8 +167,12 @@ static PetscErrorCode UseKernels(Mat A, bool is_symmetric)
                                        is_symmetric ? MatSeqSBAIJSetPreallocation_NodeAware
                                                     : MatSeqBAIJSetPreallocation_NodeAware));
   if (!is_symmetric) PetscFunctionReturn(PETSC_SUCCESS);
-  stock[1].sor           = A->ops->sor;
-  A->ops->sor            = MatSOR_SBAIJ;
+  stock[1].sor = A->ops->sor;
+  A->ops->sor  = MatSOR_SBAIJ;
+  PetscCall(PetscObjectQueryFunction((PetscObject)A, "MatRetrieveValues_C", &retrieve_values));
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatRetrieveValues_C", MatRetrieveValues_SBAIJ));
+  PetscCall(PetscObjectQueryFunction((PetscObject)A, "MatSeqSBAIJRestoreArray_C", &restore_array));
+  PetscCall(PetscObjectComposeFunction((PetscObject)A, "MatSeqSBAIJRestoreArray_C", MatSeqSBAIJRestoreArray_NodeAware));
   end_symmetric_assembly = A->ops->assemblyend;
   A->ops->assemblyend    = MatAssemblyEnd_SBAIJ;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,4 +1,5 @@
 /* SOR on the arrays of BAIJ. */
+#include "base/context.h"
 #include "kernels/cpu/threaded.h"
 #include "mat/blocked/blocked.h"
 #include "sparse/triangular/halves.h"
@@ -77,14 +78,10 @@ static PetscErrorCode Multiply(void *context, Product product)
 
 PetscErrorCode MatBlockedSOR(Mat A, SorFn *petsc, Vec b, MatSORType type, PetscInt count, Vec x)
 {
-  BlockedRelaxation *relaxation;
+  BlockedRelaxation *relaxation = NULL;
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectContainerQuery((PetscObject)A, CONTEXT_KEY, (void **)&relaxation));
-  if (!relaxation) {
-    PetscCall(PetscNew(&relaxation));
-    PetscCall(ComposeLocally((PetscObject)A, CONTEXT_KEY, relaxation, DestroyContext));
-  }
+  PetscCall(GetOrComposeContext((PetscObject)A, CONTEXT_KEY, sizeof(*relaxation), DestroyContext, &relaxation));
   PetscCall(Update(A, relaxation));
   if (!relaxation->halves.upper_ends) PetscFunctionReturn(petsc(A, b, 1, type, 0, count, 1, x));
   const Sweeper sweeper = {SweepFromZero, Multiply, relaxation, petsc, MatBlockedExecutor(A), &relaxation->correction};

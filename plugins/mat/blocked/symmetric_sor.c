@@ -1,4 +1,5 @@
 /* Symmetric SOR on a packed copy of an SBAIJ with single numbers. Its own rows are too short for any kernel to gain. */
+#include "base/context.h"
 #include "base/log.h"
 #include "mat/blocked/blocked.h"
 #include "sparse/samples.h"
@@ -90,14 +91,10 @@ static PetscErrorCode Multiply(void *context, Product product)
 
 PetscErrorCode MatSymmetricSOR(Mat A, SorFn *petsc, Vec b, PetscReal omega, MatSORType type, PetscInt count, Vec x)
 {
-  SymmetricRelaxation *relaxation;
+  SymmetricRelaxation *relaxation = NULL;
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectContainerQuery((PetscObject)A, CONTEXT_KEY, (void **)&relaxation));
-  if (!relaxation) {
-    PetscCall(PetscNew(&relaxation));
-    PetscCall(ComposeLocally((PetscObject)A, CONTEXT_KEY, relaxation, DestroyContext));
-  }
+  PetscCall(GetOrComposeContext((PetscObject)A, CONTEXT_KEY, sizeof(*relaxation), DestroyContext, &relaxation));
   PetscCall(Prepare(A, omega, count, relaxation));
   if (!relaxation->is_packed) PetscFunctionReturn(petsc(A, b, omega, type, 0, count, 1, x));
   const Sweeper sweeper = {SweepFromZero, Multiply, relaxation, petsc, MatBlockedExecutor(A), &relaxation->correction};
@@ -109,7 +106,7 @@ PetscErrorCode MatSymmetricSOR(Mat A, SorFn *petsc, Vec b, PetscReal omega, MatS
 PetscErrorCode MatSymmetricSORInParallel(Mat A, SorFn *petsc, Vec b, PetscReal omega, MatSORType type, PetscReal shift,
                                          PetscInt outer, PetscInt inner, Vec x)
 {
-  SymmetricRelaxation *relaxation;
+  SymmetricRelaxation *relaxation = NULL;
   Mat                  block;
 
   PetscFunctionBegin;

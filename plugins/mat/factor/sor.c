@@ -59,7 +59,7 @@ static PetscErrorCode Pack(Mat A, Mat_DistDiag *context)
   relaxation->was_tried = true;
   PetscCall(MatInodeGetInodeSizes(A, &source.inode_count, &inodes, &source.inode_limit));
   /* Otherwise PETSc relaxes row by row. */
-  if (!inodes || relaxation->omega != 1) source.inode_count = 0;
+  if (!inodes || context->ignores_inodes || relaxation->omega != 1) source.inode_count = 0;
   if (!source.inode_count != !relaxation->triangles.inodes && !relaxation->triangles.is_refused)
     PetscCall(TrianglesDestroy(&relaxation->triangles));
   PetscCall(PetscLogEventBegin(nodeaware_events.triangles, A, 0, 0, 0));

@@ -83,7 +83,11 @@ PetscErrorCode GamgSmooth(Mat A, PetscReal largest, PetscInt steps, Mat *P, bool
   int everywhere = (scales || !A->rmap->n) && MatHasAijOperation(A, MatDistDiagBase(A), getdiagonal);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)A)));
   *done = everywhere;
-  for (PetscInt step = 0; *done && step < steps; step++) PetscCall(MatSmoothIfOurs(A, scales, P, done));
+  for (PetscInt step = 0; *done && step < steps; step++) {
+    PetscCall(MatSmoothIfOurs(A, scales, P, done));
+    PetscCheck(*done || !step, PetscObjectComm((PetscObject)A), PETSC_ERR_PLIB,
+               "A smoothed interpolation is not plain AIJ");
+  }
   PetscCall(PetscFree(scales));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
