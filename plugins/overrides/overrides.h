@@ -29,3 +29,8 @@ PetscErrorCode SetUpPointBlockJacobi(PC pc, PetscErrorCode (*set_up)(PC));
 /* smoothers.c */
 PetscErrorCode KSPChebyshevFuseSteps(KSP ksp);
 PetscErrorCode KSPRichardsonFuseSteps(KSP ksp);
+
+/* baij.c and maij.c, for a matrix that PETSc has just made. The last does nothing unless it is a MAIJ of one of ours. */
+PetscErrorCode MatSeqBAIJUseKernels(Mat A);
+PetscErrorCode MatSeqSBAIJUseKernels(Mat A);
+PetscErrorCode MatMAIJUseKernels(Mat A);

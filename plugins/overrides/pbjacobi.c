@@ -2,7 +2,7 @@
 #include <petsc/private/pcimpl.h>
 
 #include "base/context.h"
-#include "mat/blocked/blocked.h"
+#include "mat/baij.h"
 #include "overrides/overrides.h"
 
 #define CONTEXT_KEY "NodeAwareInverses"

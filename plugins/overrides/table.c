@@ -5,8 +5,8 @@
 #include <petsc/private/pcimpl.h>
 
 #include "base/rebind.h"
-#include "mat/blocked/blocked.h"
 #include "mat/factor/incomplete.h"
+#include "mat/factor/sor.h"
 #include "overrides/overrides.h"
 #include "register.h"
 #include "sf/sfnodeawareimpl.h"

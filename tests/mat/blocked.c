@@ -61,9 +61,10 @@ static PetscErrorCode Change(Mat A, MeshShape shape, int change)
   Mat sparse;
 
   if (!change) return SetMeshValues(A, shape, 2);
-  if (change == 2) return MatRetrieveValues(A);
+  /* PETSc cannot store the values of an SBAIJ with larger blocks. */
+  if (change == 2) return shape.unknowns == 1 ? MatRetrieveValues(A) : MatScale(A, 1.5);
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
-  PetscCall(MatStoreValues(A));
+  if (shape.unknowns == 1) PetscCall(MatStoreValues(A));
   PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &sparse));
   PetscCall(MatZeroEntries(sparse));
   for (PetscInt row = shape.points / 5; shape.unknowns == 1 && !PetscGlobalRank && row < shape.points / 4; row++) {

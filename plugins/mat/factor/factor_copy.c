@@ -1,6 +1,6 @@
 #include "mat/factor/factor_copy.h"
 
-#include "mat/blocked/blocked.h"
+#include "mat/baij.h"
 #include "vec/space.h"
 
 struct FactorCopyOps {

@@ -1,7 +1,7 @@
 #include "mat/factor/incomplete.h"
 
 #include "base/log.h"
-#include "mat/blocked/blocked.h"
+#include "mat/baij.h"
 #include "mat/factor/factor_copy.h"
 #include "mat/factor/refactor.h"
 

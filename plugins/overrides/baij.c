@@ -1,6 +1,8 @@
-/* The products of BAIJ and SBAIJ, and where our operations enter their tables. */
+/* Where our products and SOR enter BAIJ and SBAIJ. A parallel matrix gets them through its sequential blocks. */
+#include "mat/baij.h"
 #include "executor.h"
-#include "mat/blocked/blocked.h"
+#include "mat/factor/sor.h"
+#include "overrides/overrides.h"
 
 /* PETSc's own functions, for BAIJ and for SBAIJ. */
 static struct {
@@ -9,75 +11,6 @@ static struct {
 } stock[2];
 static PetscErrorCode (*end_symmetric_assembly)(Mat, MatAssemblyType);
 static PetscErrorCode (*retrieve_values)(Mat), (*restore_array)(Mat, PetscScalar **);
-
-static const Executor *Kernels(void)
-{
-  return ExecutorCpu(INSTRUCTIONS_AVX2);
-}
-
-/* Restoring the values would raise the state. */
-PetscErrorCode MatBlockedGetCsr(Mat A, bool is_symmetric, CsrMatrix *csr)
-{
-  PetscScalar *values;
-  PetscBool    done;
-
-  *csr = (CsrMatrix){0};
-  PetscUseTypeMethod(A, getrowij, 0, PETSC_FALSE, PETSC_TRUE, &csr->row_count, &csr->row_starts, &csr->columns, &done);
-  PetscCall((is_symmetric ? MatSeqSBAIJGetArray : MatSeqBAIJGetArray)(A, &values));
-  csr->values = values;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode MatBlockedMultiply(Mat A, bool is_symmetric, Product product)
-{
-  const int size = (int)PetscAbs(A->rmap->bs);
-  CsrMatrix csr;
-
-  PetscFunctionBegin;
-  PetscCall(MatBlockedGetCsr(A, is_symmetric, &csr));
-  const BlockRows rows = {csr.row_count, size, csr.row_starts, csr.row_starts + 1, csr.columns, csr.values};
-  if (is_symmetric) {
-    const PetscScalar *start = product.subtracts ? NULL : product.addend;
-
-    if (start != product.y) Kernels()->copy(product.y, start, (size_t)A->rmap->n * sizeof(PetscScalar));
-    Kernels()->blocks->add_symmetric(&rows, product.x, product.y);
-    if (product.subtracts)
-      Kernels()->sum(&(LinearSum){(size_t)A->rmap->n, product.y, 0, 2, {-1, 1}, {product.y, product.addend}}, false);
-  } else Kernels()->blocks->multiply(&rows, product);
-  PetscCall(PetscLogFlops(2.0 * size * size *
-                          (is_symmetric ? PetscMax(2.0 * (double)CsrEntryCount(&csr) - (double)rows.count, 0)
-                                        : (double)CsrEntryCount(&csr))));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode MultiplyVectors(Mat A, bool is_symmetric, Vec x, Vec addend, Vec y)
-{
-  Product product = {0};
-
-  PetscCall(ProductGetArrays(&host_space, x, addend, y, &product));
-  PetscCall(MatBlockedMultiply(A, is_symmetric, product));
-  return ProductRestoreArrays(&host_space, x, addend, y, &product);
-}
-
-static PetscErrorCode MatMult_BAIJ(Mat A, Vec x, Vec y)
-{
-  return MultiplyVectors(A, false, x, NULL, y);
-}
-
-static PetscErrorCode MatMultAdd_BAIJ(Mat A, Vec x, Vec addend, Vec y)
-{
-  return MultiplyVectors(A, false, x, addend, y);
-}
-
-static PetscErrorCode MatMult_SBAIJ(Mat A, Vec x, Vec y)
-{
-  return MultiplyVectors(A, true, x, NULL, y);
-}
-
-static PetscErrorCode MatMultAdd_SBAIJ(Mat A, Vec x, Vec addend, Vec y)
-{
-  return MultiplyVectors(A, true, x, addend, y);
-}
 
 /* PETSc refuses any other omega. */
 static PetscErrorCode MatSOR_BAIJ(Mat A, Vec b, PetscReal omega, MatSORType type, PetscReal shift, PetscInt outer,
@@ -98,11 +31,6 @@ static PetscErrorCode MatSOR_SBAIJ(Mat A, Vec b, PetscReal omega, MatSORType typ
   return MatSymmetricSOR(A, stock[1].sor, b, omega, type, outer * inner, x);
 }
 
-const Executor *MatBlockedExecutor(Mat A)
-{
-  return A->ops->multadd == MatMultAdd_BAIJ || A->ops->multadd == MatMultAdd_SBAIJ ? Kernels() : NULL;
-}
-
 /* PETSc chooses these operations here, over any that the program has set. */
 static PetscErrorCode MatSeqBAIJSetPreallocation_NodeAware(Mat A, PetscInt size, PetscInt length,
                                                            const PetscInt lengths[])
@@ -114,9 +42,7 @@ static PetscErrorCode MatSeqBAIJSetPreallocation_NodeAware(Mat A, PetscInt size,
     stock[0].sor = A->ops->sor;
     A->ops->sor  = MatSOR_BAIJ;
   }
-  if (PetscAbs(A->rmap->bs) < 2 || PetscAbs(A->rmap->bs) > MAX_BLOCK_SIZE || A->structure_only) return PETSC_SUCCESS;
-  A->ops->mult    = MatMult_BAIJ;
-  A->ops->multadd = MatMultAdd_BAIJ;
+  MatBlockedSetProducts(A, false);
   return PETSC_SUCCESS;
 }
 
@@ -124,20 +50,20 @@ static PetscErrorCode MatSeqSBAIJSetPreallocation_NodeAware(Mat A, PetscInt size
                                                             const PetscInt lengths[])
 {
   PetscCall(stock[1].preallocate(A, size, length, lengths));
-  if (PetscAbs(A->rmap->bs) > MAX_BLOCK_SIZE || A->structure_only) return PETSC_SUCCESS;
-  A->ops->mult = A->ops->multtranspose = MatMult_SBAIJ;
-  A->ops->multadd = A->ops->multtransposeadd = MatMultAdd_SBAIJ;
+  MatBlockedSetProducts(A, true);
   return PETSC_SUCCESS;
 }
 
-/* For a small matrix PETSc chooses two of them again. */
+/* For a small matrix PETSc chooses these two again. */
 static PetscErrorCode MatAssemblyEnd_SBAIJ(Mat A, MatAssemblyType type)
 {
-  const bool multiplies = A->ops->mult == MatMult_SBAIJ, relaxes = A->ops->sor == MatSOR_SBAIJ;
+  PetscErrorCode (*const multiply)(Mat, Vec, Vec) = A->ops->mult;
+  SorFn *const relax                              = A->ops->sor;
 
   PetscCall(end_symmetric_assembly(A, type));
-  if (multiplies) A->ops->mult = MatMult_SBAIJ;
-  if (relaxes) A->ops->sor = MatSOR_SBAIJ;
+  if (!MatBlockedExecutor(A)) return PETSC_SUCCESS;
+  A->ops->mult = multiply;
+  A->ops->sor  = relax;
   return PETSC_SUCCESS;
 }
 
@@ -161,7 +87,7 @@ static PetscErrorCode UseKernels(Mat A, bool is_symmetric)
 
   PetscFunctionBegin;
   PetscCall(ExecutorTunesVectors(((PetscObject)A)->options, NULL, &tuned));
-  if (!tuned || !Kernels()->is_tuned) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!tuned || !ExecutorCpu(INSTRUCTIONS_AVX2)->is_tuned) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscObjectQueryFunction((PetscObject)A, name, &stock[is_symmetric].preallocate));
   PetscCall(PetscObjectComposeFunction((PetscObject)A, name,
                                        is_symmetric ? MatSeqSBAIJSetPreallocation_NodeAware

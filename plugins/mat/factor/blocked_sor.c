@@ -1,7 +1,8 @@
 /* SOR on the arrays of BAIJ. */
 #include "base/context.h"
 #include "kernels/cpu/threaded.h"
-#include "mat/blocked/blocked.h"
+#include "mat/baij.h"
+#include "mat/factor/sor.h"
 #include "sparse/triangular/halves.h"
 
 #define CONTEXT_KEY "NodeAwareBlockedSOR"

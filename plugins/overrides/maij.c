@@ -1,6 +1,7 @@
 /* The products of a MAIJ, from the blocks and the halo of the matrix for one unknown. */
 #include "kernels/cpu/cpu.h"
-#include "mat/blocked/blocked.h"
+#include "mat/distdiagimpl.h"
+#include "overrides/overrides.h"
 
 #define CONTEXT_KEY "NodeAwareInterlaced"
 

@@ -1,7 +1,8 @@
 /* Symmetric SOR on a packed copy of an SBAIJ with single numbers. Its own rows are too short for any kernel to gain. */
 #include "base/context.h"
 #include "base/log.h"
-#include "mat/blocked/blocked.h"
+#include "mat/baij.h"
+#include "mat/factor/sor.h"
 #include "sparse/samples.h"
 #include "sparse/triangular/triangles.h"
 
