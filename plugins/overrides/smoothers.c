@@ -112,6 +112,8 @@ static PetscErrorCode FindInverseDiagonal(KSP ksp, Mat A, Vec *diagonal)
   PetscCall(PetscObjectTypeCompare((PetscObject)ksp->pc, PCJACOBI, &is_jacobi));
   PetscCall(MatGetNullSpace(A, &null_space));
   if (!is_jacobi || null_space) PetscFunctionReturn(PETSC_SUCCESS);
+  /* Older versions of PETSc notice new values only as they apply it. */
+  PetscCall(PCSetUp(ksp->pc));
   noted                       = NULL;
   work->ops->pointwisemult    = NoteFactor;
   const PetscErrorCode status = ksp->pc->ops->apply(ksp->pc, ksp->vec_rhs, work);

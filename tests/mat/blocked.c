@@ -56,13 +56,13 @@ static PetscErrorCode Compare(const Mat A[2], const PC pcs[2], bool is_ours, con
 }
 
 /* MatAXPY() writes a parallel matrix's blocks and tells them nothing, so this one leaves the diagonal alone. */
-static PetscErrorCode Change(Mat A, MeshShape shape, int change)
+static PetscErrorCode Change(Mat A, MeshShape shape, bool relaxes, int change)
 {
   Mat sparse;
 
   if (!change) return SetMeshValues(A, shape, 2);
-  /* PETSc cannot store the values of an SBAIJ with larger blocks. */
-  if (change == 2) return shape.unknowns == 1 ? MatRetrieveValues(A) : MatScale(A, 1.5);
+  /* PETSc cannot store the values of an SBAIJ with larger blocks, and older versions would keep their old factors. */
+  if (change == 2) return shape.unknowns == 1 && relaxes ? MatRetrieveValues(A) : MatScale(A, 1.5);
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
   if (shape.unknowns == 1) PetscCall(MatStoreValues(A));
   PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &sparse));
@@ -94,7 +94,7 @@ static PetscErrorCode CheckType(MatType type, PetscInt size, const char options[
   for (int change = 0; change < 4; change++) {
     PetscCall(Compare(A, options ? pcs : NULL, is_ours, what));
     if (!options) PetscCall(ExpectSameProducts(A[1], A[0], what));
-    for (int i = 0; change < 3 && i < 2; i++) PetscCall(Change(A[i], shape, change));
+    for (int i = 0; change < 3 && i < 2; i++) PetscCall(Change(A[i], shape, options && strstr(options, "sor"), change));
   }
   for (int i = 0; i < 2; i++) {
     PetscCall(PCDestroy(&pcs[i]));
