@@ -170,6 +170,9 @@ static inline void *ProductContext(ProductArgument argument)
   #define KSPChebyshevIsFirstKind(ksp, is_first) (*(is_first) = PETSC_VERSION_LT(3, 19, 0), PETSC_SUCCESS)
 #endif
 
+/* MatInvertBlockDiagonal() on BAIJ may give the inverses of older values. */
+#define BAIJ_INVERSES_MAY_LAG PETSC_VERSION_LT(3, 26, 0)
+
 /* The options of one PetscOptionsBegin(). */
 #if PETSC_VERSION_GE(3, 23, 0)
 typedef struct _n_PetscOptionItems OptionItemsData;

@@ -62,7 +62,7 @@ static PetscErrorCode Change(Mat A, MeshShape shape, bool relaxes, int change)
 
   if (!change) return SetMeshValues(A, shape, 2);
   /* PETSc cannot store the values of an SBAIJ with larger blocks, and older versions would keep their old factors. */
-  if (change == 2) return shape.unknowns == 1 && relaxes ? MatRetrieveValues(A) : MatScale(A, 1.5);
+  if (change == 2) return shape.unknowns == 1 && relaxes ? MatRetrieveValues(A) : SetMeshValues(A, shape, 3);
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
   if (shape.unknowns == 1) PetscCall(MatStoreValues(A));
   PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &sparse));
@@ -113,8 +113,7 @@ static PetscErrorCode Blocks(void)
                         size % 2 ? "-pc_type bjacobi -sub_pc_type ilu"
                                  : "-pc_type asm -sub_pc_factor_levels 1 -sub_pc_factor_mat_ordering_type rcm",
                         has_blocks));
-    PetscCall(CheckType(MATBAIJ, size,
-                        size % 3 ? "-pc_type sor -pc_sor_its 2" : "-pc_type sor -pc_sor_local_backward -pc_sor_lits 2",
+    PetscCall(CheckType(MATBAIJ, size, size % 3 ? "-pc_type sor" : "-pc_type sor -pc_sor_local_backward -pc_sor_lits 2",
                         has_blocks));
     PetscCall(CheckType(MATBAIJ, size, "-pc_type pbjacobi", fits && size > 2));
     PetscCall(CheckType(MATSBAIJ, size, NULL, fits));
@@ -122,6 +121,7 @@ static PetscErrorCode Blocks(void)
   }
   PetscCall(CheckType(MATBAIJ, 3, "-pc_type bjacobi -sub_pc_type icc", true));
   PetscCall(CheckType(MATBAIJ, 3, "-pc_type sor -pc_sor_local_forward", true));
+  PetscCall(CheckType(MATBAIJ, 2, "-pc_type sor -pc_sor_its 2", !BAIJ_INVERSES_MAY_LAG || PetscGlobalSize > 1));
   PetscCall(CheckType(MATAIJ, 4, "-pc_type pbjacobi", true));
   PetscCall(CheckType(MATSBAIJ, 1, "-pc_type sor", true));
   return CheckType(MATSBAIJ, 1, "-pc_type sor -pc_sor_omega 1.2 -pc_sor_its 2", true);

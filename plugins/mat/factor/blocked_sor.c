@@ -82,6 +82,10 @@ PetscErrorCode MatBlockedSOR(Mat A, SorFn *petsc, Vec b, MatSORType type, PetscI
   BlockedRelaxation *relaxation = NULL;
 
   PetscFunctionBegin;
+  /* Both directions share one residual only if the inverses are exact. */
+  if (BAIJ_INVERSES_MAY_LAG && type & SOR_FORWARD && type & SOR_BACKWARD &&
+      (count > 1 || !(type & SOR_ZERO_INITIAL_GUESS)))
+    PetscFunctionReturn(petsc(A, b, 1, type, 0, count, 1, x));
   PetscCall(GetOrComposeContext((PetscObject)A, CONTEXT_KEY, sizeof(*relaxation), DestroyContext, &relaxation));
   PetscCall(Update(A, relaxation));
   if (!relaxation->halves.upper_ends) PetscFunctionReturn(petsc(A, b, 1, type, 0, count, 1, x));
