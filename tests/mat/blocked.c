@@ -60,7 +60,8 @@ static PetscErrorCode Change(Mat A, MeshShape shape, bool relaxes, int change)
 {
   Mat sparse;
 
-  if (!change) return SetMeshValues(A, shape, 2);
+  /* Such a PETSc also relaxes SBAIJ with its old diagonal, where ours is right. */
+  if (!change) return SetMeshValues(A, shape, BAIJ_INVERSES_MAY_LAG && relaxes && shape.is_symmetric ? 1 : 2);
   /* PETSc cannot store the values of an SBAIJ with larger blocks, and older versions would keep their old factors. */
   if (change == 2) return shape.unknowns == 1 && relaxes ? MatRetrieveValues(A) : SetMeshValues(A, shape, 3);
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
