@@ -66,6 +66,8 @@ static PetscErrorCode Learn(KSP ksp, SolveFn *solve, Recurrence *recurrence)
   PetscCall(PCCreate(PETSC_COMM_SELF, &identity));
   PetscCall(PCSetType(identity, PCNONE));
   PetscCall(PCSetOperators(identity, zero, zero));
+  /* It has nothing to set up, and would show as a PCSetUp in the program's log. */
+  identity->setupcalled = identity->reusepreconditioner = PETSC_TRUE;
   PetscCall(Probe(ksp, solve, identity, vectors, 1, &recurrence->scale));
   PetscCall(Probe(ksp, solve, identity, vectors, 2, &second));
   recurrence->spread = second == 0 ? 0 : 2 - 4 * recurrence->scale / second;

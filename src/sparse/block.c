@@ -65,15 +65,16 @@ struct SparseBlock {
 
 static PetscErrorCode DropCopies(SparseBlock *block)
 {
+  const bool is_tall = block->filled_row_count / 2 > block->csr.column_count;
+
   PetscFunctionBegin;
   PetscCall(PackedCopyFree(&block->plain.copy));
   PetscCall(PackedCopyFree(&block->transposed.copy));
   block->plain.state = block->transposed.state = COPY_NONE;
-  block->plain.products_to_repay =
-      block->filled_row_count / 2 > block->csr.column_count ? PRODUCTS_BEFORE_PACKING_TALL : PRODUCTS_BEFORE_PACKING;
+  block->plain.products_to_repay               = is_tall ? PRODUCTS_BEFORE_PACKING_TALL : PRODUCTS_BEFORE_PACKING;
   /* A transpose with so few entries in a row would be mostly its rows' starts. */
   block->transposed.is_too_large      = block->entry_count / 2 < block->csr.column_count;
-  block->transposed.products_to_repay = TRANSPOSED_PRODUCTS_BEFORE_PACKING;
+  block->transposed.products_to_repay = is_tall ? PRODUCTS_BEFORE_PACKING_TALL : TRANSPOSED_PRODUCTS_BEFORE_PACKING;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -14,7 +14,7 @@ SPECIALISED void PrefetchBlock(const double *block, ptrdiff_t direction, size_t 
     __builtin_prefetch((const char *)(block + i) + direction * PREFETCH_BYTES);
 }
 
-SPECIALISED Column SumBlocks(const BlockRows *rows, size_t begin, size_t end, bool prefetches, const double x[],
+SPECIALISED Column SumBlocks(const BlockRows *rows, size_t begin, size_t end, ptrdiff_t direction, const double x[],
                              size_t size)
 {
   Column sums[2] = {ColumnZero(), ColumnZero()};
@@ -22,7 +22,7 @@ SPECIALISED Column SumBlocks(const BlockRows *rows, size_t begin, size_t end, bo
   for (size_t entry = begin; entry < end; entry++) {
     const double *block = rows->values + entry * size * size;
 
-    if (prefetches) PrefetchBlock(block, 1, size);
+    if (direction) PrefetchBlock(block, direction, size);
     AddBlock(sums, block, x + rows->columns[entry] * size, size);
   }
   return BlockTotal(sums, size);
@@ -32,7 +32,7 @@ SPECIALISED void MultiplyBlocksOfSize(BlockRows rows, Product product, size_t si
 {
   for (size_t row = 0; row < (size_t)rows.count; row++) {
     if (product.addend == product.y && rows.begins[row] == rows.ends[row]) continue;
-    const Column sum    = SumBlocks(&rows, rows.begins[row], rows.ends[row], true, product.x, size);
+    const Column sum    = SumBlocks(&rows, rows.begins[row], rows.ends[row], 1, product.x, size);
     const Column addend = product.addend ? ColumnLoad(product.addend + row * size, size) : ColumnZero();
 
     ColumnStore(product.y + row * size, product.subtracts ? ColumnSubtract(addend, sum) : ColumnAdd(addend, sum), size);
@@ -115,8 +115,8 @@ SPECIALISED void PrefetchBlockRow(const BlockTriangle *triangle, size_t row, siz
 }
 
 /* start - T x, or its sum. The block beside the diagonal comes last, since its part of x is the last to be known. */
-SPECIALISED Column ReduceRow(const BlockTriangle *triangle, size_t row, Column start, bool prefetches, const double x[],
-                             size_t size)
+SPECIALISED Column ReduceRow(const BlockTriangle *triangle, size_t row, Column start, ptrdiff_t direction,
+                             const double x[], size_t size)
 {
   const BlockRows *rows  = &triangle->rows;
   const size_t     begin = rows->begins[row], end = rows->ends[row], nearest = triangle->is_upper ? begin : end - 1;
@@ -126,10 +126,10 @@ SPECIALISED Column ReduceRow(const BlockTriangle *triangle, size_t row, Column s
   if (begin == end) return start;
   const size_t  first = begin + triangle->is_upper, last = end - !triangle->is_upper;
   const double *block = rows->values + nearest * size * size, *known = x + rows->columns[nearest] * size;
-  const Column  far     = SumBlocks(rows, first, last, prefetches, x, size);
+  const Column  far     = SumBlocks(rows, first, last, direction, x, size);
   Column        sums[2] = {adds ? ColumnAdd(start, far) : ColumnSubtract(start, far), ColumnZero()};
 
-  if (prefetches) PrefetchBlock(block, 1, size);
+  if (direction) PrefetchBlock(block, direction, size);
 #pragma GCC unroll 7
   for (size_t i = 0; i < size; i++) {
     Column *sum = &sums[size > 2 && i % 2];
@@ -145,6 +145,9 @@ SPECIALISED void SubstituteBlocksOfSize(BlockTriangle triangle, bool upper, bool
 {
   const size_t count = (size_t)triangle.rows.count, ahead = BLOCK_ROWS_AHEAD / size;
 
+  /* In which the rows follow each other in memory. LU stores U's from the last to the first, and Cholesky does not. */
+  const ptrdiff_t direction = lies_apart ? 0 : form == BLOCKS_NEGATED ? -1 : 1;
+
   triangle.is_upper = upper;
   triangle.form     = form;
   for (size_t i = 0; i < count; i++) {
@@ -153,7 +156,7 @@ SPECIALISED void SubstituteBlocksOfSize(BlockTriangle triangle, bool upper, bool
     if (lies_apart && i + ahead < count) PrefetchBlockRow(&triangle, upper ? row - ahead : row + ahead, size);
     const double *pivot = BlockPivot(&triangle, row);
     const Column  right = ColumnLoad(b + row * size, size);
-    Column result = ReduceRow(&triangle, row, form == BLOCKS_PIVOT_SUM ? ColumnZero() : right, !lies_apart, x, size);
+    Column result = ReduceRow(&triangle, row, form == BLOCKS_PIVOT_SUM ? ColumnZero() : right, direction, x, size);
 
     if (!lies_apart && upper) PrefetchBlock(pivot, 1, size);
     if (triangle.form >= BLOCKS_PIVOT_ALL) result = PivotTimes(pivot, result, size);
