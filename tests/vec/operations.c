@@ -439,7 +439,7 @@ static PetscErrorCode OwnArrays(void)
       else PetscCall(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, rows, PETSC_DETERMINE, arrays[i], &ours[i]));
       PetscCall(ExpectOurs(ours[i], stock[i]));
     }
-    PetscCall(Compare((Vec *[]){stock, ours}, 3, 0, 3 * OPERATIONS, &other_sums));
+    PetscCall(Compare((Vec *[]){stock, ours}, 3, 0, (uint64_t)3 * OPERATIONS, &other_sums));
     for (int i = 0; i < 3; i++) {
       PetscCall(VecDestroy(&stock[i]));
       PetscCall(VecDestroy(&ours[i]));
