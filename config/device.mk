@@ -7,7 +7,7 @@ NCCL_DIR      ?= $(patsubst %/include/nccl.h,%,$(firstword $(wildcard $(CUDA_DIR
 # Neither PETSc nor MPI reaches these.
 DEVICE_COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(NUMBER_TYPES) $(WARNINGS) -Isrc -Itests -fPIC -fvisibility=hidden \
   $(CPPFLAGS) $(CFLAGS)
-DEVICE_HEADERS := $(wildcard src/kernels/*.h src/device/backend.h src/device/elements.h src/device/cuda/*.h tests/device/*/*.h)
+DEVICE_HEADERS := $(wildcard src/kernels/*.h src/device/backend.h src/device/kernels/*.h src/device/cuda/*.h tests/device/*/*.h)
 DEVICE_INPUTS  := $(DEVICE_HEADERS) config/device.mk $(if $(PETSC_PREFIX),$(BUILD)/config.mk)
 # Without PETSc the number types may be others, so those files are kept apart.
 DEVICE_BUILD   := $(BUILD)$(if $(PETSC_PREFIX),,/standalone)
@@ -20,7 +20,7 @@ CHECKING       := $(BUILD)/lib/libnodeaware_checking.so
 NVCC_FLAGS := -O3 -Xcompiler -fPIC,-fvisibility=hidden,-Wall $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
   -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
 CUDA_LIBS  := -shared -Wl,--no-undefined $(foreach path,$(CUDA_PATHS),-L$(path) -Wl,-rpath,$(path)) -lcudart -lcublas -lcusparse \
-  -lcufft $(if $(NCCL_DIR),-l:libnccl.so.2) -lstdc++
+  -lcufft $(if $(NCCL_DIR),-l:libnccl.so.2) -lstdc++ -ldl
 
 ifeq ($(NVCC),)
 NO_CUDA := $(if $(filter no,$(CUDA)),CUDA=no was given,nvcc is not on the path)

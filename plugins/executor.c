@@ -8,6 +8,7 @@
 #include "base/spare.h"
 #include "device/device.h"
 #include "kernels/cpu/threaded.h"
+#include "overrides/overrides.h"
 #include "register.h"
 
 enum {
@@ -35,6 +36,7 @@ static PetscErrorCode ChooseExecutor(MPI_Comm comm, const char name[], Instructi
   else if (!strcmp(name, "cpu")) *executor = ExecutorCpu(most);
   else {
     PetscCall(DeviceOpen(comm, name));
+    PetscCall(RedirectVecSetType());
     *executor = ExecutorOfDevice();
   }
   return PETSC_SUCCESS;

@@ -50,6 +50,7 @@ typedef struct {
   TransposeLink   *links;
   Scatter          halos[3][ALL_AXES + 2]; /* each axis and all, from ghosted arrays; then all, from plain ones */
   MPI_Datatype     point;
+  uint64_t         device_transposes;
 } PencilGrid;
 
 /* Collective. The decomposition has its rows and columns of ranks. */

@@ -23,6 +23,10 @@ PetscErrorCode RedirectAijCallsWhenNeeded(void);
 /* veccalls.c. Each call reaches the libraries that were loaded since the last. */
 PetscErrorCode RedirectVecCalls(void);
 
+/* hostarrays.c. The second is for a process with a device, and reaches the libraries that are loaded by then. */
+PetscErrorCode SolveOnHostArrays(KSP ksp, PetscErrorCode (*solve)(KSP));
+PetscErrorCode RedirectVecSetType(void);
+
 /* pbjacobi.c */
 PetscErrorCode SetUpPointBlockJacobi(PC pc, PetscErrorCode (*set_up)(PC));
 

@@ -73,6 +73,8 @@ WRAP_OPERATION(PC, MG, setup, (PC pc), SetUpMultigrid(pc, inner_MG))
 WRAP_OPERATION(PC, PBJacobi, setup, (PC pc), SetUpPointBlockJacobi(pc, inner_PBJacobi))
 WRAP(KSP, Chebyshev, KSPChebyshevFuseSteps)
 WRAP(KSP, Richardson, KSPRichardsonFuseSteps)
+WRAP_OPERATION(KSP, IBCGS, solve, (KSP ksp), SolveOnHostArrays(ksp, inner_IBCGS))
+WRAP_OPERATION(KSP, FBCGSR, solve, (KSP ksp), SolveOnHostArrays(ksp, inner_FBCGSR))
 WRAP(DM, DA, WrapGrid)
 WRAP(Mat, BAIJ, MatSeqBAIJUseKernels)
 WRAP(Mat, SBAIJ, MatSeqSBAIJUseKernels)
@@ -158,6 +160,8 @@ static const Override overrides[] = {
     {&PCList, PCPBJACOBI, ALWAYS, WRAPPER(PBJacobi)},
     {&KSPList, KSPCHEBYSHEV, ALWAYS, WRAPPER(Chebyshev)},
     {&KSPList, KSPRICHARDSON, ALWAYS, WRAPPER(Richardson)},
+    {&KSPList, KSPIBCGS, ALWAYS, WRAPPER(IBCGS)},
+    {&KSPList, KSPFBCGSR, ALWAYS, WRAPPER(FBCGSR)},
     {&DMList, DMDA, ALWAYS, WRAPPER(DA)},
     {&MatList, MATLMVMDFP, ALWAYS, WRAPPER(DFP)},
     {&MatList, MATLMVMDDFP, ALWAYS, WRAPPER(DDFP)},

@@ -66,7 +66,7 @@ static PetscErrorCode DotsOnHost(size_t length, const PetscScalar x[], int count
 
 static PetscErrorCode PointwiseOnDevice(const Pointwise *task)
 {
-  if (task->count) DeviceCall(pointwise(task));
+  DeviceLaunch(pointwise, task->count, task);
   return DeviceLogFlops((double)task->count);
 }
 

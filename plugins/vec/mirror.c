@@ -281,7 +281,13 @@ PetscErrorCode VecShareMirror(PetscInt count, Vec vectors[], size_t length)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Leaves the array NULL unless the vector is PETSc's own, on this device. The address outlasts the Restore. */
+PetscErrorCode VecLendToHost(Vec v, bool lends)
+{
+  return HasOurOps(v) ? UseOnHost(v, true, lends ? 1 : -1, NULL) : PETSC_SUCCESS;
+}
+
+/* Leaves the array NULL unless the vector is PETSc's own, on this device. The address outlasts the Restore.
+   Asking to write tells PETSc that its copy on the host is out of date. */
 static PetscErrorCode GetPetscDeviceArray(Vec v, Access access, PetscScalar **array)
 {
   PetscMemType memory = PETSC_MEMTYPE_HOST;
@@ -306,6 +312,8 @@ PetscErrorCode VecGetDeviceArray(Vec v, Access access, PetscScalar **array)
   PetscFunctionBegin;
   if (access & ACCESS_WRITE) PetscCall(VecSetErrorIfLocked(v, 1));
   PetscCall(GetPetscDeviceArray(v, access, array));
+  PetscCall(DeviceCheckCurrent());
+  if (*array) DeviceCall(order(STREAM_PETSC, STREAM_MAIN));
   if (*array) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(GetMirror(v, &mirror));
   const bool   resident = IsResident(v, mirror);
@@ -333,13 +341,13 @@ PetscErrorCode VecRestoreDeviceArray(Vec v, Access access, PetscScalar **array)
   Mirror      *mirror;
 
   PetscFunctionBegin;
-  if (!(access & ACCESS_WRITE)) PetscFunctionReturn(PETSC_SUCCESS);
+  /* The host may have read it between a Begin and its End, so a write is announced again. */
+  PetscCall(GetPetscDeviceArray(v, access, &petsc_array));
+  if (petsc_array) DeviceCall(order(STREAM_MAIN, STREAM_PETSC));
+  if (petsc_array || !(access & ACCESS_WRITE)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscObjectStateIncrease((PetscObject)v));
-  PetscCall(GetPetscDeviceArray(v, ACCESS_ADDRESS, &petsc_array));
-  if (petsc_array) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(GetMirror(v, &mirror));
   if (IsResident(v, mirror)) {
-    /* The host may have read it between a Begin and its End. */
     mirror->host_is_current   = false;
     mirror->device_is_current = true;
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -52,16 +52,33 @@ bool VecNeedsPetscsSums(Vec v)
   return PetscDefined(USE_DEBUG) && v->map->size > 1 && !IsMarked(v);
 }
 
-PetscErrorCode VecSumOverRanks(Vec v, PetscInt count, MPI_Datatype type, void *values)
+static PetscErrorCode SumOverRanks(Vec v, PetscInt count, MPI_Datatype type, void *values)
 {
   const MPI_Comm comm = ((PetscObject)v)->comm;
   PetscMPIInt    mpi_count;
 
   PetscFunctionBegin;
-  if (v->map->size == 1) PetscFunctionReturn(PETSC_SUCCESS);
   if (IsMarked(v)) PetscFunctionReturn(NodeAwareSum(comm, type == MPIU_REAL ? count : 2 * count, values));
   PetscCall(PetscMPIIntCast(count, &mpi_count));
   PetscCall(PlanFinishRelaying());
   PetscCall(WaitInAllreduce(comm, mpi_count, type, values));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A sum keeps the payload of a NaN, so this one tells all ranks of a full device, with no message of its own. */
+static PetscReal ShortageSignal(void)
+{
+  return sizeof(PetscReal) == sizeof(float) ? (PetscReal)__builtin_nanf("0x1d3f1")
+                                            : (PetscReal)__builtin_nan("0x1d3f1");
+}
+
+PetscErrorCode VecSumOverRanks(Vec v, PetscInt count, MPI_Datatype type, void *values)
+{
+  const PetscReal signal = ShortageSignal();
+
+  if (v->map->size == 1) return PETSC_SUCCESS;
+  if (count && device.ran_short) memcpy(values, &signal, sizeof(signal));
+  PetscCall(SumOverRanks(v, count, type, values));
+  if (!count || !device.calls) return PETSC_SUCCESS;
+  return DeviceCheckShortage(((PetscObject)v)->comm, !memcmp(values, (const char *)&signal, sizeof(signal)));
 }

@@ -24,6 +24,9 @@ PetscErrorCode VecShareMirror(PetscInt count, Vec vectors[], size_t length);
 PetscErrorCode VecGetDeviceArray(Vec v, Access access, PetscScalar **array);
 PetscErrorCode VecRestoreDeviceArray(Vec v, Access access, PetscScalar **array);
 
+/* While a vector is lent, its values are in the host's array, whoever writes them. It takes any vector. */
+PetscErrorCode VecLendToHost(Vec v, bool lends);
+
 /* For the files of this folder. A vector that is lent to the host, or lies on a placed array, is not resident. */
 PetscErrorCode VecIsResident(Vec v, bool *resident);
 PetscErrorCode VecAdoptOnHost(Vec v);

@@ -6,7 +6,7 @@
 */
 #pragma once
 
-#include "kernels/vectors.h"
+#include "device/kernels/list.h"
 
 /* NULL for success, or a sentence that lasts until the next call. */
 typedef const char *Failure;
@@ -14,6 +14,7 @@ typedef const char *Failure;
 typedef enum {
   STREAM_MAIN, /* of every call that takes no stream */
   STREAM_HALO,
+  STREAM_PETSC, /* on which PETSc's own vectors work at the moment; only for ordering */
   STREAM_COUNT
 } Stream;
 
@@ -27,30 +28,8 @@ typedef enum {
 } Allocator;
 
 enum {
-  BOX_AXES      = 5, /* three of space, the unknowns of a point, and the two parts of a complex number */
   LINK_ID_BYTES = 128
 };
-
-/* For each i, the item targets[i] of `to` takes the sum of the items sources[starts[i]] to sources[starts[i + 1] - 1]
-   of `from`, in that order. A list that is NULL counts 0, 1, 2. No target comes twice. */
-typedef struct {
-  size_t              count, width; /* an item is `width` scalars */
-  const KernelIndex  *targets, *starts, *sources;
-  const KernelScalar *from;
-  KernelScalar       *to;
-  bool                adds;
-} Routing;
-
-/* The first axis is the fastest. The two arrays share no element. */
-typedef struct {
-  size_t              count; /* the product of the extents */
-  int                 axis_count;
-  size_t              extents[BOX_AXES], from_strides[BOX_AXES], to_strides[BOX_AXES];
-  const KernelScalar *from;
-  KernelScalar       *to;
-  KERNEL_REAL         scale;
-  bool                adds;
-} BoxCopy;
 
 typedef enum {
   SPARSE_PRODUCT,
@@ -73,12 +52,21 @@ typedef struct {
 
 typedef struct {
   char model[96];
-  char identity[16]; /* the same for all processes that use this device */
+  char identity[16];   /* the same for all processes that use this device, and for no others on any node */
+  bool shares_unified; /* the host may touch unified memory while a kernel runs */
 } DeviceInfo;
+
+typedef struct {
+  Failure (*while_waiting)(void); /* every wait calls it again and again, and ends with its failure */
+  const void *petsc_stream;       /* the variable of that name, or NULL */
+} DeviceHooks;
 
 typedef struct DeviceSparse  DeviceSparse;
 typedef struct DeviceFourier DeviceFourier;
 typedef struct DeviceLink    DeviceLink;
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define KERNEL_MEMBER(name, Task, ...) Failure (*name)(const Task *task, size_t count, Stream stream);
 
 /* Differs between builds that cannot work together. */
 #define DEVICE_FINGERPRINT                                                                                             \
@@ -87,14 +75,18 @@ typedef struct DeviceLink    DeviceLink;
 typedef struct {
   size_t      fingerprint;
   int         petsc_memory_type; /* the PetscMemType of PETSc's own vectors on such a device, or 0 */
+  const char *petsc_stream;      /* the name of PETSc's variable for their stream, or NULL */
   const char *mpi_query;         /* the MPI function that says whether MPI can read its memory, or NULL */
 
-  /* Takes the node's devices in turn. */
-  Failure (*open)(int node_rank, DeviceInfo *info);
+  /* Gives how many devices there are, and the one that the process has chosen already, or -1. */
+  Failure (*survey)(int *count, int *chosen);
+  Failure (*open)(int number, DeviceHooks hooks, DeviceInfo *info);
+  int (*current)(void); /* where the calling thread's work would go now */
   void (*close)(void);
 
-  Failure (*allocate)(Allocator allocator, size_t bytes, void **memory); /* aligned to 256 bytes */
-  Failure (*release)(Allocator allocator, void *memory);                 /* after the main stream's work */
+  /* Aligned to 256 bytes. It succeeds with NULL if there is no room. */
+  Failure (*allocate)(Allocator allocator, size_t bytes, void **memory);
+  Failure (*release)(Allocator allocator, void *memory); /* after the main stream's work */
   /* Whole pages of the host's, to speed up copies. No harm is done if it fails. */
   bool (*pin)(void *memory, size_t bytes);
   void (*unpin)(void *memory);
@@ -103,10 +95,9 @@ typedef struct {
   Failure (*order)(Stream earlier, Stream later); /* what is queued on the first precedes what comes to the second */
   Failure (*wait)(Stream stream);
 
-  Failure (*sum)(const LinearSum *sum);
-  Failure (*pointwise)(const Pointwise *pointwise);
-  Failure (*route)(const Routing *routing, Stream stream);
-  Failure (*copy_box)(const BoxCopy *copy);
+  /* Each runs `count` threads, or as many groups. */
+  DEVICE_KERNELS(KERNEL_MEMBER, KERNEL_MEMBER)
+
   /* Waits, and gives the host up to MAX_DOTS sums of x times others[i], or times its conjugate. */
   Failure (*dots)(size_t count, const KernelScalar *x, int other_count, const KernelScalar *const others[],
                   bool conjugates, KernelScalar results[]);
@@ -126,10 +117,14 @@ typedef struct {
   /* A link joins ranks that each have a device of their own. One makes the id, and all open it together. */
   Failure (*link_make_id)(char id[LINK_ID_BYTES]);
   Failure (*link_open)(const char id[LINK_ID_BYTES], int rank, int size, DeviceLink **link);
-  /* On the halo stream. All ranks exchange in the same order, and a pair's messages match in their order. */
-  Failure (*link_exchange)(DeviceLink *link, int send_count, const LinkMessage sends[], int receive_count,
-                           const LinkMessage receives[]);
-  void (*link_close)(DeviceLink *link);
+  /* The messages between a begin and its end leave together, on the halo stream. All ranks exchange in the same order,
+     and a pair's messages match in their order. */
+  Failure (*link_begin)(DeviceLink *link);
+  Failure (*link_post)(DeviceLink *link, LinkMessage message, bool receives);
+  Failure (*link_end)(DeviceLink *link);
+  /* Tells of a fault in the network. The link then drops its messages, and is good only for closing. */
+  Failure (*link_poll)(DeviceLink *link);
+  void (*link_close)(DeviceLink *link); /* once the halo stream has been waited for */
 } Device;
 
 typedef const Device                                *DeviceTableFn(void);

@@ -3,6 +3,30 @@
 #include "device/device.h"
 #include "kernels/executor.h"
 
+PetscErrorCode DeviceCheckShortage(MPI_Comm comm, bool on_any_rank)
+{
+  PetscFunctionBegin;
+  if (on_any_rank) device.ran_short = false;
+  PetscCheck(
+      !on_any_rank, comm, PETSC_ERR_MEM,
+      "A rank's device is out of memory. Use more devices, fewer ranks on each, or -nodeaware_allocator unified");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Spill(Buffer *buffer, size_t bytes)
+{
+  PetscMPIInt size;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &size));
+  PetscCall(DeviceCheckShortage(PETSC_COMM_SELF, size == 1));
+  if (!device.ran_short)
+    (void)fprintf(stderr, "nodeaware: the device of rank %d has no room for %zu more bytes.\n", PetscGlobalRank, bytes);
+  device.ran_short = true;
+  PetscCall(BufferReservePinned(buffer, bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Reserve(Buffer *buffer, size_t bytes, Allocator allocator)
 {
   PetscFunctionBegin;
@@ -10,6 +34,8 @@ static PetscErrorCode Reserve(Buffer *buffer, size_t bytes, Allocator allocator)
   PetscCall(BufferFree(buffer));
   bytes = PetscMax(bytes, sizeof(PetscScalar));
   DeviceCall(allocate(allocator, bytes, &buffer->memory));
+  if (!buffer->memory && allocator != ALLOCATOR_PINNED) PetscFunctionReturn(Spill(buffer, bytes));
+  PetscCheck(buffer->memory, PETSC_COMM_SELF, PETSC_ERR_MEM, "The host cannot pin %zu more bytes", bytes);
   buffer->bytes     = bytes;
   buffer->allocator = allocator;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -44,6 +70,8 @@ static PetscErrorCode Transfer(PetscLogEvent event, void *to, const void *from, 
 {
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
+  /* A copy with pageable memory may block, and MPI would stand still meanwhile. */
+  if (waits) DeviceCall(wait(stream));
   DeviceCall(copy(to, from, bytes, stream));
   if (waits) DeviceCall(wait(stream));
   if (event == nodeaware_events.upload) PetscCall(PetscLogCpuToGpu((double)bytes));
@@ -81,7 +109,7 @@ PetscErrorCode DeviceLogFlops(double flops)
 PetscErrorCode DeviceSum(const LinearSum *sum)
 {
   if (!sum->count) return PETSC_SUCCESS;
-  DeviceCall(sum(sum));
+  DeviceLaunch(sum, sum->count, sum);
   return DeviceLogFlops(LinearSumFlops(sum));
 }
 

@@ -12,26 +12,55 @@ typedef enum {
   TRANSPORT_NCCL
 } Transport;
 
+/* The kernels that -nodeaware_device_kernels turns on. */
+typedef enum {
+  KERNELS_PACKED, /* products with packed copies */
+  KERNELS_FUSED,  /* residuals, smoothing steps, long sums and dot products in one pass each */
+  KERNELS_LINES,  /* line solves, and sine and cosine transforms */
+  KERNELS_TILED,  /* copies of boxes */
+  KERNEL_SET_COUNT
+} KernelSet;
+
 typedef struct {
   const Device *calls; /* NULL until it is open */
   char          name[32];
   DeviceInfo    info;
   Allocator     allocator;
   Transport     transport;
-  int64_t       uploaded, downloaded, staged; /* bytes: of vectors and matrices, and of messages in both directions */
+  bool          uses[KERNEL_SET_COUNT];
+  int           number;
+  bool          ran_short;              /* see DeviceCheckShortage() */
+  PetscErrorCode (*watch_links)(void);  /* while a stream is waited for; may be NULL */
+  int64_t uploaded, downloaded, staged; /* bytes: of vectors and matrices, and of messages in both directions */
 } OpenDevice;
 
 extern OpenDevice        device;
 extern const char *const transport_names[];
 
-#define DeviceCall(call)                                                                                               \
+static inline PetscErrorCode DeviceCheck(Failure failure)
+{
+  PetscCheck(!failure, PETSC_COMM_SELF, PETSC_ERR_GPU, "The %s executor: %s", device.name, failure);
+  return PETSC_SUCCESS;
+}
+
+#define DeviceCall(call) PetscCall(DeviceCheck(device.calls->call))
+
+/* One of our kernels, on the main stream. The count may be zero, and the task is all the remaining arguments. */
+#define DeviceLaunch(kernel, count, ...)                                                                               \
   do {                                                                                                                 \
-    const Failure failure_ = device.calls->call;                                                                       \
-    PetscCheck(!failure_, PETSC_COMM_SELF, PETSC_ERR_GPU, "The %s executor: %s", device.name, failure_);               \
+    if ((count) > 0) DeviceCall(kernel(__VA_ARGS__, count, STREAM_MAIN));                                              \
   } while (0)
 
 /* Collective. Opens libnodeaware_NAME.so, or gives the same error on all ranks. It closes in PetscFinalize(). */
 PetscErrorCode DeviceOpen(MPI_Comm comm, const char name[]);
+
+/* Gives an error if the program has made another device current since. */
+PetscErrorCode DeviceCheckCurrent(void);
+/*
+  Memory is allocated where the ranks do not meet. So a rank whose device is full goes on in the host's pinned memory,
+  and sets `ran_short`. Where they do meet, they pass that on, and all call this for the error.
+*/
+PetscErrorCode DeviceCheckShortage(MPI_Comm comm, bool on_any_rank);
 
 static inline bool DeviceSharesMemory(void)
 {

@@ -1,4 +1,5 @@
 /* Finds a back end's library, and opens this rank's device. */
+#include <dlfcn.h>
 #include <pthread.h>
 
 #include "base/collective.h"
@@ -10,25 +11,76 @@ static pthread_t opener;
 
 const char *const        transport_names[] = {"staged", "gpumpi", "nccl", "Transport", "", NULL};
 static const char *const allocator_names[] = {"plain", "stream", "unified", "pinned", "Allocator", "", NULL};
+static const char *const kernel_names[] = {"packed", "fused", "lines", "tiled", "all", "none", "KernelSet", "", NULL};
+
+enum {
+  ALL_KERNELS = KERNEL_SET_COUNT,
+  NO_KERNELS,
+  UNUSED_TAG = 32749 /* a probe that finds a message makes no progress */
+};
+
+static PetscInt ReadRank(const char variable[])
+{
+  const char *value = getenv(variable);
+
+  return value ? (PetscInt)(strtoul(value, NULL, 10) % INT_MAX) : PETSC_DECIDE;
+}
+
+/* A PETSc with CUDA makes this one current when it first needs a device. */
+static PetscInt ForeseePetscsChoice(void)
+{
+  PetscInt chosen = PETSC_DECIDE;
+
+  (void)PetscOptionsGetInt(NULL, NULL, "-device_select", &chosen, NULL);
+  (void)PetscOptionsGetInt(NULL, NULL, "-device_select_cuda", &chosen, NULL);
+  if (chosen < 0 && getenv("TORCHELASTIC_RUN_ID")) chosen = ReadRank("LOCAL_RANK");
+  return chosen < 0 ? PetscGlobalRank : chosen;
+}
 
 /* From the launcher, since the first object on the device may belong to a few ranks alone. */
-static int FindNodeRank(void)
+static PetscInt FindNodeRank(void)
 {
   const char *const names[] = {"MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK", "PALS_LOCAL_RANKID", "SLURM_LOCALID"};
-  PetscInt          chosen  = PETSC_DECIDE;
 
-  /* A PETSc with CUDA makes its own choice current, so that has to be ours too. */
-  if (PetscDefined(HAVE_CUDA)) {
-    (void)PetscOptionsGetInt(NULL, NULL, "-device_select", &chosen, NULL);
-    (void)PetscOptionsGetInt(NULL, NULL, "-device_select_cuda", &chosen, NULL);
-    return chosen < 0 ? PetscGlobalRank : (int)chosen;
-  }
-  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(names); i++) {
-    const char *value = getenv(names[i]);
-
-    if (value) return (int)(strtoul(value, NULL, 10) % INT_MAX);
-  }
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(names); i++)
+    if (ReadRank(names[i]) >= 0) return ReadRank(names[i]);
   return PetscGlobalRank;
+}
+
+/* A stream may wait for another rank, which may in turn wait for this rank's MPI. */
+static Failure WhileWaiting(void)
+{
+  int found;
+
+  if (MPI_Iprobe(MPI_ANY_SOURCE, UNUSED_TAG, PETSC_COMM_WORLD, &found, MPI_STATUS_IGNORE)) return "MPI failed";
+  return device.watch_links && device.watch_links() ? "its messages cannot arrive" : NULL;
+}
+
+static Failure Start(const Device *calls)
+{
+  int     count;
+  Failure failure = calls->survey(&count, &device.number);
+
+  if (failure) return failure;
+  if (device.number < 0)
+    device.number = (int)((PetscDefined(HAVE_CUDA) ? ForeseePetscsChoice() : FindNodeRank()) % count);
+  const DeviceHooks hooks = {WhileWaiting, calls->petsc_stream ? dlsym(RTLD_DEFAULT, calls->petsc_stream) : NULL};
+  failure                 = calls->open(device.number, hooks, &device.info);
+  if (failure || device.allocator != ALLOCATOR_UNIFIED || device.info.shares_unified) return failure;
+  calls->close();
+  return "-nodeaware_allocator unified needs a device that lets the host touch managed memory during a kernel";
+}
+
+PetscErrorCode DeviceCheckCurrent(void)
+{
+  const int current = device.calls->current();
+
+  PetscFunctionBegin;
+  PetscCheck(current == device.number, PETSC_COMM_SELF, PETSC_ERR_GPU,
+             "The %s executor runs on device %d, but the program has since made device %d current. Choose the device "
+             "before the first vector or matrix is made",
+             device.name, device.number, current);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static Failure Load(const char name[], const Device **calls)
@@ -54,13 +106,25 @@ static PetscErrorCode Close(void)
 
 static PetscErrorCode ReadOptions(MPI_Comm comm)
 {
+  PetscEnum sets[PETSC_STATIC_ARRAY_LENGTH(kernel_names)] = {(PetscEnum)NO_KERNELS};
+  PetscInt  count                                         = PETSC_STATIC_ARRAY_LENGTH(sets);
+  PetscBool given;
+
   PetscFunctionBegin;
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-nodeaware_device_kernels", &given));
   PetscOptionsBegin(comm, NULL, "nodeaware device options", "Sys");
   PetscCall(PetscOptionsEnum("-nodeaware_allocator", "Where the device's memory comes from", NULL, allocator_names,
                              (PetscEnum)device.allocator, (PetscEnum *)&device.allocator, NULL));
   PetscCall(PetscOptionsEnum("-nodeaware_transport", "How data travels between devices", NULL, transport_names,
                              (PetscEnum)device.transport, (PetscEnum *)&device.transport, NULL));
+  /* -help shows this many as the default. */
+  if (PetscOptionsObject->printhelp && !given) count = 1;
+  PetscCall(PetscOptionsEnumArray("-nodeaware_device_kernels", "Kernels to use that no card has run yet", NULL,
+                                  kernel_names, sets, &count, &given));
   PetscOptionsEnd();
+  for (PetscInt i = 0; given && i < count; i++)
+    for (int set = 0; set < KERNEL_SET_COUNT; set++)
+      device.uses[set] |= (int)sets[i] == set || (int)sets[i] == ALL_KERNELS;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -77,14 +141,14 @@ PetscErrorCode DeviceOpen(MPI_Comm comm, const char name[])
   if (!device.calls) {
     PetscCall(ReadOptions(comm));
     failure = Load(name, &calls);
-    if (!failure) failure = calls->open(FindNodeRank(), &device.info);
+    if (!failure) failure = Start(calls);
   }
   if (calls && !failure) {
     device.calls = calls;
     opener       = pthread_self();
     PetscCall(PetscStrncpy(device.name, name, sizeof(device.name)));
     PetscCall(PetscRegisterFinalize(Close));
-    PetscCall(PetscInfo(NULL, "The %s executor runs on %s\n", name, device.info.model));
+    PetscCall(PetscInfo(NULL, "The %s executor runs on device %d, %s\n", name, device.number, device.info.model));
   }
   PetscCall(
       NodeAwareCheckAll(comm, !failure, PETSC_ERR_GPU_RESOURCE,

@@ -199,7 +199,7 @@ PetscErrorCode DeviceExchangeBegin(DeviceExchange *exchange, const PetscScalar s
   if (sends->total)
     DeviceCall(route(&(Routing){(size_t)sends->total, exchange->width, NULL, NULL, exchange->sources.memory, source,
                                 (PetscScalar *)sent, false},
-                     STREAM_HALO));
+                     (size_t)sends->total * exchange->width, STREAM_HALO));
   if (sends->total > sends->remote_total)
     DeviceCall(copy(received + Bytes(exchange, receives->remote_total), sent + Bytes(exchange, sends->remote_total),
                     Bytes(exchange, sends->total - sends->remote_total), STREAM_HALO));
@@ -229,9 +229,8 @@ PetscErrorCode DeviceExchangeEnd(DeviceExchange *exchange, PetscScalar target[],
                           STREAM_HALO, false));
     DeviceCall(order(STREAM_HALO, STREAM_MAIN));
   }
-  DeviceCall(
-      route(&(Routing){(size_t)exchange->target_count, exchange->width, exchange->targets.memory,
-                       exchange->starts.memory, exchange->places.memory, request->packed[1].memory, target, adds},
-            STREAM_MAIN));
+  DeviceLaunch(route, (size_t)exchange->target_count * exchange->width,
+               &(Routing){(size_t)exchange->target_count, exchange->width, exchange->targets.memory,
+                          exchange->starts.memory, exchange->places.memory, request->packed[1].memory, target, adds});
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -17,25 +17,38 @@ typedef struct {
 static KnownLink *known;
 static PetscInt   known_count, mpi_groups;
 
+/* A rank whose messages a stream awaits may first need one of this rank's relays. */
+static PetscErrorCode WatchLinks(void)
+{
+  for (const KnownLink *entry = known; entry < known + known_count; entry++) {
+    if (entry->link) DeviceCall(link_poll(entry->link));
+    if (entry->topology->serve_relays) PetscCall(entry->topology->serve_relays());
+  }
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode CloseLinks(void)
 {
+  if (device.calls) DeviceCall(wait(STREAM_HALO));
+  device.watch_links = NULL;
   for (PetscInt i = 0; device.calls && i < known_count; i++)
     if (known[i].link) device.calls->link_close(known[i].link);
   known_count = 0;
   return PetscFree(known);
 }
 
+/* Over all ranks, since those of one machine may be in several of our groups. */
 static PetscErrorCode SharesDevice(MPI_Comm comm, const Topology *topology, bool *shares)
 {
   const size_t bytes = sizeof(device.info.identity);
   char        *all;
-  PetscInt     count;
   int          found = false;
 
   PetscFunctionBegin;
-  PetscCall(NodeGather(topology, device.info.identity, 1, bytes, &all, &count));
-  for (PetscInt i = 0; i < count; i++)
-    found |= i != topology->node_rank && !memcmp(all + (size_t)i * bytes, device.info.identity, bytes);
+  PetscCall(PetscMalloc1((size_t)topology->size * bytes, &all));
+  PetscCallMPI(MPI_Allgather(device.info.identity, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, comm));
+  for (PetscMPIInt rank = 0; rank < topology->rank; rank++)
+    found |= !memcmp(all + (size_t)rank * bytes, device.info.identity, bytes);
   PetscCall(PetscFree(all));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_MAX, comm));
   *shares = found;
@@ -74,6 +87,7 @@ static PetscErrorCode FindLink(MPI_Comm comm, KnownLink *entry)
   PetscCall(OpenLink(comm, entry));
   if (!known_count) PetscCall(PetscRegisterFinalize(CloseLinks));
   ListAppend(known, known_count, *entry);
+  device.watch_links = WatchLinks;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -107,6 +121,22 @@ PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransp
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode DeviceAgreeOnShortage(MPI_Comm comm, uint64_t *calls)
+{
+  int         ran_short = device.ran_short;
+  Topology   *topology;
+  MPI_Request request;
+
+  PetscFunctionBegin;
+  ++*calls;
+  if (*calls & (*calls - 1)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(TopologyGet(comm, &topology));
+  PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, &ran_short, 1, MPI_INT, MPI_MAX, comm, &request));
+  PetscCall(WaitAll(topology, "the other ranks' devices", 1, &request));
+  PetscCall(DeviceCheckShortage(comm, ran_short));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode MessageGroupDestroy(MessageGroup *group)
 {
   PetscCall(PetscFree3(group->messages[0], group->messages[1], group->requests));
@@ -126,6 +156,28 @@ PetscErrorCode MessageGroupReset(MessageGroup *group, PetscInt capacity)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The group ends after an error too, or the process's later calls of NCCL would all join it. */
+static PetscErrorCode PostOverLink(DeviceLink *link, const MessageGroup *group)
+{
+  PetscErrorCode status = PETSC_SUCCESS;
+
+  DeviceCall(link_begin(link));
+  for (int receives = 0; receives < 2; receives++)
+    for (int i = 0; !status && i < group->counts[receives]; i++)
+      status = DeviceCheck(device.calls->link_post(link, group->messages[receives][i], receives));
+  DeviceCall(link_end(link));
+  return status;
+}
+
+static PetscErrorCode ExchangeOverLink(DeviceLink *link, const MessageGroup *group)
+{
+  const PetscErrorCode status = PostOverLink(link, group);
+
+  /* No End will follow, and the arrays must outlast their packing. */
+  if (status) DeviceCall(order(STREAM_HALO, STREAM_MAIN));
+  return status;
+}
+
 PetscErrorCode MessageGroupBegin(const DeviceTransport *transport, MessageGroup *group)
 {
   MPI_Request *request = group->requests;
@@ -135,9 +187,7 @@ PetscErrorCode MessageGroupBegin(const DeviceTransport *transport, MessageGroup 
   if (transport->kind == TRANSPORT_NCCL) {
     PetscCheck(!mpi_groups, transport->comm, PETSC_ERR_ARG_WRONGSTATE,
                "NCCL can deadlock beside GPU-aware MPI: end the gpumpi exchange before an nccl one begins");
-    DeviceCall(
-        link_exchange(transport->link, group->counts[0], group->messages[0], group->counts[1], group->messages[1]));
-    PetscFunctionReturn(PETSC_SUCCESS);
+    PetscFunctionReturn(ExchangeOverLink(transport->link, group));
   }
   DeviceCall(wait(STREAM_HALO));
   PetscCall(PetscCommGetNewTag(transport->comm, &tag));

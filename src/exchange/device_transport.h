@@ -13,6 +13,9 @@ typedef struct {
 /* Collective on a PETSc communicator. A transport that cannot serve becomes TRANSPORT_STAGED, and -info says why. */
 PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransport *transport);
 
+/* Collective, for work that has no sums to carry the news. It asks the ranks only at the calls 1, 2, 4, 8 and so on. */
+PetscErrorCode DeviceAgreeOnShortage(MPI_Comm comm, uint64_t *calls);
+
 /* The messages of one exchange. Starts as zero. */
 typedef struct {
   LinkMessage *messages[2]; /* sends, then receives */

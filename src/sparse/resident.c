@@ -60,8 +60,8 @@ static PetscErrorCode ResidentMultiply(ResidentMatrix *matrix, Product product)
   else {
     PetscCall(BufferReserve(&matrix->scratch, kept * sizeof(PetscScalar)));
     DeviceCall(sparse_apply(matrix->sparse, product.x, matrix->scratch.memory, false));
-    DeviceCall(route(&(Routing){kept, 1, matrix->kept_rows.memory, NULL, NULL, matrix->scratch.memory, product.y, true},
-                     STREAM_MAIN));
+    DeviceLaunch(route, kept,
+                 &(Routing){kept, 1, matrix->kept_rows.memory, NULL, NULL, matrix->scratch.memory, product.y, true});
   }
   PetscCall(DeviceLogFlops(2.0 * (double)matrix->entry_count));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import unittest
 
-from harness import BUILD, LIBRARY, PETSC_CONFIGURATION, ROOT, check, program, refuse, succeed
+from harness import BUILD, IS_COMPLEX, LIBRARY, PETSC_CONFIGURATION, ROOT, check, program, refuse, succeed
 
 sys.path.append(str(ROOT / "tests" / "upstream"))
 from programs import executable
@@ -21,7 +21,7 @@ TRANSPORTS = (
     "-nodeaware_transport nccl -nodeaware_allocator stream",
     "-nodeaware_transport gpumpi -nodeaware_allocator pinned",
 )
-ONLY_CHECKING = unittest.skipUnless(NAME == "checking", "it needs to choose how many devices there are")
+ONLY_CHECKING = unittest.skipUnless(NAME == "checking", "it steers the checking executor")
 
 
 def run(layout, name, options="", **settings):
@@ -82,6 +82,12 @@ class Solvers(unittest.TestCase):
     def test_krylov_methods_move_only_scalars(self):
         for method in ("cg", "gmres", "bcgs"):
             self.solve(2, f"-ksp_type {method} -pc_type jacobi")
+
+    def test_every_krylov_method(self):
+        for layout, options in ((1, "-mat_type distdiag"), (2, "-nodeaware -nodeaware_device_kernels all")):
+            solved = re.findall(r"solved by (\w+)", run(layout, "device/methods", options))
+            self.assertGreater(len(solved), 30)
+            self.assertLessEqual({"fbcgsr"} if IS_COMPLEX else {"fbcgsr", "ibcgs"}, set(solved))
 
     @unittest.skipUnless(NAME == "cuda" and "PETSC_HAVE_CUDA" in PETSC_CONFIGURATION, "it needs a GPU and PETSc's CUDA")
     def test_petscs_own_device_vectors_are_used_in_place(self):
@@ -163,6 +169,47 @@ class Pencils(unittest.TestCase):
             self.assertNotIn(" nccl ", run(2, "device/resident", tune, environment={"CHECKING_DEVICES": "1"}))
 
 
+@ONLY_CHECKING
+class Neighbours(unittest.TestCase):
+    """PETSc, MPI and the program use the device too."""
+
+    def test_petscs_stream_is_ordered_with_ours(self):
+        for layout in (1, 2):
+            run(layout, "device/petsc_vectors", "-case Streams -mat_type distdiag")
+
+    def test_petscs_vector_is_read_during_a_transpose(self):
+        run(2, "device/petsc_vectors", "-case ReadDuringTranspose")
+
+    def test_a_change_of_type_finds_the_values_on_the_host(self):
+        run(2, "device/petsc_vectors", "-case ChangeOfType -nodeaware")
+
+    def test_the_device_is_the_programs_or_petscs_or_the_next_in_turn(self):
+        def devices(options="", **environment):
+            output = run(2, "device/resident", f"-case Aliases -nodeaware -info {options}", environment=environment)
+            return sorted(re.findall(r"executor runs on device (\d+)", output))
+
+        self.assertEqual(devices(), ["0", "1"])
+        self.assertEqual(devices(CHECKING_CURRENT="5"), ["5", "5"])
+        if "PETSC_HAVE_CUDA 1" in PETSC_CONFIGURATION:
+            self.assertEqual(devices("-device_select_cuda 3"), ["3", "3"])
+            self.assertEqual(devices(TORCHELASTIC_RUN_ID="run", LOCAL_RANK="4"), ["4", "4"])
+        run(1, "device/troubles", "-case LateChoice -mat_type distdiag")
+
+    def test_mpi_moves_while_a_stream_is_awaited(self):
+        with tempfile.TemporaryDirectory() as folder:
+            run(2, "device/troubles", "-case SendDuringWait -mat_type distdiag", directory=folder, timeout=30)
+
+    def test_faults_of_the_link_are_errors(self):
+        options = "-case FaultyLink -mat_type distdiag -nodeaware_transport nccl"
+        for fault in ("post", "network"):
+            run(2, "device/troubles", options, environment={"CHECKING_LINK_FAULT": fault}, timeout=30)
+
+    def test_a_full_device_is_an_error_on_all_ranks(self):
+        for layout, options in ((1, "-nodeaware"), (2, "-mat_type distdiag"), ("2+1", "-nodeaware")):
+            run(layout, "device/troubles", f"-case FullInProduct {options}", timeout=30)
+        run(2, "device/troubles", "-case FullInTranspose", timeout=30)
+
+
 class Refusals(unittest.TestCase):
     VIEW = "-case Solve -mat_type distdiag -pc_type jacobi -ksp_view_mat ::ascii_info -nodeaware_transport"
 
@@ -170,8 +217,16 @@ class Refusals(unittest.TestCase):
     def test_a_transport_is_ruled_out_with_a_reason(self):
         output = run(2, "device/resident", f"{self.VIEW} nccl", environment={"CHECKING_DEVICES": "1"})
         self.assertIn("staged, because two ranks share a device", output)
+        apart = f"{self.VIEW} nccl -nodeaware_group_size 1"
+        self.assertIn("share a device", run(2, "device/resident", apart, environment={"CHECKING_DEVICES": "1"}))
         self.assertIn("between devices: nccl", run("1+1", "device/resident", f"{self.VIEW} nccl"))
         self.assertIn("staged, because this MPI", run(2, "device/resident", f"{self.VIEW} gpumpi"))
+
+    @ONLY_CHECKING
+    def test_unified_memory_needs_a_device_that_shares_it(self):
+        options = f"{DEVICE} -case Pencils -nodeaware_allocator unified".split()
+        output = refuse(2, program("device/resident"), *options, environment={"CHECKING_NO_UNIFIED": "1"})
+        self.assertEqual(output.count("lets the host touch managed memory"), 1, output)
 
     def test_cuda_with_no_device_gives_one_error(self):
         options = ("-dll_append", LIBRARY, "-nodeaware_executor", "cuda")

@@ -28,7 +28,7 @@ void CudaCloseBlas(void)
 static Failure Dots(size_t count, const KernelScalar *x, int other_count, const KernelScalar *const others[],
                     bool conjugates, KernelScalar results[])
 {
-  const Failure failure = handle ? NULL : Open();
+  Failure failure = handle ? NULL : Open();
 
   if (failure) return failure;
   for (int i = 0; i < other_count; i++) {
@@ -42,10 +42,11 @@ static Failure Dots(size_t count, const KernelScalar *x, int other_count, const 
       TRY_BLAS(cublasDotEx_64(handle, (int64_t)count, others[i], SCALAR_TYPE, 1, x, SCALAR_TYPE, 1, sum, SCALAR_TYPE,
                               SCALAR_TYPE));
   }
+  failure = CudaWait(STREAM_MAIN);
+  if (failure) return failure;
   TRY(cudaMemcpyAsync(results, sums, (size_t)other_count * sizeof(KernelScalar), cudaMemcpyDeviceToHost,
                       cuda_streams[STREAM_MAIN]));
-  TRY(cudaStreamSynchronize(cuda_streams[STREAM_MAIN]));
-  return NULL;
+  return CudaWait(STREAM_MAIN);
 }
 
 void CudaAddBlas(Device *device)

@@ -35,6 +35,8 @@ extern "C" {
 /* runtime.c */
 extern cudaStream_t cuda_streams[STREAM_COUNT];
 Failure             CudaDescribe(const char call[], const char reason[], int status);
+/* In the place of cudaStreamSynchronize(), and before any call that may block. */
+Failure CudaWait(Stream stream);
 
 /* Each file adds its operations to the table. The libraries' handles are made at their first use. */
 void CudaAddKernels(Device *device);

@@ -43,7 +43,7 @@ static Failure Apply(DeviceFourier *fourier, void *from, void *to)
 
 static void Destroy(DeviceFourier *fourier)
 {
-  (void)cudaStreamSynchronize(cuda_streams[STREAM_MAIN]);
+  (void)CudaWait(STREAM_MAIN);
   (void)cufftDestroy(fourier->plan);
   free(fourier);
 }

@@ -1,42 +1,54 @@
-/* Launches the bodies of elements.h, a thread for each element. */
+/* Launches the bodies of device/kernels. */
 #include "device/cuda/cuda_backend.h"
-#include "device/elements.h"
 
 enum {
-  BLOCK_THREADS = 256,
-  /* Fills the largest card several times over; beyond it, each thread takes several elements. */
+  /* Fills the largest card several times over; beyond it, each thread takes several turns. */
   MAX_BLOCKS = 1 << 13
 };
 
-template <typename Task, void (*Element)(const Task *, size_t)>
-static __global__ void Kernel(const Task task, size_t count)
+template <typename Task, void (*Body)(const Task *, size_t)>
+static __global__ void Threads(const Task task, size_t count)
 {
-  for (size_t i = (size_t)blockIdx.x * BLOCK_THREADS + threadIdx.x; i < count; i += (size_t)gridDim.x * BLOCK_THREADS)
-    Element(&task, i);
+  for (size_t i = (size_t)blockIdx.x * GROUP_THREADS + threadIdx.x; i < count; i += (size_t)gridDim.x * GROUP_THREADS)
+    Body(&task, i);
 }
 
-template <typename Task, void (*Element)(const Task *, size_t)>
-static Failure Launch(const Task *task, size_t count, Stream stream)
+template <typename Task, typename Shared, void (*Body)(const Task *, Shared *, size_t, unsigned, int), int PHASES>
+static __global__ void __launch_bounds__(GROUP_THREADS) Groups(const Task task, size_t count)
 {
-  const size_t blocks      = (count + BLOCK_THREADS - 1) / BLOCK_THREADS;
-  void        *arguments[] = {const_cast<Task *>(task), &count};
-  const void  *kernel      = reinterpret_cast<const void *>(Kernel<Task, Element>);
+  __shared__ Shared shared;
 
-  /* A launch of no blocks is an error. */
-  if (!blocks) return NULL;
-  TRY(cudaLaunchKernel(kernel, dim3(blocks > MAX_BLOCKS ? (unsigned)MAX_BLOCKS : (unsigned)blocks), dim3(BLOCK_THREADS),
+  for (size_t group = blockIdx.x; group < count; group += gridDim.x) {
+#pragma unroll
+    for (int phase = 0; phase < PHASES; phase++) {
+      Body(&task, &shared, group, threadIdx.x, phase);
+      __syncthreads();
+    }
+  }
+}
+
+template <typename Task>
+static Failure Launch(void (*kernel)(Task, size_t), size_t blocks, const Task *task, size_t count, Stream stream)
+{
+  void *arguments[] = {const_cast<Task *>(task), &count};
+
+  static_assert(sizeof(Task) + sizeof(count) <= 4096, "A kernel's arguments have this much room");
+  TRY(cudaLaunchKernel(reinterpret_cast<const void *>(kernel),
+                       dim3(blocks > MAX_BLOCKS ? (unsigned)MAX_BLOCKS : (unsigned)blocks), dim3(GROUP_THREADS),
                        arguments, 0, cuda_streams[stream]));
   return NULL;
 }
 
+#define ADD_PLAIN(name, Task, Body)                                                                                    \
+  device->name = [](const Task *task, size_t count, Stream stream) {                                                   \
+    return Launch(Threads<Task, Body>, (count + GROUP_THREADS - 1) / GROUP_THREADS, task, count, stream);              \
+  };
+#define ADD_GROUP(name, Task, Body, Shared, phase_count)                                                               \
+  device->name = [](const Task *task, size_t count, Stream stream) {                                                   \
+    return Launch(Groups<Task, Shared, Body, phase_count>, count, task, count, stream);                                \
+  };
+
 void CudaAddKernels(Device *device)
 {
-  device->sum       = [](const LinearSum *sum) { return Launch<LinearSum, SumElement>(sum, sum->count, STREAM_MAIN); };
-  device->pointwise = [](const Pointwise *task) {
-    return Launch<Pointwise, PointwiseElement>(task, task->count, STREAM_MAIN);
-  };
-  device->route = [](const Routing *task, Stream stream) {
-    return Launch<Routing, RouteElement>(task, task->count * task->width, stream);
-  };
-  device->copy_box = [](const BoxCopy *copy) { return Launch<BoxCopy, BoxElement>(copy, copy->count, STREAM_MAIN); };
+  DEVICE_KERNELS(ADD_PLAIN, ADD_GROUP)
 }

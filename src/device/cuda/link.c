@@ -1,4 +1,5 @@
 /* Messages between devices by NCCL, where the build found it. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "device/cuda/cuda_backend.h"
@@ -9,6 +10,10 @@
   #define TRY_NCCL(call) TRY_WITH(ncclGetErrorString, call)
 
 _Static_assert(sizeof(ncclUniqueId) == LINK_ID_BYTES, "An id travels as this many bytes");
+
+struct DeviceLink {
+  ncclComm_t comm; /* NULL after a fault */
+};
 
 static Failure MakeId(char id[LINK_ID_BYTES])
 {
@@ -26,37 +31,61 @@ static Failure Open(const char id[LINK_ID_BYTES], int rank, int size, DeviceLink
 
   memcpy(&given, id, sizeof(given));
   TRY_NCCL(ncclCommInitRank(&comm, size, given, rank));
-  *link = (DeviceLink *)comm;
+  if (!(*link = malloc(sizeof(**link)))) return "the host has no memory left";
+  (*link)->comm = comm;
   return NULL;
 }
 
 /* In one group, since a send waits for its receive. */
-static Failure Exchange(DeviceLink *link, int send_count, const LinkMessage sends[], int receive_count,
-                        const LinkMessage receives[])
+static Failure Begin(DeviceLink *link)
+{
+  if (!link->comm) return "NCCL's network failed earlier";
+  TRY_NCCL(ncclGroupStart());
+  return NULL;
+}
+
+static Failure Post(DeviceLink *link, LinkMessage message, bool receives)
 {
   const cudaStream_t stream = cuda_streams[STREAM_HALO];
 
-  TRY_NCCL(ncclGroupStart());
-  for (const LinkMessage *message = sends; message < sends + send_count; message++)
-    TRY_NCCL(ncclSend(message->data, message->bytes, ncclChar, message->rank, (ncclComm_t)link, stream));
-  for (const LinkMessage *message = receives; message < receives + receive_count; message++)
-    TRY_NCCL(ncclRecv(message->data, message->bytes, ncclChar, message->rank, (ncclComm_t)link, stream));
+  if (receives) TRY_NCCL(ncclRecv(message.data, message.bytes, ncclChar, message.rank, link->comm, stream));
+  else TRY_NCCL(ncclSend(message.data, message.bytes, ncclChar, message.rank, link->comm, stream));
+  return NULL;
+}
+
+static Failure End(DeviceLink *link)
+{
   TRY_NCCL(ncclGroupEnd());
   return NULL;
 }
 
+static Failure Poll(DeviceLink *link)
+{
+  ncclResult_t fault = ncclSuccess;
+
+  if (link->comm) TRY_NCCL(ncclCommGetAsyncError(link->comm, &fault));
+  if (fault == ncclSuccess || fault == ncclInProgress) return NULL;
+  /* Its kernels would hold the stream for ever. */
+  (void)ncclCommAbort(link->comm);
+  link->comm = NULL;
+  return CudaDescribe("ncclCommGetAsyncError", ncclGetErrorString(fault), (int)fault);
+}
+
 static void Close(DeviceLink *link)
 {
-  (void)cudaStreamSynchronize(cuda_streams[STREAM_HALO]);
-  (void)ncclCommDestroy((ncclComm_t)link);
+  if (link->comm) (void)ncclCommDestroy(link->comm);
+  free(link);
 }
 
 void CudaAddLink(Device *device)
 {
-  device->link_make_id  = MakeId;
-  device->link_open     = Open;
-  device->link_exchange = Exchange;
-  device->link_close    = Close;
+  device->link_make_id = MakeId;
+  device->link_open    = Open;
+  device->link_begin   = Begin;
+  device->link_post    = Post;
+  device->link_end     = End;
+  device->link_poll    = Poll;
+  device->link_close   = Close;
 }
 #else
 void CudaAddLink(Device *device)

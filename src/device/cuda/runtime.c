@@ -1,12 +1,14 @@
 /* The CUDA device: choosing it, its memory and its streams. */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "device/cuda/cuda_backend.h"
 
-/* The main stream is the legacy default one, which orders our work with that of PETSc's own CUDA vectors. */
+/* The main stream is the legacy default one, which orders our work with a program's own on any blocking stream. */
 cudaStream_t       cuda_streams[STREAM_COUNT] = {cudaStreamLegacy};
 static cudaEvent_t event;
+static DeviceHooks hooks;
 
 Failure CudaDescribe(const char call[], const char reason[], int status)
 {
@@ -18,15 +20,47 @@ Failure CudaDescribe(const char call[], const char reason[], int status)
   return text;
 }
 
-static Failure Open(int node_rank, DeviceInfo *info)
+/* The runtime cannot tell a choice of device 0 from none, but the driver can. An MPI that reads devices may have
+   started on all of them, which is no choice either. */
+static bool HasChosenFirst(int count)
+{
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+
+  if (!driver) return false;
+  int (*const get_state)(int, unsigned *, int *) =
+      (int (*)(int, unsigned *, int *))dlsym(driver, "cuDevicePrimaryCtxGetState");
+  bool only_first = get_state;
+  for (int number = 0, is_active; only_first && number < count; number++)
+    only_first = !get_state(number, &(unsigned){0}, &is_active) && !is_active == (number > 0);
+  (void)dlclose(driver);
+  return only_first;
+}
+
+static int Current(void)
+{
+  int number;
+
+  return cudaGetDevice(&number) ? -1 : number;
+}
+
+static Failure Survey(int *count, int *chosen)
+{
+  TRY(cudaGetDeviceCount(count));
+  if (!*count) return "no CUDA device was found";
+  const bool has_chosen_first = HasChosenFirst(*count);
+  *chosen                     = Current() > 0 || has_chosen_first ? Current() : -1;
+  return NULL;
+}
+
+static Failure Open(int number, DeviceHooks given, DeviceInfo *info)
 {
   struct cudaDeviceProp properties;
-  int                   count, lowest, highest;
+  int                   lowest, highest;
 
-  TRY(cudaGetDeviceCount(&count));
-  if (!count) return "no CUDA device was found";
-  TRY(cudaSetDevice(node_rank % count));
-  TRY(cudaGetDeviceProperties(&properties, node_rank % count));
+  hooks = given;
+  TRY(cudaSetDevice(number));
+  TRY(cudaGetDeviceProperties(&properties, number));
+  info->shares_unified = properties.concurrentManagedAccess;
   (void)snprintf(info->model, sizeof(info->model), "%.80s, sm_%d%d", properties.name, properties.major,
                  properties.minor);
   memcpy(info->identity, properties.uuid.bytes, sizeof(info->identity));
@@ -46,13 +80,29 @@ static void Close(void)
   (void)cudaStreamDestroy(cuda_streams[STREAM_HALO]);
 }
 
+Failure CudaWait(Stream stream)
+{
+  cudaError_t status;
+
+  while ((status = cudaStreamQuery(cuda_streams[stream])) == cudaErrorNotReady) {
+    const Failure failure = hooks.while_waiting();
+
+    if (failure) return failure;
+  }
+  return status ? CudaDescribe("cudaStreamQuery", cudaGetErrorString(status), (int)status) : NULL;
+}
+
 static Failure Allocate(Allocator allocator, size_t bytes, void **memory)
 {
-  if (allocator == ALLOCATOR_PLAIN) TRY(cudaMalloc(memory, bytes));
-  if (allocator == ALLOCATOR_STREAM) TRY(cudaMallocAsync(memory, bytes, cuda_streams[STREAM_MAIN]));
-  if (allocator == ALLOCATOR_UNIFIED) TRY(cudaMallocManaged(memory, bytes, cudaMemAttachGlobal));
-  if (allocator == ALLOCATOR_PINNED) TRY(cudaHostAlloc(memory, bytes, cudaHostAllocMapped));
-  return NULL;
+  const cudaError_t status = allocator == ALLOCATOR_PLAIN    ? cudaMalloc(memory, bytes)
+                             : allocator == ALLOCATOR_STREAM ? cudaMallocAsync(memory, bytes, cuda_streams[STREAM_MAIN])
+                             : allocator == ALLOCATOR_UNIFIED ? cudaMallocManaged(memory, bytes, cudaMemAttachGlobal)
+                                                              : cudaHostAlloc(memory, bytes, cudaHostAllocMapped);
+
+  if (!status) return NULL;
+  *memory               = NULL;
+  const Failure failure = CudaDescribe("cudaMalloc", cudaGetErrorString(status), (int)status);
+  return status == cudaErrorMemoryAllocation ? NULL : failure;
 }
 
 static Failure Release(Allocator allocator, void *memory)
@@ -62,7 +112,8 @@ static Failure Release(Allocator allocator, void *memory)
     return NULL;
   }
   /* The other calls may wait by themselves, but do not promise to. */
-  TRY(cudaStreamSynchronize(cuda_streams[STREAM_MAIN]));
+  const Failure failure = CudaWait(STREAM_MAIN);
+  if (failure) return failure;
   if (allocator == ALLOCATOR_PINNED) TRY(cudaFreeHost(memory));
   else TRY(cudaFree(memory));
   return NULL;
@@ -89,22 +140,20 @@ static Failure Copy(void *to, const void *from, size_t bytes, Stream stream)
 /* A wait takes the event as it is at the call, so one event serves all. */
 static Failure Order(Stream earlier, Stream later)
 {
+  if (hooks.petsc_stream) cuda_streams[STREAM_PETSC] = *(const cudaStream_t *)hooks.petsc_stream;
   TRY(cudaEventRecord(event, cuda_streams[earlier]));
   TRY(cudaStreamWaitEvent(cuda_streams[later], event, cudaEventWaitDefault));
-  return NULL;
-}
-
-static Failure Wait(Stream stream)
-{
-  TRY(cudaStreamSynchronize(cuda_streams[stream]));
   return NULL;
 }
 
 const Device *NodeAwareDeviceTable(void)
 {
   static Device device = {.fingerprint       = DEVICE_FINGERPRINT,
-                          .petsc_memory_type = 1,                         /* PETSC_MEMTYPE_CUDA */
+                          .petsc_memory_type = 1, /* PETSC_MEMTYPE_CUDA */
+                          .petsc_stream      = "PetscDefaultCudaStream",
                           .mpi_query         = "MPIX_Query_cuda_support", /* in MPICH and Open MPI */
+                          .survey            = Survey,
+                          .current           = Current,
                           .open              = Open,
                           .close             = Close,
                           .allocate          = Allocate,
@@ -113,7 +162,7 @@ const Device *NodeAwareDeviceTable(void)
                           .unpin             = Unpin,
                           .copy              = Copy,
                           .order             = Order,
-                          .wait              = Wait};
+                          .wait              = CudaWait};
 
   CudaAddKernels(&device);
   CudaAddBlas(&device);

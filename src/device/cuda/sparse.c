@@ -52,8 +52,10 @@ static Failure Create(const CsrMatrix *matrix, size_t entry_count, SparseUse use
 
 static Failure Analyse(DeviceSparse *sparse, const KernelScalar *x, KernelScalar *y)
 {
-  size_t bytes;
+  const Failure failure = CudaWait(STREAM_MAIN);
+  size_t        bytes;
 
+  if (failure) return failure;
   TRY_SPARSE(cusparseCreateDnVec(&sparse->x, sparse->column_count, (void *)x, SCALAR_TYPE));
   TRY_SPARSE(cusparseCreateDnVec(&sparse->y, sparse->row_count, y, SCALAR_TYPE));
   if (sparse->use == SPARSE_PRODUCT) {
@@ -90,7 +92,7 @@ static Failure Apply(DeviceSparse *sparse, const KernelScalar *x, KernelScalar *
 
 static void Destroy(DeviceSparse *sparse)
 {
-  (void)cudaStreamSynchronize(cuda_streams[STREAM_MAIN]);
+  (void)CudaWait(STREAM_MAIN);
   if (sparse->solve) (void)cusparseSpSV_destroyDescr(sparse->solve);
   if (sparse->x) (void)cusparseDestroyDnVec(sparse->x);
   if (sparse->y) (void)cusparseDestroyDnVec(sparse->y);

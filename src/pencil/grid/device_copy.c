@@ -29,7 +29,7 @@ PetscErrorCode DeviceCopyBox(BoxCopy box)
     }
     box.extents[next] = 1;
   }
-  DeviceCall(copy_box(&joined));
+  DeviceLaunch(copy_box, joined.count, &joined);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -5,17 +5,25 @@
 #pragma once
 
 #include "device/backend.h"
+#include "device/checking/memory.h"
 
 /* queue.c. The task is copied, and runs only when a wait needs it. */
 typedef void TaskFn(void *task);
 Failure      Enqueue(Stream stream, TaskFn *run, const void *task, size_t bytes);
 Failure      Order(Stream earlier, Stream later);
 Failure      Wait(Stream stream);
+bool         IsIdle(Stream stream);
+/* For a task that waits. Gives false once the hook has failed, and the wait then ends with that failure. */
+bool               KeepWaiting(void);
+extern DeviceHooks hooks;
 /* Ends the process, as a fault on a device ends its context. */
 _Noreturn void Fault(const char format[], ...) __attribute__((format(printf, 1, 2)));
 
-/* runtime.c. Gives the address at which a kernel finds these bytes. It faults unless they lie in one live allocation. */
-void *Reach(const void *address, size_t bytes);
+/* memory.c */
+Failure WaitAndCount(Stream stream);
+bool    HoldsMemory(void);
 
+void AddMemory(Device *device);
+void AddLibraries(Device *device);
 void AddKernels(Device *device);
 void AddLink(Device *device);

@@ -1,224 +1,71 @@
-/* The real kernels' bodies, run backwards since a GPU promises no order, and plain stand-ins for CUDA's libraries. */
-#include <complex.h>
-#include <math.h>
-#include <stdlib.h>
+/* Runs the real kernels' bodies. A GPU promises no order, so the threads go backwards and forwards in turn. */
+#include <string.h>
+
+#define PLACE(array, index, writes) (*(__typeof__(&(array)[0]))Touch(&(array)[index], sizeof((array)[0]), writes))
+#define LOAD(array, index)          PLACE(array, index, false)
+#define STORE(array, index, value)  ((void)(PLACE(array, index, true) = (value)))
+
+#include "device/checking/memory.h"
 
 #include "device/checking/checking.h"
-#include "device/elements.h"
 
-#define ARRAY(address, count) Reach(address, (size_t)(count) * sizeof(*(address)))
+static bool goes_backwards;
 
-static void RunSum(void *argument)
+static void StartLaunch(void)
 {
-  LinearSum *sum = argument;
-
-  sum->to = ARRAY(sum->to, sum->count);
-  for (int term = 0; term < sum->term_count; term++) sum->terms[term] = ARRAY(sum->terms[term], sum->count);
-  for (size_t i = sum->count; i--;) SumElement(sum, i);
+  CountLaunch();
+  goes_backwards = !goes_backwards;
 }
 
-static void RunPointwise(void *argument)
+static size_t InTurn(size_t i, size_t count)
 {
-  const Pointwise *given = argument;
-  const Pointwise  task  = {given->count, ARRAY(given->to, given->count), ARRAY(given->left, given->count),
-                            ARRAY(given->right, given->count), given->divides};
-
-  for (size_t i = task.count; i--;) PointwiseElement(&task, i);
+  return goes_backwards ? count - 1 - i : i;
 }
 
-/* Uncovers a list, and gives one more than its largest value. */
-static size_t ReachList(const KernelIndex **list, size_t count)
-{
-  size_t end = 0;
-
-  if (!*list) return count;
-  *list = ARRAY(*list, count);
-  for (size_t i = 0; i < count; i++)
-    if ((size_t)(*list)[i] >= end) end = (size_t)(*list)[i] + 1;
-  return end;
-}
-
-static void RunRoute(void *argument)
-{
-  Routing     *routing      = argument;
-  const size_t source_count = ReachList(&routing->starts, routing->count + 1) - 1;
-
-  routing->to   = ARRAY(routing->to, ReachList(&routing->targets, routing->count) * routing->width);
-  routing->from = ARRAY(routing->from, ReachList(&routing->sources, source_count) * routing->width);
-  for (size_t i = routing->count * routing->width; i--;) RouteElement(routing, i);
-}
-
-static void RunBox(void *argument)
-{
-  BoxCopy *copy = argument;
-  size_t   from = 1, to = 1;
-
-  for (int axis = 0; axis < copy->axis_count; axis++) {
-    from += (copy->extents[axis] - 1) * copy->from_strides[axis];
-    to += (copy->extents[axis] - 1) * copy->to_strides[axis];
+#define DEFINE_LAUNCH(Task, Body)                                                                                      \
+  typedef struct {                                                                                                     \
+    Task   task;                                                                                                       \
+    size_t count;                                                                                                      \
+  } Body##Launch;                                                                                                      \
+  static TaskFn  Run##Body;                                                                                            \
+  static Failure Queue##Body(const Task *task, size_t count, Stream stream)                                            \
+  {                                                                                                                    \
+    if (!count) return "a launch with no threads";                                                                     \
+    return Enqueue(stream, Run##Body, &(Body##Launch){*task, count}, sizeof(Body##Launch));                            \
   }
-  copy->from = ARRAY(copy->from, from);
-  copy->to   = ARRAY(copy->to, to);
-  for (size_t i = copy->count; i--;) BoxElement(copy, i);
-}
 
-static Failure Launch(size_t count, Stream stream, TaskFn *run, const void *task, size_t bytes)
-{
-  return count ? Enqueue(stream, run, task, bytes) : "a launch with no elements";
-}
-
-static Failure Sum(const LinearSum *sum)
-{
-  return Launch(sum->count, STREAM_MAIN, RunSum, sum, sizeof(*sum));
-}
-
-static Failure MultiplyOrDivide(const Pointwise *task)
-{
-  return Launch(task->count, STREAM_MAIN, RunPointwise, task, sizeof(*task));
-}
-
-static Failure Route(const Routing *routing, Stream stream)
-{
-  return Launch(routing->count, stream, RunRoute, routing, sizeof(*routing));
-}
-
-static Failure CopyBox(const BoxCopy *copy)
-{
-  return Launch(copy->count, STREAM_MAIN, RunBox, copy, sizeof(*copy));
-}
-
-static Failure Dots(size_t count, const KernelScalar *x, int other_count, const KernelScalar *const others[],
-                    bool conjugates, KernelScalar results[])
-{
-  if (!count || other_count > MAX_DOTS) return "dots of a wrong size";
-  (void)Wait(STREAM_MAIN);
-  x = ARRAY(x, count);
-  for (int k = 0; k < other_count; k++) {
-    const KernelScalar *y = ARRAY(others[k], count);
-
-    results[k] = 0;
-    for (size_t i = 0; i < count; i++) results[k] += x[i] * (conjugates ? (KernelScalar)conj(y[i]) : y[i]);
+#define DEFINE_PLAIN(name, Task, Body)                                                                                 \
+  DEFINE_LAUNCH(Task, Body)                                                                                            \
+  static void Run##Body(void *argument)                                                                                \
+  {                                                                                                                    \
+    const Body##Launch *launch = argument;                                                                             \
+                                                                                                                       \
+    StartLaunch();                                                                                                     \
+    for (size_t i = 0; i < launch->count; i++) Body(&launch->task, InTurn(i, launch->count));                          \
   }
-  return NULL;
-}
 
-struct DeviceSparse {
-  CsrMatrix           matrix;
-  size_t              entry_count;
-  SparseUse           use;
-  const KernelScalar *x;
-  KernelScalar       *y;
-  bool                adds;
-};
-
-static Failure SparseCreate(const CsrMatrix *matrix, size_t entry_count, SparseUse use, DeviceSparse **sparse)
-{
-  if (!entry_count || !matrix->row_count || !matrix->column_count) return "an empty matrix";
-  if (!(*sparse = malloc(sizeof(**sparse)))) return "out of memory";
-  **sparse = (DeviceSparse){.matrix = *matrix, .entry_count = entry_count, .use = use};
-  return NULL;
-}
-
-static void RunSparse(void *argument)
-{
-  const DeviceSparse *task   = argument;
-  const KernelIndex   count  = task->matrix.row_count;
-  const KernelIndex  *starts = ARRAY(task->matrix.row_starts, count + 1),
-                    *columns = ARRAY(task->matrix.columns, task->entry_count);
-  const KernelScalar *values = ARRAY(task->matrix.values, task->entry_count),
-                     *x      = ARRAY(task->x, task->matrix.column_count);
-  KernelScalar *y            = ARRAY(task->y, count);
-
-  for (KernelIndex i = 0; i < count; i++) {
-    const KernelIndex row = task->use == SPARSE_UNIT_LOWER ? i : count - 1 - i;
-    KernelScalar      sum = 0, pivot = 1;
-
-    for (KernelIndex entry = starts[row]; entry < starts[row + 1]; entry++) {
-      if (task->use == SPARSE_UPPER && columns[entry] == row) pivot = values[entry];
-      else sum += values[entry] * (task->use == SPARSE_PRODUCT ? x : y)[columns[entry]];
-    }
-    y[row] = task->use != SPARSE_PRODUCT ? (x[row] - sum) / pivot : task->adds ? y[row] + sum : sum;
+/* A group's shared memory starts as NaN. */
+#define DEFINE_GROUP(name, Task, Body, Shared, phase_count)                                                            \
+  DEFINE_LAUNCH(Task, Body)                                                                                            \
+  static void Run##Body(void *argument)                                                                                \
+  {                                                                                                                    \
+    const Body##Launch *launch = argument;                                                                             \
+    Shared              shared;                                                                                        \
+                                                                                                                       \
+    StartLaunch();                                                                                                     \
+    for (size_t i = 0; i < launch->count; i++) {                                                                       \
+      memset(&shared, 0xff, sizeof(shared));                                                                           \
+      for (int phase = 0; phase < (phase_count); phase++)                                                              \
+        for (unsigned thread = 0; thread < GROUP_THREADS; thread++)                                                    \
+          Body(&launch->task, &shared, InTurn(i, launch->count), (unsigned)InTurn(thread, GROUP_THREADS), phase);      \
+    }                                                                                                                  \
   }
-}
 
-static Failure SparseApply(DeviceSparse *sparse, const KernelScalar *x, KernelScalar *y, bool adds)
-{
-  if ((uintptr_t)y % 16 || x == y) return "a result that is misaligned, or is the input";
-  return Enqueue(STREAM_MAIN, RunSparse, &(DeviceSparse){sparse->matrix, sparse->entry_count, sparse->use, x, y, adds},
-                 sizeof(*sparse));
-}
+DEVICE_KERNELS(DEFINE_PLAIN, DEFINE_GROUP)
 
-static void SparseDestroy(DeviceSparse *sparse)
-{
-  free(sparse);
-}
-
-struct DeviceFourier {
-  FourierKind kind;
-  size_t      length, line_count;
-  void       *from, *to;
-};
-
-static Failure FourierCreate(FourierKind kind, size_t length, size_t line_count, DeviceFourier **fourier)
-{
-  if (!length || !line_count) return "an empty transform";
-  if (!(*fourier = malloc(sizeof(**fourier)))) return "out of memory";
-  **fourier = (DeviceFourier){.kind = kind, .length = length, .line_count = line_count};
-  return NULL;
-}
-
-static double complex Input(const DeviceFourier *task, const KERNEL_REAL line[], size_t i)
-{
-  if (task->kind == FOURIER_FROM_REAL) return line[i];
-  if (task->kind == FOURIER_TO_REAL && i > task->length / 2) return conj(Input(task, line, task->length - i));
-  return line[2 * i] + I * line[2 * i + 1];
-}
-
-static void RunFourier(void *argument)
-{
-  const DeviceFourier *task = argument;
-  const size_t         n = task->length, half = 2 * (n / 2 + 1);
-  const size_t         reals[][2] = {{2 * n, 2 * n}, {2 * n, 2 * n}, {n, half}, {half, n}}, *line = reals[task->kind];
-  const double turn = (task->kind == FOURIER_FORWARD || task->kind == FOURIER_FROM_REAL ? -2 : 2) * M_PI / (double)n;
-  KERNEL_REAL *from = ARRAY((KERNEL_REAL *)task->from, line[0] * task->line_count),
-              *to   = ARRAY((KERNEL_REAL *)task->to, line[1] * task->line_count);
-
-  for (size_t done = 0; done < task->line_count; done++, from += line[0]) {
-    for (size_t k = 0; k < (task->kind == FOURIER_FROM_REAL ? half / 2 : n); k++) {
-      double complex sum = 0;
-
-      for (size_t i = 0; i < n; i++) sum += Input(task, from, i) * cexp(I * turn * (double)(i * k % n));
-      /* Modes that should be real and are not spoil the result, as in cuFFT. */
-      if (task->kind == FOURIER_TO_REAL) sum += from[1] + (n % 2 ? 0 : from[n + 1]);
-      *to++ = (KERNEL_REAL)creal(sum);
-      if (task->kind != FOURIER_TO_REAL) *to++ = (KERNEL_REAL)cimag(sum);
-    }
-    from[0] = NAN;
-  }
-}
-
-static Failure FourierApply(DeviceFourier *fourier, void *from, void *to)
-{
-  return Enqueue(STREAM_MAIN, RunFourier,
-                 &(DeviceFourier){fourier->kind, fourier->length, fourier->line_count, from, to}, sizeof(*fourier));
-}
-
-static void FourierDestroy(DeviceFourier *fourier)
-{
-  free(fourier);
-}
+#define ADD_KERNEL(name, Task, Body, ...) device->name = Queue##Body;
 
 void AddKernels(Device *device)
 {
-  device->sum             = Sum;
-  device->pointwise       = MultiplyOrDivide;
-  device->route           = Route;
-  device->copy_box        = CopyBox;
-  device->dots            = Dots;
-  device->sparse_create   = SparseCreate;
-  device->sparse_apply    = SparseApply;
-  device->sparse_destroy  = SparseDestroy;
-  device->fourier_create  = FourierCreate;
-  device->fourier_apply   = FourierApply;
-  device->fourier_destroy = FourierDestroy;
+  DEVICE_KERNELS(ADD_KERNEL, ADD_KERNEL)
 }

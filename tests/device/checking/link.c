@@ -10,7 +10,8 @@
 #include "device/checking/checking.h"
 
 enum {
-  FIRST_TAG = 20000
+  FIRST_TAG    = 20000,
+  MAX_MESSAGES = 256
 };
 
 typedef struct {
@@ -25,10 +26,13 @@ typedef struct Parcel {
 } Parcel;
 
 struct DeviceLink {
-  int     tag, size;
-  size_t  launches;
-  Parcel *sent;
-  int     world_ranks[];
+  int         tag, size;
+  size_t      launches;
+  Parcel     *sent;
+  bool        is_open, is_broken;
+  int         counts[2];
+  LinkMessage messages[2][MAX_MESSAGES]; /* of the open group: sends, then receives */
+  int         world_ranks[];
 };
 
 typedef struct {
@@ -36,6 +40,13 @@ typedef struct {
   LinkMessage message;
   size_t      launch;
 } Receive;
+
+static bool HasFault(const char kind[])
+{
+  const char *given = getenv("CHECKING_LINK_FAULT");
+
+  return given && !strcmp(given, kind);
+}
 
 static Failure MakeId(char id[LINK_ID_BYTES])
 {
@@ -77,10 +88,12 @@ static void RunReceive(void *argument)
 {
   const Receive *receive = argument;
   const int      source  = receive->link->world_ranks[receive->message.rank];
-  Parcel        *parcel  = malloc(sizeof(Parcel) + receive->message.bytes);
   MPI_Status     status;
   int            bytes;
 
+  while (HasFault("network") && !receive->link->is_broken && KeepWaiting()) continue;
+  if (receive->link->is_broken) return;
+  Parcel *parcel = malloc(sizeof(Parcel) + receive->message.bytes);
   if (!parcel) Fault("out of memory");
   MPI_Probe(source, receive->link->tag, MPI_COMM_WORLD, &status);
   MPI_Get_count(&status, MPI_BYTE, &bytes);
@@ -106,11 +119,40 @@ static void Reclaim(DeviceLink *link, bool waits)
   }
 }
 
-static Failure Exchange(DeviceLink *link, int send_count, const LinkMessage sends[], int receive_count,
-                        const LinkMessage receives[])
+static Failure Begin(DeviceLink *link)
 {
-  Failure failure = Wait(STREAM_HALO);
+  if (link->is_open) Fault("a group was left open");
+  if (link->is_broken) return "the network failed earlier";
+  link->is_open   = true;
+  link->counts[0] = link->counts[1] = 0;
+  return NULL;
+}
 
+static Failure Post(DeviceLink *link, LinkMessage message, bool receives)
+{
+  if (!link->is_open || link->counts[receives] == MAX_MESSAGES) Fault("a message fits no group");
+  if (receives && HasFault("post")) {
+    link->counts[0] = link->counts[1] = 0;
+    return "a receive was refused";
+  }
+  link->messages[receives][link->counts[receives]++] = message;
+  return NULL;
+}
+
+static Failure Poll(DeviceLink *link)
+{
+  if (link->is_broken || !HasFault("network")) return NULL;
+  link->is_broken = true;
+  return "the network is down";
+}
+
+static Failure End(DeviceLink *link)
+{
+  const LinkMessage *sends = link->messages[0], *receives = link->messages[1];
+  const int          send_count = HasFault("network") ? 0 : link->counts[0], receive_count = link->counts[1];
+  Failure            failure = Wait(STREAM_HALO);
+
+  link->is_open = false;
   link->launches++;
   for (int i = 0; link->size == 1 && i < send_count; i++) {
     if (i >= receive_count || sends[i].bytes != receives[i].bytes) Fault("a send has no receive of its size");
@@ -135,15 +177,18 @@ static Failure Exchange(DeviceLink *link, int send_count, const LinkMessage send
 
 static void Close(DeviceLink *link)
 {
-  (void)Wait(STREAM_HALO);
+  if (link->is_open || !IsIdle(STREAM_HALO)) Fault("a link closes with work to do");
   Reclaim(link, true);
   free(link);
 }
 
 void AddLink(Device *device)
 {
-  device->link_make_id  = MakeId;
-  device->link_open     = Open;
-  device->link_exchange = Exchange;
-  device->link_close    = Close;
+  device->link_make_id = MakeId;
+  device->link_open    = Open;
+  device->link_begin   = Begin;
+  device->link_post    = Post;
+  device->link_end     = End;
+  device->link_poll    = Poll;
+  device->link_close   = Close;
 }

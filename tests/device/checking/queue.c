@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "device/checking/checking.h"
+#include "device/checking/controls.h"
 
 typedef struct Task {
   struct Task *next;
@@ -21,7 +22,9 @@ typedef struct {
   size_t count;
 } Mark;
 
-static Queue queues[STREAM_COUNT];
+static Queue   queues[STREAM_COUNT];
+static Failure interruption;
+DeviceHooks    hooks;
 
 void Fault(const char format[], ...)
 {
@@ -72,5 +75,30 @@ Failure Order(Stream earlier, Stream later)
 Failure Wait(Stream stream)
 {
   RunUpTo(&(Mark){stream, queues[stream].queued});
-  return NULL;
+  const Failure failure = interruption;
+  interruption          = NULL;
+  return failure;
+}
+
+bool IsIdle(Stream stream)
+{
+  return !queues[stream].first;
+}
+
+bool KeepWaiting(void)
+{
+  if (!interruption) interruption = hooks.while_waiting();
+  return !interruption;
+}
+
+static void RunHold(void *argument)
+{
+  bool (*const *is_released)(void) = argument;
+
+  while (!(*is_released)() && KeepWaiting()) continue;
+}
+
+void CheckingHoldStream(bool (*is_released)(void))
+{
+  if (Enqueue(STREAM_MAIN, RunHold, &is_released, sizeof(is_released))) Fault("out of memory");
 }

@@ -21,7 +21,7 @@ static void CheckVectors(size_t count)
     sum.factors[k] = HOST(factors)[k];
   }
   for (sum.term_count = 0; sum.term_count <= MAX_TERMS; sum.term_count += 4) {
-    TRY(sum(&sum));
+    LAUNCH(sum, count, &sum);
     LinearSum on_host = sum;
 
     on_host.to = y.host;
@@ -42,7 +42,7 @@ static void CheckVectors(size_t count)
   for (int divides = 0; divides < 2; divides++) {
     Upload(terms[1 + divides]);
     Upload(terms[2]);
-    TRY(pointwise(&(Pointwise){count, y.device, terms[1].device, terms[2].device, divides}));
+    LAUNCH(pointwise, count, &(Pointwise){count, y.device, terms[1].device, terms[2].device, divides});
     for (size_t i = 0; i < count; i++) {
       const KernelScalar left = HOST(terms[1])[i], right = HOST(terms[2])[i];
 
@@ -73,7 +73,7 @@ static void CheckRouting(int variant, size_t width)
   TRY(order(STREAM_MAIN, STREAM_HALO));
   TRY(route(&(Routing){count, width, variant & 1 ? targets.device : NULL, variant & 2 ? starts.device : NULL,
                        variant & 4 ? sources.device : NULL, from.device, to.device, variant & 8},
-            STREAM_HALO));
+            count * width, STREAM_HALO));
   TRY(order(STREAM_HALO, STREAM_MAIN));
   for (size_t i = 0; i < count; i++) {
     for (size_t part = 0; part < width; part++) {
@@ -101,7 +101,7 @@ static void CheckBox(bool adds)
                        adds ? 1 : 0.5,
                        adds};
 
-  TRY(copy_box(&box));
+  LAUNCH(copy_box, box.count, &box);
   for (size_t a = 0; a < 2; a++)
     for (size_t b = 0; b < 3; b++)
       for (size_t c = 0; c < 5; c++)
@@ -156,7 +156,7 @@ static void CheckTriangle(KernelIndex size, SparseUse use)
 
     Multiply(&cube, solution, use == SPARSE_UNIT_LOWER ? solution.host : NULL, right_side);
     Upload(right_side);
-    TRY(sum(&(LinearSum){.count = (size_t)cube.host.row_count, .to = solution.device, .constant = NAN}));
+    LAUNCH(sum, (size_t)cube.host.row_count, &(LinearSum){.to = solution.device, .constant = NAN});
     TRY(sparse_apply(sparse, right_side.device, solution.device, false));
     ExpectSame(solution, 100, "a triangular solve");
   }
@@ -204,18 +204,18 @@ static void CheckFourier(size_t length, bool is_real)
 static void CheckLink(void)
 {
   const Twin  sent[] = {RandomScalars(5), RandomScalars(70000)}, received[] = {RandomScalars(5), RandomScalars(70000)};
-  LinkMessage sends[2], receives[2];
   char        id[LINK_ID_BYTES];
   DeviceLink *link;
 
-  for (int i = 0; i < 2; i++) {
-    sends[i]    = (LinkMessage){0, sent[i].device, sent[i].bytes};
-    receives[i] = (LinkMessage){0, received[i].device, sent[i].bytes};
-  }
   TRY(link_make_id(id));
   TRY(link_open(id, 0, 1, &link));
-  TRY(link_exchange(link, 0, NULL, 0, NULL));
-  TRY(link_exchange(link, 2, sends, 2, receives));
+  for (int count = 0; count <= 2; count += 2) {
+    TRY(link_begin(link));
+    for (int i = 0; i < count; i++) TRY(link_post(link, (LinkMessage){0, sent[i].device, sent[i].bytes}, false));
+    for (int i = 0; i < count; i++) TRY(link_post(link, (LinkMessage){0, received[i].device, sent[i].bytes}, true));
+    TRY(link_end(link));
+  }
+  TRY(link_poll(link));
   TRY(order(STREAM_HALO, STREAM_MAIN));
   for (int i = 0; i < 2; i++) ExpectSame((Twin){sent[i].host, received[i].device, sent[i].bytes}, 0, "a message");
   device->link_close(link);

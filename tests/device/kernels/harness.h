@@ -6,7 +6,8 @@
 extern const Device *device;
 extern Allocator     allocator;
 
-#define TRY(call) Require(device->call, #call)
+#define TRY(call)                  Require(device->call, #call)
+#define LAUNCH(kernel, count, ...) TRY(kernel(__VA_ARGS__, count, STREAM_MAIN))
 void Require(Failure failure, const char what[]);
 
 /* An array on both sides. All are freed by FreeArrays(). */

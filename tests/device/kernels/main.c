@@ -37,6 +37,7 @@ Twin NewTwin(size_t bytes)
 
   Require(twin.host && array_count < MAX_ARRAYS ? NULL : "no room", "an array");
   TRY(allocate(allocator, bytes, &twin.device));
+  Require(twin.device ? NULL : "the device is full", "an array");
   return arrays[array_count++] = twin;
 }
 
@@ -109,16 +110,25 @@ Cube CreateCube(KernelIndex size, SparseUse use)
   return cube;
 }
 
+static Failure Idle(void)
+{
+  return NULL;
+}
+
 int main(int argc, char **argv)
 {
   DeviceInfo info;
+  int        count, chosen;
 
   Require(argc < 2 ? "kernels LIBRARY [time]" : NULL, "usage");
   void *library = dlopen(argv[1], RTLD_NOW);
   Require(library ? NULL : dlerror(), "loading");
   device = ((DeviceTableFn *)dlsym(library, "NodeAwareDeviceTable"))();
   Require(device->fingerprint == DEVICE_FINGERPRINT ? NULL : "it comes from another build", argv[1]);
-  TRY(open(0, &info));
+  TRY(survey(&count, &chosen));
+  Expect(count > 0 && chosen == -1, "a survey before any choice");
+  TRY(open(0, (DeviceHooks){Idle, NULL}, &info));
+  Expect(device->current() == 0, "the current device");
   printf("%s\n", info.model);
   for (allocator = 0; allocator < ALLOCATOR_COUNT; allocator++) CheckOperations();
   allocator = ALLOCATOR_PLAIN;

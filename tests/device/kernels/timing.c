@@ -40,14 +40,16 @@ static void Run(Operation operation, const Operands *on)
   KernelScalar dot;
 
   if (operation == COPY) TRY(copy(on->y, on->x, COUNT * sizeof(KernelScalar), STREAM_MAIN));
-  if (operation == AXPY) TRY(sum(&(LinearSum){COUNT, on->y, 0, 2, {1, 0.5}, {on->y, on->x}}));
-  if (operation == POINTWISE) TRY(pointwise(&(Pointwise){COUNT, on->z, on->x, on->y, false}));
+  if (operation == AXPY) LAUNCH(sum, COUNT, &(LinearSum){COUNT, on->y, 0, 2, {1, 0.5}, {on->y, on->x}});
+  if (operation == POINTWISE) LAUNCH(pointwise, COUNT, &(Pointwise){COUNT, on->z, on->x, on->y, false});
   if (operation == DOT) TRY(dots(COUNT, on->x, 1, (const KernelScalar *[]){on->y}, true, &dot));
-  if (operation == GATHER) TRY(route(&(Routing){COUNT, 1, NULL, NULL, on->indices, on->x, on->y, false}, STREAM_MAIN));
+  if (operation == GATHER) LAUNCH(route, COUNT, &(Routing){COUNT, 1, NULL, NULL, on->indices, on->x, on->y, false});
   if (operation == BOX)
-    TRY(copy_box(&(BoxCopy){COUNT, 3, {SIZE, SIZE, SIZE}, {1, plane, SIZE}, {1, SIZE, plane}, on->x, on->y, 1, false}));
+    LAUNCH(copy_box, COUNT,
+           &(BoxCopy){COUNT, 3, {SIZE, SIZE, SIZE}, {1, plane, SIZE}, {1, SIZE, plane}, on->x, on->y, 1, false});
   if (operation == TURN)
-    TRY(copy_box(&(BoxCopy){COUNT, 3, {SIZE, SIZE, SIZE}, {plane, 1, SIZE}, {1, SIZE, plane}, on->x, on->y, 1, false}));
+    LAUNCH(copy_box, COUNT,
+           &(BoxCopy){COUNT, 3, {SIZE, SIZE, SIZE}, {plane, 1, SIZE}, {1, SIZE, plane}, on->x, on->y, 1, false});
   if (operation >= PRODUCT && operation <= UPPER)
     TRY(sparse_apply(on->sparse[operation - PRODUCT], on->x, on->y, false));
   if (operation == FOURIER) TRY(fourier_apply(on->fourier, on->x, on->y));

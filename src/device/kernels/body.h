@@ -1,0 +1,28 @@
+/*
+  What a kernel's body is written with. The same text compiles for a device, and for the checking executor on the host.
+
+  A plain body does one thread's work:
+    BODY void Name(const Task *task, size_t thread)
+  A group's body does one thread's work in one phase, and all its threads finish a phase before any starts the next.
+  Only what is in `shared` lasts from phase to phase:
+    BODY void Name(const Task *task, Shared *shared, size_t group, unsigned thread, int phase)
+*/
+#pragma once
+
+#include "kernels/formats.h"
+
+#ifdef __CUDACC__
+  #define BODY static inline __device__
+#else
+  #define BODY static inline
+#endif
+
+/* Every access to the device's memory. The checking executor has its own, which check bounds and count bytes. */
+#ifndef LOAD
+  #define LOAD(array, index)         ((array)[index])
+  #define STORE(array, index, value) ((void)((array)[index] = (value)))
+#endif
+
+enum {
+  GROUP_THREADS = 256 /* a multiple of every device's warp */
+};
