@@ -68,10 +68,9 @@ static PetscErrorCode Change(Mat A, MeshShape shape, bool relaxes, int change)
   if (shape.unknowns == 1) PetscCall(MatStoreValues(A));
   PetscCall(MatDuplicate(A, MAT_COPY_VALUES, &sparse));
   PetscCall(MatZeroEntries(sparse));
-  for (PetscInt row = shape.points / 5; shape.unknowns == 1 && !PetscGlobalRank && row < shape.points / 4; row++) {
-    PetscCall(MatSetOption(sparse, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
+  PetscCall(MatSetOption(sparse, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
+  for (PetscInt row = shape.points / 5; shape.unknowns == 1 && !PetscGlobalRank && row < shape.points / 4; row++)
     PetscCall(MatSetValue(sparse, row, row + 1, 0.5, INSERT_VALUES));
-  }
   PetscCall(Assemble(sparse));
   PetscCall(MatAXPY(A, 1, sparse, SAME_NONZERO_PATTERN));
   return MatDestroy(&sparse);
