@@ -34,7 +34,7 @@ $(BUILD)/cuda.mk: FORCE
 	@config/configure-cuda $@ '$(NVCC) $(NVCC_FLAGS)' '$(CC) $(CUDA_FLAGS)' '$(LDFLAGS) $(CUDA_LIBS)' >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
-.PHONY: test-gpu test-gpu-kernels
+.PHONY: test-gpu test-gpu-kernels bench-gpu count-gpu
 all: $(CUDA_LIBRARY)
 programs: $(CHECKING) $(KERNEL_CHECKS)
 
@@ -58,7 +58,7 @@ $(KERNEL_CHECKS): $(wildcard tests/device/kernels/*.c) $(wildcard src/kernels/re
 $(BUILD)/tests/vec/twins $(BUILD)/tests/vec/block_twins: $(call objects,$(filter src/kernels/%,$(CORE_SOURCES)))
 
 # The checks run on one machine.
-test-gpu test-gpu-kernels: export NCCL_SOCKET_IFNAME ?= lo
+test-gpu test-gpu-kernels bench-gpu: export NCCL_SOCKET_IFNAME ?= lo
 
 test-gpu-kernels: $(CUDA_LIBRARY) $(KERNEL_CHECKS)
 	@: $(if $(NO_CUDA),$(error These checks need CUDA, but $(NO_CUDA)))
@@ -66,3 +66,9 @@ test-gpu-kernels: $(CUDA_LIBRARY) $(KERNEL_CHECKS)
 
 test-gpu: test-gpu-kernels programs
 	@$(RUN_SETTINGS) DEVICE_EXECUTOR=cuda $(PYTHON) tests/run.py test_device $(TESTS)
+
+bench-gpu: test-gpu-kernels programs
+	@$(RUN_SETTINGS) DEVICE_EXECUTOR=cuda PYTHONPATH=tests $(PYTHON) tests/bench/gpu.py
+
+count-gpu: programs
+	@$(RUN_SETTINGS) DEVICE_EXECUTOR=checking PYTHONPATH=tests $(PYTHON) tests/bench/gpu.py

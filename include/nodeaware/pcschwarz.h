@@ -76,5 +76,7 @@ PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzSetCoarseWeight(PC, PetscReal);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzGetCoarseWeight(PC, PetscReal *);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzSetCoarseLimit(PC, PetscInt);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzGetCoarseLimit(PC, PetscInt *);
+PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzSetTriangularSteps(PC, PetscInt);
+PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzGetTriangularSteps(PC, PetscInt *);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzGetSubKSP(PC, KSP *);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzGetCoarseKSP(PC, KSP *);

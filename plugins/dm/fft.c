@@ -188,9 +188,8 @@ static PetscErrorCode Create(DM dm, const DMPencilTransform kinds[3], PetscBool 
   PetscCall(ReadOptions(dm, !kinds, &settings));
   PetscCall(CheckSettings(comm, &pencil->settings.decomposition, &settings));
   const PencilOps *ops = pencil->grid->ops;
-  /* Only FFTW has sine and cosine transforms. */
   for (int axis = 0; axis < 3; axis++)
-    if (settings.kinds[axis] != LINE_FOURIER && settings.kinds[axis] != LINE_NONE) ops = &host_pencil_ops;
+    if (settings.kinds[axis] != LINE_FOURIER && settings.kinds[axis] != LINE_NONE) ops = PencilOpsForLines(ops);
   settings.memory = ops->space->memory;
 
   PetscCall(PetscNew(&transform));
@@ -273,7 +272,8 @@ PetscErrorCode DMPencilCreateFFT(DM dm, Mat *F)
   The matrix works as that of `DMPencilCreateFFT()` does, but no option overrides `kinds` or `is_complex`. All ranks
   must pass the same values.
 
-  A transform with a sine or a cosine along any axis runs on the host, also when the fields lie on a device.
+  A transform with a sine or a cosine along any axis runs on the host, also when the fields lie on a device, unless
+  `-nodeaware_device_kernels` includes `lines`.
 
 .seealso: `DMPENCIL`, `DMPencilTransform`, `DMPencilCreateFFT()`, `DMPencilFFTGetSpectrumDM()`,
           `DMPencilFFTGetWavenumbers()`

@@ -54,6 +54,7 @@ PetscErrorCode PencilGridRelease(PencilGrid **address)
     for (int i = 0; i < ALL_AXES + 2; i++) PetscCall(ScatterDestroy(&grid->halos[alignment][i]));
     PetscCall(PetscFree(grid->lengths[alignment]));
   }
+  PetscCall(LineFactorsDestroy(&grid->line_work));
   if (grid->point != MPIU_SCALAR) PetscCallMPI(MPI_Type_free(&grid->point));
   PetscCall(PetscCommDestroy(&grid->comm));
   PetscCall(PetscFree(grid));

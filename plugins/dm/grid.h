@@ -1,9 +1,14 @@
 /* What the DMs of the three alignments, and their clones, share: the decomposition, the plans and the work space. */
 #pragma once
 
+#include "pencil/fft/device_tridiagonal.h"
 #include "pencil/grid/ghosts.h"
 #include "pencil/transpose/move.h"
 #include "sf/scatter.h"
+
+/* The systems have no `fill` yet. Uniform coefficients lie on the host, and others where the fields do. */
+typedef PetscErrorCode SolveLinesFn(LineSystems systems, const PetscScalar *coefficients[3], LineFactors *work,
+                                    const PetscScalar from[], PetscScalar to[], bool *zero_pivot);
 
 /* What depends on where the fields lie. DMSetUp() chooses one of the two tables in pencil_ops.c. */
 typedef struct {
@@ -18,9 +23,17 @@ typedef struct {
   PetscErrorCode (*copy_points)(RegionCopy copy, CopyMode mode);
   /* May be NULL. Has new vectors that lie on one array of the host's do so in this space too. */
   PetscErrorCode (*share_array)(PetscInt count, Vec vectors[], size_t length);
+  SolveLinesFn *solve_lines;
 } PencilOps;
 
 extern const PencilOps host_pencil_ops, device_pencil_ops;
+SolveLinesFn           PencilSolveLines_Host, PencilSolveLines_Device;
+
+/* Those under which line solves and real transforms run. */
+static inline const PencilOps *PencilOpsForLines(const PencilOps *ops)
+{
+  return device.uses[KERNELS_LINES] ? ops : &host_pencil_ops;
+}
 
 /* A transpose between its Begin and its End, or the idle work space of one. */
 typedef struct TransposeLink {
@@ -50,6 +63,7 @@ typedef struct {
   TransposeLink   *links;
   Scatter          halos[3][ALL_AXES + 2]; /* each axis and all, from ghosted arrays; then all, from plain ones */
   MPI_Datatype     point;
+  LineFactors      line_work;
   uint64_t         device_transposes;
 } PencilGrid;
 

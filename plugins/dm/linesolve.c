@@ -1,7 +1,6 @@
 #include <nodeaware/pencilsolvers.h>
 
 #include "dm/pencilimpl.h"
-#include "pencil/fft/tridiagonal.h"
 
 /* The context is the three arrays of coefficients. */
 static void FillUniformly(void *context, const LineGroup *group)
@@ -22,26 +21,48 @@ static void FillFromFields(void *context, const LineGroup *group)
   for (int i = 0; i < 3; i++) LineGroupGather(group, coefficients[i], rows[i]);
 }
 
+PetscErrorCode PencilSolveLines_Host(LineSystems systems, const PetscScalar *coefficients[3], LineFactors *work,
+                                     const PetscScalar from[], PetscScalar to[], bool *zero_pivot)
+{
+  systems.context = (void *)coefficients;
+  systems.fill    = systems.uniform ? FillUniformly : FillFromFields;
+  return LineSystemsSolve(&systems, from, to, zero_pivot);
+}
+
+PetscErrorCode PencilSolveLines_Device(LineSystems systems, const PetscScalar *coefficients[3], LineFactors *work,
+                                       const PetscScalar from[], PetscScalar to[], bool *zero_pivot)
+{
+  LineValues values[3];
+
+  for (int i = 0; i < 3; i++) values[i] = (LineValues){(PetscScalar *)coefficients[i], !systems.uniform};
+  PetscCall(LineFactorsCompute(&systems, values, work, zero_pivot));
+  return *zero_pivot ? PETSC_SUCCESS : LineFactorsSolve(work, from, to);
+}
+
+static const PencilOps *OpsOf(DM dm)
+{
+  return PencilOpsForLines(((const DM_Pencil *)dm->data)->grid->ops);
+}
+
 static PetscErrorCode Solve(DM dm, const PetscScalar *coefficients[3], bool uniform, PetscBool periodic, Vec b, Vec x,
                             bool *zero_pivot)
 {
-  const DM_Pencil   *pencil = dm->data;
-  const PetscScalar *source;
-  PetscScalar       *target;
+  const DM_Pencil   *pencil  = dm->data;
+  const MemorySpace *space   = OpsOf(dm)->space;
+  const LineSystems  systems = {.layout   = &pencil->grid->layouts[pencil->alignment],
+                                .dof      = pencil->settings.decomposition.dof,
+                                .axis     = pencil->alignment,
+                                .periodic = periodic,
+                                .uniform  = uniform};
+  PetscScalar       *source  = NULL, *target;
 
   PetscFunctionBegin;
-  const LineSystems systems = {&pencil->grid->layouts[pencil->alignment],
-                               pencil->settings.decomposition.dof,
-                               pencil->alignment,
-                               periodic,
-                               uniform,
-                               (void *)coefficients,
-                               uniform ? FillUniformly : FillFromFields};
-  PetscCall(VecGetArray(x, &target));
-  if (b != x) PetscCall(VecGetArrayRead(b, &source));
-  PetscCall(LineSystemsSolve(&systems, b == x ? target : source, target, zero_pivot));
-  if (b != x) PetscCall(VecRestoreArrayRead(b, &source));
-  PetscCall(VecRestoreArray(x, &target));
+  PetscCall(space->get_array(x, ACCESS_UPDATE, &target));
+  if (b != x) PetscCall(space->get_array(b, ACCESS_READ, &source));
+  PetscCall(OpsOf(dm)->solve_lines(systems, coefficients, &pencil->grid->line_work, b == x ? target : source, target,
+                                   zero_pivot));
+  if (b != x) PetscCall(space->restore_array(b, ACCESS_READ, &source));
+  PetscCall(space->restore_array(x, ACCESS_UPDATE, &target));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -126,9 +147,11 @@ PetscErrorCode DMPencilSolveVaryingLines(DM dm, Vec lower, Vec diagonal, Vec upp
   for (int i = 0; i < 5; i++) PetscCall(DMPencilCheckVec(dm, vectors[i], false));
   PetscCheck(x != lower && x != diagonal && x != upper, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_IDN,
              "The solution must not be one of the coefficients");
-  for (int i = 0; i < 3; i++) PetscCall(VecGetArrayRead(vectors[i], &coefficients[i]));
+  for (int i = 0; i < 3; i++)
+    PetscCall(OpsOf(dm)->space->get_array(vectors[i], ACCESS_READ, (PetscScalar **)&coefficients[i]));
   PetscCall(Solve(dm, coefficients, false, periodic, b, x, &zero_pivot));
-  for (int i = 0; i < 3; i++) PetscCall(VecRestoreArrayRead(vectors[i], &coefficients[i]));
+  for (int i = 0; i < 3; i++)
+    PetscCall(OpsOf(dm)->space->restore_array(vectors[i], ACCESS_READ, (PetscScalar **)&coefficients[i]));
   PetscCall(CheckPivots(dm, zero_pivot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -26,7 +26,8 @@ const PencilOps host_pencil_ops = {.space           = &host_space,
                                    .uses_heap       = true,
                                    .resolve_backend = ResolveBackend_Host,
                                    .set_halo_type   = SetHaloType_Host,
-                                   .copy_points     = CopyRegionOnHost};
+                                   .copy_points     = CopyRegionOnHost,
+                                   .solve_lines     = PencilSolveLines_Host};
 
 /* The default follows the device's transport. A transport that cannot link these ranks gives way to shared memory. */
 static PetscErrorCode ResolveBackend_Device(MPI_Comm comm, Backend *backend)
@@ -55,4 +56,5 @@ const PencilOps device_pencil_ops = {.space           = &device_space,
                                      .resolve_backend = ResolveBackend_Device,
                                      .set_halo_type   = SetHaloType_Device,
                                      .copy_points     = CopyRegionOnDevice,
-                                     .share_array     = VecShareMirror};
+                                     .share_array     = VecShareMirror,
+                                     .solve_lines     = PencilSolveLines_Device};

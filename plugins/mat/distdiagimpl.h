@@ -40,8 +40,11 @@ typedef struct {
 /* What depends on where the executor multiplies. */
 typedef struct {
   const MemorySpace *space;
-  bool               subtracts;                       /* a product can give the residual in one pass */
-  bool               takes_dense_columns;             /* which lie on the host */
+  bool               subtracts; /* a product can give the residual in one pass */
+  /* y = weight inverse_diagonal b, which is a JacobiStep from zero */
+  PetscErrorCode (*step_from_zero)(size_t count, PetscReal weight, const PetscScalar inverse_diagonal[],
+                                   const PetscScalar b[], PetscScalar y[]);
+  bool takes_dense_columns;                           /* which lie on the host */
   PetscErrorCode (*getvecs)(Mat, Vec *, Vec *);       /* NULL for AIJ's */
   PetscErrorCode (*view_transport)(Mat, PetscViewer); /* may be NULL */
 } Placement;
@@ -149,6 +152,7 @@ typedef struct {
 
 /* The step has only its factors. A rank that is left with *done false goes on to MatResidual() into that vector. */
 PetscErrorCode MatDistDiagJacobiStep(Mat A, JacobiStep step, JacobiVectors vectors, bool *done);
+PetscErrorCode MatDistDiagJacobiStepFromZero(Mat A, PetscReal weight, Vec inverse_diagonal, Vec b, Vec x);
 
 /* placement.c */
 const Placement *ExecutorPlacement(const Executor *executor);

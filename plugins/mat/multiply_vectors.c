@@ -37,18 +37,23 @@ static PetscErrorCode MatSplitMultiplyTransposed(const MatSplit *split, Product 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static Access ResultAccess(Vec addend, Vec y, const JacobiStep *step)
+{
+  return addend == y || (step && step->of_previous != 0) ? ACCESS_UPDATE : ACCESS_WRITE;
+}
+
 PetscErrorCode ProductGetArrays(const MemorySpace *space, Vec x, Vec addend, Vec y, Product *product)
 {
   PetscCall(space->get_array(x, ACCESS_READ, (PetscScalar **)&product->x));
   if (addend && addend != y) PetscCall(space->get_array(addend, ACCESS_READ, (PetscScalar **)&product->addend));
-  PetscCall(space->get_array(y, addend == y || product->step ? ACCESS_UPDATE : ACCESS_WRITE, &product->y));
+  PetscCall(space->get_array(y, ResultAccess(addend, y, product->step), &product->y));
   if (addend == y) product->addend = product->y;
   return PETSC_SUCCESS;
 }
 
 PetscErrorCode ProductRestoreArrays(const MemorySpace *space, Vec x, Vec addend, Vec y, Product *product)
 {
-  PetscCall(space->restore_array(y, addend == y || product->step ? ACCESS_UPDATE : ACCESS_WRITE, &product->y));
+  PetscCall(space->restore_array(y, ResultAccess(addend, y, product->step), &product->y));
   if (addend && addend != y) PetscCall(space->restore_array(addend, ACCESS_READ, (PetscScalar **)&product->addend));
   return space->restore_array(x, ACCESS_READ, (PetscScalar **)&product->x);
 }
@@ -117,11 +122,25 @@ PetscErrorCode MatDistDiagJacobiStep(Mat A, JacobiStep step, JacobiVectors vecto
   *done = get_split && A->rmap->n == A->cmap->n;
   if (!*done) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscLogEventBegin(MAT_Mult, A, vectors.current, vectors.next, 0));
-  PetscCall(VecGetArrayRead(vectors.inverse_diagonal, &step.inverse_diagonal));
+  const MemorySpace *space = MatDistDiagContext(A)->placement->space;
+  PetscCall(space->get_array(vectors.inverse_diagonal, ACCESS_READ, (PetscScalar **)&step.inverse_diagonal));
   PetscCall(Multiply(A, get_split, PRODUCT_PLAIN, vectors.current, vectors.b, true, &step, vectors.next));
-  PetscCall(VecRestoreArrayRead(vectors.inverse_diagonal, &step.inverse_diagonal));
-  PetscCall(PetscLogFlops(6.0 * (double)A->rmap->n));
+  PetscCall(space->restore_array(vectors.inverse_diagonal, ACCESS_READ, (PetscScalar **)&step.inverse_diagonal));
+  PetscCall(space->memory->log_flops(6.0 * (double)A->rmap->n));
   PetscCall(PetscLogEventEnd(MAT_Mult, A, vectors.current, vectors.next, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MatDistDiagJacobiStepFromZero(Mat A, PetscReal weight, Vec inverse_diagonal, Vec b, Vec x)
+{
+  const Placement *placement = MatDistDiagContext(A)->placement;
+  Product          arrays    = {0};
+
+  PetscFunctionBegin;
+  PetscCall(ProductGetArrays(placement->space, b, inverse_diagonal, x, &arrays));
+  PetscCall(placement->step_from_zero((size_t)x->map->n, weight, arrays.addend, arrays.x, arrays.y));
+  PetscCall(ProductRestoreArrays(placement->space, b, inverse_diagonal, x, &arrays));
+  PetscCall(placement->space->memory->log_flops(2.0 * (double)x->map->n));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

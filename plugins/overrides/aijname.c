@@ -58,5 +58,6 @@ PetscErrorCode SetUpGamg(PC pc, PetscErrorCode (*set_up)(PC))
   PetscCall(WorkSpaceClose());
   PetscCall(status);
   PetscCall(PCMGAdoptLevels(pc));
+  PetscCall(PCMGPlaceLevels(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -125,20 +125,11 @@ static PetscErrorCode FindInverseDiagonal(KSP ksp, Mat A, Vec *diagonal)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode StepFromZero(KSP ksp, Vec diagonal, PetscReal scale, Vec x)
+static PetscErrorCode StepFromZero(KSP ksp, Mat A, Vec diagonal, PetscReal scale, Vec x)
 {
-  Product product = {0};
-
-  PetscFunctionBegin;
-  if (!diagonal) {
-    PetscCall(KSP_PCApply(ksp, ksp->vec_rhs, x));
-    PetscFunctionReturn(VecScale(x, scale));
-  }
-  PetscCall(ProductGetArrays(&host_space, ksp->vec_rhs, diagonal, x, &product));
-  for (PetscInt row = 0; row < x->map->n; row++) product.y[row] = scale * (product.addend[row] * product.x[row]);
-  PetscCall(ProductRestoreArrays(&host_space, ksp->vec_rhs, diagonal, x, &product));
-  PetscCall(PetscLogFlops(2.0 * (double)x->map->n));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (diagonal) return MatDistDiagJacobiStepFromZero(A, scale, diagonal, ksp->vec_rhs, x);
+  PetscCall(KSP_PCApply(ksp, ksp->vec_rhs, x));
+  return VecScale(x, scale);
 }
 
 /* The next iterate takes the place of the previous one. */
@@ -172,7 +163,7 @@ static PetscErrorCode Iterate(KSP ksp, Mat A, Vec diagonal, const Recurrence *re
                              .of_previous = ksp->guess_zero && ksp->its == 1 ? 0 : 1 - own,
                              .weight      = own * recurrence->scale};
 
-    if (ksp->guess_zero && !ksp->its) PetscCall(StepFromZero(ksp, diagonal, recurrence->scale, iterates[!current]));
+    if (ksp->guess_zero && !ksp->its) PetscCall(StepFromZero(ksp, A, diagonal, recurrence->scale, iterates[!current]));
     else PetscCall(TakeStep(ksp, A, diagonal, step, iterates[current], iterates[!current]));
   }
   if (current) PetscCall(VecCopy(iterates[current], ksp->vec_sol));
@@ -190,7 +181,8 @@ static PetscErrorCode Smooth(KSP ksp, SolveFn *solve, PetscInt work_count)
   PetscFunctionBegin;
   PetscCall(PCGetOperators(ksp->pc, &A, NULL));
   const Mat_DistDiag *context = MatDistDiagContext(A);
-  if (!context || !context->placement->subtracts || !context->settings.executor->packs ||
+  if (!context || !context->placement->subtracts ||
+      (!context->settings.executor->packs && !context->settings.executor->on_device) ||
       ksp->normtype != KSP_NORM_NONE || ksp->transpose_solve || ksp->max_it < 1 || ksp->nwork != work_count ||
       ksp->err_hist)
     PetscFunctionReturn(solve(ksp));

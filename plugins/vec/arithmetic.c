@@ -115,6 +115,25 @@ static PetscErrorCode VecMAXPY_NodeAware(Vec y, PetscInt count, const PetscScala
   return Combine(kernels, y, 0, 1, count, factors, terms);
 }
 
+static PetscErrorCode VecMAXPY_Device(Vec y, PetscInt count, const PetscScalar factors[], Vec terms[])
+{
+  const VecKernels *kernels;
+  LongSum           sum = {0};
+
+  PetscFunctionBegin;
+  PetscCall(VecFindDeviceKernels(y, count, terms, &kernels));
+  if (!kernels || count < MAX_TERMS) PetscFunctionReturn(VecMAXPY_NodeAware(y, count, factors, terms));
+  PetscCall(VecGetDeviceArray(y, ACCESS_UPDATE, &sum.to));
+  for (PetscInt first = 0; first < count; first += MAX_LONG_TERMS) {
+    sum.term_count = (int)PetscMin(count - first, MAX_LONG_TERMS);
+    PetscCall(PetscArraycpy(sum.factors, factors + first, sum.term_count));
+    for (int i = 0; i < sum.term_count; i++) PetscCall(GetOperand(terms[first + i], kernels, &sum.terms[i]));
+    DeviceLaunch(add_terms, (size_t)y->map->n, &sum);
+  }
+  PetscCall(DeviceLogFlops(2.0 * (double)count * (double)y->map->n));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode MultiplyOrDivide(const VecKernels *kernels, Vec w, Vec x, Vec y, bool divides)
 {
   Pointwise task = {.count = (size_t)w->map->n, .divides = divides};
@@ -145,19 +164,10 @@ static PetscErrorCode VecPointwiseDivide_Device(Vec w, Vec x, Vec y)
 /* Removing a constant null space takes one in each iteration. PETSc adds up the ranks' sums itself. */
 static PetscErrorCode VecSum_Device(Vec x, PetscScalar *sum)
 {
-  const size_t count = (size_t)x->map->n;
   PetscScalar *array;
-  Buffer       ones = {0};
 
-  PetscFunctionBegin;
-  *sum = 0;
-  if (!count) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecGetDeviceArray(x, ACCESS_READ, &array));
-  PetscCall(BufferReserve(&ones, count * sizeof(PetscScalar)));
-  PetscCall(DeviceSum(&(LinearSum){.count = count, .to = ones.memory, .constant = 1}));
-  DeviceCall(dots(count, array, 1, (const PetscScalar *[]){ones.memory}, false, sum));
-  PetscCall(BufferFree(&ones));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return DeviceTotal((size_t)x->map->n, array, sum);
 }
 
 /* PETSc's loop waits for each addition in turn. */
@@ -201,5 +211,6 @@ void VecSetDeviceOps(struct _VecOps *ops)
   ops->copy            = VecCopy_Device;
   ops->pointwisedivide = VecPointwiseDivide_Device;
   ops->sum             = VecSum_Device;
+  if (device.uses[KERNELS_FUSED]) ops->maxpy = VecMAXPY_Device;
   VecOpsDropMAXPBY(ops);
 }

@@ -70,16 +70,8 @@ static PetscErrorCode PointwiseOnDevice(const Pointwise *task)
   return DeviceLogFlops((double)task->count);
 }
 
-static PetscErrorCode DotsOnDevice(size_t length, const PetscScalar x[], int count, const PetscScalar *const others[],
-                                   bool conjugates, PetscScalar results[])
-{
-  if (length) DeviceCall(dots(length, x, count, others, conjugates, results));
-  else PetscCall(PetscArrayzero(results, count));
-  return DeviceLogFlops(2.0 * count * (double)length);
-}
-
 static const VecKernels host_kernels   = {&host_space, SumOnHost, PointwiseOnHost, DotsOnHost};
-static const VecKernels device_kernels = {&device_space, DeviceSum, PointwiseOnDevice, DotsOnDevice};
+static const VecKernels device_kernels = {&device_space, DeviceSum, PointwiseOnDevice, DeviceDots};
 
 PetscErrorCode VecFindDeviceKernels(Vec first, PetscInt count, const Vec others[], const VecKernels **kernels)
 {

@@ -1,7 +1,6 @@
 /* The device's buffers, and every copy between it and the host. */
 #include "base/log.h"
 #include "device/device.h"
-#include "kernels/executor.h"
 
 PetscErrorCode DeviceCheckShortage(MPI_Comm comm, bool on_any_rank)
 {
@@ -96,28 +95,4 @@ PetscErrorCode DeviceStage(void *to, const void *from, size_t bytes, Stream stre
 {
   device.staged += (int64_t)bytes;
   return bytes ? Transfer(nodeaware_events.stage, to, from, bytes, stream, waits) : PETSC_SUCCESS;
-}
-
-/* An event of its own, since only a PETSc with a device has columns for it. */
-PetscErrorCode DeviceLogFlops(double flops)
-{
-  PetscCall(PetscLogEventBegin(nodeaware_events.device_kernel, 0, 0, 0, 0));
-  PetscCall(PetscDefined(HAVE_DEVICE) ? PetscLogGpuFlops(flops) : PetscLogFlops(flops));
-  return PetscLogEventEnd(nodeaware_events.device_kernel, 0, 0, 0, 0);
-}
-
-PetscErrorCode DeviceSum(const LinearSum *sum)
-{
-  if (!sum->count) return PETSC_SUCCESS;
-  DeviceLaunch(sum, sum->count, sum);
-  return DeviceLogFlops(LinearSumFlops(sum));
-}
-
-PetscErrorCode DeviceAssign(size_t count, PetscScalar to[], const PetscScalar from[], bool adds)
-{
-  PetscFunctionBegin;
-  if (adds && from) PetscCall(DeviceSum(&(LinearSum){count, to, 0, 2, {1, 1}, {to, from}}));
-  else if (!adds && !from) PetscCall(DeviceSum(&(LinearSum){.count = count, .to = to}));
-  else if (!adds && count && from != to) DeviceCall(copy(to, from, count * sizeof(PetscScalar), STREAM_MAIN));
-  PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -19,7 +19,14 @@ typedef enum {
   KERNELS_LINES,  /* line solves, and sine and cosine transforms */
   KERNELS_TILED,  /* copies of boxes */
   KERNEL_SET_COUNT
-} KernelSet;
+} OptionalKernels;
+
+/* Starts as zero. */
+typedef struct {
+  void     *memory;
+  size_t    bytes;
+  Allocator allocator;
+} Buffer;
 
 typedef struct {
   const Device *calls; /* NULL until it is open */
@@ -28,10 +35,12 @@ typedef struct {
   Allocator     allocator;
   Transport     transport;
   bool          uses[KERNEL_SET_COUNT];
+  PetscInt      host_level_entries; /* of a multigrid level that is faster on the host, on its fullest rank */
   int           number;
   bool          ran_short;              /* see DeviceCheckShortage() */
   PetscErrorCode (*watch_links)(void);  /* while a stream is waited for; may be NULL */
   int64_t uploaded, downloaded, staged; /* bytes: of vectors and matrices, and of messages in both directions */
+  Buffer  dot_parts, dot_totals;
 } OpenDevice;
 
 extern OpenDevice        device;
@@ -67,13 +76,6 @@ static inline bool DeviceSharesMemory(void)
   return device.allocator >= ALLOCATOR_UNIFIED;
 }
 
-/* Starts as zero. */
-typedef struct {
-  void     *memory;
-  size_t    bytes;
-  Allocator allocator;
-} Buffer;
-
 /* These keep a buffer that is large enough. A new one holds nothing yet, and is never NULL. */
 PetscErrorCode BufferReserve(Buffer *buffer, size_t bytes);
 PetscErrorCode BufferReservePinned(Buffer *buffer, size_t bytes);
@@ -86,7 +88,12 @@ PetscErrorCode DeviceDownload(void *host, const void *from, size_t bytes);
 /* A message's way to or from the host. It is counted apart from the two above. */
 PetscErrorCode DeviceStage(void *to, const void *from, size_t bytes, Stream stream, bool waits);
 
-/* These take a count of zero, and queue on the main stream. The second sets to = from, or to += from; NULL is zero. */
+/* arithmetic.c. These take a count of zero, and queue on the main stream.
+   The second sets to = from, or to += from; NULL is zero. */
 PetscErrorCode DeviceSum(const LinearSum *sum);
 PetscErrorCode DeviceAssign(size_t count, PetscScalar to[], const PetscScalar from[], bool adds);
+/* These wait. The first takes up to MAX_DOTS others, and the second adds up the entries. */
+PetscErrorCode DeviceDots(size_t length, const PetscScalar x[], int count, const PetscScalar *const others[],
+                          bool conjugates, PetscScalar results[]);
+PetscErrorCode DeviceTotal(size_t length, const PetscScalar x[], PetscScalar *total);
 PetscErrorCode DeviceLogFlops(double flops);

@@ -4,6 +4,7 @@
 
 #include "base/collective.h"
 #include "base/module.h"
+#include "base/options.h"
 #include "device/device.h"
 
 OpenDevice       device;
@@ -11,12 +12,15 @@ static pthread_t opener;
 
 const char *const        transport_names[] = {"staged", "gpumpi", "nccl", "Transport", "", NULL};
 static const char *const allocator_names[] = {"plain", "stream", "unified", "pinned", "Allocator", "", NULL};
-static const char *const kernel_names[] = {"packed", "fused", "lines", "tiled", "all", "none", "KernelSet", "", NULL};
+static const char *const kernel_names[]    = {"packed", "fused",           "lines", "tiled", "all",
+                                              "none",   "OptionalKernels", "",      NULL};
 
 enum {
   ALL_KERNELS = KERNEL_SET_COUNT,
   NO_KERNELS,
-  UNUSED_TAG = 32749 /* a probe that finds a message makes no progress */
+  /* A level costs a device a dozen launches of some 4 us each, and the host six products at about 0.5 ns an entry. */
+  HOST_LEVEL_ENTRIES = 16000,
+  UNUSED_TAG         = 32749 /* a probe that finds a message makes no progress */
 };
 
 static PetscInt ReadRank(const char variable[])
@@ -99,6 +103,8 @@ static Failure Load(const char name[], const Device **calls)
 
 static PetscErrorCode Close(void)
 {
+  PetscCall(BufferFree(&device.dot_parts));
+  PetscCall(BufferFree(&device.dot_totals));
   device.calls->close();
   device = (OpenDevice){0};
   return PETSC_SUCCESS;
@@ -117,6 +123,10 @@ static PetscErrorCode ReadOptions(MPI_Comm comm)
                              (PetscEnum)device.allocator, (PetscEnum *)&device.allocator, NULL));
   PetscCall(PetscOptionsEnum("-nodeaware_transport", "How data travels between devices", NULL, transport_names,
                              (PetscEnum)device.transport, (PetscEnum *)&device.transport, NULL));
+  device.host_level_entries = HOST_LEVEL_ENTRIES;
+  PetscCall(OptionsReadInteger(PetscOptionsObject, "-nodeaware_host_level_entries",
+                               "GAMG's levels with at most this many entries on each rank run on the host", NULL, 0,
+                               PETSC_INT_MAX, &device.host_level_entries));
   /* -help shows this many as the default. */
   if (PetscOptionsObject->printhelp && !given) count = 1;
   PetscCall(PetscOptionsEnumArray("-nodeaware_device_kernels", "Kernels to use that no card has run yet", NULL,

@@ -10,6 +10,16 @@ static inline __device__ KernelScalar operator+(KernelScalar a, KernelScalar b)
   return {a.real + b.real, a.imaginary + b.imaginary};
 }
 
+static inline __device__ KernelScalar operator-(KernelScalar a, KernelScalar b)
+{
+  return {a.real - b.real, a.imaginary - b.imaginary};
+}
+
+static inline __device__ KernelScalar operator*(KERNEL_REAL a, KernelScalar b)
+{
+  return {a * b.real, a * b.imaginary};
+}
+
 static inline __device__ KernelScalar operator*(KernelScalar a, KernelScalar b)
 {
   return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};

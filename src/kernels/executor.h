@@ -4,17 +4,11 @@
 #include "kernels/triangles.h"
 #include "kernels/vectors.h"
 
-/* Turns a row's residual r into of_current current + of_previous previous + weight inverse_diagonal r. */
-typedef struct {
-  const KernelScalar *current, *previous, *inverse_diagonal; /* the first two may be the result */
-  KERNEL_REAL         of_current, of_previous, weight;
-} JacobiStep;
-
 /* y = addend + A x, on the rows that a kernel is given. The addend may be y, or NULL for zero. x is not y. */
 typedef struct {
   const KernelScalar *x, *addend;
   KernelScalar       *y;
-  bool                subtracts; /* y = addend - A x, where A x is summed from zero; only on the host */
+  bool                subtracts; /* y = addend - A x, where A x is summed from zero */
   const JacobiStep   *step;      /* only where it subtracts, and then the addend may be NULL too */
 } Product;
 

@@ -26,3 +26,9 @@ typedef struct {
   const KernelScalar *left, *right;
   bool                divides;
 } Pointwise;
+
+/* Turns a row's residual r into of_current current + of_previous previous + weight inverse_diagonal r. */
+typedef struct {
+  const KernelScalar *current, *previous, *inverse_diagonal; /* the first two may be the result */
+  KERNEL_REAL         of_current, of_previous, weight;
+} JacobiStep;

@@ -23,9 +23,6 @@ enum {
 /* The other entries are read again for each vector of a batch. */
 #define BATCH_DIAGONAL_SHARE 0.85
 
-/* Slices address their values with 32 bits. This many entries stay within that, whatever the padding. */
-#define MAX_PACKED_ENTRIES ((int64_t)1 << 32)
-
 typedef enum {
   COPY_NONE,
   COPY_STALE, /* of this pattern, with older values */
@@ -45,6 +42,8 @@ typedef struct {
 typedef struct {
   PetscErrorCode (*update)(SparseBlock *block, SparseChange change);
   PetscErrorCode (*multiply)(SparseBlock *block, bool transposed, Product product);
+  PetscErrorCode (*pack_now)(SparseBlock *block);               /* if many plain products would */
+  const PackedMatrix *(*find_packed)(const SparseBlock *block); /* of the present values, or NULL */
 } BlockOps;
 
 struct SparseBlock {
@@ -269,25 +268,57 @@ static PetscErrorCode Multiply_Host(SparseBlock *block, bool transposed, Product
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode PackNow_Host(SparseBlock *block)
+{
+  return block->may_pack && block->plain.state != COPY_FRESH ? Pack(block, &block->plain) : PETSC_SUCCESS;
+}
+
+static const PackedMatrix *FindPacked_Host(const SparseBlock *block)
+{
+  return block->plain.state == COPY_FRESH ? &block->plain.copy.packed : NULL;
+}
+
 static PetscErrorCode Update_Resident(SparseBlock *block, SparseChange change)
 {
+  const SparseFormat format = block->written_unannounced || block->is_foreign ? SPARSE_CSR : block->format;
+
+  if (change == CHANGED_PATTERN || format != block->resident.format) PetscCall(ResidentBlockDestroy(&block->resident));
+  block->resident.format        = format;
   block->resident.is_current[0] = block->resident.is_current[1] = false;
-  return change == CHANGED_PATTERN ? ResidentBlockDestroy(&block->resident) : PETSC_SUCCESS;
+  return PETSC_SUCCESS;
 }
 
 /* Values that may change unannounced are copied for each product. */
-static PetscErrorCode Multiply_Resident(SparseBlock *block, bool transposed, Product product)
+static PetscErrorCode UploadChanges(SparseBlock *block, bool transposed)
 {
   if (block->entry_count && !block->written_unannounced && !block->is_foreign) {
     if (block->resident.is_current[0] || block->resident.is_current[1]) PetscCall(CheckSamples(block));
     else SamplesTake(&block->csr, &block->samples);
   }
   if (block->written_unannounced || block->is_foreign) PetscCall(Update_Resident(block, CHANGED_VALUES));
-  return ResidentBlockMultiply(&block->resident, &block->csr, transposed, product);
+  return ResidentBlockUpload(&block->resident, &block->csr, transposed);
 }
 
-static const BlockOps host_ops     = {Update_Host, Multiply_Host};
-static const BlockOps resident_ops = {Update_Resident, Multiply_Resident};
+static PetscErrorCode Multiply_Resident(SparseBlock *block, bool transposed, Product product)
+{
+  PetscCall(UploadChanges(block, transposed));
+  return ResidentMultiply(&block->resident.matrices[transposed], product);
+}
+
+static PetscErrorCode PackNow_Resident(SparseBlock *block)
+{
+  return device.uses[KERNELS_PACKED] ? UploadChanges(block, false) : PETSC_SUCCESS;
+}
+
+static const PackedMatrix *FindPacked_Resident(const SparseBlock *block)
+{
+  const PackedMatrix *layout = &block->resident.matrices[0].packed.layout;
+
+  return block->resident.is_current[0] && layout->executor ? layout : NULL;
+}
+
+static const BlockOps host_ops     = {Update_Host, Multiply_Host, PackNow_Host, FindPacked_Host};
+static const BlockOps resident_ops = {Update_Resident, Multiply_Resident, PackNow_Resident, FindPacked_Resident};
 
 PetscErrorCode SparseBlockCreate(const Executor *executor, SparseFormat format, SparseBlock **block)
 {
@@ -375,12 +406,13 @@ PetscErrorCode SparseBlockDescribe(SparseBlock *block, SparseStatistics *statist
   const size_t entries = (size_t)block->entry_count;
 
   PetscFunctionBegin;
-  if (block->may_pack && block->plain.state != COPY_FRESH) PetscCall(Pack(block, &block->plain));
-  *statistics = (SparseStatistics){.packed_bytes = (int64_t)SparseBlockPackedBytes(block),
-                                   .aij_bytes    = (int64_t)AijBytes((size_t)block->csr.row_count, entries)};
-  if (block->plain.state == COPY_FRESH) {
-    PetscCall(PetscArraycpy(statistics->entries, block->plain.copy.packed.entries, SPARSE_FORMAT_COUNT));
-    statistics->traffic_bytes = (int64_t)PackedTraffic(&block->plain.copy.packed);
+  PetscCall(block->ops->pack_now(block));
+  const PackedMatrix *packed = block->ops->find_packed(block);
+  *statistics                = (SparseStatistics){.packed_bytes = (int64_t)SparseBlockPackedBytes(block),
+                                                  .aij_bytes    = (int64_t)AijBytes((size_t)block->csr.row_count, entries)};
+  if (packed) {
+    PetscCall(PetscArraycpy(statistics->entries, packed->entries, SPARSE_FORMAT_COUNT));
+    statistics->traffic_bytes = (int64_t)PackedTraffic(packed);
   } else {
     statistics->entries[SPARSE_CSR] = block->entry_count;
     statistics->traffic_bytes =
@@ -400,14 +432,17 @@ bool SparseBlockMayCopy(const SparseBlock *block)
 
 size_t SparseBlockPackedBytes(const SparseBlock *block)
 {
-  return PackedCopyBytes(&block->plain.copy) + PackedCopyBytes(&block->transposed.copy);
+  const ResidentMatrix *resident = block->resident.matrices;
+
+  return PackedCopyBytes(&block->plain.copy) + PackedCopyBytes(&block->transposed.copy) +
+         PackedBytes(&resident[0].packed.layout) + PackedBytes(&resident[1].packed.layout);
 }
 
 SparseFormat SparseBlockMainFormat(const SparseBlock *block, int64_t *entries)
 {
-  const SparseFormat largest =
-      block->plain.state == COPY_FRESH ? SparseLargestShare(block->plain.copy.packed.entries) : SPARSE_CSR;
+  const PackedMatrix *packed  = block->ops->find_packed(block);
+  const SparseFormat  largest = packed ? SparseLargestShare(packed->entries) : SPARSE_CSR;
 
-  *entries = block->plain.state == COPY_FRESH ? block->plain.copy.packed.entries[largest] : block->entry_count;
+  *entries = packed ? packed->entries[largest] : block->entry_count;
   return largest;
 }

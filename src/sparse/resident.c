@@ -1,6 +1,6 @@
 #include "sparse/resident.h"
 
-#include "sparse/formats/packed.h"
+#include "base/log.h"
 #include "sparse/transpose.h"
 
 enum {
@@ -47,7 +47,25 @@ PetscErrorCode ResidentUpdate(ResidentMatrix *matrix, const CsrMatrix *csr, Spar
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ResidentMultiply(ResidentMatrix *matrix, Product product)
+static PetscErrorCode UpdateInFormat(ResidentMatrix *matrix, const CsrMatrix *csr, SparseFormat format)
+{
+  const PetscLogEvent event = matrix->has_pattern ? nodeaware_events.refresh : nodeaware_events.pack;
+
+  PetscFunctionBegin;
+  if (!device.uses[KERNELS_PACKED] || !CsrEntryCount(csr) || matrix->sparse)
+    PetscFunctionReturn(ResidentUpdate(matrix, csr, SPARSE_PRODUCT));
+  PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
+  if (!matrix->has_pattern) PetscCall(ResidentPackedAnalyse(csr, format, &matrix->packed));
+  if (matrix->packed.layout.executor) PetscCall(ResidentPackedFill(csr, &matrix->packed));
+  PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
+  if (!matrix->packed.layout.executor) PetscFunctionReturn(ResidentUpdate(matrix, csr, SPARSE_PRODUCT));
+  matrix->row_count   = csr->row_count;
+  matrix->entry_count = (size_t)CsrEntryCount(csr);
+  matrix->has_pattern = true;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MultiplyByVendor(ResidentMatrix *matrix, Product product)
 {
   const bool   is_direct = matrix->sparse && !matrix->kept_rows.memory && (uintptr_t)product.y % RESULT_ALIGNMENT == 0;
   const size_t kept      = (size_t)matrix->kept_row_count;
@@ -63,8 +81,48 @@ static PetscErrorCode ResidentMultiply(ResidentMatrix *matrix, Product product)
     DeviceLaunch(route, kept,
                  &(Routing){kept, 1, matrix->kept_rows.memory, NULL, NULL, matrix->scratch.memory, product.y, true});
   }
-  PetscCall(DeviceLogFlops(2.0 * (double)matrix->entry_count));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static DeviceProduct TaskOf(Product product)
+{
+  return (DeviceProduct){product.x,         product.addend,       product.y,
+                         product.subtracts, product.step != NULL, product.step ? *product.step : (JacobiStep){0}};
+}
+
+PetscErrorCode ResidentMultiplyZero(size_t row_count, Product product)
+{
+  DeviceLaunch(finish_rows, row_count, &(RowSums){.product = TaskOf(product)});
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode MultiplyAndFinish(ResidentMatrix *matrix, Product product)
+{
+  const PackedMatrix *layout = &matrix->packed.layout;
+  const bool    skips_rows = layout->executor ? layout->skips_empty_rows : !matrix->sparse || matrix->kept_rows.memory;
+  const size_t  kept       = (size_t)matrix->kept_row_count;
+  DeviceProduct task       = TaskOf(product);
+
+  PetscFunctionBegin;
+  /* All rows are finished without the matrix first, and those with entries then add their share. */
+  if (skips_rows && (product.step ? product.addend != NULL : product.addend != product.y)) {
+    PetscCall(ResidentMultiplyZero((size_t)matrix->row_count, product));
+    task.addend = product.step ? NULL : product.y;
+    task.step   = (JacobiStep){product.y, product.y, task.step.inverse_diagonal, 1, 0, task.step.weight};
+  }
+  if (layout->executor) PetscFunctionReturn(ResidentPackedMultiply(&matrix->packed, &task));
+  if (!matrix->sparse) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(BufferReserve(&matrix->scratch, kept * sizeof(PetscScalar)));
+  DeviceCall(sparse_apply(matrix->sparse, product.x, matrix->scratch.memory, false));
+  DeviceLaunch(finish_rows, kept, &(RowSums){task, matrix->kept_rows.memory, matrix->scratch.memory});
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ResidentMultiply(ResidentMatrix *matrix, Product product)
+{
+  PetscCall(
+      (matrix->packed.layout.executor || product.subtracts ? MultiplyAndFinish : MultiplyByVendor)(matrix, product));
+  return DeviceLogFlops(2.0 * (double)matrix->entry_count);
 }
 
 PetscErrorCode ResidentDestroy(ResidentMatrix *matrix)
@@ -74,23 +132,22 @@ PetscErrorCode ResidentDestroy(ResidentMatrix *matrix)
   PetscFunctionBegin;
   if (matrix->sparse && device.calls) device.calls->sparse_destroy(matrix->sparse);
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(buffers); i++) PetscCall(BufferFree(buffers[i]));
+  PetscCall(ResidentPackedDestroy(&matrix->packed));
   *matrix = (ResidentMatrix){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ResidentBlockMultiply(ResidentBlock *block, const CsrMatrix *csr, bool transposed, Product product)
+PetscErrorCode ResidentBlockUpload(ResidentBlock *block, const CsrMatrix *csr, bool transposed)
 {
   const BlockPair pair = {.blocks[OWNED] = *csr};
 
   PetscFunctionBegin;
-  if (!block->is_current[transposed]) {
-    if (transposed && !block->transpose.starts) PetscCall(TransposeSymbolic(&pair, &block->transpose));
-    if (transposed) PetscCall(TransposeNumeric(&pair, &block->transpose));
-    const CsrMatrix rows = transposed ? RowsAsCsr(&block->transpose, csr->row_count) : *csr;
-    PetscCall(ResidentUpdate(&block->matrices[transposed], &rows, SPARSE_PRODUCT));
-    block->is_current[transposed] = true;
-  }
-  PetscCall(ResidentMultiply(&block->matrices[transposed], product));
+  if (block->is_current[transposed]) PetscFunctionReturn(PETSC_SUCCESS);
+  if (transposed && !block->transpose.starts) PetscCall(TransposeSymbolic(&pair, &block->transpose));
+  if (transposed) PetscCall(TransposeNumeric(&pair, &block->transpose));
+  const CsrMatrix rows = transposed ? RowsAsCsr(&block->transpose, csr->row_count) : *csr;
+  PetscCall(UpdateInFormat(&block->matrices[transposed], &rows, block->format));
+  block->is_current[transposed] = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

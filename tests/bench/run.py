@@ -29,8 +29,8 @@ USUAL = (
     kernels.transpose,
     kernels.fft,
 )
-# These need a GPU or DOLFINx, or give counts and charts.
-BY_NAME = (tutorials.gpu, whole.elements, whole.scaling, tutorials.growth, kernels.levels)
+# These need DOLFINx, or give counts and charts.
+BY_NAME = (whole.elements, whole.scaling, tutorials.growth, kernels.levels)
 
 
 def main(names):

@@ -130,12 +130,3 @@ def growth():
         seconds = statistics.median(run_once(1, EX45, problem)[1] for _ in range(3))
         print(f"{size**3:9} rows {seconds:7.3f} s {(peaks[1] - peaks[0]) / 1e6:6.0f} MB", flush=True)
     return []
-
-
-def gpu():
-    """`cuda` with its set-up, on 1 rank"""
-    rows = []
-    for method in ("jacobi", "nodeawareschwarz"):
-        problem = f"{grid(192)} {TRUE_RESIDUAL} -ksp_type cg -pc_type {method} {LOAD} -nodeaware"
-        rows += compare(f"ex45, 192^3, {method}", 1, EX45, {"`cpu`": problem}, f"{problem} -nodeaware_executor cuda", 1)
-    return rows

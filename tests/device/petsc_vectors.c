@@ -5,7 +5,7 @@ static const char help[] = "Works beside a vector type that behaves as PETSc's C
 #include <petsc/private/vecimpl.h>
 
 #include "device/backend.h"
-#include "support/checking.h"
+#include "support/devices.h"
 #include "support/diffusion.h"
 #include "support/matrices.h"
 
@@ -83,7 +83,7 @@ static PetscErrorCode CreateMock(Vec model, Mock *mock)
   DM dm;
 
   PetscFunctionBegin;
-  calls = ((DeviceTableFn *)FindInChecking("NodeAwareDeviceTable"))();
+  calls = ((DeviceTableFn *)FindInDevice("NodeAwareDeviceTable"))();
   *mock = (Mock){.host_is_current = true};
   PetscCall(VecCreateMPI(PETSC_COMM_WORLD, model->map->n, PETSC_DETERMINE, &mock->v));
   PetscCall(VecGetDM(model, &dm));

@@ -3,8 +3,10 @@ static const char help[] = "Checks that data stays on the device, by the bytes t
 #include <nodeaware.h>
 #include <petscdmcomposite.h>
 
+#include "support/devices.h"
 #include "support/diffusion.h"
-#include "support/matrices.h"
+#include "support/elements.h"
+#include "support/pencils.h"
 
 /* Of vectors and matrices, in both directions, since the last call. */
 static PetscErrorCode CountCopied(PetscInt64 *bytes)
@@ -18,6 +20,15 @@ static PetscErrorCode CountCopied(PetscInt64 *bytes)
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode ExpectCopiedAtMost(PetscInt64 limit, const char what[])
+{
+  PetscInt64 bytes;
+
+  PetscCall(CountCopied(&bytes));
+  Expect(bytes <= limit, "%s copied %" PetscInt64_FMT " bytes, more than %" PetscInt64_FMT, what, bytes, limit);
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode ExpectCopied(PetscInt64 expected, const char what[])
 {
   PetscInt64 bytes;
@@ -25,6 +36,23 @@ static PetscErrorCode ExpectCopied(PetscInt64 expected, const char what[])
   PetscCall(CountCopied(&bytes));
   Expect(bytes == expected, "%s copied %" PetscInt64_FMT " bytes, not %" PetscInt64_FMT, what, bytes, expected);
   return PETSC_SUCCESS;
+}
+
+/* Under GAMG, the rows of the level that -first_host_level names: a cycle copies one vector of it each way. */
+static PetscErrorCode CountCrossingRows(KSP ksp, PetscInt *rows)
+{
+  PetscInt level = -1;
+  KSP      smoother;
+  PC       pc;
+  Mat      A;
+
+  *rows = 0;
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-first_host_level", &level, NULL));
+  if (level < 0) return PETSC_SUCCESS;
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCMGGetSmoother(pc, level, &smoother));
+  PetscCall(KSPGetOperators(smoother, &A, NULL));
+  return MatGetLocalSize(A, rows, NULL);
 }
 
 /* The first solve brings everything to the device. The second copies nothing, and is checked on the host. */
@@ -35,10 +63,11 @@ static PetscErrorCode Solve(void)
   Vec        x, b, residual;
   KSP        ksp;
   PetscReal  error, norm;
-  PetscInt   iterations;
+  PetscInt   iterations, crossing;
   PetscInt64 bytes;
   MatInfo    info;
   VecType    type;
+  PetscBool  may_pack;
 
   PetscFunctionBegin;
   PetscCall(DiffusionFromOptions(&problem));
@@ -54,16 +83,25 @@ static PetscErrorCode Solve(void)
   PetscCall(CountCopied(&bytes));
   PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
   Expect((double)bytes >= info.nz_used * sizeof(PetscScalar), "The matrix did not go to the device");
+  (void)TakeDeviceCounts();
   PetscCall(KSPSolve(ksp, b, x));
-  PetscCall(ExpectCopied(0, "A solve"));
+  const DeviceCounts counts = TakeDeviceCounts();
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%" PetscInt64_FMT " launches, %" PetscInt64_FMT " bytes\n",
+                        (PetscInt64)counts.launches, (PetscInt64)counts.bytes));
   PetscCall(KSPGetIterationNumber(ksp, &iterations));
+  PetscCall(CountCrossingRows(ksp, &crossing));
+  PetscCall(
+      ExpectCopiedAtMost((PetscInt64)2 * (iterations + 1) * crossing * (PetscInt64)sizeof(PetscScalar), "A solve"));
   PetscCall(VecGetType(x, &type));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%d iterations on %s vectors\n", (int)iterations, type));
 
   PetscCall(VecDuplicate(b, &residual));
   PetscCall(MatScale(A, 1 + PETSC_MACHINE_EPSILON));
   PetscCall(MatMult(A, x, residual));
-  PetscCall(ExpectCopied((PetscInt64)info.nz_used * (PetscInt64)sizeof(PetscScalar), "A product with new values"));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-nodeaware_device_kernels", &may_pack));
+  PetscCall((may_pack ? ExpectCopiedAtMost : ExpectCopied)((PetscInt64)(info.nz_used * (may_pack ? 1.2 : 1)) *
+                                                               (PetscInt64)sizeof(PetscScalar),
+                                                           "A product with new values"));
   PetscCall(MatConvert(A, MATBAIJ, MAT_INITIAL_MATRIX, &stock));
   PetscCall(MatResidual(stock, b, x, residual));
   PetscCall(VecNorm(residual, NORM_2, &error));
@@ -223,10 +261,64 @@ static PetscErrorCode Pencils(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+enum {
+  CHANNEL_SIZE = 12
+};
+
+/* Only the coefficients of one line cross over. */
+static PetscErrorCode ChannelStep(void)
+{
+  PetscScalar sides[CHANNEL_SIZE], diagonal[CHANNEL_SIZE];
+  DM          dm, across;
+  Vec         u, pressure, local, spectrum, lines, diagonals, couplings;
+  Mat         A, F;
+  PC          pc;
+  PetscInt64  bytes;
+
+  PetscFunctionBegin;
+  for (int j = 0; j < CHANNEL_SIZE; j++) diagonal[j] = 3 - (sides[j] = -1);
+  PetscCall(CreateChannel(CHANNEL_SIZE, &dm, &A));
+  PetscCall(DMPencilGetAligned(dm, DM_Y, &across));
+  PetscCall(CreatePCFrom(A, "-pc_type pencilpoisson", &pc));
+  PetscCall(DMPencilCreateTransform(
+      dm, (DMPencilTransform[]){DM_PENCIL_TRANSFORM_FOURIER, DM_PENCIL_TRANSFORM_COSINE, DM_PENCIL_TRANSFORM_SINE},
+      PETSC_FALSE, &F));
+  PetscCall(MatCreateVecs(F, &u, &spectrum));
+  PetscCall(VecDuplicate(u, &pressure));
+  PetscCall(DMCreateLocalVector(dm, &local));
+  PetscCall(DMCreateGlobalVector(across, &lines));
+  PetscCall(VecDuplicate(lines, &diagonals));
+  PetscCall(VecDuplicate(lines, &couplings));
+  PetscCall(VecSet(diagonals, 3));
+  PetscCall(FillRandomly(couplings, 2));
+  PetscCall(FillRandomly(u, 1));
+  for (int step = 0; step < 2; step++) {
+    PetscCall(CountCopied(&bytes));
+    PetscCall(DMGlobalToLocal(dm, u, INSERT_VALUES, local));
+    PetscCall(DMPencilTranspose(dm, u, lines));
+    PetscCall(DMPencilSolveLines(across, sides, diagonal, sides, PETSC_FALSE, lines, lines));
+    PetscCall(DMPencilSolveVaryingLines(across, couplings, diagonals, couplings, PETSC_FALSE, lines, lines));
+    PetscCall(DMPencilTranspose(dm, lines, u));
+    PetscCall(PCApply(pc, u, pressure));
+    PetscCall(VecAXPY(u, -1, pressure));
+    PetscCall(MatMult(F, u, spectrum));
+    PetscCall(MatSolve(F, spectrum, u));
+  }
+  PetscCall(ExpectCopiedAtMost(sizeof(PetscScalar) * 12 * CHANNEL_SIZE, "A step"));
+  Vec *vectors[] = {&u, &pressure, &local, &spectrum, &lines, &diagonals, &couplings};
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(vectors); i++) PetscCall(VecDestroy(vectors[i]));
+  PetscCall(PCDestroy(&pc));
+  PetscCall(MatDestroy(&A));
+  PetscCall(MatDestroy(&F));
+  PetscCall(DMDestroy(&dm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
-  PetscCall(RunNamedCase((NamedCase[]){NAMED(Solve), NAMED(Pencils), NAMED(Aliases), NAMED(NewPencilVectors), {0}}));
+  PetscCall(RunNamedCase(
+      (NamedCase[]){NAMED(Solve), NAMED(Pencils), NAMED(ChannelStep), NAMED(Aliases), NAMED(NewPencilVectors), {0}}));
   return FinishChecks();
 }

@@ -6,10 +6,12 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from dataclasses import replace
 
 from harness import BUILD, IS_COMPLEX, LIBRARY, PETSC_CONFIGURATION, ROOT, check, program, refuse, succeed
 
-sys.path.append(str(ROOT / "tests" / "upstream"))
+sys.path += [str(ROOT / "tests" / folder) for folder in ("upstream", "bench")]
+import gpu
 from programs import executable
 
 NAME = os.environ.get("DEVICE_EXECUTOR", "checking")
@@ -21,6 +23,9 @@ TRANSPORTS = (
     "-nodeaware_transport nccl -nodeaware_allocator stream",
     "-nodeaware_transport gpumpi -nodeaware_allocator pinned",
 )
+ALL_KERNELS = "-nodeaware_device_kernels all"
+EXACTLY = "-pc_nodeawareschwarz_triangular_steps 0"
+needs_fftw = unittest.skipUnless("NODEAWARE_FFTW" in (BUILD / "config.mk").read_text(), "built without FFTW")
 ONLY_CHECKING = unittest.skipUnless(NAME == "checking", "it steers the checking executor")
 
 
@@ -84,7 +89,7 @@ class Solvers(unittest.TestCase):
             self.solve(2, f"-ksp_type {method} -pc_type jacobi")
 
     def test_every_krylov_method(self):
-        for layout, options in ((1, "-mat_type distdiag"), (2, "-nodeaware -nodeaware_device_kernels all")):
+        for layout, options in ((1, "-mat_type distdiag"), (2, f"-nodeaware {ALL_KERNELS}")):
             solved = re.findall(r"solved by (\w+)", run(layout, "device/methods", options))
             self.assertGreater(len(solved), 30)
             self.assertLessEqual({"fbcgsr"} if IS_COMPLEX else {"fbcgsr", "ibcgs"}, set(solved))
@@ -103,6 +108,35 @@ class Solvers(unittest.TestCase):
         counts = {self.solve("2+2", f"{SCHWARZ} -wind 1 -gaps {transport}") for transport in TRANSPORTS}
         self.assertEqual(len(counts), 1)
 
+    def test_the_preconditioner_iterates_where_that_smooths_well(self):
+        def solve(options):
+            options = f"-case Solve -mat_type distdiag {SCHWARZ} -ksp_type cg -ksp_view {options}"
+            output = run(2, "device/resident", options)
+            return number("iterations on", output), re.findall(r"(\d+) Jacobi steps", output)
+
+        exact, steps = solve(EXACTLY)
+        self.assertEqual(steps, [])
+        for options in ("", ALL_KERNELS):
+            iterations, steps = solve(options)
+            self.assertTrue(steps)
+            self.assertLessEqual(iterations, exact + 2)
+        iterations, steps = solve("-pc_nodeawareschwarz_triangular_steps 60")
+        self.assertEqual(set(steps), {"60"})
+        self.assertAlmostEqual(iterations, exact, delta=1)
+        self.assertEqual(solve("-pc_nodeawareschwarz_coarse none")[1], [])
+        self.assertEqual(solve("-line -size 300 -pc_nodeawareschwarz_coarse_limit 300")[1], [])
+
+    def test_gamg_crosses_to_the_host_once_in_a_cycle(self):
+        gamg = "-size 20 -pc_type gamg -ksp_type cg -nodeaware_host_level_entries"
+        for layout, options in ((1, "-nodeaware"), (2, f"-nodeaware {ALL_KERNELS}"), (2, "-mat_type distdiag")):
+            outputs = [
+                run(layout, "device/resident", f"-case Solve {options} {gamg} {entries} -first_host_level {level}")
+                for entries, level in ((0, 0), (4000, 1))
+            ]
+            self.assertEqual(*(number("iterations", output) for output in outputs))
+            if NAME == "checking":
+                self.assertGreater(*(number("launches", output) for output in outputs))
+
     def test_the_identities_of_the_preconditioner(self):
         for case in ("EqualsStock", "Adjoints", "Reuse", "ZeroPivot -pc_type nodeawareschwarz"):
             run("2+1", "schwarz/identities", f"-mat_type distdiag -case {case}")
@@ -112,13 +146,13 @@ class Solvers(unittest.TestCase):
         for name, options in (
             ("ksp/ksp/tutorials/ex2", "-m 30 -n 30 -ksp_converged_reason"),
             ("ksp/ksp/tutorials/ex45", "-da_refine 1 -ksp_type cg -pc_type gamg -ksp_converged_reason"),
-            ("ksp/ksp/tutorials/ex45", "-da_refine 2 -pc_type nodeawareschwarz -ksp_converged_reason"),
+            ("ksp/ksp/tutorials/ex45", f"-da_refine 2 -pc_type nodeawareschwarz {EXACTLY} -ksp_converged_reason"),
             ("snes/tutorials/ex19", "-da_refine 2 -pc_type fieldsplit -snes_converged_reason -ksp_converged_reason"),
         ):
             command = (2, executable(name), "-dll_append", LIBRARY, "-nodeaware", *options.split())
-            outputs = [succeed(*command, *more) for more in ((), DEVICE.split())]
+            outputs = [succeed(*command, *more) for more in ((), DEVICE.split(), f"{DEVICE} {ALL_KERNELS}".split())]
             self.assertIn("converged", outputs[0])
-            self.assertEqual(*(re.sub(r"(\.\d\d)\d+", r"\1", output) for output in outputs))
+            self.assertEqual(len({re.sub(r"(\.\d\d)\d+", r"\1", output) for output in outputs}), 1, outputs)
 
     def test_the_log_counts_transfers_and_flops(self):
         output = run(2, "device/resident", "-case Solve -mat_type distdiag -pc_type jacobi -log_view")
@@ -145,9 +179,8 @@ class Pencils(unittest.TestCase):
         for backend in ("shared", "p2p"):
             run(2, "pencil/random", f"-relays_copy -seeds 1 {shape} -dm_pencil_backend {backend}")
 
+    @needs_fftw
     def test_transforms(self):
-        if "NODEAWARE_FFTW" not in (BUILD / "config.mk").read_text():
-            self.skipTest("built without FFTW")
         run(1, "pencil/transforms", "-seeds 40 -dm_pencil_fft_effort estimate")
         run("2+1", "pencil/transforms", "-seeds 20 -first_seed 100 -dm_pencil_fft_effort estimate")
 
@@ -167,6 +200,57 @@ class Pencils(unittest.TestCase):
             tune = f"-case Pencils -dm_pencil_autotune -dm_pencil_autotune_for {target} -dm_pencil_autotune_view"
             self.assertIn(" nccl ", run(2, "device/resident", tune))
             self.assertNotIn(" nccl ", run(2, "device/resident", tune, environment={"CHECKING_DEVICES": "1"}))
+
+
+class OptionalKernels(unittest.TestCase):
+    """Those of -nodeaware_device_kernels."""
+
+    def test_packed_products_and_residuals(self):
+        run(1, "device/packed", f"-case Formats {ALL_KERNELS}")
+        run(2, "device/packed", f"-case Formats {ALL_KERNELS} -nodeaware_allocator unified")
+        run(1, "device/packed", "-case LargeMatrices -nodeaware_device_kernels packed")
+        run(2, "device/packed", "-case Formats -nodeaware_device_kernels fused")
+
+    def test_packed_copies_follow_changes(self):
+        run(2, "mat/changes", ALL_KERNELS)
+        run(2, "mat/corners", ALL_KERNELS)
+
+    def test_the_view_names_the_formats(self):
+        view = "-case Solve -mat_type distdiag -pc_type jacobi -ksp_view_mat ::ascii_info"
+        self.assertRegex(run(1, "device/resident", f"{view} {ALL_KERNELS}"), "diagonal 100")
+        self.assertNotRegex(run(1, "device/resident", f"{view} {ALL_KERNELS} -mat_distdiag_format csr"), "diagonal 100")
+
+    def test_fused_vectors(self):
+        run(2, "device/packed", "-case ManyVectors -nodeaware_device_kernels fused")
+        check(2, "device/vectors", "-ours_nodeaware_executor", NAME, *ALL_KERNELS.split())
+
+    def test_fused_smoothers(self):
+        for layout, kernels in ((1, "fused"), (2, "fused,packed")):
+            check(layout, "mat/smoothers", "-device", NAME, "-nodeaware_device_kernels", kernels)
+
+    @ONLY_CHECKING
+    def test_launches_waits_and_bytes(self):
+        run(1, "device/packed", f"-case Work {ALL_KERNELS}")
+
+    def test_tiled_copies(self):
+        run(1, "pencil/random", f"-relays_copy -seeds 40 {ALL_KERNELS}")
+        shape = "-dm_pencil_size 67,35,3 -dm_pencil_distributed_size 0"
+        run(2, "pencil/random", f"-relays_copy -seeds 4 -first_seed 50 {shape} {ALL_KERNELS}")
+
+    @needs_fftw
+    def test_real_transforms_and_line_solves(self):
+        run(1, "pencil/transforms", f"-seeds 60 {ALL_KERNELS}")
+        run(2, "pencil/transforms", f"-seeds 40 -first_seed 100 {ALL_KERNELS}")
+
+    @needs_fftw
+    def test_the_poisson_solver(self):
+        run(1, "pencil/poisson", f"-seeds 150 -dm_mat_type distdiag {ALL_KERNELS}")
+        run(2, "pencil/poisson", f"-seeds 100 -first_seed 300 -nodeaware {ALL_KERNELS}")
+
+    @needs_fftw
+    def test_a_step_of_channel_flow_copies_no_field(self):
+        for layout in (1, 2):
+            run(layout, "device/resident", f"-case ChannelStep {ALL_KERNELS}")
 
 
 @ONLY_CHECKING
@@ -208,6 +292,22 @@ class Neighbours(unittest.TestCase):
         for layout, options in ((1, "-nodeaware"), (2, "-mat_type distdiag"), ("2+1", "-nodeaware")):
             run(layout, "device/troubles", f"-case FullInProduct {options}", timeout=30)
         run(2, "device/troubles", "-case FullInTranspose", timeout=30)
+
+
+class Benchmark(unittest.TestCase):
+    @needs_fftw
+    def test_it_judges_and_advises(self):
+        """On tiny problems, whose times mean nothing."""
+        figures = gpu.measure_all(NAME, size=8)
+        self.assertEqual(len(list(gpu.judge(figures))), len(gpu.TARGETS))
+        even = {key: replace(figure, seconds=1) for key, figure in figures.items()}
+        self.assertIn("-nodeaware_device_kernels none", list(gpu.advise(even)))
+        faster = {
+            key: replace(figure, seconds=1 if key[1] in ("none", "csr") else 0.5) for key, figure in figures.items()
+        }
+        self.assertIn("-nodeaware_device_kernels packed,fused,lines,tiled", list(gpu.advise(faster)))
+        faster["small, long rows", "all"] = replace(figures["small, long rows", "all"], seconds=2)
+        self.assertIn("-nodeaware_device_kernels fused,lines,tiled", list(gpu.advise(faster)))
 
 
 class Refusals(unittest.TestCase):

@@ -3,7 +3,7 @@ static const char help[] = "Full devices, faulty networks and streams that wait.
 #include <nodeaware.h>
 #include <unistd.h>
 
-#include "support/checking.h"
+#include "support/devices.h"
 #include "support/diffusion.h"
 #include "support/matrices.h"
 
@@ -110,7 +110,7 @@ static PetscErrorCode SendDuringWait(void)
     Expect(!fclose(fopen("sent", "w")), "No file");
   } else {
     PetscCallMPI(MPI_Irecv(message, LONG_MESSAGE, MPI_CHAR, 1, 0, PETSC_COMM_WORLD, &request));
-    ((HoldStreamFn *)FindInChecking("CheckingHoldStream"))(WasSent);
+    ((HoldStreamFn *)FindInDevice("CheckingHoldStream"))(WasSent);
     PetscCall(VecGetArrayRead(on.y, &values));
     PetscCall(VecRestoreArrayRead(on.y, &values));
     PetscCallMPI(MPI_Wait(&request, MPI_STATUS_IGNORE));

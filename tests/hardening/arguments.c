@@ -348,12 +348,14 @@ static PetscErrorCode CheckSchwarz(PC pc, PC other)
   Setter(PC, other, PCNodeAwareSchwarzSetCoarse(it, PC_NODEAWARE_SCHWARZ_COARSE_NONE));
   Setter(PC, other, PCNodeAwareSchwarzSetCoarseWeight(it, 1));
   Setter(PC, other, PCNodeAwareSchwarzSetCoarseLimit(it, 1));
+  Setter(PC, other, PCNodeAwareSchwarzSetTriangularSteps(it, 1));
   Refused("subdomain", PCNodeAwareSchwarzSetSubdomain(pc, (PCNodeAwareSchwarzSubdomain)9));
   Refused("overlap", PCNodeAwareSchwarzSetOverlap(pc, -7));
   Refused("overlap", PCNodeAwareSchwarzSetType(pc, (PCNodeAwareSchwarzType)-1));
   Refused("coarse", PCNodeAwareSchwarzSetCoarse(pc, (PCNodeAwareSchwarzCoarse)9));
   Refused("weight", PCNodeAwareSchwarzSetCoarseWeight(pc, NAN));
   Refused("limit", PCNodeAwareSchwarzSetCoarseLimit(pc, -7));
+  Refused("steps", PCNodeAwareSchwarzSetTriangularSteps(pc, -7));
   Getter(PC, pc, other, PCNodeAwareSchwarzGetSubdomain, PCNodeAwareSchwarzSubdomain);
   Getter(PC, pc, other, PCNodeAwareSchwarzGetOverlap, PetscInt);
   Getter(PC, pc, other, PCNodeAwareSchwarzGetType, PCNodeAwareSchwarzType);
@@ -361,6 +363,7 @@ static PetscErrorCode CheckSchwarz(PC pc, PC other)
   Getter(PC, pc, other, PCNodeAwareSchwarzGetCoarse, PCNodeAwareSchwarzCoarse);
   Getter(PC, pc, other, PCNodeAwareSchwarzGetCoarseWeight, PetscReal);
   Getter(PC, pc, other, PCNodeAwareSchwarzGetCoarseLimit, PetscInt);
+  Getter(PC, pc, other, PCNodeAwareSchwarzGetTriangularSteps, PetscInt);
   Getter(PC, pc, other, PCNodeAwareSchwarzGetSubKSP, KSP);
   Getter(PC, pc, other, PCNodeAwareSchwarzGetCoarseKSP, KSP);
   Refused("PCSetUp", PCNodeAwareSchwarzGetSubKSP(pc, &ksp));

@@ -17,7 +17,7 @@ VALID = {
     r".*_(cache|wisdom)": BAD_VALUES,
     r".*_(wait_warning|cutoff)": [LARGEST, ENDLESS, WRAPPING],  # newer PETSc refuses infinity
     r".*_(model_\w+|weight)": [LARGEST, WRAPPING],
-    r".*_(group_size|split_bytes|overlap|coarse_limit|distributed_size)": [LARGEST],
+    r".*_(group_size|split_bytes|overlap|coarse_limit|distributed_size|level_entries)": [LARGEST],
 }
 
 

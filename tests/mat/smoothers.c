@@ -12,6 +12,8 @@ enum {
   ROUNDINGS = 2000
 };
 
+static char device[32]; /* the executor that stands in for cpu, or nothing */
+
 static PetscErrorCode CreateSmoother(Mat A, const char options[], KSP *ksp)
 {
   PetscOptions own;
@@ -73,6 +75,10 @@ static PetscErrorCode CheckLife(Mat aij, KernelSet kernels, const char format[],
   PetscFunctionBegin;
   PetscCall(MatDuplicate(aij, MAT_COPY_VALUES, &A[0]));
   PetscCall(ConvertWith(aij, kernels, format, &A[1]));
+  if (device[0] && kernels != KERNELS_REFERENCE) {
+    PetscCall(PetscOptionsSetValue(NULL, "-nodeaware_executor", device));
+    PetscCall(MatSetFromOptions(A[1]));
+  }
   PetscCall(MatCreateVecs(aij, NULL, &b));
   for (int i = 0; i < 2; i++) {
     PetscCall(CreateSmoother(A[i], options, &ksps[i]));
@@ -113,9 +119,11 @@ int main(int argc, char **argv)
   const char *const chebyshev = "-ksp_type chebyshev -ksp_chebyshev_eigenvalues 0.2,2.1";
   const bool        is_known  = PETSC_VERSION_LT(3, 19, 0) || PETSC_VERSION_GE(3, 20, 0);
   Mat               A;
+  PetscInt64        uploaded;
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-device", device, sizeof(device), NULL));
   PetscCall(WatchNotes());
   for (int kind = 0; kind < 5; kind++) {
     PetscCall(CreateOperator(kind, &A));
@@ -139,5 +147,7 @@ int main(int argc, char **argv)
     }
     PetscCall(MatDestroy(&A));
   }
+  PetscCall(NodeAwareGetDeviceTraffic(&uploaded, NULL, NULL));
+  Expect(!device[0] || uploaded, "Nothing went to the device");
   return FinishChecks();
 }

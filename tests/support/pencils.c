@@ -105,3 +105,34 @@ PetscErrorCode ExpectField(Vec v, int stamp)
 {
   return VisitField(v, stamp, true);
 }
+
+PetscErrorCode CreateChannel(PetscInt size, DM *dm, Mat *A)
+{
+  PetscInt start[3], count[3];
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilCreate(PETSC_COMM_WORLD, (PetscInt[]){size, size, size}, 1, PETSC_DECIDE, PETSC_DECIDE, dm));
+  PetscCall(DMPencilSetHalo(*dm, (PetscInt[]){1, 1, 1}, (PetscBool[]){PETSC_TRUE, PETSC_FALSE, PETSC_TRUE},
+                            DMDA_STENCIL_STAR, PETSC_FALSE));
+  PetscCall(DMSetUp(*dm));
+  PetscCall(DMPencilGetCorners(*dm, start, count));
+  PetscCall(DMCreateMatrix(*dm, A));
+  for (PetscInt n = 0; n < count[0] * count[1] * count[2]; n++) {
+    const PetscInt i = start[0] + n % count[0], j = start[1] + n / count[0] % count[1],
+                   k       = start[2] + n / (count[0] * count[1]);
+    const PetscReal  below = 1 + (PetscReal)j / (PetscReal)size, above = 1 + (PetscReal)(j + 1) / (PetscReal)size;
+    const MatStencil star[] = {{k, j, i, 0},
+                               {k, j, i - 1, 0},
+                               {k, j, i + 1, 0},
+                               {k - 1, j, i, 0},
+                               {k + 1, j, i, 0},
+                               {k, PetscMax(j - 1, 0), i, 0},
+                               {k, PetscMin(j + 1, size - 1), i, 0}};
+
+    PetscCall(MatSetValuesStencil(*A, 1, star, 7, star,
+                                  (PetscScalar[]){4 + below + above, -1, -1, -1, -1, -below, -above}, ADD_VALUES));
+  }
+  PetscCall(MatAssemblyBegin(*A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(*A, MAT_FINAL_ASSEMBLY));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

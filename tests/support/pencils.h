@@ -22,3 +22,6 @@ PetscInt NaturalIndex(const Shape3 *shape, const PetscInt point[4]);
 /* For global vectors. Padding holds -stamp. */
 PetscErrorCode StampField(Vec v, int stamp);
 PetscErrorCode ExpectField(Vec v, int stamp);
+
+/* The pressure equation of a channel: periodic in x and z, and stretched between walls in y. */
+PetscErrorCode CreateChannel(PetscInt size, DM *dm, Mat *A);

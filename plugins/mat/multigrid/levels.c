@@ -1,5 +1,8 @@
 #include "mat/multigrid/levels.h"
 
+#include <petsc/private/kspimpl.h>
+#include <petsc/private/pcmgimpl.h>
+
 #include "mat/distdiagimpl.h"
 
 /* The matrix keeps AIJ's name, since the program may own it. One with products of the program's own, on any rank, is
@@ -51,6 +54,55 @@ PetscErrorCode PCMGAdoptLevels(PC pc)
     PetscCall(PCMGGetSmoother(pc, level - 1, &smoother));
     PetscCall(KSPGetOperators(smoother, &matrix, NULL));
     PetscCall(Adopt(matrix, finest->settings));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MoveMatrixToHost(Mat A)
+{
+  const Mat_DistDiag *context = A ? MatDistDiagContext(A) : NULL;
+
+  if (!context || !context->settings.executor->on_device) return PETSC_SUCCESS;
+  DistDiagSettings settings = context->settings;
+  settings.executor         = ExecutorCpu(INSTRUCTIONS_AVX512);
+  return MatDistDiagAttach(A, &settings);
+}
+
+static PetscErrorCode PlaceLevel(const PC_MG_Levels *level, Mat A, const MemorySpace *space)
+{
+  const Vec vectors[]   = {level->b, level->x, level->r};
+  const KSP smoothers[] = {level->smoothd, level->smoothu};
+  const Mat matrices[]  = {A, level->interpolate, level->restrct};
+
+  PetscFunctionBegin;
+  for (int i = 0; i < 3; i++) {
+    if (space == &host_space) PetscCall(MoveMatrixToHost(matrices[i]));
+    if (vectors[i]) PetscCall(space->adopt(vectors[i]));
+  }
+  for (int i = 0; i < 2; i++)
+    for (PetscInt k = 0; smoothers[i] && k < smoothers[i]->nwork; k++) PetscCall(space->adopt(smoothers[i]->work[k]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A direct coarsest solver runs on the host anyway, so a cycle crosses over once whichever levels join it there. */
+PetscErrorCode PCMGPlaceLevels(PC pc)
+{
+  const PC_MG        *mg     = pc->data;
+  const Mat_DistDiag *finest = MatDistDiagContext(pc->pmat);
+  const MemorySpace  *space  = &device_space;
+
+  PetscFunctionBegin;
+  if (!finest || !finest->settings.executor->on_device) PetscFunctionReturn(PETSC_SUCCESS);
+  for (PetscInt level = mg->nlevels - 2; level >= 0; level--) {
+    PetscBool is_direct;
+    MatInfo   info;
+    Mat       A;
+
+    PetscCall(KSPGetOperators(mg->levels[level]->smoothd, NULL, &A));
+    PetscCall(MatGetInfo(A, MAT_GLOBAL_MAX, &info));
+    PetscCall(PetscObjectTypeCompare((PetscObject)mg->levels[level]->smoothd, KSPPREONLY, &is_direct));
+    if ((!level && is_direct) || info.nz_used <= (double)device.host_level_entries) space = &host_space;
+    PetscCall(PlaceLevel(mg->levels[level], A, space));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

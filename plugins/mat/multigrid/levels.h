@@ -5,3 +5,5 @@
 
 /* Collective. The PC is a PCMG or a subtype, and is set up. */
 PetscErrorCode PCMGAdoptLevels(PC pc);
+/* Collective, for levels that are the PC's own. Under a finest matrix on a device, the tiny ones go to the host. */
+PetscErrorCode PCMGPlaceLevels(PC pc);

@@ -1,34 +1,12 @@
 /* A direct solver for separable 7-point operators: transforms along two axes, and line solves along the third. */
 #include <nodeaware/pencilsolvers.h>
-#include <petsc/private/pcimpl.h>
 
 #include "base/arguments.h"
-#include "dm/pencilimpl.h"
-#include "pc/poisson/gridoperator.h"
-#include "pencil/fft/pipeline.h"
-#include "pencil/fft/tridiagonal.h"
+#include "mat/distdiagimpl.h"
+#include "pc/poisson/poissonimpl.h"
 #include "register.h"
 
 #define POISSON_MARK "PCPencilPoissonMark_C"
-
-/* What depends on the grid and on the kinds of its boundaries, but not on the coefficients. */
-typedef struct {
-  Pipeline    *pipeline;
-  Move        *moves[2]; /* from the vectors' layout to the first pencils, and back */
-  MoveRequest *request;
-  Store        scaled, points, modes;
-  Layout       mode_layout;
-  PetscReal   *eigenvalues[3];
-  Vec          residual;
-} PoissonPlan;
-
-typedef struct {
-  PlannerSettings planner;
-  GridOperator    grid;
-  bool            usable, singular;
-  PetscObjectId   dm_id;
-  PoissonPlan     plan;
-} PC_PencilPoisson;
 
 static PetscErrorCode DestroyPoissonPlan(PoissonPlan *plan)
 {
@@ -36,17 +14,18 @@ static PetscErrorCode DestroyPoissonPlan(PoissonPlan *plan)
   PetscCall(PipelineDestroy(&plan->pipeline));
   for (int i = 0; i < 2; i++) PetscCall(MoveDestroy(&plan->moves[i]));
   PetscCall(MoveRequestDestroy(&plan->request));
-  StoreFree(&plan->scaled);
-  StoreFree(&plan->points);
-  StoreFree(&plan->modes);
+  PetscCall(WorkArrayFree(&plan->scaled));
+  PetscCall(WorkArrayFree(&plan->points));
+  PetscCall(WorkArrayFree(&plan->modes));
+  PetscCall(PoissonResidentDestroy(&plan->resident));
   for (int axis = 0; axis < 3; axis++) PetscCall(PetscFree(plan->eigenvalues[axis]));
   PetscCall(VecDestroy(&plan->residual));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* The pencils cover the active box alone, so the planes outside it stay where they are. */
-static PetscErrorCode CreateMoves(MPI_Comm comm, const GridOperator *grid, const Decomposition *shape, int alignment,
-                                  PoissonPlan *plan)
+static PetscErrorCode CreateMoves(MPI_Comm comm, const GridOperator *grid, const Decomposition *shape,
+                                  const PipelineSettings *settings, PoissonPlan *plan)
 {
   Layout *layouts[2];
 
@@ -55,10 +34,11 @@ static PetscErrorCode CreateMoves(MPI_Comm comm, const GridOperator *grid, const
   for (PetscMPIInt rank = 0; rank < grid->ranks; rank++) {
     layouts[0][rank] = grid->layouts[rank];
     for (int axis = 0; axis < 3; axis++) layouts[0][rank].box.start[axis] -= grid->active.start[axis];
-    layouts[1][rank] = PencilLayout(shape, alignment, rank);
+    layouts[1][rank] = PencilLayout(shape, settings->axes[0], rank);
   }
+  plan->starts_in_pencils = !memcmp(layouts[0], layouts[1], (size_t)grid->ranks * sizeof(Layout));
   for (int i = 0; i < 2; i++)
-    PetscCall(MoveCreate(comm, BACKEND_AUTO, &host_memory, 1, layouts[i], layouts[!i], &plan->moves[i]));
+    PetscCall(MoveCreate(comm, settings->backend, settings->memory, 1, layouts[i], layouts[!i], &plan->moves[i]));
   PetscCall(PetscFree2(layouts[0], layouts[1]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -70,10 +50,11 @@ static PetscErrorCode CreatePoissonPlan(PC pc, PoissonPlan *plan)
   const Separable        *model    = &grid->model;
   const MPI_Comm          comm     = PetscObjectComm((PetscObject)pc);
   const int               line     = model->line_axis;
-  PipelineSettings        settings = {
-             .axes = {line == 0, 2 - (line == 2), line}, .memory = &host_memory, .planner = poisson->planner};
-  Decomposition shape    = DecompositionDefault(), modes;
-  Topology     *topology = NULL;
+  PipelineSettings        settings = {.axes    = {line == 0, 2 - (line == 2), line},
+                                      .memory  = poisson->ops->pencil->space->memory,
+                                      .planner = poisson->planner};
+  Decomposition           shape    = DecompositionDefault(), modes;
+  Topology               *topology = NULL;
 
   PetscFunctionBegin;
   PetscCall(PetscArraycpy(shape.size, model->size, 3));
@@ -81,12 +62,14 @@ static PetscErrorCode CreatePoissonPlan(PC pc, PoissonPlan *plan)
   if (grid->ranks > 1) PetscCall(TopologyGet(comm, &topology));
   shape.grid[0] = GridDefaultRows(&shape, grid->ranks, topology);
   shape.grid[1] = grid->ranks / shape.grid[0];
+  PetscCall(poisson->ops->pencil->resolve_backend(comm, &settings.backend));
   PetscCall(PipelineCreate(comm, &shape, &settings, &modes, &plan->pipeline));
-  PetscCall(CreateMoves(comm, grid, &shape, settings.axes[0], plan));
+  PetscCall(CreateMoves(comm, grid, &shape, &settings, plan));
   plan->mode_layout = PencilLayout(&modes, line, grid->rank);
-  PetscCall(StoreReserve(&plan->scaled, plan->moves[0]->heap, (size_t)plan->moves[0]->from.points));
-  PetscCall(StoreReserve(&plan->points, plan->moves[0]->heap, (size_t)plan->moves[0]->to.points));
-  PetscCall(StoreReserve(&plan->modes, plan->moves[0]->heap, (size_t)plan->mode_layout.points));
+  PetscCall(settings.memory->reserve(&plan->scaled, plan->moves[0]->heap, (size_t)plan->moves[0]->from.points));
+  PetscCall(settings.memory->reserve(&plan->points, plan->moves[0]->heap,
+                                     plan->starts_in_pencils ? 0 : (size_t)plan->moves[0]->to.points));
+  PetscCall(settings.memory->reserve(&plan->modes, plan->moves[0]->heap, (size_t)plan->mode_layout.points));
   for (int axis = 0; axis < 3; axis++) {
     PetscCall(PetscMalloc1(model->size[axis], &plan->eigenvalues[axis]));
     for (PetscInt mode = 0; mode < model->size[axis]; mode++)
@@ -106,10 +89,24 @@ static PetscErrorCode FindDM(PC pc, DM *dm)
   return PETSC_SUCCESS;
 }
 
+/* It runs where a pencil DM has its fields. Any other DM follows the matrix. */
+static PetscErrorCode ChooseOps(DM dm, Mat A, const PoissonOps **ops)
+{
+  const Mat_DistDiag *context = MatDistDiagContext(A);
+  PetscBool           is_pencil;
+
+  PetscCall(HasMark(dm, DM_PENCIL_MARK, &is_pencil));
+  const bool on_device =
+      is_pencil ? ((DM_Pencil *)dm->data)->grid->ops->device != NULL : context && context->settings.executor->on_device;
+  *ops = on_device && device.uses[KERNELS_LINES] ? &device_poisson_ops : &host_poisson_ops;
+  return PETSC_SUCCESS;
+}
+
 static PetscErrorCode PCSetUp_PencilPoisson(PC pc)
 {
   PC_PencilPoisson  *poisson = pc->data;
   const GridOperator before = poisson->grid, *grid = &poisson->grid;
+  const PoissonOps  *ops = NULL;
   DM                 dm;
 
   PetscFunctionBegin;
@@ -117,147 +114,19 @@ static PetscErrorCode PCSetUp_PencilPoisson(PC pc)
   PetscCall(FindDM(pc, &dm));
   PetscCall(GridOperatorDestroy(&poisson->grid));
   PetscCall(GridOperatorRead(dm, pc->pmat, &poisson->grid, &poisson->usable));
-  if (poisson->dm_id != ((PetscObject)dm)->id || memcmp(&before.active, &grid->active, sizeof(Box)) != 0 ||
-      before.model.line_axis != grid->model.line_axis ||
+  PetscCall(ChooseOps(dm, pc->pmat, &ops));
+  if (poisson->ops != ops || poisson->dm_id != ((PetscObject)dm)->id ||
+      memcmp(&before.active, &grid->active, sizeof(Box)) != 0 || before.model.line_axis != grid->model.line_axis ||
       memcmp(before.model.kinds, grid->model.kinds, sizeof(before.model.kinds)) != 0)
     PetscCall(DestroyPoissonPlan(&poisson->plan));
   poisson->dm_id    = ((PetscObject)dm)->id;
+  poisson->ops      = ops;
   poisson->singular = SeparableIsSingular(&grid->model);
   pc->failedreason  = poisson->usable ? PC_NOERROR : PC_FACTOR_NUMERIC_ZEROPIVOT;
   PetscCheck(poisson->usable || !pc->erroriffailure, PetscObjectComm((PetscObject)pc), PETSC_ERR_MAT_LU_ZRPVT,
              "The matrix has an empty boundary row, or an entry that is not finite");
   if (poisson->usable && !poisson->plan.pipeline) PetscCall(CreatePoissonPlan(pc, &poisson->plan));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static void FillLines(void *context, const LineGroup *group)
-{
-  const PC_PencilPoisson *poisson = context;
-  const Separable        *model   = &poisson->grid.model;
-  const int               first = (model->line_axis + 1) % 3, second = (model->line_axis + 2) % 3;
-  PetscReal               eigenvalues[2][LANES];
-
-  for (int lane = 0; lane < LANES; lane++) {
-    PetscInt mode[3];
-
-    LayoutPoint(&poisson->plan.mode_layout, group->starts[lane], mode);
-    eigenvalues[0][lane] = poisson->plan.eigenvalues[first][mode[first]];
-    eigenvalues[1][lane] = poisson->plan.eigenvalues[second][mode[second]];
-  }
-  for (PetscInt k = 0; k < group->length; k++) {
-    const LineRow row = model->rows[k];
-
-    for (int lane = 0; lane < LANES; lane++) group->lower[k].lane[lane] = row.lower;
-    for (int lane = 0; lane < LANES; lane++) group->upper[k].lane[lane] = row.upper;
-    for (int lane = 0; lane < LANES; lane++)
-      group->diagonal[k].lane[lane] =
-          row.diagonal + row.scales[first] * eigenvalues[0][lane] + row.scales[second] * eigenvalues[1][lane];
-  }
-  /* A spring at the end of each connected stretch fixes its constant. It carries no force if b is consistent. */
-  for (PetscInt k = 0; poisson->singular && k < group->length; k++) {
-    const LineRow  *row    = &model->rows[k];
-    const PetscReal spring = row->diagonal + row->scales[first] + row->scales[second];
-
-    for (int lane = 0; (row->upper == 0 || k == group->length - 1) && lane < LANES; lane++)
-      if (eigenvalues[0][lane] + eigenvalues[1][lane] == 0) group->diagonal[k].lane[lane] += spring != 0 ? spring : 1;
-  }
-}
-
-/* Writes the solution's active box. */
-static PetscErrorCode SolveActive(PC pc, Vec b, Vec x)
-{
-  PC_PencilPoisson   *poisson = pc->data;
-  const GridOperator *grid    = &poisson->grid;
-  PoissonPlan        *plan    = &poisson->plan;
-  const LineSystems   systems = {
-        &plan->mode_layout, 1, grid->model.line_axis, grid->model.line_is_periodic, false, poisson, FillLines};
-  const int64_t      rows = grid->layouts[grid->rank].points;
-  const PetscScalar *source;
-  PetscScalar       *target;
-  bool               zero_pivot;
-
-  PetscFunctionBegin;
-  PetscCall(VecGetArrayRead(b, &source));
-  for (int64_t row = 0; row < rows; row++) plan->scaled.values[row] = source[row] * grid->row_factors[row];
-  PetscCall(VecRestoreArrayRead(b, &source));
-  PetscCall(MoveField(plan->moves[0], plan->scaled.values, plan->points.values, &plan->request));
-  PetscCall(PipelineRun(plan->pipeline, false, plan->points.values, plan->modes.values));
-  PetscCall(LineSystemsSolve(&systems, plan->modes.values, plan->modes.values, &zero_pivot));
-  PetscCall(PipelineRun(plan->pipeline, true, plan->modes.values, plan->points.values));
-  PetscCall(VecGetArray(x, &target));
-  PetscCall(MoveField(plan->moves[1], plan->points.values, target, &plan->request));
-  for (int64_t row = 0; grid->column_factors && row < rows; row++)
-    if (grid->column_factors[row] != 0) target[row] *= grid->column_factors[row];
-  PetscCall(VecRestoreArray(x, &target));
-
-  int failed = zero_pivot;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)pc)));
-  if (failed) pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
-  PetscCheck(!failed || !pc->erroriffailure, PetscObjectComm((PetscObject)pc), PETSC_ERR_MAT_LU_ZRPVT,
-             "A line solve has a zero pivot");
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Solves the rows outside the active box, and zeroes the others. */
-static PetscErrorCode SolvePlanes(const GridOperator *grid, Vec b, Vec x)
-{
-  const Layout      *layout = &grid->layouts[grid->rank];
-  const Box          inside = BoxIntersection(layout->box, grid->active);
-  const PetscInt     fast = layout->order[0], length = layout->box.count[fast];
-  const PetscScalar *source;
-  PetscScalar       *target;
-
-  PetscFunctionBegin;
-  PetscCall(VecGetArrayRead(b, &source));
-  PetscCall(VecGetArrayWrite(x, &target));
-  for (int64_t first = 0; first < layout->points; first += length) {
-    PetscInt point[3];
-
-    LayoutPoint(layout, first, point);
-    for (int64_t row = first; row < first + length; row++, point[fast]++)
-      target[row] = BoxHolds(&inside, point) ? 0 : source[row] * grid->row_factors[row];
-  }
-  PetscCall(VecRestoreArrayWrite(x, &target));
-  PetscCall(VecRestoreArrayRead(b, &source));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SolvePins(const GridOperator *grid, Vec b, Vec x)
-{
-  const PetscScalar *source;
-  PetscScalar       *target;
-
-  PetscFunctionBegin;
-  PetscCall(VecGetArrayRead(b, &source));
-  PetscCall(VecGetArray(x, &target));
-  for (PetscInt i = 0; i < grid->pin_count; i++)
-    target[grid->pins[i].row] = source[grid->pins[i].row] * grid->pins[i].inverse_diagonal;
-  PetscCall(VecRestoreArray(x, &target));
-  PetscCall(VecRestoreArrayRead(b, &source));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode PCApply_PencilPoisson(PC pc, Vec b, Vec x)
-{
-  PC_PencilPoisson   *poisson = pc->data;
-  const GridOperator *grid    = &poisson->grid;
-  const bool          whole   = !memcmp(grid->active.count, grid->size, sizeof(grid->size));
-  PetscScalar         mean;
-
-  PetscFunctionBegin;
-  if (poisson->usable && (!whole || grid->couples_to_known)) PetscCall(SolvePlanes(grid, b, x));
-  if (poisson->usable && grid->couples_to_known) {
-    if (!poisson->plan.residual) PetscCall(MatCreateVecs(pc->pmat, NULL, &poisson->plan.residual));
-    PetscCall(SolvePins(grid, b, x));
-    PetscCall(MatResidual(pc->pmat, b, x, poisson->plan.residual));
-  }
-  if (poisson->usable) PetscCall(SolveActive(pc, grid->couples_to_known ? poisson->plan.residual : b, x));
-  if (poisson->usable && grid->couples_to_known) PetscCall(SolvePins(grid, b, x));
-  if (pc->failedreason) PetscCall(VecFlag(x, 1));
-  else if (poisson->singular && grid->exact && whole) {
-    PetscCall(VecMean(x, &mean));
-    PetscCall(VecShift(x, -mean));
-  }
+  if (poisson->usable) PetscCall(ops->take_coefficients(poisson));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

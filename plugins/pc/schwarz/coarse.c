@@ -161,6 +161,7 @@ static PetscErrorCode ChooseSolver(PC pc, bool is_small, bool may_step_twice)
   PetscCall(PCSetType(coarse_pc, PCNONE));
   PetscCall(is_small ? PCSolveOnEachNode(coarse_pc) : PCSetType(coarse_pc, PCNODEAWARESCHWARZ));
   PetscCall(PCNodeAwareSchwarzSetCoarseLimit(coarse_pc, schwarz->settings.coarse_limit));
+  PetscCall(PCNodeAwareSchwarzSetTriangularSteps(coarse_pc, schwarz->settings.triangular_steps));
   PetscCall(PCSetFromOptions(coarse_pc));
   PetscCall(PCSchwarzGetData(coarse_pc, &inner));
   PetscCall(KSPSetType(schwarz->coarse_ksp, KSPPREONLY));

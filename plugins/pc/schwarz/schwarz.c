@@ -8,7 +8,8 @@
 
 enum {
   /* Sparse factors of this many rows take a few milliseconds to make, and a solve costs about as much as a level's messages. */
-  DEFAULT_COARSE_LIMIT = 1500
+  DEFAULT_COARSE_LIMIT = 1500,
+  MAX_TRIANGULAR_STEPS = 100 /* far more than take as long as substitution */
 };
 
 PetscErrorCode PCSchwarzGetData(PC pc, PC_Schwarz **schwarz)
@@ -59,6 +60,7 @@ PetscErrorCode PCReset_Schwarz(PC pc)
   if (schwarz->sub_ksp) PetscCall(KSPReset(schwarz->sub_ksp));
   if (schwarz->coarse_ksp) PetscCall(KSPReset(schwarz->coarse_ksp));
   PetscCall(FactorCopyDestroy(&schwarz->factors));
+  PetscCall(IteratedFactorsDestroy(&schwarz->iterated));
   PetscCall(SubdomainDestroy(&schwarz->subdomain));
   PetscCall(CoarseDestroy(&schwarz->coarse));
   PetscCall(VecDestroyVecs(schwarz->residual_count, &schwarz->residuals));
@@ -101,9 +103,13 @@ PetscErrorCode PCSchwarzConfigure(PC pc, const SchwarzSettings *settings)
              (double)settings->coarse_weight);
   PetscCheck(settings->coarse_limit > 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
              "The coarse limit must be positive, not %" PetscInt_FMT, settings->coarse_limit);
+  PetscCheck(settings->triangular_steps >= PETSC_DECIDE && settings->triangular_steps <= MAX_TRIANGULAR_STEPS, comm,
+             PETSC_ERR_ARG_OUTOFRANGE, "The triangular steps must be from 0 to %d, or PETSC_DECIDE, not %" PetscInt_FMT,
+             MAX_TRIANGULAR_STEPS, settings->triangular_steps);
   if (settings->subdomain == old->subdomain && settings->type == old->type && settings->coarse == old->coarse &&
       settings->overlap == old->overlap && settings->coarse_limit == old->coarse_limit &&
-      settings->coarse_weight == old->coarse_weight && settings->l1 == old->l1)
+      settings->coarse_weight == old->coarse_weight && settings->l1 == old->l1 &&
+      settings->triangular_steps == old->triangular_steps)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PCReset_Schwarz(pc));
   if (settings->subdomain != old->subdomain) PetscCall(KSPDestroy(&schwarz->sub_ksp));
@@ -138,6 +144,10 @@ static PetscErrorCode PCSetFromOptions_Schwarz(PC pc, OptionItems PetscOptionsOb
   PetscCall(OptionsReadInteger(PetscOptionsObject, "-pc_nodeawareschwarz_coarse_limit",
                                "The most rows that each node solves directly", "PCNodeAwareSchwarzSetCoarseLimit", 1,
                                PETSC_INT_MAX, &settings.coarse_limit));
+  PetscCall(OptionsReadInteger(PetscOptionsObject, "-pc_nodeawareschwarz_triangular_steps",
+                               "Jacobi steps for each triangular solve on a device; 0 solves exactly, -1 chooses",
+                               "PCNodeAwareSchwarzSetTriangularSteps", PETSC_DECIDE, MAX_TRIANGULAR_STEPS,
+                               &settings.triangular_steps));
   PetscOptionsHeadEnd();
   PetscCall(PCSchwarzConfigure(pc, &settings));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -154,7 +164,8 @@ static PetscErrorCode PCSetFromOptions_Schwarz(PC pc, OptionItems PetscOptionsOb
 . -pc_nodeawareschwarz_l1 <bool>                             - adds the sizes of the dropped couplings to the diagonal; off by default
 . -pc_nodeawareschwarz_coarse <multiplicative,additive,none> - how the coarse correction joins in; multiplicative by default
 . -pc_nodeawareschwarz_coarse_weight <weight>                - the factor of the coarse correction; by default it suits the matrix
-- -pc_nodeawareschwarz_coarse_limit <rows>                   - the largest coarse problem that each node solves directly; 1500 by default
+. -pc_nodeawareschwarz_coarse_limit <rows>                   - the largest coarse problem that each node solves directly; 1500 by default
+- -pc_nodeawareschwarz_triangular_steps <steps>              - on a device, the Jacobi steps for each triangular solve; by default they suit the factors
 
   Level: intermediate
 
@@ -180,8 +191,10 @@ PetscErrorCode PCCreate_Schwarz(PC pc)
   PetscFunctionBegin;
   PetscCall(PetscNew(&schwarz));
   PetscCall(SetMark(pc, SCHWARZ_MARK, true));
-  schwarz->settings =
-      (SchwarzSettings){.overlap = PETSC_DECIDE, .coarse_limit = DEFAULT_COARSE_LIMIT, .coarse_weight = PETSC_DECIDE};
+  schwarz->settings       = (SchwarzSettings){.overlap          = PETSC_DECIDE,
+                                              .coarse_limit     = DEFAULT_COARSE_LIMIT,
+                                              .coarse_weight    = PETSC_DECIDE,
+                                              .triangular_steps = PETSC_DECIDE};
   pc->data                = schwarz;
   pc->ops->setup          = PCSetUp_Schwarz;
   pc->ops->setuponblocks  = PCSetUpOnBlocks_Schwarz;

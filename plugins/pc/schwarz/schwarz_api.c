@@ -363,6 +363,55 @@ PetscErrorCode PCNodeAwareSchwarzGetCoarseLimit(PC pc, PetscInt *coarse_limit)
   GET(pc, coarse_limit, coarse_limit);
 }
 
+/*@
+  PCNodeAwareSchwarzSetTriangularSteps - Sets how many Jacobi steps stand in for each triangular solve on a device
+
+  Logically Collective
+
+  Input Parameters:
++ pc    - the preconditioner
+- steps - from 1 to 100; 0 for exact solves; or `PETSC_DECIDE`, which is the default
+
+  Options Database Key:
+. -pc_nodeawareschwarz_triangular_steps steps - the number of steps
+
+  Level: advanced
+
+  Notes:
+  It applies to the ILU factors of the subdomains, on this level and those below. The host always solves exactly.
+
+  By default each subdomain takes the fewest steps that come close to the exact solve, and solves exactly if it would
+  need many or if the coarse correction is `PC_NODEAWARE_SCHWARZ_COARSE_NONE`.
+
+  A preconditioner of another type ignores this call. After `PCSetUp()`, a change discards the set-up.
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzGetTriangularSteps()`, `PCNodeAwareSchwarzGetSubKSP()`
+@*/
+PetscErrorCode PCNodeAwareSchwarzSetTriangularSteps(PC pc, PetscInt steps)
+{
+  SET(pc, triangular_steps, steps);
+}
+
+/*@
+  PCNodeAwareSchwarzGetTriangularSteps - Gets how many Jacobi steps stand in for each triangular solve on a device
+
+  Not Collective
+
+  Input Parameter:
+. pc - the `PCNODEAWARESCHWARZ` preconditioner
+
+  Output Parameter:
+. steps - the number that was set, or `PETSC_DECIDE`; `PCView()` shows what the first subdomain chose
+
+  Level: advanced
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSetTriangularSteps()`
+@*/
+PetscErrorCode PCNodeAwareSchwarzGetTriangularSteps(PC pc, PetscInt *steps)
+{
+  GET(pc, triangular_steps, steps);
+}
+
 static PetscErrorCode GetKSP(PC pc, bool coarse, KSP *ksp)
 {
   PC_Schwarz *schwarz;

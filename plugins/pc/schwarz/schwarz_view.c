@@ -81,6 +81,10 @@ PetscErrorCode PCView_Schwarz(PC pc, PetscViewer viewer)
       PetscCall(PetscViewerASCIIPrintf(viewer, "the cycle lost its trial, so one sweep is applied alone\n"));
     if (!schwarz->inherited_space) PetscCall(ViewLevels(pc, viewer));
     PetscCall(PetscViewerASCIIPrintf(viewer, "the first subdomain's solver:\n"));
+    if (schwarz->iterated.steps)
+      PetscCall(PetscViewerASCIIPrintf(
+          viewer, "  on the device, %" PetscInt_FMT " Jacobi steps stand in for each triangular solve\n",
+          schwarz->iterated.steps));
     PetscCall(KSPViewFirst(schwarz->sub_ksp, pc, viewer));
   }
   if (schwarz->coarse.matrix) {

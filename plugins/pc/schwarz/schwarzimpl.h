@@ -8,6 +8,7 @@
 #include "base/marks.h"
 #include "mat/factor/factor_copy.h"
 #include "sf/scatter.h"
+#include "sparse/triangular/iterated.h"
 
 /* The type of the coarsest solver. It is not registered, so no program's PC has it. */
 #define PCNODEDIRECT "nodedirect"
@@ -18,6 +19,7 @@ typedef struct {
   PCNodeAwareSchwarzCoarse    coarse;
   PetscInt                    overlap, coarse_limit; /* the overlap and the weight may be PETSC_DECIDE */
   PetscReal                   coarse_weight;
+  PetscInt                    triangular_steps; /* on a device; may be PETSC_DECIDE */
   PetscBool                   l1;
 } SchwarzSettings;
 
@@ -86,7 +88,8 @@ typedef struct {
   PCType            default_coarse_type; /* that was last given to the coarse KSP */
   Vec              *residuals;
   PetscInt          residual_count;
-  FactorCopy        factors; /* of the subdomain, where the device solves with them */
+  FactorCopy        factors;  /* of the subdomain, where the device solves with them */
+  IteratedFactors   iterated; /* in their place, if it has steps */
   PetscReal         damping;
   bool              solvers_are_set_up, set_up_failed;
   bool              sweeps_alone; /* the cycle converged worse than one sweep */
@@ -161,6 +164,7 @@ PetscErrorCode PCSchwarzTestCycle(PC pc);
 
 /* schwarz_device.c */
 const SchwarzOps *SchwarzChooseOps(Mat A);
+PetscErrorCode    SmootherSolveIterated(PC pc, bool transposed, Vec b, Vec x);
 /* Gives an AIJ matrix that the PC has made the kernels of the PC's own, if that has any. */
 PetscErrorCode MatFollowKernels(Mat made, Mat model);
 

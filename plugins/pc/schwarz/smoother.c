@@ -32,6 +32,7 @@ PetscErrorCode SmootherCreateKSP(PC pc)
   if (inner) inner->inherits_singularity = schwarz->properties.singular;
   /* Correcting by too much would overshoot in the sweep around it. */
   PetscCall(PCNodeAwareSchwarzSetCoarseWeight(sub_pc, 1));
+  PetscCall(PCNodeAwareSchwarzSetTriangularSteps(sub_pc, schwarz->settings.triangular_steps));
   /* The factors of a whole, singular operator may be exact, and end in a zero. */
   if (schwarz->properties.singular || schwarz->inherited_space)
     PetscCall(PCFactorSetShiftType(sub_pc, MAT_SHIFT_NONZERO));
@@ -110,6 +111,7 @@ PetscErrorCode SmootherSetUp(PC pc, bool *failed)
   PetscCall(IsPlainIlu(schwarz->sub_ksp, &is_ilu));
   if (is_ilu && SmootherMayShift(schwarz)) PetscCall(RepairPivots(pc, failed));
   PetscCall(FactorCopyDestroy(&schwarz->factors));
+  PetscCall(IteratedFactorsDestroy(&schwarz->iterated));
   if (is_ilu && schwarz->ops->copy_factors && !*failed && schwarz->subdomain.own_count)
     PetscCall(schwarz->ops->copy_factors(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -160,7 +162,7 @@ PetscErrorCode SmootherFindDamping(PC pc)
 
   PetscFunctionBegin;
   PetscCall(IsPlainIlu(schwarz->sub_ksp, &is_ilu));
-  int converges = is_ilu && schwarz->properties.dominant &&
+  int converges = is_ilu && !schwarz->iterated.steps && schwarz->properties.dominant &&
                   (!schwarz->subdomain.halo.sf || schwarz->chosen.type == PC_NODEAWARE_SCHWARZ_TYPE_RESTRICT);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &converges, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)pc)));
   if (converges) PetscFunctionReturn(PETSC_SUCCESS);

@@ -79,7 +79,8 @@ static PetscErrorCode SolveOne(PC pc, bool transposed)
   const Vec   right_side = schwarz->subdomain.right_side, solution = schwarz->subdomain.solution;
 
   PetscFunctionBegin;
-  if (schwarz->factors.ops && !transposed)
+  if (schwarz->iterated.steps) PetscCall(SmootherSolveIterated(pc, transposed, right_side, solution));
+  else if (schwarz->factors.ops && !transposed)
     PetscCall(FactorCopySolve(&schwarz->factors, right_side, solution, &(bool){false}));
   else {
     PetscCall((transposed ? KSPSolveTranspose : KSPSolve)(schwarz->sub_ksp, right_side, solution));

@@ -12,9 +12,13 @@
 #include "kernels/formats.h"
 
 #ifdef __CUDACC__
-  #define BODY static inline __device__
+  #define BODY     static inline __device__
+  #define UNROLLED _Pragma("unroll")
+  #define ROLLED   _Pragma("unroll 1")
 #else
   #define BODY static inline
+  #define UNROLLED
+  #define ROLLED
 #endif
 
 /* Every access to the device's memory. The checking executor has its own, which check bounds and count bytes. */
@@ -26,3 +30,25 @@
 enum {
   GROUP_THREADS = 256 /* a multiple of every device's warp */
 };
+
+static inline size_t GroupsFor(size_t items, size_t items_in_group)
+{
+  return (items + items_in_group - 1) / items_in_group;
+}
+
+BODY KernelScalar ScalarOf(KERNEL_REAL real)
+{
+  const KernelScalar scalar = {real};
+
+  return scalar;
+}
+
+BODY KernelScalar Conjugate(KernelScalar value)
+{
+#if defined(NODEAWARE_COMPLEX) && defined(__CUDACC__)
+  value.imaginary = -value.imaginary;
+#elif defined(NODEAWARE_COMPLEX)
+  __imag__ value = -__imag__ value;
+#endif
+  return value;
+}

@@ -113,13 +113,15 @@ PetscErrorCode LinesCreate(int axis, LineKind kind, bool halves, PetscInt dof, c
   #define DestroyPlan(plan) ((void)(plan))
 #endif
 
-void LinesDestroy(Lines *lines)
+PetscErrorCode LinesDestroy(Lines *lines)
 {
   for (int side = 0; side < 2; side++) {
     if (lines->plans[side]) DestroyPlan(lines->plans[side]);
     if (lines->device_plans[side] && device.calls) device.calls->fourier_destroy(lines->device_plans[side]);
     StoreFree(&lines->buffers[side]);
+    for (int i = 0; i < 2; i++) PetscCall(BufferFree(&lines->maps[side][i]));
   }
+  return PETSC_SUCCESS;
 }
 
 static void RunBlock(const Lines *lines, int side, const RegionCopy *copy, Box block, PetscReal scale, bool streaming)

@@ -47,7 +47,9 @@ typedef struct {
   Store          buffers[2];
   void          *plans[2]; /* from each side */
   DeviceFourier *device_plans[2];
-  Buffer        *batches; /* two, which the owner lends before a run on the device */
+  Buffer         maps[2][2]; /* for a real transform on the device: from each side, before and after its Fourier one */
+  size_t         batch_reals[2][2]; /* of a line, at those two times */
+  Buffer        *batches;           /* two, which the owner lends before a run on the device */
 } Lines;
 
 /* Collective, and before all else here. Opens FFTW, or gives an error if the library was built without it. */
@@ -55,12 +57,12 @@ PetscErrorCode LinesCheckAvailable(MPI_Comm comm);
 /* Not collective. The layout is that of the points. */
 PetscErrorCode LinesCreate(int axis, LineKind kind, bool halves, PetscInt dof, const Layout *layout, PetscInt effort,
                            Lines *lines);
-void           LinesDestroy(Lines *lines);
+PetscErrorCode LinesDestroy(Lines *lines);
 
 /* Transforms the region's lines from one side to the other, and scales them. The region's extent along the axis is ignored. */
 typedef PetscErrorCode LinesRunFn(Lines *lines, int side, RegionCopy copy, PetscReal scale, bool streaming);
 
-/* The device takes the whole of both layouts, and only LINE_FOURIER and LINE_NONE. */
+/* The device takes the whole of both layouts. Its real transforms need KERNELS_LINES. */
 LinesRunFn LinesRunOnHost, LinesRunOnDevice;
 
 /* What a transform followed by its inverse multiplies by. */

@@ -119,10 +119,15 @@ static PetscErrorCode AddStages(Pipeline *pipeline, MPI_Comm comm, const Pipelin
       PetscCall(AddMove(pipeline, comm, settings->backend,
                         (const Decomposition *[]){&shapes[i], &shapes[i + ends_with_move]}, settings->axes + i - 1));
     if (ends_with_move) break;
+    const Layout after = PencilLayout(&shapes[i + 1], axis, rank);
+    /* It would only copy. */
+    if (i == 2 && kind == LINE_NONE &&
+        !memcmp(&pipeline->stages[pipeline->count - 1].layouts[1], &after, sizeof(after)))
+      break;
     PetscCall(LinesCreate(axis, kind, halves[i], shapes[i].dof, &before,
                           PetscMin(settings->planner.effort, pipeline->ops->most_effort), &lines));
     lines.batches = pipeline->batches;
-    AddLines(pipeline, lines, before, PencilLayout(&shapes[i + 1], axis, rank));
+    AddLines(pipeline, lines, before, after);
     pipeline->norm *= LineNorm(kind, shapes[i].size[axis]);
     /* The usual estimate: 2.5 n log2 n for n reals. */
     if (kind != LINE_NONE)
@@ -183,7 +188,7 @@ PetscErrorCode PipelineDestroy(Pipeline **address)
   for (int side = 0; side < 2; side++) {
     for (Stage *stage = pipeline->stages; stage < pipeline->stages + pipeline->count; stage++) {
       PetscCall(MoveDestroy(&stage->moves[side]));
-      LinesDestroy(&stage->lines[side]);
+      PetscCall(LinesDestroy(&stage->lines[side]));
     }
     PetscCall(WorkArrayFree(&pipeline->work[side]));
     PetscCall(BufferFree(&pipeline->batches[side]));

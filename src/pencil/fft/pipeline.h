@@ -9,7 +9,7 @@ typedef struct {
   int             axes[3];  /* in the order of the forward transform, which starts and ends in their pencils */
   LineKind        kinds[3]; /* for x, y and z */
   bool            is_complex;
-  const Memory   *memory; /* of the fields; the device's only with Fourier transforms, or none */
+  const Memory   *memory; /* of the fields */
   Backend         backend;
   PlannerSettings planner;
 } PipelineSettings;

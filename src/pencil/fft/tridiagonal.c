@@ -97,6 +97,12 @@ static void Solve(const LineGroup *group, bool periodic, const Lanes spike[], La
   for (PetscInt k = 0; k < length; k++) SubtractProduct(&x[k], &spike[k], &x[length]);
 }
 
+static LineGroup FirstGroup(const LineSystems *systems)
+{
+  return (LineGroup){.length = systems->layout->box.count[systems->axis],
+                     .stride = systems->layout->stride[systems->axis] * systems->dof};
+}
+
 /* Lines are numbered in the order of their starts in memory. */
 static void FindStarts(const LineSystems *systems, int64_t first, LineGroup *group)
 {
@@ -106,6 +112,7 @@ static void FindStarts(const LineSystems *systems, int64_t first, LineGroup *gro
   int64_t component = first % dof, along = first / dof % layout->box.count[fast],
           row = first / dof / layout->box.count[fast];
 
+  group->count = (PetscInt)PetscMin(LANES, BoxPoints(layout->box) * dof / group->length - first);
   EACH_LANE
   {
     group->starts[lane] = (along * layout->stride[fast] + row * layout->stride[slow]) * dof + component;
@@ -121,8 +128,7 @@ PetscErrorCode LineSystemsSolve(const LineSystems *systems, const PetscScalar fr
                                 bool *zero_pivot)
 {
   const int64_t unknowns = BoxPoints(systems->layout->box) * systems->dof;
-  LineGroup     group    = {.length = systems->layout->box.count[systems->axis],
-                            .stride = systems->layout->stride[systems->axis] * systems->dof};
+  LineGroup     group    = FirstGroup(systems);
   Lanes        *spike, *x;
 
   PetscFunctionBegin;
@@ -132,7 +138,6 @@ PetscErrorCode LineSystemsSolve(const LineSystems *systems, const PetscScalar fr
   PetscCall(PetscMalloc5(group.length, &group.lower, group.length, &group.diagonal, group.length, &group.upper,
                          group.length, &spike, group.length, &x));
   for (int64_t first = 0; first < unknowns / group.length && !*zero_pivot; first += LANES) {
-    group.count = (PetscInt)PetscMin(LANES, unknowns / group.length - first);
     FindStarts(systems, first, &group);
     if (!first || !systems->uniform) {
       systems->fill(systems->context, &group);
@@ -146,5 +151,21 @@ PetscErrorCode LineSystemsSolve(const LineSystems *systems, const PetscScalar fr
   PetscCall(PetscFree5(group.lower, group.diagonal, group.upper, spike, x));
   PetscCall(PetscLogFlops((double)unknowns * (systems->periodic ? 7 : 5) * (systems->uniform ? 1 : 2)));
   PetscCall(PetscLogEventEnd(nodeaware_events.pencil_line_solve, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode LineSystemsGetDiagonals(const LineSystems *systems, PetscScalar field[])
+{
+  const int64_t unknowns = BoxPoints(systems->layout->box) * systems->dof;
+  LineGroup     group    = FirstGroup(systems);
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc3(group.length, &group.lower, group.length, &group.diagonal, group.length, &group.upper));
+  for (int64_t first = 0; first * group.length < unknowns; first += LANES) {
+    FindStarts(systems, first, &group);
+    systems->fill(systems->context, &group);
+    Scatter(&group, group.diagonal, field);
+  }
+  PetscCall(PetscFree3(group.lower, group.diagonal, group.upper));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

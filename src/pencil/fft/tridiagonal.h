@@ -34,3 +34,5 @@ void LineGroupGather(const LineGroup *group, const PetscScalar field[], Lanes ro
 /* The two fields may be one. */
 PetscErrorCode LineSystemsSolve(const LineSystems *systems, const PetscScalar from[], PetscScalar to[],
                                 bool *zero_pivot);
+/* Writes the diagonals of systems that are not uniform, as a field. */
+PetscErrorCode LineSystemsGetDiagonals(const LineSystems *systems, PetscScalar field[]);

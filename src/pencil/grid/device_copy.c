@@ -1,6 +1,71 @@
 /* Boxes of points on the device. */
 #include "pencil/grid/copy.h"
 
+enum {
+  RUN_BITS = 5 /* a tile's runs need be no longer than a warp's load */
+};
+
+/* Up to this many more bits for a tiled axis, as far as its extent fills them. Gives how many it took. */
+static uint32_t GrowTile(TiledCopy *copy, int axis, uint32_t most)
+{
+  uint32_t taken = 0;
+
+  for (; taken < most && 1U << copy->axes[axis].bits < copy->axes[axis].extent; taken++) copy->axes[axis].bits++;
+  return taken;
+}
+
+/* The box's axes are in the target's order. Gives them in that of TiledCopy, with -1 for one of a single element. */
+static void OrderForTiles(const BoxCopy *box, int order[BOX_AXES + 1])
+{
+  int count = 0, fastest = 0, next = -1;
+
+  for (int axis = 1; axis < box->axis_count; axis++)
+    if (box->from_strides[axis] < box->from_strides[fastest]) fastest = axis;
+  const int target_next = fastest ? 0 : 1;
+  for (int axis = target_next + 1; axis < box->axis_count; axis++)
+    if (next < 0 || box->from_strides[axis] < box->from_strides[next]) next = axis;
+  order[count++] = fastest ? -1 : 0;
+  order[count++] = target_next < box->axis_count ? target_next : -1;
+  order[count++] = next;
+  for (int axis = target_next + 1; axis < box->axis_count; axis++)
+    if (axis != next) order[count++] = axis;
+  while (count <= BOX_AXES) order[count++] = -1;
+}
+
+static PetscErrorCode CopyByTiles(const BoxCopy *box)
+{
+  TiledCopy copy = {.axis_count = TILED_AXES, .from = box->from, .to = box->to, .scale = box->scale, .adds = box->adds};
+  uint32_t  spare = TILE_BITS;
+  size_t    tiles = 1;
+  int       order[BOX_AXES + 1];
+
+  OrderForTiles(box, order);
+  for (int i = 0; i <= BOX_AXES; i++) {
+    copy.axes[i].extent = order[i] < 0 ? 1 : (uint32_t)box->extents[order[i]];
+    if (order[i] < 0) continue;
+    copy.axes[i].from_stride = box->from_strides[order[i]];
+    copy.axes[i].to_stride   = box->to_strides[order[i]];
+    copy.axis_count          = PetscMax(copy.axis_count, i + 1);
+  }
+  spare -= GrowTile(&copy, 0, RUN_BITS);
+  spare -= GrowTile(&copy, 1, spare / 2);
+  for (int axis = TILED_AXES - 1; axis >= 0; axis--) spare -= GrowTile(&copy, axis, spare);
+  copy.axes[2].bits += spare;
+  for (int i = 0; i < copy.axis_count; i++) {
+    copy.axes[i].tiles = (uint32_t)GroupsFor(copy.axes[i].extent, (size_t)1 << copy.axes[i].bits);
+    tiles *= copy.axes[i].tiles;
+  }
+  /* Tiles that are mostly empty, as those of a halo's thin faces may be, gain nothing. */
+  if (tiles << TILE_BITS > 4 * box->count + (1 << TILE_BITS)) DeviceLaunch(copy_box, box->count, box);
+  else DeviceLaunch(copy_tiles, tiles, &copy);
+  return PETSC_SUCCESS;
+}
+
+static bool IsPlainCopy(const BoxCopy *box)
+{
+  return box->axis_count == 1 && box->from_strides[0] == 1 && box->to_strides[0] == 1 && box->scale == 1 && !box->adds;
+}
+
 /* Sorts the axes so that neighbouring threads write neighbouring elements, and joins those that run on. */
 PetscErrorCode DeviceCopyBox(BoxCopy box)
 {
@@ -29,7 +94,9 @@ PetscErrorCode DeviceCopyBox(BoxCopy box)
     }
     box.extents[next] = 1;
   }
-  DeviceLaunch(copy_box, joined.count, &joined);
+  if (!device.uses[KERNELS_TILED] || !joined.axis_count || joined.count > INT32_MAX)
+    DeviceLaunch(copy_box, joined.count, &joined);
+  else PetscCall(IsPlainCopy(&joined) ? DeviceAssign(joined.count, box.to, box.from, false) : CopyByTiles(&joined));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

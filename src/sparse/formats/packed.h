@@ -4,6 +4,9 @@
 #include "kernels/executor.h"
 #include "sparse/formats/repeats.h"
 
+/* Slices address their values with 32 bits. This many entries stay within that, whatever the padding. */
+#define MAX_PACKED_ENTRIES ((int64_t)1 << 32)
+
 typedef enum {
   SPARSE_AUTO,
   SPARSE_CSR,

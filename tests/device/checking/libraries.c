@@ -12,6 +12,8 @@ static Failure Dots(size_t count, const KernelScalar *x, int other_count, const 
                     bool conjugates, KernelScalar results[])
 {
   if (!count || other_count > MAX_DOTS) return "dots of a wrong size";
+  /* So that there is something to wait for. */
+  (void)Order(STREAM_MAIN, STREAM_MAIN);
   (void)WaitAndCount(STREAM_MAIN);
   for (int k = 0; k < other_count; k++) {
     CountLaunch();
