@@ -3,12 +3,13 @@
 #include "pc/schwarz/schwarzimpl.h"
 
 enum {
+  MIN_STEPS = 2, /* one step can pass the trial, and yet triple the iterations */
   /* Each step takes a product with both triangles. Beyond this many, substitution is nearly as fast. */
   MAX_STEPS = 4
 };
 
 /* Steps that come this close to substitution, on a rough right side, smooth about as well. */
-#define STEP_ERROR 0.1
+#define STEP_ERROR 0.2
 
 PetscErrorCode SmootherSolveIterated(PC pc, bool transposed, Vec b, Vec x)
 {
@@ -20,7 +21,7 @@ PetscErrorCode SmootherSolveIterated(PC pc, bool transposed, Vec b, Vec x)
 }
 
 /* Leaves no steps where too many are needed, as along a strongly coupled line. */
-static PetscErrorCode ChooseSteps(PC pc, Vec b, Vec exact)
+static PetscErrorCode ChooseSteps(PC pc, Vec weights, Vec b, Vec exact)
 {
   IteratedFactors *iterated = &((PC_Schwarz *)pc->data)->iterated;
   PetscReal        size, error;
@@ -28,11 +29,13 @@ static PetscErrorCode ChooseSteps(PC pc, Vec b, Vec exact)
 
   PetscFunctionBegin;
   PetscCall(VecDuplicate(exact, &x));
-  PetscCall(VecNorm(exact, NORM_2, &size));
+  PetscCall(VecPointwiseMult(x, exact, weights));
+  PetscCall(VecNorm(x, NORM_2, &size));
   do {
-    iterated->steps++;
+    iterated->steps = PetscMax(iterated->steps + 1, MIN_STEPS);
     PetscCall(SmootherSolveIterated(pc, false, b, x));
     PetscCall(VecAXPY(x, -1, exact));
+    PetscCall(VecPointwiseMult(x, x, weights));
     PetscCall(VecNorm(x, NORM_2, &error));
   } while (!(error <= STEP_ERROR * size) && iterated->steps < MAX_STEPS);
   PetscCall(PetscInfo(pc, "%" PetscInt_FMT " Jacobi steps for each triangle differ from substitution by %g\n",
@@ -42,7 +45,7 @@ static PetscErrorCode ChooseSteps(PC pc, Vec b, Vec exact)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode TryIterating(PC pc, Mat factors, Vec b, Vec exact)
+static PetscErrorCode TryIterating(PC pc, Mat factors, Vec weights, Vec b, Vec exact)
 {
   PC_Schwarz        *schwarz = pc->data;
   const PetscInt     steps   = schwarz->chosen.triangular_steps;
@@ -62,7 +65,7 @@ static PetscErrorCode TryIterating(PC pc, Mat factors, Vec b, Vec exact)
   PetscCall(VecRestoreArrayRead(exact, &solution));
   PetscCall(VecRestoreArrayRead(b, &right_side));
   if (!schwarz->iterated.triangles->count) PetscFunctionReturn(PETSC_SUCCESS);
-  if (steps == PETSC_DECIDE) PetscCall(ChooseSteps(pc, b, exact));
+  if (steps == PETSC_DECIDE) PetscCall(ChooseSteps(pc, weights, b, exact));
   else schwarz->iterated.steps = steps;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -73,16 +76,22 @@ static PetscErrorCode CopyFactorsToDevice(PC pc)
   PC_Schwarz *schwarz = pc->data;
   const Vec   probe = schwarz->subdomain.right_side, solution = schwarz->subdomain.solution;
   Mat         factors;
+  Vec         weights;
   PC          ilu;
 
   PetscFunctionBegin;
   PetscCall(KSPGetPC(schwarz->sub_ksp, &ilu));
   PetscCall(PCFactorGetMatrix(ilu, &factors));
-  /* Of mean zero, and so as rough as what a smoother is for. */
+  PetscCall(VecDuplicate(probe, &weights));
+  PetscCall(MatGetDiagonal(schwarz->subdomain.matrix, weights));
+  PetscCall(VecSqrtAbs(weights));
+  /* It is as rough as what a smoother is for. The weights make all rows count alike, whatever their units. */
   PetscCall(VecSetRandom(probe, NULL));
   PetscCall(VecShift(probe, -0.5));
+  PetscCall(VecPointwiseMult(probe, probe, weights));
   PetscCall(KSPSolve(schwarz->sub_ksp, probe, solution));
-  PetscCall(TryIterating(pc, factors, probe, solution));
+  PetscCall(TryIterating(pc, factors, weights, probe, solution));
+  PetscCall(VecDestroy(&weights));
   if (schwarz->iterated.steps) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(FactorCopyUpload(factors, &schwarz->factors));
   if (schwarz->factors.ops) PetscCall(FactorCopyVerify(&schwarz->factors, probe, solution));
