@@ -29,6 +29,11 @@ static const Executor *ExecutorOfDevice(void)
   return &executor;
 }
 
+static Instructions MostInstructions(bool portable, bool avx512)
+{
+  return portable ? INSTRUCTIONS_PORTABLE : avx512 ? INSTRUCTIONS_AVX512 : INSTRUCTIONS_AVX2;
+}
+
 /* Collective. Any name but those of the host's two executors is a back end's. */
 static PetscErrorCode ChooseExecutor(MPI_Comm comm, const char name[], Instructions most, const Executor **executor)
 {
@@ -59,8 +64,7 @@ PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const
   PetscCall(
       PetscOptionsBool("-nodeaware_cpu_avx512", "Use AVX-512 where the processor has it", NULL, avx512, &avx512, NULL));
   PetscOptionsEnd();
-  const Instructions most = portable ? INSTRUCTIONS_PORTABLE : avx512 ? INSTRUCTIONS_AVX512 : INSTRUCTIONS_AVX2;
-  PetscCall(ChooseExecutor(owner->comm, name, most, executor));
+  PetscCall(ChooseExecutor(owner->comm, name, MostInstructions(portable, avx512), executor));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -76,6 +80,16 @@ PetscErrorCode ExecutorReadSpace(MPI_Comm comm, PetscOptions options, const char
   PetscCall(ChooseExecutor(comm, name, INSTRUCTIONS_PORTABLE, &executor));
   *space = executor->on_device ? &device_space : &host_space;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ExecutorReadHost(PetscOptions options, const Executor **executor)
+{
+  PetscBool portable = PETSC_FALSE, avx512 = PETSC_TRUE;
+
+  PetscCall(PetscOptionsGetBool(options, NULL, "-nodeaware_cpu_portable", &portable, NULL));
+  PetscCall(PetscOptionsGetBool(options, NULL, "-nodeaware_cpu_avx512", &avx512, NULL));
+  *executor = ExecutorCpu(MostInstructions(portable, avx512));
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode ExecutorTunesVectors(PetscOptions options, const char prefix[], bool *tuned)

@@ -61,6 +61,7 @@ static PetscErrorCode Apply(Mat F, bool inverse, Vec from, Vec to)
   PetscCall(PipelineRun(transform->pipeline, inverse, source, target));
   PetscCall(space->restore_array(to, access, &target));
   PetscCall(space->restore_array(from, ACCESS_READ, &source));
+  PetscCall(PencilGridCheckDevice(pencil->grid));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

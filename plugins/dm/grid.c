@@ -122,6 +122,11 @@ PetscErrorCode PencilGridGetHalo(PencilGrid *grid, GhostKind kind, Scatter **res
   return (*result)->sf ? PETSC_SUCCESS : CreateHalo(grid, kind, *result);
 }
 
+PetscErrorCode PencilGridCheckDevice(PencilGrid *grid)
+{
+  return grid->ops->device ? DeviceAgreeOnShortage(grid->comm, &grid->device_calls) : PETSC_SUCCESS;
+}
+
 PetscErrorCode PencilGridGetIdleLink(PencilGrid *grid, TransposeLink **link)
 {
   TransposeLink **place = &grid->links;

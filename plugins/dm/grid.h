@@ -64,7 +64,7 @@ typedef struct {
   Scatter          halos[3][ALL_AXES + 2]; /* each axis and all, from ghosted arrays; then all, from plain ones */
   MPI_Datatype     point;
   LineFactors      line_work;
-  uint64_t         device_transposes;
+  uint64_t         device_calls;
 } PencilGrid;
 
 /* Collective. The decomposition has its rows and columns of ranks. */
@@ -78,6 +78,9 @@ PetscErrorCode PencilGridGetHalo(PencilGrid *grid, GhostKind kind, Scatter **res
 /* Collective. A move to or from the pencils. `others` has a layout for every rank. */
 PetscErrorCode PencilGridCreateMove(PencilGrid *grid, const Memory *memory, int alignment, const Layout others[],
                                     bool to_pencils, Move **move);
+
+/* Collective, at the end of any work on the fields. */
+PetscErrorCode PencilGridCheckDevice(PencilGrid *grid);
 
 PetscErrorCode PencilGridGetIdleLink(PencilGrid *grid, TransposeLink **link);
 /* Collective. A whole move, in an idle link's work space. */

@@ -138,8 +138,7 @@ PetscErrorCode DMPencilTransposeFieldsEnd(DM dm, PetscInt count, const Vec from[
   PetscCall(VisitArrays(space->resume_array, space->restore_array, count, from, ACCESS_READ, NULL));
   PetscCall(VisitArrays(space->resume_array, space->restore_array, count, to, ACCESS_UPDATE, NULL));
   PetscCall(PetscLogEventEnd(nodeaware_events.transpose_end, dm, 0, 0, 0));
-  if (pencil->grid->ops->device && pencil->grid->size > 1)
-    PetscCall(DeviceAgreeOnShortage(pencil->grid->comm, &pencil->grid->device_transposes));
+  PetscCall(PencilGridCheckDevice(pencil->grid));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -72,7 +72,8 @@ typedef struct {
   PetscErrorCode (*reset_derived)(void *derived, SparseChange change);
 
   /* Parallel matrices */
-  Halo halo;
+  Halo     halo;
+  uint64_t device_products;
 } Mat_DistDiag;
 
 /* What one product works with. A sequential matrix has the diagonal block alone. */
@@ -140,6 +141,8 @@ PetscErrorCode MatMPIDistDiagMultiplyBlockwise(Mat A, ProductKind kind, Vec x, V
 PetscErrorCode MatResidual_DistDiag(Mat A, Vec b, Vec x, Vec r);
 /* Not collective, and for any type. The present values get packed at their first use. */
 PetscErrorCode MatDistDiagExpectManyProducts(Mat A);
+/* Collective, at the end of each product. */
+PetscErrorCode MatDistDiagCheckDevice(Mat A);
 /* The addend may be NULL, or y. */
 PetscErrorCode ProductGetArrays(const MemorySpace *space, Vec x, Vec addend, Vec y, Product *product);
 PetscErrorCode ProductRestoreArrays(const MemorySpace *space, Vec x, Vec addend, Vec y, Product *product);

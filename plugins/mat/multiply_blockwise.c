@@ -62,5 +62,6 @@ PetscErrorCode MatMPIDistDiagMultiplyBlockwise(Mat A, ProductKind kind, Vec x, V
   blocks.ghosts = halo->ghost_vector;
   PetscCall((kind == PRODUCT_TRANSPOSED ? MultiplyTransposed : Multiply)(&blocks, x, addend, y));
   PetscCall(MatDistDiagRecordCall(A, kind, usage, started));
+  PetscCall(MatDistDiagCheckDevice(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -58,6 +58,14 @@ PetscErrorCode ProductRestoreArrays(const MemorySpace *space, Vec x, Vec addend,
   return space->restore_array(x, ACCESS_READ, (PetscScalar **)&product->x);
 }
 
+PetscErrorCode MatDistDiagCheckDevice(Mat A)
+{
+  Mat_DistDiag *context = MatDistDiagContext(A);
+
+  if (!context->settings.executor->on_device) return PETSC_SUCCESS;
+  return DeviceAgreeOnShortage(PetscObjectComm((PetscObject)A), &context->device_products);
+}
+
 /* A step gets its iterates here. */
 static PetscErrorCode Multiply(Mat A, MatGetSplitFn *get_split, ProductKind kind, Vec x, Vec addend, bool subtracts,
                                JacobiStep *step, Vec y)
@@ -80,6 +88,7 @@ static PetscErrorCode Multiply(Mat A, MatGetSplitFn *get_split, ProductKind kind
   PetscCall((kind == PRODUCT_TRANSPOSED ? MatSplitMultiplyTransposed : MatSplitMultiply)(&split, product));
   PetscCall(ProductRestoreArrays(space, x, addend, y, &product));
   PetscCall(MatDistDiagRecordCall(A, kind, usage, started));
+  PetscCall(MatDistDiagCheckDevice(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -7,6 +7,7 @@
 
 #include <petsc/private/dmimpl.h>
 
+#include "base/collective.h"
 #include "exchange/plan.h"
 #include "node/reduce.h"
 #include "node/wait.h"
@@ -77,7 +78,7 @@ PetscErrorCode VecSumOverRanks(Vec v, PetscInt count, MPI_Datatype type, void *v
   const PetscReal signal = ShortageSignal();
 
   if (v->map->size == 1) return PETSC_SUCCESS;
-  if (count && device.ran_short) memcpy(values, &signal, sizeof(signal));
+  if (count && device.ran_short && CommHasAllRanks(((PetscObject)v)->comm)) memcpy(values, &signal, sizeof(signal));
   PetscCall(SumOverRanks(v, count, type, values));
   if (!count || !device.calls) return PETSC_SUCCESS;
   return DeviceCheckShortage(((PetscObject)v)->comm, !memcmp(values, (const char *)&signal, sizeof(signal)));

@@ -7,6 +7,13 @@ enum {
   MESSAGE_BYTES = PETSC_MAX_PATH_LEN + 512
 };
 
+bool CommHasAllRanks(MPI_Comm comm)
+{
+  PetscMPIInt size, all;
+
+  return !MPI_Comm_size(comm, &size) && !MPI_Comm_size(PETSC_COMM_WORLD, &all) && size >= all;
+}
+
 PetscErrorCode NodeAwareCheckAll(MPI_Comm comm, int condition, PetscErrorCode code, const char format[], ...)
 {
   PetscMPIInt rank, size, first_failed;

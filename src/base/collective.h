@@ -5,6 +5,8 @@
 
 #include "base/rows.h"
 
+bool CommHasAllRanks(MPI_Comm comm); /* of PETSC_COMM_WORLD */
+
 /* Collective. If the condition is false on any rank, every rank raises the error of the lowest such rank. */
 PetscErrorCode NodeAwareCheckAll(MPI_Comm comm, int condition, PetscErrorCode code, const char format[], ...)
     __attribute__((format(printf, 4, 5)));

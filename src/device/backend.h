@@ -58,7 +58,9 @@ typedef struct {
 
 typedef struct {
   Failure (*while_waiting)(void); /* every wait calls it again and again, and ends with its failure */
-  const void *petsc_stream;       /* the variable of that name, or NULL */
+  /* For the work space of the vendor's libraries. It may give another allocator's memory if the device is full. */
+  Failure (*allocate)(size_t bytes, Allocator *allocator, void **memory);
+  const void *petsc_stream; /* the variable of that name, or NULL */
 } DeviceHooks;
 
 typedef struct DeviceSparse  DeviceSparse;

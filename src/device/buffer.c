@@ -1,24 +1,21 @@
 /* The device's buffers, and every copy between it and the host. */
+#include "base/collective.h"
 #include "base/log.h"
 #include "device/device.h"
 
 PetscErrorCode DeviceCheckShortage(MPI_Comm comm, bool on_any_rank)
 {
   PetscFunctionBegin;
-  if (on_any_rank) device.ran_short = false;
-  PetscCheck(
-      !on_any_rank, comm, PETSC_ERR_MEM,
-      "A rank's device is out of memory. Use more devices, fewer ranks on each, or -nodeaware_allocator unified");
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (!on_any_rank || !CommHasAllRanks(comm)) PetscFunctionReturn(PETSC_SUCCESS);
+  device.ran_short = false;
+  SETERRQ(comm, PETSC_ERR_MEM,
+          "A rank's device is out of memory. Use more devices, fewer ranks on each, or -nodeaware_allocator unified");
 }
 
 static PetscErrorCode Spill(Buffer *buffer, size_t bytes)
 {
-  PetscMPIInt size;
-
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &size));
-  PetscCall(DeviceCheckShortage(PETSC_COMM_SELF, size == 1));
+  PetscCall(DeviceCheckShortage(PETSC_COMM_SELF, true));
   if (!device.ran_short)
     (void)fprintf(stderr, "nodeaware: the device of rank %d has no room for %zu more bytes.\n", PetscGlobalRank, bytes);
   device.ran_short = true;
@@ -26,7 +23,7 @@ static PetscErrorCode Spill(Buffer *buffer, size_t bytes)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Reserve(Buffer *buffer, size_t bytes, Allocator allocator)
+PetscErrorCode BufferReserveFrom(Buffer *buffer, size_t bytes, Allocator allocator)
 {
   PetscFunctionBegin;
   if (buffer->memory && bytes <= buffer->bytes) PetscFunctionReturn(PETSC_SUCCESS);
@@ -42,12 +39,12 @@ static PetscErrorCode Reserve(Buffer *buffer, size_t bytes, Allocator allocator)
 
 PetscErrorCode BufferReserve(Buffer *buffer, size_t bytes)
 {
-  return Reserve(buffer, bytes, device.allocator);
+  return BufferReserveFrom(buffer, bytes, device.allocator);
 }
 
 PetscErrorCode BufferReservePinned(Buffer *buffer, size_t bytes)
 {
-  return Reserve(buffer, bytes, ALLOCATOR_PINNED);
+  return BufferReserveFrom(buffer, bytes, ALLOCATOR_PINNED);
 }
 
 PetscErrorCode BufferUpload(Buffer *buffer, const void *host, size_t bytes)

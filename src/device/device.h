@@ -68,6 +68,7 @@ PetscErrorCode DeviceCheckCurrent(void);
 /*
   Memory is allocated where the ranks do not meet. So a rank whose device is full goes on in the host's pinned memory,
   and sets `ran_short`. Where they do meet, they pass that on, and all call this for the error.
+  It does nothing unless the communicator has all ranks, since the others would go on waiting for these.
 */
 PetscErrorCode DeviceCheckShortage(MPI_Comm comm, bool on_any_rank);
 
@@ -80,6 +81,7 @@ static inline bool DeviceSharesMemory(void)
 PetscErrorCode BufferReserve(Buffer *buffer, size_t bytes);
 PetscErrorCode BufferReservePinned(Buffer *buffer, size_t bytes);
 PetscErrorCode BufferUpload(Buffer *buffer, const void *host, size_t bytes);
+PetscErrorCode BufferReserveFrom(Buffer *buffer, size_t bytes, Allocator allocator);
 PetscErrorCode BufferFree(Buffer *buffer);
 
 /* These come after the main stream's work, and wait. */

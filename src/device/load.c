@@ -60,6 +60,16 @@ static Failure WhileWaiting(void)
   return device.watch_links && device.watch_links() ? "its messages cannot arrive" : NULL;
 }
 
+static Failure AllocateForLibrary(size_t bytes, Allocator *allocator, void **memory)
+{
+  Buffer buffer = {0};
+
+  if (BufferReserveFrom(&buffer, bytes, ALLOCATOR_PLAIN)) return "it is out of memory";
+  *allocator = buffer.allocator;
+  *memory    = buffer.memory;
+  return NULL;
+}
+
 static Failure Start(const Device *calls)
 {
   int     count;
@@ -68,7 +78,8 @@ static Failure Start(const Device *calls)
   if (failure) return failure;
   if (device.number < 0)
     device.number = (int)((PetscDefined(HAVE_CUDA) ? ForeseePetscsChoice() : FindNodeRank()) % count);
-  const DeviceHooks hooks = {WhileWaiting, calls->petsc_stream ? dlsym(RTLD_DEFAULT, calls->petsc_stream) : NULL};
+  const DeviceHooks hooks = {WhileWaiting, AllocateForLibrary,
+                             calls->petsc_stream ? dlsym(RTLD_DEFAULT, calls->petsc_stream) : NULL};
   failure                 = calls->open(device.number, hooks, &device.info);
   if (failure || device.allocator != ALLOCATOR_UNIFIED || device.info.shares_unified) return failure;
   calls->close();

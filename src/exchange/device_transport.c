@@ -14,6 +14,10 @@ typedef struct {
   const char     *obstacle;
 } KnownLink;
 
+enum {
+  MOST_CALLS_UNASKED = 256 /* so that asking costs nothing to speak of */
+};
+
 static KnownLink *known;
 static PetscInt   known_count, mpi_groups;
 
@@ -129,7 +133,9 @@ PetscErrorCode DeviceAgreeOnShortage(MPI_Comm comm, uint64_t *calls)
 
   PetscFunctionBegin;
   ++*calls;
-  if (*calls & (*calls - 1)) PetscFunctionReturn(PETSC_SUCCESS);
+  if ((*calls & (*calls - 1) && *calls % MOST_CALLS_UNASKED) || !CommHasAllRanks(comm) ||
+      CommHasAllRanks(PETSC_COMM_SELF))
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(TopologyGet(comm, &topology));
   PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, &ran_short, 1, MPI_INT, MPI_MAX, comm, &request));
   PetscCall(WaitAll(topology, "the other ranks' devices", 1, &request));

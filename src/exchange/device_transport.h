@@ -13,7 +13,8 @@ typedef struct {
 /* Collective on a PETSc communicator. A transport that cannot serve becomes TRANSPORT_STAGED, and -info says why. */
 PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransport *transport);
 
-/* Collective, for work that has no sums to carry the news. It asks the ranks only at the calls 1, 2, 4, 8 and so on. */
+/* Collective, for work that may have no sums to carry the news. It asks the ranks at the calls 1, 2, 4 and so on, and
+   later only now and then. */
 PetscErrorCode DeviceAgreeOnShortage(MPI_Comm comm, uint64_t *calls);
 
 /* The messages of one exchange. Starts as zero. */

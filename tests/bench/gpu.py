@@ -50,39 +50,39 @@ class Figure:
     iterations: float
 
 
-def measure(variant, options, prefix="", ranks=1):
+def measure(variant, options, prefix, ranks):
     """The figures of one run, by case and variant."""
     output = succeed(ranks, program("bench/device"), "-nodeaware", *options.split(), timeout=1200)
     rows = (line.split("\t")[1:] for line in output.splitlines() if line.startswith("measured\t"))
     return {(prefix + case, own or variant): Figure(*map(float, numbers)) for case, own, *numbers in rows}
 
 
-def measure_all(executor, size):
+def list_runs(executor, size):
+    """The arguments of each measure(), with those that the targets need first."""
+
     def device(kernels):
         return f"-nodeaware_executor {executor} -nodeaware_device_kernels {kernels}"
 
     def solve(method, variant, options, points=size, ranks=1):
         problem = f"-case Solve -size {points} -ksp_type cg -ksp_rtol 1e-8 -pc_type {METHODS[method]}"
-        name = method if points == size else f"small {method}"
-        return measure(variant, f"{problem} {options}", f"{name}, ", ranks)
+        return variant, f"{problem} {options}", f"{method}, " if points == size else f"small {method}, ", ranks
 
-    figures = measure("all", f"-case Products -size {size} {device('all')}")
-    for kernels in ("none", "all"):
-        figures |= measure(kernels, f"-case Pencils -size {size} {device(kernels)}")
-    for method in METHODS:
-        figures |= solve(method, "cpu", "", ranks=min(len(os.sched_getaffinity(0)), size // 2))
-        for kernels in ("none", "all"):
-            figures |= solve(method, kernels, device(kernels))
-    figures |= solve("Schwarz", "exact", f"{device('none')} -pc_nodeawareschwarz_triangular_steps 0")
-    for kernels in ("none", "packed", "fused"):
-        figures |= solve("GAMG", kernels, device(kernels), size // 2)
+    yield "all", f"-case Products -size {size} {device('all')}", "", 1
+    for kernels in ("all", "none"):
+        yield kernels, f"-case Pencils -size {size} {device(kernels)}", "", 1
+        yield from (solve(method, kernels, device(kernels)) for method in METHODS)
+    yield solve("Schwarz", "exact", f"{device('none')} -pc_nodeawareschwarz_triangular_steps 0")
+    yield from (solve(method, "cpu", "", ranks=min(len(os.sched_getaffinity(0)), size // 2)) for method in METHODS)
+    yield from (solve("GAMG", kernels, device(kernels), size // 2) for kernels in ("none", "packed", "fused"))
     for entries in HOST_LEVEL_ENTRIES:
-        options = f"{device('all')} -nodeaware_host_level_entries {entries}"
-        figures |= solve("GAMG", f"{entries} entries", options, size // 2)
+        yield solve("GAMG", f"{entries} entries", f"{device('all')} -nodeaware_host_level_entries {entries}", size // 2)
     for steps in TRIANGULAR_STEPS:
         options = f"{device('all')} -pc_nodeawareschwarz_triangular_steps {steps}"
-        figures |= solve("Schwarz", f"{steps} steps", options, size // 2)
-    return figures
+        yield solve("Schwarz", f"{steps} steps", options, size // 2)
+
+
+def measure_all(executor, size):
+    return {key: figure for run in list_runs(executor, size) for key, figure in measure(*run).items()}
 
 
 def ratio(figures, case, above, below):
@@ -91,6 +91,8 @@ def ratio(figures, case, above, below):
 
 def judge(figures):
     for case, above, below, least, most in TARGETS:
+        if (case, above) not in figures or (case, below) not in figures:
+            continue
         value = ratio(figures, case, above, below)
         target, is_met = (f"at least {least}", value >= least) if least else (f"at most {most}", value <= most)
         yield f"| {case} | {above} / {below} | {value:.2f} | {target} | {'met' if is_met else 'MISSED'} |"
@@ -115,12 +117,23 @@ def advise(figures):
     yield f"-pc_nodeawareschwarz_triangular_steps {fastest('small Schwarz, solve', 'steps', TRIANGULAR_STEPS)}"
 
 
-def print_times(figures):
+def print_times(executor, size):
+    """Each run's figures come as it ends, and one that fails costs only its own. Gives whether all ran."""
+    figures, failures = {}, []
     print("| Case | Variant | Iterations | Time, ms |\n|---|---|--:|--:|")
-    for (case, variant), figure in sorted(figures.items()):
-        print(f"| {case} | {variant} | {figure.iterations:.0f} | {1e3 * figure.seconds:.4g} |")
-    print("\n| Case | Times | Ratio | Target | |\n|---|---|--:|---|---|", *judge(figures), sep="\n")
-    print("\nThese should become the defaults:", *advise(figures), sep="\n  ")
+    for run in list_runs(executor, size):
+        try:
+            new = measure(*run)
+        except AssertionError as failure:
+            failures.append(failure)
+            continue
+        for (case, variant), figure in new.items():
+            print(f"| {case} | {variant} | {figure.iterations:.0f} | {1e3 * figure.seconds:.4g} |", flush=True)
+        figures |= new
+    print("\n| Case | Times | Ratio | Target | |\n|---|---|--:|---|---|", *judge(figures), *failures, sep="\n")
+    if not failures:
+        print("\nIf the checks pass, these should become the defaults:", *advise(figures), sep="\n  ", flush=True)
+    return not failures
 
 
 def print_counts(figures, size):
@@ -155,10 +168,9 @@ def main():
     if executor == "checking":
         print_counts(measure_all(executor, size), size)
         return
-    passed = run_checks()
-    print_times(measure_all(executor, size))
-    if not passed:
-        sys.exit("Some checks failed, so no default may change yet.")
+    all_ran = print_times(executor, size)
+    if not run_checks() or not all_ran:
+        sys.exit("Something failed, so no default may change yet.")
 
 
 if __name__ == "__main__":

@@ -291,6 +291,7 @@ class Neighbours(unittest.TestCase):
     def test_a_full_device_is_an_error_on_all_ranks(self):
         for layout, options in ((1, "-nodeaware"), (2, "-mat_type distdiag"), ("2+1", "-nodeaware")):
             run(layout, "device/troubles", f"-case FullInProduct {options}", timeout=30)
+        run(3, "device/troubles", "-case FullInSum -nodeaware", timeout=30)
         run(2, "device/troubles", "-case FullInTranspose", timeout=30)
 
 

@@ -57,15 +57,34 @@ static PetscErrorCode FullInProduct(void)
   PetscCall(MultiplyAndMeasure(&roomy, &expected));
   PetscCall(Create(&tight));
   PetscCall(FillLastDevice(true));
-  ExpectError(PETSC_ERR_MEM, MultiplyAndMeasure(&tight, &norm));
+  ExpectError(PETSC_ERR_MEM, MatMult(tight.A, tight.x, tight.y));
   PetscCall(FillLastDevice(false));
-  /* PETSc leaves it locked after an error. */
-  PetscCall(VecDestroy(&tight.y));
-  PetscCall(VecDuplicate(tight.x, &tight.y));
   PetscCall(MultiplyAndMeasure(&tight, &norm));
   Expect(norm == expected, "The norm is %g, not %g", (double)norm, (double)expected);
   PetscCall(Destroy(&roomy));
   PetscCall(Destroy(&tight));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A sum over some of the ranks leaves the error for one over all. */
+static PetscErrorCode FullInSum(void)
+{
+  MPI_Comm  comms[] = {MPI_COMM_NULL, PETSC_COMM_WORLD};
+  PetscReal norm;
+  Vec       v;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_split(PETSC_COMM_WORLD, PetscGlobalRank > 0, 0, &comms[0]));
+  PetscCall(FillLastDevice(true));
+  for (int has_all = 0; has_all < 2; has_all++) {
+    PetscCall(VecCreateMPI(comms[has_all], 5, PETSC_DETERMINE, &v));
+    PetscCall(FillRandomly(v, 1));
+    if (has_all) ExpectError(PETSC_ERR_MEM, VecNorm(v, NORM_2, &norm));
+    else PetscCall(VecNorm(v, NORM_2, &norm));
+    Expect(has_all || norm > 0, "The norm is %g", (double)norm);
+    PetscCall(VecDestroy(&v));
+  }
+  PetscCallMPI(MPI_Comm_free(&comms[0]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -153,7 +172,12 @@ int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
-  PetscCall(RunNamedCase((NamedCase[]){
-      NAMED(FullInProduct), NAMED(FullInTranspose), NAMED(SendDuringWait), NAMED(FaultyLink), NAMED(LateChoice), {0}}));
+  PetscCall(RunNamedCase((NamedCase[]){NAMED(FullInProduct),
+                                       NAMED(FullInSum),
+                                       NAMED(FullInTranspose),
+                                       NAMED(SendDuringWait),
+                                       NAMED(FaultyLink),
+                                       NAMED(LateChoice),
+                                       {0}}));
   return FinishChecks();
 }

@@ -3,6 +3,7 @@
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcmgimpl.h>
 
+#include "executor.h"
 #include "mat/distdiagimpl.h"
 
 /* The matrix keeps AIJ's name, since the program may own it. One with products of the program's own, on any rank, is
@@ -64,7 +65,7 @@ static PetscErrorCode MoveMatrixToHost(Mat A)
 
   if (!context || !context->settings.executor->on_device) return PETSC_SUCCESS;
   DistDiagSettings settings = context->settings;
-  settings.executor         = ExecutorCpu(INSTRUCTIONS_AVX512);
+  PetscCall(ExecutorReadHost(((PetscObject)A)->options, &settings.executor));
   return MatDistDiagAttach(A, &settings);
 }
 
@@ -100,7 +101,8 @@ PetscErrorCode PCMGPlaceLevels(PC pc)
 
     PetscCall(KSPGetOperators(mg->levels[level]->smoothd, NULL, &A));
     PetscCall(MatGetInfo(A, MAT_GLOBAL_MAX, &info));
-    PetscCall(PetscObjectTypeCompare((PetscObject)mg->levels[level]->smoothd, KSPPREONLY, &is_direct));
+    PetscCall(PetscObjectTypeCompareAny((PetscObject)mg->levels[level]->smoothd->pc, &is_direct, PCBJACOBI, PCLU,
+                                        PCCHOLESKY, PCREDUNDANT, PCSVD, ""));
     if ((!level && is_direct) || info.nz_used <= (double)device.host_level_entries) space = &host_space;
     PetscCall(PlaceLevel(mg->levels[level], A, space));
   }

@@ -65,8 +65,10 @@ static PetscErrorCode SolveActive(PC pc, Vec b, Vec x)
   if (poisson->grid.column_factors) PetscCall(poisson->ops->scale_columns(poisson, target));
   PetscCall(space->restore_array(x, ACCESS_UPDATE, &target));
 
-  int failed = zero_pivot;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)pc)));
+  int troubles[] = {zero_pivot, device.ran_short};
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, troubles, 2, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)pc)));
+  PetscCall(DeviceCheckShortage(PetscObjectComm((PetscObject)pc), troubles[1]));
+  const bool failed = troubles[0];
   if (failed) pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
   PetscCheck(!failed || !pc->erroriffailure, PetscObjectComm((PetscObject)pc), PETSC_ERR_MAT_LU_ZRPVT,
              "A line solve has a zero pivot");

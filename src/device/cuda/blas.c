@@ -8,9 +8,9 @@
 static cublasHandle_t handle;
 static void          *sums;
 
-static Failure Open(void)
+Failure CudaOpenBlas(void)
 {
-  if (!sums) TRY(cudaMalloc(&sums, MAX_DOTS * sizeof(KernelScalar)));
+  TRY(cudaMalloc(&sums, MAX_DOTS * sizeof(KernelScalar)));
   TRY_BLAS(cublasCreate(&handle));
   TRY_BLAS(cublasSetStream(handle, cuda_streams[STREAM_MAIN]));
   TRY_BLAS(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE));
@@ -28,9 +28,6 @@ void CudaCloseBlas(void)
 static Failure Dots(size_t count, const KernelScalar *x, int other_count, const KernelScalar *const others[],
                     bool conjugates, KernelScalar results[])
 {
-  Failure failure = handle ? NULL : Open();
-
-  if (failure) return failure;
   for (int i = 0; i < other_count; i++) {
     KernelScalar *sum = (KernelScalar *)sums + i;
 
@@ -42,7 +39,7 @@ static Failure Dots(size_t count, const KernelScalar *x, int other_count, const 
       TRY_BLAS(cublasDotEx_64(handle, (int64_t)count, others[i], SCALAR_TYPE, 1, x, SCALAR_TYPE, 1, sum, SCALAR_TYPE,
                               SCALAR_TYPE));
   }
-  failure = CudaWait(STREAM_MAIN);
+  const Failure failure = CudaWait(STREAM_MAIN);
   if (failure) return failure;
   TRY(cudaMemcpyAsync(results, sums, (size_t)other_count * sizeof(KernelScalar), cudaMemcpyDeviceToHost,
                       cuda_streams[STREAM_MAIN]));

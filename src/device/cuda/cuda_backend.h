@@ -38,14 +38,26 @@ Failure             CudaDescribe(const char call[], const char reason[], int sta
 /* In the place of cudaStreamSynchronize(), and before any call that may block. */
 Failure CudaWait(Stream stream);
 
-/* Each file adds its operations to the table. The libraries' handles are made at their first use. */
+/* Of a library. Starts as zero. */
+typedef struct {
+  Allocator allocator;
+  void     *memory;
+} CudaWorkSpace;
+
+Failure CudaReserve(size_t bytes, CudaWorkSpace *work);
+void    CudaFree(CudaWorkSpace *work);
+
+/* Each file adds its operations to the table. */
 void CudaAddKernels(Device *device);
 void CudaAddBlas(Device *device);
 void CudaAddSparse(Device *device);
 void CudaAddFourier(Device *device);
 void CudaAddLink(Device *device);
-void CudaCloseBlas(void);
-void CudaCloseSparse(void);
+/* The handles are made at once, while there is room for them. */
+Failure CudaOpenBlas(void);
+Failure CudaOpenSparse(void);
+void    CudaCloseBlas(void);
+void    CudaCloseSparse(void);
 
 #ifdef __cplusplus
 }

@@ -10,27 +10,29 @@
 #define TRY_FFT(call)      TRY_WITH(SEE_HEADER, call)
 
 struct DeviceFourier {
-  cufftHandle plan;
-  int         direction;
+  cufftHandle   plan;
+  int           direction;
+  CudaWorkSpace work;
 };
 
-static Failure Create(FourierKind kind, size_t length, size_t line_count, DeviceFourier **result)
+static Failure Plan(FourierKind kind, size_t length, size_t line_count, DeviceFourier *fourier)
 {
 #ifdef NODEAWARE_SINGLE
   const cufftType types[] = {CUFFT_C2C, CUFFT_C2C, CUFFT_R2C, CUFFT_C2R};
 #else
   const cufftType types[] = {CUFFT_Z2Z, CUFFT_Z2Z, CUFFT_D2Z, CUFFT_Z2D};
 #endif
-  long long      points = (long long)length;
-  size_t         work_bytes;
-  DeviceFourier *fourier = *result = calloc(1, sizeof(*fourier));
+  long long points = (long long)length;
+  size_t    work_bytes;
 
-  if (!fourier) return "the host has no memory left";
   fourier->direction = kind == FOURIER_FORWARD || kind == FOURIER_FROM_REAL ? CUFFT_FORWARD : CUFFT_INVERSE;
-  TRY_FFT(cufftCreate(&fourier->plan));
+  TRY_FFT(cufftSetAutoAllocation(fourier->plan, false));
   /* With no embedding given, the lines lie end to end and the strides are ignored. */
   TRY_FFT(cufftMakePlanMany64(fourier->plan, 1, &points, NULL, 1, 1, NULL, 1, 1, types[kind], (long long)line_count,
                               &work_bytes));
+  const Failure failure = CudaReserve(work_bytes + 1, &fourier->work);
+  if (failure) return failure;
+  TRY_FFT(cufftSetWorkArea(fourier->plan, fourier->work.memory));
   TRY_FFT(cufftSetStream(fourier->plan, cuda_streams[STREAM_MAIN]));
   return NULL;
 }
@@ -43,9 +45,23 @@ static Failure Apply(DeviceFourier *fourier, void *from, void *to)
 
 static void Destroy(DeviceFourier *fourier)
 {
-  (void)CudaWait(STREAM_MAIN);
+  CudaFree(&fourier->work);
   (void)cufftDestroy(fourier->plan);
   free(fourier);
+}
+
+static Failure Create(FourierKind kind, size_t length, size_t line_count, DeviceFourier **result)
+{
+  cufftHandle plan;
+
+  TRY_FFT(cufftCreate(&plan));
+  DeviceFourier *fourier = calloc(1, sizeof(*fourier));
+  if (!fourier) return "the host has no memory left";
+  fourier->plan         = plan;
+  const Failure failure = Plan(kind, length, line_count, fourier);
+  if (failure) Destroy(fourier);
+  else *result = fourier;
+  return failure;
 }
 
 void CudaAddFourier(Device *device)

@@ -68,7 +68,8 @@ static Failure Open(int number, DeviceHooks given, DeviceInfo *info)
   TRY(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
   TRY(cudaStreamCreateWithPriority(&cuda_streams[STREAM_HALO], cudaStreamNonBlocking, highest));
   TRY(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-  return NULL;
+  const Failure failure = CudaOpenBlas();
+  return failure ? failure : CudaOpenSparse();
 }
 
 static void Close(void)
@@ -111,12 +112,23 @@ static Failure Release(Allocator allocator, void *memory)
     TRY(cudaFreeAsync(memory, cuda_streams[STREAM_MAIN]));
     return NULL;
   }
-  /* The other calls may wait by themselves, but do not promise to. */
-  const Failure failure = CudaWait(STREAM_MAIN);
+  /* The other calls may wait for all streams by themselves, but do not promise to. */
+  Failure failure = CudaWait(STREAM_MAIN);
+  if (!failure) failure = CudaWait(STREAM_HALO);
   if (failure) return failure;
   if (allocator == ALLOCATOR_PINNED) TRY(cudaFreeHost(memory));
   else TRY(cudaFree(memory));
   return NULL;
+}
+
+Failure CudaReserve(size_t bytes, CudaWorkSpace *work)
+{
+  return hooks.allocate(bytes, &work->allocator, &work->memory);
+}
+
+void CudaFree(CudaWorkSpace *work)
+{
+  if (work->memory) (void)Release(work->allocator, work->memory);
 }
 
 static bool Pin(void *memory, size_t bytes)

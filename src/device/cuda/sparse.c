@@ -17,12 +17,19 @@ struct DeviceSparse {
   cusparseSpMatDescr_t matrix;
   cusparseDnVecDescr_t x, y; /* made at the first use, with the analysis */
   cusparseSpSVDescr_t  solve;
-  void                *buffer;
+  CudaWorkSpace        buffer;
 };
 
 static cusparseHandle_t handle;
 /* Aligned as CUDA's own complex types are. */
 static const _Alignas(16) KernelScalar zero = 0, one = 1;
+
+Failure CudaOpenSparse(void)
+{
+  TRY_SPARSE(cusparseCreate(&handle));
+  TRY_SPARSE(cusparseSetStream(handle, cuda_streams[STREAM_MAIN]));
+  return NULL;
+}
 
 void CudaCloseSparse(void)
 {
@@ -38,8 +45,6 @@ static Failure Create(const CsrMatrix *matrix, size_t entry_count, SparseUse use
 
   if (!sparse) return "the host has no memory left";
   *sparse = (DeviceSparse){.use = use, .row_count = matrix->row_count, .column_count = matrix->column_count};
-  if (!handle) TRY_SPARSE(cusparseCreate(&handle));
-  TRY_SPARSE(cusparseSetStream(handle, cuda_streams[STREAM_MAIN]));
   TRY_SPARSE(cusparseCreateCsr(&sparse->matrix, matrix->row_count, matrix->column_count, (int64_t)entry_count,
                                (void *)matrix->row_starts, (void *)matrix->columns, (void *)matrix->values, INDEX_TYPE,
                                INDEX_TYPE, CUSPARSE_INDEX_BASE_ZERO, SCALAR_TYPE));
@@ -52,8 +57,8 @@ static Failure Create(const CsrMatrix *matrix, size_t entry_count, SparseUse use
 
 static Failure Analyse(DeviceSparse *sparse, const KernelScalar *x, KernelScalar *y)
 {
-  const Failure failure = CudaWait(STREAM_MAIN);
-  size_t        bytes;
+  Failure failure = CudaWait(STREAM_MAIN);
+  size_t  bytes;
 
   if (failure) return failure;
   TRY_SPARSE(cusparseCreateDnVec(&sparse->x, sparse->column_count, (void *)x, SCALAR_TYPE));
@@ -61,29 +66,29 @@ static Failure Analyse(DeviceSparse *sparse, const KernelScalar *x, KernelScalar
   if (sparse->use == SPARSE_PRODUCT) {
     TRY_SPARSE(cusparseSpMV_bufferSize(handle, PLAIN, &one, sparse->matrix, sparse->x, &one, sparse->y, SCALAR_TYPE,
                                        PRODUCT_ALGORITHM, &bytes));
-    TRY(cudaMalloc(&sparse->buffer, bytes + 1));
+    if ((failure = CudaReserve(bytes + 1, &sparse->buffer))) return failure;
     TRY_SPARSE(cusparseSpMV_preprocess(handle, PLAIN, &one, sparse->matrix, sparse->x, &one, sparse->y, SCALAR_TYPE,
-                                       PRODUCT_ALGORITHM, sparse->buffer));
+                                       PRODUCT_ALGORITHM, sparse->buffer.memory));
   } else {
     TRY_SPARSE(cusparseSpSV_bufferSize(handle, PLAIN, &one, sparse->matrix, sparse->x, sparse->y, SCALAR_TYPE,
                                        SOLVE_ALGORITHM, sparse->solve, &bytes));
-    TRY(cudaMalloc(&sparse->buffer, bytes + 1));
+    if ((failure = CudaReserve(bytes + 1, &sparse->buffer))) return failure;
     TRY_SPARSE(cusparseSpSV_analysis(handle, PLAIN, &one, sparse->matrix, sparse->x, sparse->y, SCALAR_TYPE,
-                                     SOLVE_ALGORITHM, sparse->solve, sparse->buffer));
+                                     SOLVE_ALGORITHM, sparse->solve, sparse->buffer.memory));
   }
   return NULL;
 }
 
 static Failure Apply(DeviceSparse *sparse, const KernelScalar *x, KernelScalar *y, bool adds)
 {
-  const Failure failure = sparse->buffer ? NULL : Analyse(sparse, x, y);
+  const Failure failure = sparse->buffer.memory ? NULL : Analyse(sparse, x, y);
 
   if (failure) return failure;
   TRY_SPARSE(cusparseDnVecSetValues(sparse->x, (void *)x));
   TRY_SPARSE(cusparseDnVecSetValues(sparse->y, y));
   if (sparse->use == SPARSE_PRODUCT)
     TRY_SPARSE(cusparseSpMV(handle, PLAIN, &one, sparse->matrix, sparse->x, adds ? &one : &zero, sparse->y, SCALAR_TYPE,
-                            PRODUCT_ALGORITHM, sparse->buffer));
+                            PRODUCT_ALGORITHM, sparse->buffer.memory));
   else
     TRY_SPARSE(cusparseSpSV_solve(handle, PLAIN, &one, sparse->matrix, sparse->x, sparse->y, SCALAR_TYPE,
                                   SOLVE_ALGORITHM, sparse->solve));
@@ -92,12 +97,11 @@ static Failure Apply(DeviceSparse *sparse, const KernelScalar *x, KernelScalar *
 
 static void Destroy(DeviceSparse *sparse)
 {
-  (void)CudaWait(STREAM_MAIN);
+  CudaFree(&sparse->buffer);
   if (sparse->solve) (void)cusparseSpSV_destroyDescr(sparse->solve);
   if (sparse->x) (void)cusparseDestroyDnVec(sparse->x);
   if (sparse->y) (void)cusparseDestroyDnVec(sparse->y);
   if (sparse->matrix) (void)cusparseDestroySpMat(sparse->matrix);
-  (void)cudaFree(sparse->buffer);
   free(sparse);
 }
 

@@ -25,6 +25,14 @@ static Failure Dots(size_t count, const KernelScalar *x, int other_count, const 
   return NULL;
 }
 
+/* As the vendor's libraries have. */
+typedef struct {
+  Allocator allocator;
+  void     *memory;
+} WorkSpace;
+
+static const Device *table;
+
 struct DeviceSparse {
   CsrMatrix           matrix;
   size_t              entry_count;
@@ -32,6 +40,7 @@ struct DeviceSparse {
   const KernelScalar *x;
   KernelScalar       *y;
   bool                adds;
+  WorkSpace           work;
 };
 
 static Failure SparseCreate(const CsrMatrix *matrix, size_t entry_count, SparseUse use, DeviceSparse **sparse)
@@ -70,12 +79,15 @@ static void RunSparse(void *argument)
 static Failure SparseApply(DeviceSparse *sparse, const KernelScalar *x, KernelScalar *y, bool adds)
 {
   if ((uintptr_t)y % 16 || x == y) return "a result that is misaligned, or is the input";
-  return Enqueue(STREAM_MAIN, RunSparse, &(DeviceSparse){sparse->matrix, sparse->entry_count, sparse->use, x, y, adds},
-                 sizeof(*sparse));
+  const Failure failure = sparse->work.memory ? NULL : hooks.allocate(1, &sparse->work.allocator, &sparse->work.memory);
+  if (failure) return failure;
+  return Enqueue(STREAM_MAIN, RunSparse,
+                 &(DeviceSparse){sparse->matrix, sparse->entry_count, sparse->use, x, y, adds, {0}}, sizeof(*sparse));
 }
 
 static void SparseDestroy(DeviceSparse *sparse)
 {
+  if (sparse->work.memory) (void)table->release(sparse->work.allocator, sparse->work.memory);
   free(sparse);
 }
 
@@ -138,6 +150,7 @@ static void FourierDestroy(DeviceFourier *fourier)
 
 void AddLibraries(Device *device)
 {
+  table                   = device;
   device->dots            = Dots;
   device->sparse_create   = SparseCreate;
   device->sparse_apply    = SparseApply;

@@ -115,6 +115,13 @@ static Failure Idle(void)
   return NULL;
 }
 
+static Failure AllocatePlainly(size_t bytes, Allocator *taken, void **memory)
+{
+  const Failure failure = device->allocate(*taken = ALLOCATOR_PLAIN, bytes ? bytes : 1, memory);
+
+  return failure || *memory ? failure : "the device is full";
+}
+
 int main(int argc, char **argv)
 {
   DeviceInfo info;
@@ -127,7 +134,7 @@ int main(int argc, char **argv)
   Require(device->fingerprint == DEVICE_FINGERPRINT ? NULL : "it comes from another build", argv[1]);
   TRY(survey(&count, &chosen));
   Expect(count > 0 && chosen == -1, "a survey before any choice");
-  TRY(open(0, (DeviceHooks){Idle, NULL}, &info));
+  TRY(open(0, (DeviceHooks){Idle, AllocatePlainly, NULL}, &info));
   Expect(device->current() == 0, "the current device");
   printf("%s\n", info.model);
   for (allocator = 0; allocator < ALLOCATOR_COUNT; allocator++) CheckOperations();
