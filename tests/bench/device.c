@@ -239,7 +239,7 @@ static PetscErrorCode TransformBare(const Trial *trial)
 
 static PetscErrorCode TimePoisson(void)
 {
-  const size_t   lines = (size_t)size * (size_t)size * (sizeof(PetscScalar) / sizeof(PetscReal));
+  const size_t   lines = (size_t)size * (size_t)size * (PetscDefined(USE_COMPLEX) ? 2 : 1);
   BareTransforms bare;
   DM             dm;
   Mat            A;
