@@ -1,6 +1,7 @@
 /* An executor says which kernels run, and where. */
 #pragma once
 
+#include "kernels/colored.h"
 #include "kernels/triangles.h"
 #include "kernels/vectors.h"
 
@@ -76,6 +77,8 @@ typedef struct {
   bool (*substitute_groups)(const GroupedTriangle *triangle, Substitution task);
   /* x = x - transpose(T) x */
   void (*substitute_groups_transposed)(const GroupedTriangle *triangle, KernelScalar x[]);
+  void (*relax)(const ColoredTriangle *triangle, Relaxation task);
+  void (*relax_transposed)(const ColoredTriangle *triangle, Relaxation task);
 } TriangleKernels;
 
 /* None of them takes a JacobiStep. */

@@ -161,6 +161,14 @@ static PetscErrorCode MatICCFactorSymbolic_DistDiag(Mat F, Mat A, IS order, cons
   return FollowSymbolic(factor, order, NULL, &F->ops->choleskyfactornumeric);
 }
 
+void MatFactorExpectManySolves(Mat F)
+{
+  Factor *factor = FactorContext(F);
+
+  /* Factors that suit no layout need INT64_MAX. */
+  if (factor) factor->previous_solves = INT64_MAX - 1;
+}
+
 PetscErrorCode MatDistDiagAdoptFactor(Mat A, MatFactorType type, Mat F)
 {
   Factor *factor;

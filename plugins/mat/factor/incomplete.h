@@ -5,3 +5,5 @@
 
 /* For what PETSc's MatGetFactor() has just made. Does nothing unless A is ours, or runs our block kernels. */
 PetscErrorCode MatDistDiagAdoptFactor(Mat A, MatFactorType type, Mat F);
+/* For any factor. The present values get packed after their first solve. */
+void MatFactorExpectManySolves(Mat F);

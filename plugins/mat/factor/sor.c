@@ -12,11 +12,11 @@ typedef struct {
   bool         petsc_has_inodes; /* its copy of their diagonal blocks is of these values */
   Triangles    triangles;
   PetscScalar *correction, *diagonal; /* the second for Eisenstat's trick */
-} Relaxation;
+} SorCache;
 
 static PetscErrorCode RelaxationReset(void *derived, SparseChange change)
 {
-  Relaxation *relaxation = derived;
+  SorCache *relaxation = derived;
 
   if (change == CHANGED_PATTERN) {
     PetscCall(TrianglesDestroy(&relaxation->triangles));
@@ -35,7 +35,7 @@ static PetscErrorCode (*multiply_inodes)(Mat, Vec, Vec);
 static PetscErrorCode MatMultDiagonalBlock_SeqDistDiag(Mat A, Vec x, Vec y)
 {
   const Mat_DistDiag *context    = MatDistDiagContext(A);
-  Relaxation         *relaxation = context ? context->derived : NULL;
+  SorCache           *relaxation = context ? context->derived : NULL;
 
   PetscFunctionBegin;
   if (!relaxation || !relaxation->petsc_has_inodes)
@@ -47,7 +47,7 @@ static PetscErrorCode MatMultDiagonalBlock_SeqDistDiag(Mat A, Vec x, Vec y)
 
 static PetscErrorCode Pack(Mat A, Mat_DistDiag *context)
 {
-  Relaxation    *relaxation = context->derived;
+  SorCache      *relaxation = context->derived;
   PetscInt      *inodes     = NULL;
   TriangleSource source     = {.csr         = context->csr,
                                .holding     = HELD_AS_MATRIX,
@@ -77,7 +77,7 @@ static PetscErrorCode Pack(Mat A, Mat_DistDiag *context)
 
 static PetscErrorCode Prepare(Mat A, Mat_DistDiag *context, PetscReal omega, int64_t sweeps)
 {
-  Relaxation  *relaxation = context->derived;
+  SorCache    *relaxation = context->derived;
   SparseBlock *block;
 
   PetscFunctionBegin;
@@ -87,7 +87,7 @@ static PetscErrorCode Prepare(Mat A, Mat_DistDiag *context, PetscReal omega, int
   PetscCall(MatSeqDistDiagGetBlock(A, &block));
   if (omega != relaxation->omega || !SparseBlockMayCopy(block)) {
     PetscCall(RelaxationReset(relaxation, CHANGED_PATTERN));
-    *relaxation = (Relaxation){.omega = omega};
+    *relaxation = (SorCache){.omega = omega};
   }
   /* As with factors, a named format leaves the very first use to PETSc. */
   const bool is_forced =
@@ -105,7 +105,7 @@ static PetscErrorCode SweepFromZero(void *argument, MatSORType type, const Petsc
                                     bool *is_finite)
 {
   const Mat_DistDiag *context    = argument;
-  const Relaxation   *relaxation = context->derived;
+  const SorCache     *relaxation = context->derived;
   const bool          both       = type & SOR_FORWARD && type & SOR_BACKWARD;
 
   *is_finite = !(type & SOR_FORWARD) || TrianglesSubstitute(&relaxation->triangles, false, (Substitution){b, x, 0});
@@ -123,7 +123,7 @@ static PetscErrorCode Multiply(void *argument, Product product)
 /* With E the diagonal over omega: x = (E + U)^-1 b, and then x += (E + L)^-1 (b - (2 - omega) E x). */
 static PetscErrorCode ApplyEisenstat(Mat_DistDiag *context, Vec b, Vec x, bool *is_finite)
 {
-  Relaxation        *relaxation = context->derived;
+  SorCache          *relaxation = context->derived;
   const Executor    *executor   = context->settings.executor;
   const size_t       rows       = (size_t)context->csr.row_count;
   const PetscScalar *right_side;
@@ -159,7 +159,7 @@ PetscErrorCode MatSOR_SeqDistDiag(Mat A, Vec b, PetscReal omega, MatSORType type
   const bool is_plain = context && context->settings.executor->is_tuned &&
                         SorIsPlain(A, omega, type == SOR_EISENSTAT ? SOR_SYMMETRIC_SWEEP : type, shift);
   if (is_plain) PetscCall(Prepare(A, context, omega, (int64_t)outer * inner));
-  Relaxation *relaxation = is_plain ? context->derived : NULL;
+  SorCache *relaxation = is_plain ? context->derived : NULL;
   /* PETSc's routine for inodes ignores the inner count. */
   const bool is_packed = relaxation && relaxation->is_packed && (inner == 1 || !relaxation->triangles.inodes);
   if (is_packed && type != SOR_EISENSTAT) {

@@ -5,3 +5,6 @@
 
 extern const TriangleKernels reference_triangle_kernels;
 extern const BlockKernels    reference_block_kernels;
+
+void ReferenceRelax(const ColoredTriangle *triangle, Relaxation task);
+void ReferenceRelaxTransposed(const ColoredTriangle *triangle, Relaxation task);

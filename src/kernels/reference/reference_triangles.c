@@ -127,4 +127,5 @@ static void SubstituteGroupsTransposed(const GroupedTriangle *triangle, KernelSc
   }
 }
 
-const TriangleKernels reference_triangle_kernels = {Substitute, SubstituteGroups, SubstituteGroupsTransposed};
+const TriangleKernels reference_triangle_kernels = {Substitute, SubstituteGroups, SubstituteGroupsTransposed,
+                                                    ReferenceRelax, ReferenceRelaxTransposed};

@@ -3,6 +3,7 @@
   one level and of similar length then share a group, so that none waits for another, and one loop serves them all.
 */
 #include "sparse/triangular/layouts.h"
+#include "sparse/triangular/window.h"
 
 enum {
   LENGTH_KEYS = 256 /* longer rows sort as equals */
@@ -12,7 +13,6 @@ typedef struct {
   PetscInt first, count;
   uint16_t levels[GROUP_WINDOW], lengths[GROUP_WINDOW], keys[GROUP_WINDOW];
   uint16_t orders[2][GROUP_WINDOW];
-  uint16_t places[GROUP_WINDOW + 1];
   size_t   entries; /* of all windows so far */
 } Window;
 
@@ -42,15 +42,6 @@ static void FindLevels(const TriangleRows *rows, bool drops_zeros, Window *windo
     window->orders[0][place] = (uint16_t)place;
     window->entries += (size_t)length;
   }
-}
-
-/* A stable counting sort. */
-static void SortBy(Window *window, const uint16_t keys[], PetscInt key_count, const uint16_t from[], uint16_t to[])
-{
-  memset(window->places, 0, ((size_t)key_count + 1) * sizeof(*window->places));
-  for (PetscInt i = 0; i < window->count; i++) window->places[keys[i] + 1]++;
-  for (PetscInt key = 0; key < key_count; key++) window->places[key + 1] += window->places[key];
-  for (PetscInt i = 0; i < window->count; i++) to[window->places[keys[from[i]]]++] = from[i];
 }
 
 /* The first lane is the longest, and the others take their padding from it. */
@@ -91,8 +82,8 @@ static PetscErrorCode AppendWindow(const TriangleRows *rows, Window *window, Pac
   const uint16_t *order = window->orders[0];
 
   FindLevels(rows, triangle->drops_zeros, window);
-  SortBy(window, window->keys, LENGTH_KEYS, window->orders[0], window->orders[1]);
-  SortBy(window, window->levels, window->count, window->orders[1], window->orders[0]);
+  SortByKeys(window->count, window->keys, LENGTH_KEYS, window->orders[0], window->orders[1]);
+  SortByKeys(window->count, window->levels, window->count, window->orders[1], window->orders[0]);
   for (PetscInt next = 0; next < window->count;) {
     const int level              = window->levels[order[next]];
     PetscInt  lanes[GROUP_LANES] = {0}, longest = -1;

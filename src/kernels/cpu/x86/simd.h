@@ -24,6 +24,7 @@ typedef __m256i Counts;
 #define QuadBroadcast(from)                        _mm256_broadcast_sd(from)
 #define QuadLoad(from)                             _mm256_loadu_pd(from)
 #define QuadLoadAligned(from)                      _mm256_load_pd(from)
+#define QuadLoadSingles(from)                      _mm256_cvtps_pd(_mm_loadu_ps(from))
 #define QuadStore(to, quad)                        _mm256_storeu_pd(to, quad)
 #define QuadMultiplySubtract(left, right, minuend) _mm256_fnmadd_pd(left, right, minuend)
 #define QuadMultiplyAdd(left, right, addend)       _mm256_fmadd_pd(left, right, addend)

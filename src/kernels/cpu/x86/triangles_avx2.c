@@ -5,7 +5,10 @@
   #include "kernels/cpu/x86/simd.h"
 
   #include "kernels/cpu/groups.h"
+  #include "kernels/cpu/relax.h"
   #include "kernels/cpu/triangle.h"
+  #include "kernels/reference/reference.h"
 
-const TriangleKernels avx2_triangle_kernels = {Substitute, SubstituteGroups, SubstituteGroupsTransposed};
+const TriangleKernels avx2_triangle_kernels = {Substitute, SubstituteGroups, SubstituteGroupsTransposed, Relax,
+                                               ReferenceRelaxTransposed};
 #endif
