@@ -45,3 +45,9 @@ $(OPENMP_MODULE): $(call objects,src/kernels/cpu/openmp_module.c) config/exports
 $(FFTW_MODULE): src/pencil/fft/fftw_module.c src/pencil/fft/fftw.h config/exports.map config/library.mk $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(filter-out -fsanitize=%,$(COMPILE) $(LDFLAGS)) $(SHARED) $< $(FFTW_LIBS) -lm -o $@
+
+# The library hides its inner functions, so a test of those takes them from here.
+$(BUILD)/obj/libinner.a: $(call objects,$(CORE_SOURCES))
+	$(call quietly,AR) rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/tests/schwarz/parts: $(BUILD)/obj/libinner.a

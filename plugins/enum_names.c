@@ -8,5 +8,7 @@ const char *const PCNodeAwareSchwarzSubdomains[] = {"rank", "node", "PCNodeAware
                                                     "PC_NODEAWARE_SCHWARZ_SUBDOMAIN_", NULL};
 const char *const PCNodeAwareSchwarzTypes[]      = {
          "auto", "restrict", "symmetric", "PCNodeAwareSchwarzType", "PC_NODEAWARE_SCHWARZ_TYPE_", NULL};
+const char *const PCNodeAwareSchwarzSmoothers[] = {
+    "auto", "ilu", "ssor", "PCNodeAwareSchwarzSmoother", "PC_NODEAWARE_SCHWARZ_SMOOTHER_", NULL};
 const char *const PCNodeAwareSchwarzCoarses[] = {
     "multiplicative", "additive", "none", "PCNodeAwareSchwarzCoarse", "PC_NODEAWARE_SCHWARZ_COARSE_", NULL};

@@ -58,9 +58,28 @@ typedef enum {
   PC_NODEAWARE_SCHWARZ_COARSE_NONE
 } PCNodeAwareSchwarzCoarse;
 
+/*E
+  PCNodeAwareSchwarzSmoother - What solves the subdomains of a `PCNODEAWARESCHWARZ`, unless the program has chosen
+
+  Values:
++ `PC_NODEAWARE_SCHWARZ_SMOOTHER_AUTO` - SSOR where it can run, except for scalar stencils and very tight couplings; otherwise ILU
+. `PC_NODEAWARE_SCHWARZ_SMOOTHER_ILU`  - incomplete factors, with everything in the working precision
+- `PC_NODEAWARE_SCHWARZ_SMOOTHER_SSOR` - symmetric Gauss-Seidel with the matrix in single precision, wherever it can run
+
+  Level: intermediate
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSetSmoother()`
+E*/
+typedef enum {
+  PC_NODEAWARE_SCHWARZ_SMOOTHER_AUTO,
+  PC_NODEAWARE_SCHWARZ_SMOOTHER_ILU,
+  PC_NODEAWARE_SCHWARZ_SMOOTHER_SSOR
+} PCNodeAwareSchwarzSmoother;
+
 PETSC_EXTERN const char *const PCNodeAwareSchwarzSubdomains[];
 PETSC_EXTERN const char *const PCNodeAwareSchwarzTypes[];
 PETSC_EXTERN const char *const PCNodeAwareSchwarzCoarses[];
+PETSC_EXTERN const char *const PCNodeAwareSchwarzSmoothers[];
 
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzSetSubdomain(PC, PCNodeAwareSchwarzSubdomain);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzGetSubdomain(PC, PCNodeAwareSchwarzSubdomain *);
@@ -76,6 +95,8 @@ PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzSetCoarseWeight(PC, PetscReal);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzGetCoarseWeight(PC, PetscReal *);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzSetCoarseLimit(PC, PetscInt);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzGetCoarseLimit(PC, PetscInt *);
+PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzSetSmoother(PC, PCNodeAwareSchwarzSmoother);
+PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzGetSmoother(PC, PCNodeAwareSchwarzSmoother *);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzSetTriangularSteps(PC, PetscInt);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzGetTriangularSteps(PC, PetscInt *);
 PETSC_EXTERN PetscErrorCode PCNodeAwareSchwarzGetSubKSP(PC, KSP *);

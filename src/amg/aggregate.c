@@ -11,89 +11,141 @@ enum {
 #define STRONG_SHARE 0.25
 /* A vertex stays alone if it is coupled this much worse to its own rank than to others. */
 #define REMOTE_SHARE 0.3
+/* A coupling below this share of its point's largest decides nothing, and most are, so the graph leaves them out. */
+#define KEPT_SHARE 0.1
 /* Among near-equal couplings the first wins, which keeps the aggregates of a grid regular. */
 #define CLEARLY_MORE 1.1
 
 typedef struct {
   PetscInt   count;
   PetscInt  *starts, *neighbours;
-  PetscInt  *places; /* where each vertex last stood as a neighbour */
+  PetscInt  *places; /* where each vertex stands as a neighbour of the one being written, or -1 */
   PetscReal *weights;
   PetscReal *masses, *remote; /* the weights of the diagonal, and of all couplings to other ranks */
 } Couplings;
 
+/* Sums the couplings of one vertex, whose edges then begin at `start`. */
+typedef struct {
+  PetscInt  *places, *neighbours;
+  PetscReal *weights;
+  PetscInt   start, end;
+} EdgeWriter;
+
 static PetscErrorCode CouplingsCreate(PetscInt count, PetscInt capacity, Couplings *graph)
 {
   graph->count = count;
-  PetscCall(PetscMalloc6(count + 1, &graph->starts, capacity, &graph->neighbours, capacity, &graph->weights, count,
-                         &graph->masses, count, &graph->remote, count, &graph->places));
-  for (PetscInt vertex = 0; vertex < count; vertex++) graph->places[vertex] = -1;
+  PetscCall(
+      PetscMalloc4(count + 1, &graph->starts, count, &graph->masses, count, &graph->remote, count + 1, &graph->places));
+  PetscCall(PetscMalloc2((size_t)capacity + 2, &graph->neighbours, (size_t)capacity + 2, &graph->weights));
+  for (PetscInt vertex = 0; vertex <= count; vertex++) graph->places[vertex] = -1;
   graph->starts[0] = 0;
   return PETSC_SUCCESS;
 }
 
 static PetscErrorCode CouplingsDestroy(Couplings *graph)
 {
-  return PetscFree6(graph->starts, graph->neighbours, graph->weights, graph->masses, graph->remote, graph->places);
+  PetscCall(PetscFree2(graph->neighbours, graph->weights));
+  return PetscFree4(graph->starts, graph->masses, graph->remote, graph->places);
 }
 
-/* A place before the vertex's start is another vertex's. */
-static inline void AddCoupling(Couplings *graph, PetscInt vertex, PetscInt neighbour, PetscReal weight)
+static inline EdgeWriter BeginEdges(const Couplings *graph, PetscInt vertex)
 {
-  PetscInt *place = &graph->places[neighbour];
-
-  if (*place < graph->starts[vertex]) {
-    *place                    = graph->starts[vertex + 1]++;
-    graph->neighbours[*place] = neighbour;
-    graph->weights[*place]    = weight;
-  } else graph->weights[*place] += weight;
+  /* NO_AGGREGATE has a place too. */
+  return (EdgeWriter){graph->places + 1, graph->neighbours, graph->weights, graph->starts[vertex],
+                      graph->starts[vertex]};
 }
 
-/* With one unknown a point, a coupling of the diagonal's sign pulls the two apart, and so counts for little. */
-static PetscReal Weigh(PetscScalar value, PetscScalar diagonal, bool scalar)
+/* Without a branch, which could not be predicted. */
+static inline void AddCoupling(EdgeWriter *edges, PetscInt neighbour, PetscReal weight)
 {
-  const PetscReal repelling_share = 0.01;
+  const PetscInt known = edges->places[neighbour], is_new = known < 0, place = known + is_new * (edges->end + 1);
 
-  return PetscAbsScalar(value) * (scalar && PetscRealPart(value * PetscConj(diagonal)) > 0 ? repelling_share : 1);
+  edges->weights[edges->end]    = 0;
+  edges->neighbours[edges->end] = neighbour;
+  edges->places[neighbour]      = place;
+  edges->weights[place] += weight;
+  edges->end += is_new;
+}
+
+/* For a neighbour that cannot come twice. */
+static inline void AddOnlyCoupling(EdgeWriter *edges, PetscInt neighbour, PetscReal weight)
+{
+  edges->neighbours[edges->end] = neighbour;
+  edges->weights[edges->end++]  = weight;
+}
+
+/* Drops the weak edges, and those to itself and to no vertex. Gives their new end. */
+static inline PetscInt EndEdges(const EdgeWriter *edges, PetscInt vertex, bool were_summed)
+{
+  PetscReal largest = 0;
+  PetscInt  end     = edges->start;
+
+  for (PetscInt edge = edges->start; edge < edges->end; edge++) {
+    const PetscInt  neighbour = edges->neighbours[edge];
+    const PetscReal weight    = edges->weights[edge] * ((neighbour != vertex) & (neighbour != NO_AGGREGATE));
+
+    if (were_summed) edges->places[neighbour] = -1;
+    edges->weights[edge] = weight;
+    largest              = PetscMax(largest, weight);
+  }
+  largest *= KEPT_SHARE;
+  for (PetscInt edge = edges->start; edge < edges->end; edge++) {
+    const PetscReal weight = edges->weights[edge];
+
+    edges->neighbours[end] = edges->neighbours[edge];
+    edges->weights[end]    = weight;
+    end += weight > largest;
+  }
+  return end;
+}
+
+static inline __attribute__((always_inline)) void CouplePoint(const BlockPair *rows, const Space *space,
+                                                              const PetscScalar diagonal[], const PetscInt point_of[],
+                                                              PetscInt point, bool is_one_row, Couplings *graph)
+{
+  const CsrMatrix *block = &rows->blocks[OWNED], *remote = &rows->blocks[GHOST];
+  const bool       scalar = space->vector_count == 1;
+  EdgeWriter       edges  = BeginEdges(graph, point);
+
+  graph->masses[point] = graph->remote[point] = 0;
+  for (PetscInt place = space->point_starts[point]; place < space->point_starts[point + 1]; place++) {
+    const PetscInt  row = SpaceRow(space, place), end = block->row_starts[row + 1];
+    const PetscReal repulsion = RepulsionOf(diagonal[row], scalar);
+
+    if (point_of[row] == NO_AGGREGATE) continue;
+    graph->masses[point] += PetscAbsScalar(diagonal[row]);
+    for (PetscInt entry = block->row_starts[row]; entry < end; entry++)
+      (is_one_row ? AddOnlyCoupling : AddCoupling)(&edges, point_of[block->columns[entry]],
+                                                   CouplingWeight(block->values[entry], repulsion));
+    for (PetscInt i = 0; i < CsrRowLength(remote, row); i++)
+      graph->remote[point] += CouplingWeight(remote->values[remote->row_starts[row] + i], repulsion);
+  }
+  graph->starts[point + 1] = EndEdges(&edges, point, !is_one_row);
 }
 
 /* A point with loose rows alone is coupled to none, and starts as NO_AGGREGATE. */
-static PetscErrorCode CouplePoints(const BlockPair *rows, const Space *space, const bool loose[], Couplings *graph,
-                                   PetscInt marks[])
+static PetscErrorCode CouplePoints(const BlockPair *rows, const PetscScalar diagonal[], const Space *space,
+                                   const bool loose[], Couplings *graph, PetscInt marks[])
 {
-  const CsrMatrix *block = &rows->blocks[0], *remote = &rows->blocks[1];
+  const CsrMatrix *block = &rows->blocks[OWNED];
   PetscInt        *point_of;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(block->row_count, &point_of));
   for (PetscInt point = 0; point < space->point_count; point++) {
     marks[point] = NO_AGGREGATE;
-    for (PetscInt row = space->point_starts[point]; row < space->point_starts[point + 1]; row++) {
+    for (PetscInt place = space->point_starts[point]; place < space->point_starts[point + 1]; place++) {
+      const PetscInt row = SpaceRow(space, place);
+
       point_of[row] = loose[row] ? NO_AGGREGATE : point;
       if (!loose[row]) marks[point] = UNPAIRED;
     }
   }
-  PetscCall(CouplingsCreate(space->point_count, block->row_starts[block->row_count], graph));
-  for (PetscInt point = 0; point < space->point_count; point++) {
-    graph->starts[point + 1] = graph->starts[point];
-    graph->masses[point] = graph->remote[point] = 0;
-    for (PetscInt row = space->point_starts[point]; row < space->point_starts[point + 1]; row++) {
-      if (loose[row]) continue;
-      const PetscInt    pivot    = CsrFindEntry(block, row, row);
-      const PetscScalar diagonal = pivot < 0 ? 0 : block->values[pivot];
-
-      graph->masses[point] += PetscAbsScalar(diagonal);
-      for (PetscInt entry = block->row_starts[row]; entry < block->row_starts[row + 1]; entry++) {
-        const PetscInt neighbour = point_of[block->columns[entry]];
-
-        if (neighbour != point && neighbour != NO_AGGREGATE)
-          AddCoupling(graph, point, neighbour, Weigh(block->values[entry], diagonal, space->vector_count == 1));
-      }
-      if (!remote->row_starts) continue;
-      for (PetscInt entry = remote->row_starts[row]; entry < remote->row_starts[row + 1]; entry++)
-        graph->remote[point] += Weigh(remote->values[entry], diagonal, space->vector_count == 1);
-    }
-  }
+  PetscCall(CouplingsCreate(space->point_count, CsrEntryCount(block), graph));
+  const bool are_rows = space->point_count == block->row_count && space->vector_count == 1;
+  for (PetscInt point = 0; point < space->point_count; point++)
+    if (are_rows) CouplePoint(rows, space, diagonal, point_of, point, true, graph);
+    else CouplePoint(rows, space, diagonal, point_of, point, false, graph);
   PetscCall(PetscFree(point_of));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -159,15 +211,16 @@ static PetscErrorCode Contract(Couplings *graph, const PetscInt pair_of[], Petsc
   PetscCall(ListMembers(graph->count, pair_of, pair_count, &starts, &members));
   PetscCall(CouplingsCreate(pair_count, graph->starts[graph->count], &pairs));
   for (PetscInt pair = 0; pair < pair_count; pair++) {
-    pairs.starts[pair + 1] = pairs.starts[pair];
+    EdgeWriter edges = BeginEdges(&pairs, pair);
+
     pairs.masses[pair] = pairs.remote[pair] = 0;
     for (const PetscInt *vertex = members + starts[pair]; vertex < members + starts[pair + 1]; vertex++) {
       pairs.remote[pair] += graph->remote[*vertex];
       pairs.masses[pair] += graph->masses[*vertex];
-      for (PetscInt edge = graph->starts[*vertex]; edge < graph->starts[*vertex + 1]; edge++)
-        if (pair_of[graph->neighbours[edge]] != pair)
-          AddCoupling(&pairs, pair, pair_of[graph->neighbours[edge]], graph->weights[edge]);
+      for (PetscInt edge = graph->starts[*vertex], end = graph->starts[*vertex + 1]; edge < end; edge++)
+        AddCoupling(&edges, pair_of[graph->neighbours[edge]], graph->weights[edge]);
     }
+    pairs.starts[pair + 1] = EndEdges(&edges, pair, true);
   }
   PetscCall(PetscFree2(starts, members));
   PetscCall(CouplingsDestroy(graph));
@@ -175,8 +228,8 @@ static PetscErrorCode Contract(Couplings *graph, const PetscInt pair_of[], Petsc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode Aggregate(const BlockPair *rows, const Space *space, const bool loose[], PetscInt aggregate_of[],
-                         PetscInt *aggregate_count)
+PetscErrorCode Aggregate(const BlockPair *rows, const PetscScalar diagonal[], const Space *space, const bool loose[],
+                         PetscInt aggregate_of[], PetscInt *aggregate_count)
 {
   /* With more vectors than a point has unknowns, as with rigid-body modes, it takes twice the points to shrink as much. */
   const int passes =
@@ -185,7 +238,7 @@ PetscErrorCode Aggregate(const BlockPair *rows, const Space *space, const bool l
   PetscInt *pair_of;
 
   PetscFunctionBegin;
-  PetscCall(CouplePoints(rows, space, loose, &graph, aggregate_of));
+  PetscCall(CouplePoints(rows, diagonal, space, loose, &graph, aggregate_of));
   *aggregate_count = Pair(&graph, aggregate_of);
   PetscCall(PetscMalloc1(*aggregate_count, &pair_of));
   for (int pass = 1; pass < passes; pass++) {

@@ -83,8 +83,11 @@ PetscErrorCode SpaceCoarsen(const Space *fine, const bool loose[], const PetscIn
   PetscCall(PetscMalloc2(row_count, &aggregate_of_row, (size_t)row_count * width, &basis));
   PetscCall(PetscArraycpy(basis, fine->vectors, (size_t)row_count * width));
   for (PetscInt point = 0; point < fine->point_count; point++)
-    for (PetscInt row = fine->point_starts[point]; row < fine->point_starts[point + 1]; row++)
+    for (PetscInt place = fine->point_starts[point]; place < fine->point_starts[point + 1]; place++) {
+      const PetscInt row = SpaceRow(fine, place);
+
       aggregate_of_row[row] = loose[row] ? NO_AGGREGATE : aggregate_of[point];
+    }
   PetscCall(ListMembers(row_count, aggregate_of_row, aggregate_count, &starts, &rows));
 
   *coarse = (Space){.point_count = aggregate_count, .vector_count = fine->vector_count};

@@ -1,7 +1,7 @@
 /* Every difference between PETSc versions lives here. */
 #pragma once
 
-#include <petscsys.h>
+#include <petscviewer.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -129,6 +129,26 @@ static inline void *ProductContext(ProductArgument argument)
   #define MatGetScatterIfPossible(matrix, scatter) (*(scatter) = NULL, PETSC_SUCCESS)
 #endif
 
+/* Where -ksp_converged_reason writes, or NULL. An older KSP keeps no viewer, so the standard output stands in. */
+#if PETSC_VERSION_GE(3, 23, 0)
+  #define KSPGetReasonViewer(ksp, viewer)                                                                              \
+    (*(viewer) = (ksp)->reason < 0 || (ksp)->convergedreasonformat != PETSC_VIEWER_FAILED                              \
+                     ? (ksp)->convergedreasonviewer                                                                    \
+                     : NULL,                                                                                           \
+     PETSC_SUCCESS)
+#else
+  #define KSPGetReasonViewer(ksp, viewer) GetStandardOutputIfAsked((PetscObject)(ksp), "-ksp_converged_reason", viewer)
+
+static inline PetscErrorCode GetStandardOutputIfAsked(PetscObject object, const char option[], PetscViewer *viewer)
+{
+  PetscBool is_asked;
+
+  *viewer = NULL;
+  PetscCall(PetscOptionsHasName(object->options, object->prefix, option, &is_asked));
+  return is_asked ? PetscViewerASCIIGetStdout(object->comm, viewer) : PETSC_SUCCESS;
+}
+#endif
+
 /* -ksp_diagonal_scale, which changes the matrix and the right-hand side, is gone. */
 #if PETSC_VERSION_GE(3, 26, 0)
   #define KSPUndoDiagonalScaleAfterSolve(ksp) PETSC_SUCCESS
@@ -177,5 +197,5 @@ static inline void *ProductContext(ProductArgument argument)
 #if PETSC_VERSION_GE(3, 23, 0)
 typedef struct _n_PetscOptionItems OptionItemsData;
 #else
-typedef PetscOptionItems  OptionItemsData;
+typedef PetscOptionItems OptionItemsData;
 #endif

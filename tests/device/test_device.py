@@ -24,7 +24,7 @@ TRANSPORTS = (
     "-nodeaware_transport gpumpi -nodeaware_allocator pinned",
 )
 ALL_KERNELS = "-nodeaware_device_kernels all"
-EXACTLY = "-pc_nodeawareschwarz_triangular_steps 0"
+EXACTLY = "-pc_nodeawareschwarz_triangular_steps 0 -pc_nodeawareschwarz_smoother ilu"
 needs_fftw = unittest.skipUnless("NODEAWARE_FFTW" in (BUILD / "config.mk").read_text(), "built without FFTW")
 ONLY_CHECKING = unittest.skipUnless(NAME == "checking", "it steers the checking executor")
 
@@ -138,7 +138,7 @@ class Solvers(unittest.TestCase):
                 self.assertGreater(*(number("launches", output) for output in outputs))
 
     def test_the_identities_of_the_preconditioner(self):
-        for case in ("EqualsStock", "Adjoints", "Reuse", "ZeroPivot -pc_type nodeawareschwarz"):
+        for case in ("EqualsStock", "Adjoints", "Reuse", "ZeroPivot -not_finite -pc_type nodeawareschwarz"):
             run("2+1", "schwarz/identities", f"-mat_type distdiag -case {case}")
         run(2, "schwarz/identities", "-nodeaware -case EqualsStock -sub_pc_factor_mat_ordering_type rcm")
 

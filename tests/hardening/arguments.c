@@ -349,6 +349,8 @@ static PetscErrorCode CheckSchwarz(PC pc, PC other)
   Setter(PC, other, PCNodeAwareSchwarzSetCoarseWeight(it, 1));
   Setter(PC, other, PCNodeAwareSchwarzSetCoarseLimit(it, 1));
   Setter(PC, other, PCNodeAwareSchwarzSetTriangularSteps(it, 1));
+  Setter(PC, other, PCNodeAwareSchwarzSetSmoother(it, PC_NODEAWARE_SCHWARZ_SMOOTHER_ILU));
+  Refused("smoother", PCNodeAwareSchwarzSetSmoother(pc, (PCNodeAwareSchwarzSmoother)9));
   Refused("subdomain", PCNodeAwareSchwarzSetSubdomain(pc, (PCNodeAwareSchwarzSubdomain)9));
   Refused("overlap", PCNodeAwareSchwarzSetOverlap(pc, -7));
   Refused("overlap", PCNodeAwareSchwarzSetType(pc, (PCNodeAwareSchwarzType)-1));
@@ -364,6 +366,7 @@ static PetscErrorCode CheckSchwarz(PC pc, PC other)
   Getter(PC, pc, other, PCNodeAwareSchwarzGetCoarseWeight, PetscReal);
   Getter(PC, pc, other, PCNodeAwareSchwarzGetCoarseLimit, PetscInt);
   Getter(PC, pc, other, PCNodeAwareSchwarzGetTriangularSteps, PetscInt);
+  Getter(PC, pc, other, PCNodeAwareSchwarzGetSmoother, PCNodeAwareSchwarzSmoother);
   Getter(PC, pc, other, PCNodeAwareSchwarzGetSubKSP, KSP);
   Getter(PC, pc, other, PCNodeAwareSchwarzGetCoarseKSP, KSP);
   Refused("PCSetUp", PCNodeAwareSchwarzGetSubKSP(pc, &ksp));

@@ -4,6 +4,7 @@ static const char help[] = "Holds PCNODEAWARESCHWARZ against PETSc's preconditio
 
 #include "support/diffusion.h"
 #include "support/matrices.h"
+#include "support/plate.h"
 
 typedef PetscErrorCode ApplyFn(PC, Vec, Vec);
 
@@ -18,7 +19,12 @@ static PetscErrorCode CreatePC(Mat A, PCType type, PC *pc)
 static PetscErrorCode CreateProblem(PetscReal wind, Mat *A)
 {
   Diffusion problem;
+  Plate     plate;
+  PetscBool on_plate;
 
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-physics", &on_plate));
+  PetscCall(PlateFromOptions(&plate));
+  if (on_plate) return CreatePlate(PETSC_COMM_WORLD, plate, A);
   PetscCall(DiffusionFromOptions(&problem));
   problem.wind = wind;
   return CreateDiffusion(PETSC_COMM_WORLD, problem, A);
@@ -196,6 +202,59 @@ static PetscErrorCode Adjoints(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* With the defaults, and with the rows as they are and scaled. */
+static PetscErrorCode Transposes(void)
+{
+  Mat  A;
+  PC   pc;
+  Vec *v;
+
+  PetscFunctionBegin;
+  PetscCall(CreateProblem(0, &A));
+  PetscCall(CreatePC(A, PCNODEAWARESCHWARZ, &pc));
+  PetscCall(CreateVectors(pc, &v));
+  PetscCall(VecShift(v[0], 1.1));
+  for (int scaled = 0; scaled < 2; scaled++) {
+    PetscCall(ExpectAdjoint(pc, PCApplyTranspose));
+    PetscCall(ExpectSame(pc, ApplyAsLastColumn, pc, PCApply, "Several vectors"));
+    PetscCall(MatDiagonalScale(A, v[0], NULL));
+  }
+  PetscCall(VecDestroyVecs(4, &v));
+  PetscCall(PCDestroy(&pc));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A program may change the subdomain's solver, on any ranks, even where SSOR would have served, or with -late has. */
+static PetscErrorCode OwnSolver(void)
+{
+  Mat       A;
+  KSP       sub_ksp;
+  PetscBool is_late;
+  PC        pc, peer, sub_pc;
+
+  PetscFunctionBegin;
+  PetscCall(CreateProblem(0, &A));
+  PetscCall(CreatePC(A, PCNODEAWARESCHWARZ, &pc));
+  PetscCall(CreatePC(A, PCNODEAWARESCHWARZ, &peer));
+  PetscCall(PCNodeAwareSchwarzSetSmoother(peer, PC_NODEAWARE_SCHWARZ_SMOOTHER_ILU));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-late", &is_late));
+  for (int i = 0; i < 2; i++) {
+    PetscCall(PCSetUp(i ? peer : pc));
+    if (is_late && !i) PetscCall(PCSetUpOnBlocks(pc));
+    if (PetscGlobalRank) continue;
+    PetscCall(PCNodeAwareSchwarzGetSubKSP(i ? peer : pc, &sub_ksp));
+    PetscCall(KSPGetPC(sub_ksp, &sub_pc));
+    PetscCall(PCSetType(sub_pc, PCLU));
+  }
+  PetscCall(PCSetUpOnBlocks(pc));
+  PetscCall(ExpectSame(pc, PCApply, peer, PCApply, "With the program's solver"));
+  PetscCall(PCDestroy(&pc));
+  PetscCall(PCDestroy(&peer));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode GetCoarseId(PC pc, PetscObjectId *id)
 {
   KSP ksp;
@@ -279,8 +338,10 @@ static PetscErrorCode Outgrown(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The first diagonal entry is zero, or with -not_finite a NaN, in every other step. */
 static PetscErrorCode ZeroPivot(void)
 {
+  PetscBool          has_nan = PETSC_FALSE;
   KSPConvergedReason reason;
   Mat                A;
   Vec                x, b;
@@ -290,11 +351,12 @@ static PetscErrorCode ZeroPivot(void)
   PetscCall(CreateProblem(0, &A));
   PetscCall(MatCreateVecs(A, &x, &b));
   PetscCall(VecSet(b, 1));
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-not_finite", &has_nan, NULL));
   PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
   PetscCall(KSPSetOperators(ksp, A, A));
   PetscCall(KSPSetFromOptions(ksp));
   for (int step = 0; step < 4; step++) {
-    if (!PetscGlobalRank) PetscCall(MatSetValue(A, 0, 0, step % 2 ? 6 : 0, INSERT_VALUES));
+    if (!PetscGlobalRank) PetscCall(MatSetValue(A, 0, 0, step % 2 ? 6 : has_nan ? NAN : 0, INSERT_VALUES));
     PetscCall(Assemble(A));
     PetscCall(KSPSolve(ksp, b, x));
     PetscCall(KSPGetConvergedReason(ksp, &reason));
@@ -362,6 +424,8 @@ int main(int argc, char **argv)
   PetscCall(RunNamedCase((NamedCase[]){NAMED(EqualsStock),
                                        NAMED(L1),
                                        NAMED(Adjoints),
+                                       NAMED(Transposes),
+                                       NAMED(OwnSolver),
                                        NAMED(Reuse),
                                        NAMED(Lagged),
                                        NAMED(Outgrown),

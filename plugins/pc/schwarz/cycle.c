@@ -1,17 +1,13 @@
 /* One application: the subdomain solves and the coarse correction, added or one after the other. */
 #include "pc/schwarz/schwarzimpl.h"
 
-static PetscErrorCode AddCorrection(PC pc, bool transposed, Vec residual, Vec y)
+static PetscErrorCode ReserveVectors(Mat model, PetscInt count, PetscInt *held, Vec **vectors)
 {
-  const PC_Schwarz  *schwarz = pc->data;
-  const CoarseLevel *coarse  = &schwarz->coarse;
-
   PetscFunctionBegin;
-  PetscCall(MatMultTranspose(coarse->interpolation, residual, coarse->right_side));
-  PetscCall((transposed ? KSPSolveTranspose : KSPSolve)(schwarz->coarse_ksp, coarse->right_side, coarse->solution));
-  PetscCall(KSPCheckSolve(schwarz->coarse_ksp, pc, coarse->solution));
-  PetscCall(VecScale(coarse->solution, schwarz->chosen.coarse_weight));
-  PetscCall(MatMultAdd(coarse->interpolation, coarse->solution, y, y));
+  if (*held >= count) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecDestroyVecs(*held, vectors));
+  PetscCall(PetscMalloc1(count, vectors));
+  for (*held = 0; *held < count; ++*held) PetscCall(MatCreateVecs(model, NULL, &(*vectors)[*held]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -28,18 +24,13 @@ static PetscErrorCode Multiply(PC pc, Sweep sweep, PetscInt count, const Vec x[]
   PC_Schwarz *schwarz = pc->data;
 
   PetscFunctionBegin;
-  if (schwarz->residual_count < count) {
-    PetscCall(VecDestroyVecs(schwarz->residual_count, &schwarz->residuals));
-    PetscCall(PetscMalloc1(count, &schwarz->residuals));
-    for (PetscInt i = 0; i < count; i++) PetscCall(MatCreateVecs(schwarz->matrix, NULL, &schwarz->residuals[i]));
-    schwarz->residual_count = count;
-  }
+  PetscCall(ReserveVectors(schwarz->snapshot, count, &schwarz->residual_count, &schwarz->residuals));
   PetscCall(SmootherApply(pc, sweep, count, x, y));
   for (PetscInt i = 0; i < count; i++) {
-    PetscCall(FindResidual(schwarz->matrix, sweep.transposed, x[i], y[i], schwarz->residuals[i]));
+    PetscCall(FindResidual(schwarz->snapshot, sweep.transposed, x[i], y[i], schwarz->residuals[i]));
     if (!schwarz->coarse.matrix) continue;
-    PetscCall(AddCorrection(pc, sweep.transposed, schwarz->residuals[i], y[i]));
-    PetscCall(FindResidual(schwarz->matrix, sweep.transposed, x[i], y[i], schwarz->residuals[i]));
+    PetscCall(CoarseAddCorrection(pc, sweep.transposed, schwarz->residuals[i], y[i]));
+    PetscCall(FindResidual(schwarz->snapshot, sweep.transposed, x[i], y[i], schwarz->residuals[i]));
   }
   sweep.reads_overlap  = sweep.writes_overlap;
   sweep.writes_overlap = sweep.adds = true;
@@ -47,26 +38,49 @@ static PetscErrorCode Multiply(PC pc, Sweep sweep, PetscInt count, const Vec x[]
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Apply(PC pc, bool transposed, PetscInt count, const Vec x[], const Vec y[])
+PetscErrorCode SchwarzCycle(PC pc, bool transposed, PetscInt count, const Vec x[], const Vec y[])
 {
-  const PC_Schwarz *schwarz   = pc->data;
-  const bool        symmetric = schwarz->chosen.type == PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC;
+  PC_Schwarz *schwarz   = pc->data;
+  const bool  symmetric = schwarz->chosen.type == PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC;
+  const bool  alone     = schwarz->verdict.sweeps_alone;
+  Sweep       sweep     = {
+                .transposed = transposed, .reads_overlap = true, .writes_overlap = symmetric, .factor = schwarz->damping};
 
   PetscFunctionBegin;
-  PetscCall(PCSetUpOnBlocks_Schwarz(pc));
-  Sweep sweep = {
-      .transposed = transposed, .reads_overlap = true, .writes_overlap = symmetric, .factor = schwarz->damping};
-  if (schwarz->set_up_failed)
-    for (PetscInt i = 0; i < count; i++) PetscCall(VecFlag(y[i], 1));
-  else if (schwarz->chosen.coarse == PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE && !schwarz->sweeps_alone)
+  if (schwarz->ssor.executor) {
+    PetscCall(ReserveVectors(schwarz->matrix, 1, &schwarz->residual_count, &schwarz->residuals));
+    for (PetscInt i = 0; i < count; i++)
+      PetscCall(SsorSmootherCycle(pc, transposed, x[i], schwarz->residuals[0], y[i]));
+  } else if (schwarz->chosen.coarse == PC_NODEAWARE_SCHWARZ_COARSE_MULTIPLICATIVE && !alone)
     PetscCall(Multiply(pc, sweep, count, x, y));
   else {
     sweep.reads_overlap  = symmetric || !transposed;
     sweep.writes_overlap = symmetric || transposed;
     PetscCall(SmootherApply(pc, sweep, count, x, y));
-    for (PetscInt i = 0; schwarz->coarse.matrix && !schwarz->sweeps_alone && i < count; i++)
-      PetscCall(AddCorrection(pc, transposed, x[i], y[i]));
+    for (PetscInt i = 0; schwarz->coarse.matrix && !alone && i < count; i++)
+      PetscCall(CoarseAddCorrection(pc, transposed, x[i], y[i]));
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Apply(PC pc, bool transposed, PetscInt count, const Vec x[], const Vec y[])
+{
+  PC_Schwarz *schwarz = pc->data;
+
+  PetscFunctionBegin;
+  PetscCall(PCSchwarzFinishSetUp(pc));
+  if (schwarz->set_up_failed) {
+    for (PetscInt i = 0; i < count; i++) PetscCall(VecFlag(y[i], 1));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  if (schwarz->weights && !transposed) {
+    PetscCall(ReserveVectors(schwarz->matrix, count, &schwarz->weighted_count, &schwarz->weighted));
+    for (PetscInt i = 0; i < count; i++) PetscCall(VecPointwiseMult(schwarz->weighted[i], schwarz->weights, x[i]));
+    x = schwarz->weighted;
+  }
+  PetscCall(SchwarzCycle(pc, transposed, count, x, y));
+  for (PetscInt i = 0; schwarz->weights && transposed && i < count; i++)
+    PetscCall(VecPointwiseMult(y[i], schwarz->weights, y[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

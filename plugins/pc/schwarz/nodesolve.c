@@ -4,6 +4,9 @@
 
 #include "pc/schwarz/schwarzimpl.h"
 
+/* Rounding leaves the pivot of a null vector far closer to zero, beside a diagonal of 1. */
+#define NEGATIVE_PIVOT (-PetscSqrtReal(PETSC_SQRT_MACHINE_EPSILON))
+
 typedef struct {
   const SchwarzOps *ops;
   Scatter           gather, spread; /* to the leaders from all ranks, and from a leader to its node */
@@ -11,6 +14,7 @@ typedef struct {
   KSP               ksp;            /* NULL except on a leader */
   Vec               right_side, solution, scales;
   int               node_count;
+  PetscReal         sign, lowest_pivot; /* the matrix is multiplied by the sign that most of its diagonal has */
   Mat               inverse;
 } NodeSolver;
 
@@ -71,6 +75,7 @@ static PetscErrorCode CreateSolver(PC pc, NodeSolver *solver)
 static PetscErrorCode TakeScaled(NodeSolver *solver, Mat whole)
 {
   PetscScalar *scales;
+  PetscInt     negatives = 0;
   Mat          A;
 
   PetscFunctionBegin;
@@ -79,12 +84,33 @@ static PetscErrorCode TakeScaled(NodeSolver *solver, Mat whole)
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
   PetscCall(MatDiagonalSet(A, solver->scales, INSERT_VALUES));
   PetscCall(VecGetArray(solver->scales, &scales));
-  for (PetscInt row = 0; row < A->rmap->n; row++)
+  for (PetscInt row = 0; row < A->rmap->n; row++) {
+    negatives += PetscRealPart(scales[row]) < 0;
     scales[row] = scales[row] == 0 ? 1 : 1 / PetscSqrtReal(PetscAbsScalar(scales[row]));
+  }
+  solver->sign = 2 * negatives > A->rmap->n ? -1 : 1;
   PetscCall(VecRestoreArray(solver->scales, &scales));
   PetscCall(MatDiagonalScale(A, solver->scales, solver->scales));
+  PetscCall(MatScale(A, solver->sign));
   PetscCall(KSPSetOperators(solver->ksp, A, A));
   PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindLowestPivot(NodeSolver *solver)
+{
+  PetscBool is_plain;
+  Mat       factors;
+  PC        direct;
+
+  PetscFunctionBegin;
+  solver->lowest_pivot = 0;
+  PetscCall(KSPIsPlainFactor(solver->ksp, PCLU, &is_plain));
+  if (!is_plain) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(KSPGetPC(solver->ksp, &direct));
+  PetscCall(PCFactorGetMatrix(direct, &factors));
+  PetscCall(MatGetDiagonal(factors, solver->solution));
+  PetscCall(VecMin(solver->solution, NULL, &solver->lowest_pivot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -118,6 +144,7 @@ static PetscErrorCode PCSetUp_NodeSolver(PC pc)
   if (solver->ksp) {
     PetscCall(TakeScaled(solver, copies[0]));
     PetscCall(KSPSetUpAndCheck(solver->ksp, &failed));
+    if (!failed) PetscCall(FindLowestPivot(solver));
     PetscCall(MatDestroy(&solver->inverse));
     if (!failed && pc->pmat->rmap->N <= solver->ops->max_inverted_rows) PetscCall(Invert(pc, solver));
   }
@@ -151,6 +178,7 @@ static PetscErrorCode Apply(PC pc, bool transposed, Vec x, Vec y)
   else if (solver->ksp)
     PetscCall((transposed ? KSPSolveTranspose : KSPSolve)(solver->ksp, solver->right_side, solver->solution));
   PetscCall(VecPointwiseMult(solver->solution, solver->solution, solver->scales));
+  if (solver->ksp) PetscCall(VecScale(solver->solution, solver->sign));
   PetscCall(Broadcast(solver->ops->space, &solver->spread, solver->solution, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -175,7 +203,15 @@ static PetscErrorCode PCView_NodeSolver(PC pc, PetscViewer viewer)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PCDestroy_NodeSolver(PC pc)
+bool PCNodeSolverIsIndefinite(PC pc, bool negative)
+{
+  const NodeSolver *solver = pc->data;
+
+  return pc->ops->setup == PCSetUp_NodeSolver && solver->ksp &&
+         (solver->lowest_pivot < NEGATIVE_PIVOT || (solver->sign < 0) != negative);
+}
+
+static PetscErrorCode PCReset_NodeSolver(PC pc)
 {
   NodeSolver *solver = pc->data;
 
@@ -188,11 +224,17 @@ static PetscErrorCode PCDestroy_NodeSolver(PC pc)
   PetscCall(VecDestroy(&solver->right_side));
   PetscCall(VecDestroy(&solver->solution));
   PetscCall(VecDestroy(&solver->scales));
-  PetscCall(PetscFree(pc->data));
+  solver->ops = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The PC has the type PCNONE, which holds nothing. Its matrix keeps one pattern. */
+static PetscErrorCode PCDestroy_NodeSolver(PC pc)
+{
+  PetscCall(PCReset_NodeSolver(pc));
+  return PetscFree(pc->data);
+}
+
+/* The PC has the type PCNONE, which holds nothing. Its matrix keeps one pattern until a reset. */
 PetscErrorCode PCSolveOnEachNode(PC pc)
 {
   NodeSolver *solver;
@@ -204,6 +246,7 @@ PetscErrorCode PCSolveOnEachNode(PC pc)
                              .apply          = PCApply_NodeSolver,
                              .applytranspose = PCApplyTranspose_NodeSolver,
                              .view           = PCView_NodeSolver,
+                             .reset          = PCReset_NodeSolver,
                              .destroy        = PCDestroy_NodeSolver};
   PetscCall(PetscObjectChangeTypeName((PetscObject)pc, PCNODEDIRECT));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -52,21 +52,57 @@ PetscErrorCode KSPSetUpAndCheck(KSP ksp, bool *failed)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PCReset_Schwarz(PC pc)
+PetscErrorCode KSPIsPlainFactor(KSP ksp, PCType type, PetscBool *is)
 {
-  PC_Schwarz *schwarz = pc->data;
+  MatSolverType package;
+  PC            pc;
 
+  PetscFunctionBegin;
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PetscObjectTypeCompare((PetscObject)ksp, KSPPREONLY, is));
+  if (*is) PetscCall(PetscObjectTypeCompare((PetscObject)pc, type, is));
+  if (*is) PetscCall(PCFactorGetMatSolverType(pc, &package));
+  if (*is && package) PetscCall(PetscStrcmp(package, MATSOLVERPETSC, is));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SchwarzGetNextLevel(const PC_Schwarz *schwarz, PC_Schwarz **next)
+{
+  PC pc = NULL;
+
+  if (schwarz->coarse.matrix) PetscCall(KSPGetPC(schwarz->coarse_ksp, &pc));
+  *next = NULL;
+  return pc ? PCSchwarzGetData(pc, next) : PETSC_SUCCESS;
+}
+
+PetscErrorCode PCSchwarzDestroyLevels(PC_Schwarz *schwarz)
+{
   PetscFunctionBegin;
   if (schwarz->sub_ksp) PetscCall(KSPReset(schwarz->sub_ksp));
   if (schwarz->coarse_ksp) PetscCall(KSPReset(schwarz->coarse_ksp));
+  PetscCall(SsorSmootherDestroy(schwarz));
   PetscCall(FactorCopyDestroy(&schwarz->factors));
   PetscCall(IteratedFactorsDestroy(&schwarz->iterated));
   PetscCall(SubdomainDestroy(&schwarz->subdomain));
   PetscCall(CoarseDestroy(&schwarz->coarse));
   PetscCall(VecDestroyVecs(schwarz->residual_count, &schwarz->residuals));
-  schwarz->residual_count = 0;
-  PetscCall(PetscFree(schwarz->properties.loose));
+  PetscCall(VecDestroyVecs(schwarz->weighted_count, &schwarz->weighted));
+  schwarz->residual_count = schwarz->weighted_count = 0;
+  PetscCall(MatrixPropertiesDestroy(&schwarz->built_for));
+  PetscCall(PetscSFDestroy(&schwarz->halo));
+  PetscCall(MatDestroy(&schwarz->snapshot));
   PetscCall(MatDestroy(&schwarz->matrix));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCReset_Schwarz(PC pc)
+{
+  PC_Schwarz *schwarz = pc->data;
+
+  PetscFunctionBegin;
+  PetscCall(PCSchwarzDestroyLevels(schwarz));
+  PetscCall(MatrixPropertiesDestroy(&schwarz->properties));
+  PetscCall(VecDestroy(&schwarz->weights));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -78,7 +114,9 @@ static PetscErrorCode PCDestroy_Schwarz(PC pc)
   PetscCall(PCReset_Schwarz(pc));
   PetscCall(KSPDestroy(&schwarz->sub_ksp));
   PetscCall(KSPDestroy(&schwarz->coarse_ksp));
+  PetscCall(PetscFree(schwarz->coordinates));
   PetscCall(PetscFree(pc->data));
+  PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", NULL));
   PetscCall(SetMark(pc, SCHWARZ_MARK, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -93,8 +131,9 @@ PetscErrorCode PCSchwarzConfigure(PC pc, const SchwarzSettings *settings)
   PetscFunctionBegin;
   PetscCheck((unsigned)settings->subdomain <= PC_NODEAWARE_SCHWARZ_SUBDOMAIN_NODE &&
                  (unsigned)settings->type <= PC_NODEAWARE_SCHWARZ_TYPE_SYMMETRIC &&
-                 (unsigned)settings->coarse <= PC_NODEAWARE_SCHWARZ_COARSE_NONE,
-             comm, PETSC_ERR_ARG_OUTOFRANGE, "Unknown kind of subdomain, overlap or coarse correction");
+                 (unsigned)settings->coarse <= PC_NODEAWARE_SCHWARZ_COARSE_NONE &&
+                 (unsigned)settings->smoother <= PC_NODEAWARE_SCHWARZ_SMOOTHER_SSOR,
+             comm, PETSC_ERR_ARG_OUTOFRANGE, "Unknown kind of subdomain, overlap, smoother or coarse correction");
   PetscCheck(settings->overlap >= 0 || settings->overlap == PETSC_DECIDE, comm, PETSC_ERR_ARG_OUTOFRANGE,
              "The overlap must be 0 or more, or PETSC_DECIDE, not %" PetscInt_FMT, settings->overlap);
   PetscCheck((settings->coarse_weight > 0 && settings->coarse_weight < PETSC_MAX_REAL) ||
@@ -108,13 +147,14 @@ PetscErrorCode PCSchwarzConfigure(PC pc, const SchwarzSettings *settings)
              MAX_TRIANGULAR_STEPS, settings->triangular_steps);
   if (settings->subdomain == old->subdomain && settings->type == old->type && settings->coarse == old->coarse &&
       settings->overlap == old->overlap && settings->coarse_limit == old->coarse_limit &&
-      settings->coarse_weight == old->coarse_weight && settings->l1 == old->l1 &&
+      settings->coarse_weight == old->coarse_weight && settings->l1 == old->l1 && settings->smoother == old->smoother &&
       settings->triangular_steps == old->triangular_steps)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PCReset_Schwarz(pc));
   if (settings->subdomain != old->subdomain) PetscCall(KSPDestroy(&schwarz->sub_ksp));
-  schwarz->settings = *settings;
-  pc->setupcalled   = PETSC_FALSE;
+  schwarz->settings             = *settings;
+  schwarz->coarse_defaults_hold = false;
+  pc->setupcalled               = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -135,6 +175,9 @@ static PetscErrorCode PCSetFromOptions_Schwarz(PC pc, OptionItems PetscOptionsOb
                              (PetscEnum *)&settings.type, NULL));
   PetscCall(PetscOptionsBool("-pc_nodeawareschwarz_l1", "Add the dropped couplings to the diagonal",
                              "PCNodeAwareSchwarzSetL1", settings.l1, &settings.l1, NULL));
+  PetscCall(PetscOptionsEnum("-pc_nodeawareschwarz_smoother", "What solves the subdomains by default",
+                             "PCNodeAwareSchwarzSetSmoother", PCNodeAwareSchwarzSmoothers, (PetscEnum)settings.smoother,
+                             (PetscEnum *)&settings.smoother, NULL));
   PetscCall(PetscOptionsEnum("-pc_nodeawareschwarz_coarse", "How the coarse correction joins in",
                              "PCNodeAwareSchwarzSetCoarse", PCNodeAwareSchwarzCoarses, (PetscEnum)settings.coarse,
                              (PetscEnum *)&settings.coarse, NULL));
@@ -162,6 +205,7 @@ static PetscErrorCode PCSetFromOptions_Schwarz(PC pc, OptionItems PetscOptionsOb
 . -pc_nodeawareschwarz_overlap <layers>                      - layers of overlap; by default 0 or 1, to suit the matrix
 . -pc_nodeawareschwarz_type <auto,restrict,symmetric>        - whether solutions on the overlap are dropped or added
 . -pc_nodeawareschwarz_l1 <bool>                             - adds the sizes of the dropped couplings to the diagonal; off by default
+. -pc_nodeawareschwarz_smoother <auto,ilu,ssor>              - what solves the subdomains; ilu keeps everything in the working precision
 . -pc_nodeawareschwarz_coarse <multiplicative,additive,none> - how the coarse correction joins in; multiplicative by default
 . -pc_nodeawareschwarz_coarse_weight <weight>                - the factor of the coarse correction; by default it suits the matrix
 . -pc_nodeawareschwarz_coarse_limit <rows>                   - the largest coarse problem that each node solves directly; 1500 by default
@@ -170,12 +214,12 @@ static PetscErrorCode PCSetFromOptions_Schwarz(PC pc, OptionItems PetscOptionsOb
   Level: intermediate
 
   Notes:
-  One `PC` is one level. Its subdomain solver takes options under the prefix `sub_`, and is `PCILU` by default, or another
-  `PCNODEAWARESCHWARZ` for a subdomain of several ranks. Its coarse solver takes them under `coarse_`, and is by default the
+  One `PC` is one level. Its subdomain solver takes options under the prefix `sub_`, and is then `PCILU` by default, or another
+  `PCNODEAWARESCHWARZ` for a subdomain of several ranks. Without such options, see `PCNodeAwareSchwarzSetSmoother()`. Its coarse solver takes them under `coarse_`, and is by default the
   next level, or a direct solver on each node once the problem is small.
 
   The coarse space is built on aggregates. It holds the vectors of `MatSetNearNullSpace()`, or else those of a large enough
-  null space, or else a constant for each unknown of a block.
+  null space, or else the rigid-body modes of `PCSetCoordinates()`, or else a constant for each field.
 
   The matrix must be square, with rows and columns distributed alike, and must give its entries. The set-up runs on the host.
   With a `MATDISTDIAG` that multiplies on a device, the preconditioner applies there too. `PCView()` shows what was chosen.
@@ -202,6 +246,8 @@ PetscErrorCode PCCreate_Schwarz(PC pc)
   pc->ops->destroy        = PCDestroy_Schwarz;
   pc->ops->setfromoptions = PCSetFromOptions_Schwarz;
   pc->ops->view           = PCView_Schwarz;
+  pc->ops->postsolve      = PCPostSolve_Schwarz;
   PCSetApplyOps_Schwarz(pc);
+  PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", PCSetCoordinates_Schwarz));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -364,6 +364,55 @@ PetscErrorCode PCNodeAwareSchwarzGetCoarseLimit(PC pc, PetscInt *coarse_limit)
 }
 
 /*@
+  PCNodeAwareSchwarzSetSmoother - Sets what solves the subdomains of a `PCNODEAWARESCHWARZ`, on this level and those below
+
+  Logically Collective
+
+  Input Parameters:
++ pc       - the preconditioner
+- smoother - `PC_NODEAWARE_SCHWARZ_SMOOTHER_AUTO`, which is the default, `PC_NODEAWARE_SCHWARZ_SMOOTHER_ILU` or
+             `PC_NODEAWARE_SCHWARZ_SMOOTHER_SSOR`
+
+  Options Database Key:
+. -pc_nodeawareschwarz_smoother (auto|ilu|ssor) - what solves the subdomains
+
+  Level: intermediate
+
+  Notes:
+  SSOR holds the matrix in single precision, and needs about a fifth of ILU's memory. It can run for a real, symmetric and
+  definite matrix, on the host, with rank subdomains, no overlap, no l1 diagonal and a multiplicative coarse correction.
+  A level gets ILU where it cannot, and once a `sub_` option or `PCNodeAwareSchwarzGetSubKSP()` refers to its solver.
+
+  A preconditioner of another type ignores this call. After `PCSetUp()`, a change discards the set-up.
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSmoother`, `PCNodeAwareSchwarzGetSmoother()`
+@*/
+PetscErrorCode PCNodeAwareSchwarzSetSmoother(PC pc, PCNodeAwareSchwarzSmoother smoother)
+{
+  SET(pc, smoother, smoother);
+}
+
+/*@
+  PCNodeAwareSchwarzGetSmoother - Gets what solves the subdomains of a `PCNODEAWARESCHWARZ`
+
+  Not Collective
+
+  Input Parameter:
+. pc - the `PCNODEAWARESCHWARZ` preconditioner
+
+  Output Parameter:
+. smoother - the one that was set; `PCView()` shows what each level chose
+
+  Level: intermediate
+
+.seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzSmoother`, `PCNodeAwareSchwarzSetSmoother()`
+@*/
+PetscErrorCode PCNodeAwareSchwarzGetSmoother(PC pc, PCNodeAwareSchwarzSmoother *smoother)
+{
+  GET(pc, smoother, smoother);
+}
+
+/*@
   PCNodeAwareSchwarzSetTriangularSteps - Sets how many Jacobi steps stand in for each triangular solve on a device
 
   Logically Collective
@@ -415,9 +464,17 @@ PetscErrorCode PCNodeAwareSchwarzGetTriangularSteps(PC pc, PetscInt *steps)
 static PetscErrorCode GetKSP(PC pc, bool coarse, KSP *ksp)
 {
   PC_Schwarz *schwarz;
+  Mat         block;
 
   PetscCall(GetData(pc, ksp, &schwarz));
   PetscCheck(schwarz->matrix, PetscObjectComm((PetscObject)pc), PETSC_ERR_ORDER, "Call PCSetUp() or KSPSetUp() first");
+  if (!coarse && schwarz->ssor.executor) {
+    /* It takes SSOR's place when the solvers are next set up. */
+    PetscCall(MatGetDiagonalBlock(schwarz->matrix, &block));
+    PetscCall(SmootherCreateKSP(pc, block));
+    if (schwarz->solvers_are_set_up) PetscCall(KSPSetUp(schwarz->sub_ksp));
+  }
+  schwarz->sub_ksp_is_shared |= !coarse;
   *ksp = !coarse ? schwarz->sub_ksp : schwarz->coarse.matrix ? schwarz->coarse_ksp : NULL;
   return PETSC_SUCCESS;
 }
@@ -439,7 +496,8 @@ static PetscErrorCode GetKSP(PC pc, bool coarse, KSP *ksp)
   Call this after `PCSetUp()` or `KSPSetUp()`, and make any changes to the solver before the first solve, which sets it
   up. Its options take the prefix of `pc` followed by `sub_`.
 
-  The solver of a rank's subdomain is sequential, and is ILU(0) by default. That of a node's subdomain is shared by the
+  The solver of a rank's subdomain is sequential, and is ILU(0) by default. After this call it serves on all ranks, even
+  where SSOR would have, and gets no fill unless the program asks. That of a node's subdomain is shared by the
   node's ranks, which must all change it alike.
 
 .seealso: `PCNODEAWARESCHWARZ`, `PCNodeAwareSchwarzGetCoarseKSP()`, `PCNodeAwareSchwarzSetSubdomain()`,

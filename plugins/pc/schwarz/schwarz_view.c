@@ -43,7 +43,7 @@ static PetscErrorCode ViewLevels(PC pc, PetscViewer viewer)
     PetscCall(MatGetInfo(matrix, MAT_GLOBAL_SUM, &info));
     PetscCall(PetscViewerASCIIPrintf(viewer, "%5d %12" PetscInt_FMT " %13.0f %7" PetscInt_FMT "  %s\n", depth, rows,
                                      info.nz_used, visits,
-                                     level      ? "subdomains"
+                                     level      ? level->ssor.executor ? "SSOR" : "subdomains"
                                      : on_nodes ? "each node, directly"
                                                 : ((PetscObject)pc)->type_name));
     matrix = level ? level->coarse.matrix : NULL;
@@ -70,16 +70,22 @@ PetscErrorCode PCView_Schwarz(PC pc, PetscViewer viewer)
   if (!is_ascii) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscViewerASCIIPushTab(viewer));
   PetscCall(PetscViewerASCIIPrintf(viewer, "a subdomain for each %s, overlap %" PetscInt_FMT ", type %s%s\n",
-                                   PCNodeAwareSchwarzSubdomains[settings->subdomain], settings->overlap,
+                                   PCNodeAwareSchwarzSubdomains[settings->subdomain],
+                                   schwarz->ssor.executor ? 0 : settings->overlap,
                                    PCNodeAwareSchwarzTypes[settings->type], settings->l1 ? ", l1 diagonal" : ""));
   PetscCall(PetscViewerASCIIPrintf(viewer, "coarse correction: %s\n", PCNodeAwareSchwarzCoarses[settings->coarse]));
   if (schwarz->matrix) {
     PetscCall(PetscViewerASCIIPrintf(viewer, "the matrix is %ssymmetric and %sdiagonally dominant; damping %g\n",
                                      schwarz->properties.symmetric ? "" : "not ",
                                      schwarz->properties.dominant ? "" : "not ", (double)schwarz->damping));
-    if (schwarz->sweeps_alone)
+    if (schwarz->weights) PetscCall(PetscViewerASCIIPrintf(viewer, "that is after its rows were given like units\n"));
+    if (schwarz->verdict.sweeps_alone)
       PetscCall(PetscViewerASCIIPrintf(viewer, "the cycle lost its trial, so one sweep is applied alone\n"));
-    if (!schwarz->inherited_space) PetscCall(ViewLevels(pc, viewer));
+    if (!schwarz->inherited) PetscCall(ViewLevels(pc, viewer));
+  }
+  if (schwarz->ssor.executor)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "the smoother is SSOR, with the matrix in single precision\n"));
+  else if (schwarz->matrix) {
     PetscCall(PetscViewerASCIIPrintf(viewer, "the first subdomain's solver:\n"));
     if (schwarz->iterated.steps)
       PetscCall(PetscViewerASCIIPrintf(
@@ -88,6 +94,9 @@ PetscErrorCode PCView_Schwarz(PC pc, PetscViewer viewer)
     PetscCall(KSPViewFirst(schwarz->sub_ksp, pc, viewer));
   }
   if (schwarz->coarse.matrix) {
+    PetscCall(PetscViewerASCIIPrintf(viewer, "aggregates %s ranks, and the interpolation is %ssmoothed\n",
+                                     schwarz->coarse.crosses_ranks ? "cross" : "stay within",
+                                     schwarz->coarse.is_smoothed ? "" : "not "));
     PetscCall(PetscViewerASCIIPrintf(viewer,
                                      "the coarse solver, with weight %g, for %" PetscInt_FMT " vectors an aggregate:\n",
                                      (double)settings->coarse_weight, schwarz->coarse.space.vector_count));

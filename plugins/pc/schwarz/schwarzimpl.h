@@ -5,6 +5,7 @@
 #include <petsc/private/pcimpl.h>
 
 #include "amg/aggregate.h"
+#include "amg/ssor.h"
 #include "base/marks.h"
 #include "mat/factor/factor_copy.h"
 #include "sf/scatter.h"
@@ -17,6 +18,7 @@ typedef struct {
   PCNodeAwareSchwarzSubdomain subdomain;
   PCNodeAwareSchwarzType      type;
   PCNodeAwareSchwarzCoarse    coarse;
+  PCNodeAwareSchwarzSmoother  smoother;
   PetscInt                    overlap, coarse_limit; /* the overlap and the weight may be PETSC_DECIDE */
   PetscReal                   coarse_weight;
   PetscInt                    triangular_steps; /* on a device; may be PETSC_DECIDE */
@@ -31,16 +33,47 @@ typedef struct {
   bool     solves_columns_together; /* in one KSPMatSolve() */
 } SchwarzOps;
 
-/* What the defaults depend on. All but `loose` is the same on all ranks. */
+/* The unknowns of a point: those of a block, or else those that the pattern shows. */
 typedef struct {
-  bool    dominant;  /* weakly diagonally dominant, with a diagonal of one sign */
-  bool    symmetric; /* apart from the loose rows and their columns */
-  bool    singular;
-  bool    thin; /* a notable share of the couplings are between ranks */
-  bool    even; /* no row has couplings of very different sizes */
-  int64_t loose_count;
-  bool   *loose; /* the rows that their diagonal rules, such as those of a Dirichlet boundary */
+  PetscInt  count;
+  PetscInt *field_of, *point_of; /* for each row; NULL for blocks */
+  PetscInt  point_count;
+} Fields;
+
+static inline PetscInt FieldOf(const Fields *fields, PetscInt row)
+{
+  return fields->field_of ? fields->field_of[row] : fields->count > 1 ? row % fields->count : 0;
+}
+
+/* What the defaults depend on. All but the arrays are the same on all ranks. */
+typedef struct {
+  bool         finite;
+  bool         has_zero_diagonal;
+  bool         one_sign, negative; /* of the diagonal, apart from the isolated rows */
+  bool         dominant;           /* weakly diagonally dominant, with a diagonal of one sign */
+  bool         symmetric;          /* apart from the isolated rows and their columns */
+  bool         singular;
+  bool         stencil;   /* most rows have the columns of the row before, moved on by one */
+  bool         sparse;    /* its rows are as short as on a 2-D mesh */
+  bool         has_hubs;  /* a few rows are far longer than the rest, and would make fill explode */
+  bool         thin;      /* a notable share of the couplings are between ranks */
+  bool         scattered; /* so many are that aggregates must cross ranks */
+  bool         even;      /* dominant and thin, and no row has couplings of very different sizes */
+  Fields       fields;
+  PetscScalar *diagonal;
+  bool        *isolated; /* the rows that their diagonal rules, such as those of a Dirichlet boundary */
+  bool        *loose;    /* those, and the others that need no coarse space */
+  float       *shapes;   /* for each row, a number that changes with the ratios of its entries */
 } MatrixProperties;
+
+/* What was learnt by trying the cycle. It lasts as long as the pattern. */
+typedef struct {
+  bool      indefinite;
+  bool      sweeps_alone; /* every cycle converged worse than one sweep */
+  PetscInt  fill;         /* the levels of ILU */
+  PetscReal iterations;   /* that GMRES was expected to need; 0 before the first trial */
+  bool      is_current;   /* the values are still much like those that were tried */
+} Verdict;
 
 enum {
   OUTSIDE = -1
@@ -71,54 +104,107 @@ typedef struct {
 } Subdomain;
 
 typedef struct {
-  Mat   interpolation, matrix; /* NULL when there is no coarse level */
-  Vec   right_side, solution;
-  Space space;
-  bool  has_given_vectors;
+  Mat        interpolation, matrix; /* NULL when there is no coarse level */
+  Mat        product;               /* for new values; NULL until the first come */
+  Vec        right_side, solution;
+  Space      space;
+  PetscReal *masses; /* what its diagonal would be if nothing cancelled */
+  bool       has_given_vectors, is_smoothed, crosses_ranks, is_symmetric;
+  bool       is_summed;    /* each row is in one aggregate of its own rank, with a weight of 1 */
+  PetscInt  *column_of[2]; /* then that aggregate, for each column of the fine matrix's blocks */
 } CoarseLevel;
 
 typedef struct {
   const SchwarzOps *ops;
   SchwarzSettings   settings, chosen;
-  Mat               matrix; /* as it was at the set-up, since a program that lags the PC changes its own */
-  MatrixProperties  properties, built_for; /* the second is the first as it was when the structure was built */
-  Subdomain         subdomain;
-  CoarseLevel       coarse;
-  KSP               sub_ksp, coarse_ksp;
-  PCType            default_coarse_type; /* that was last given to the coarse KSP */
-  Vec              *residuals;
-  PetscInt          residual_count;
-  FactorCopy        factors;  /* of the subdomain, where the device solves with them */
-  IteratedFactors   iterated; /* in their place, if it has steps */
-  PetscReal         damping;
-  bool              solvers_are_set_up, set_up_failed;
-  bool              sweeps_alone; /* the cycle converged worse than one sweep */
+  PetscInt          dimension, coordinate_count; /* from PCSetCoordinates() */
+  PetscReal        *coordinates;
+
+  Mat              matrix;  /* as AIJ, and times the weights; it may be the program's, so only the set-up reads it */
+  Vec              weights; /* of the rows; NULL for ones */
+  PetscSF          halo;    /* from the rows to the matrix's ghost columns; NULL if it has no such block */
+  MatrixProperties properties, built_for; /* the second is from when the structure was built, and has only the shapes */
+  Verdict          verdict;
+  Vec             *residuals, *weighted;
+  PetscInt         residual_count, weighted_count;
+  bool             solvers_are_set_up, set_up_failed;
+
+  /* The smoother is either SSOR, */
+  Ssor ssor;
+  Mat  remainder; /* SSOR's matrix less the whole one; NULL on one rank */
+  /* or the subdomain's KSP. */
+  Mat             snapshot; /* of the matrix, since a program that lags the PC changes its own */
+  Subdomain       subdomain;
+  KSP             sub_ksp;
+  bool            sub_ksp_is_shared; /* with the program, which may have changed it */
+  FactorCopy      factors;           /* of the subdomain, where the device solves with them */
+  IteratedFactors iterated;          /* in their place, if it has steps */
+  PetscReal       damping;
+
+  CoarseLevel coarse;
+  KSP         coarse_ksp;
+  /* The defaults that the coarse KSP was last given, and whether the settings are still those of then */
+  PCType default_coarse_type;
+  bool   steps_twice, coarse_defaults_hold;
 
   /* From the PC that this one serves */
-  const Space *inherited_space;
-  bool         inherits_singularity, is_inner;
+  const CoarseLevel *inherited; /* NULL on the finest level */
+  bool               inherits_singularity, is_inner;
 } PC_Schwarz;
+
+/* As far as is known. */
+static inline bool SchwarzIsDefinite(const PC_Schwarz *schwarz)
+{
+  return schwarz->properties.symmetric && schwarz->properties.one_sign && !schwarz->verdict.indefinite;
+}
 
 /* schwarz.c. The data is NULL for a PC of another type. */
 PetscErrorCode PCSchwarzGetData(PC pc, PC_Schwarz **schwarz);
 PetscErrorCode PCSchwarzConfigure(PC pc, const SchwarzSettings *settings);
 PetscErrorCode PCSchwarzCreateKSP(PC pc, MPI_Comm comm, const char prefix[], KSP *ksp);
-PetscErrorCode PCReset_Schwarz(PC pc);
+/* All that is built on the matrix. */
+PetscErrorCode PCSchwarzDestroyLevels(PC_Schwarz *schwarz);
 /* Collective on the KSP. Sets it up, and tells whether that failed on this rank. */
 PetscErrorCode KSPSetUpAndCheck(KSP ksp, bool *failed);
 
-/* setup.c */
+/* Whether the KSP just applies PETSc's own factors of this type. */
+PetscErrorCode KSPIsPlainFactor(KSP ksp, PCType type, PetscBool *is);
+/* The next coarser level, or NULL if there is none of this type. */
+PetscErrorCode SchwarzGetNextLevel(const PC_Schwarz *schwarz, PC_Schwarz **next);
+
+/* setup.c. All are collective. */
 PetscErrorCode PCSetUp_Schwarz(PC pc);
 PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc);
+PetscErrorCode PCSchwarzFinishSetUp(PC pc); /* unless that is done */
+/* Of this level and those below, with the verdict's fill. */
+PetscErrorCode PCSchwarzSetUpSolvers(PC pc);
 
-/* properties.c. A probe is pseudo-random, and zero in the loose rows. */
-PetscErrorCode MatrixPropertiesFind(Mat A, MatrixProperties *properties);
-PetscErrorCode MatrixPropertiesFillProbe(const MatrixProperties *properties, unsigned seed, Vec probe);
+/* ghosts.c. All are collective, and a NULL halo stands for no ghosts. The caller destroys the SF and frees the ghosts. */
+PetscErrorCode MatCreateHaloSF(Mat A, PetscSF *halo);
+PetscErrorCode GhostsFetch(PetscSF halo, MPI_Datatype unit, const void *owned, void *ghosts);
+PetscErrorCode GhostsAdd(PetscSF halo, const PetscReal ghosts[], PetscReal owned[]);
+
+/* fields.c. Collective. */
+PetscErrorCode FieldsFind(Mat A, const bool isolated[], bool searches, Fields *fields);
+PetscErrorCode FieldsDestroy(Fields *fields);
+
+/* properties.c. Collective. The level is that of the matrix, or NULL for the finest. */
+PetscErrorCode MatrixPropertiesFind(Mat A, const CoarseLevel *level, MatrixProperties *properties);
+PetscErrorCode MatrixPropertiesDestroy(MatrixProperties *properties);
+/* Collective. Whether a structure that was built for the one still suits the other. */
+PetscErrorCode MatrixPropertiesCompare(PetscLayout rows, const MatrixProperties *then, const MatrixProperties *now,
+                                       bool *alike);
+/* A probe is pseudo-random, zero in the isolated rows, and divided by the root of the diagonal if `scaled`. */
+PetscErrorCode MatrixPropertiesFillProbe(const MatrixProperties *properties, unsigned seed, bool scaled, Vec probe);
+
+/* weights.c and symmetrize.c. Collective. Factors that undo a scaling of the rows, or NULL if none is seen. */
+PetscErrorCode RowWeightsFind(Mat A, const MatrixProperties *properties, Vec *weights);
+PetscErrorCode RowWeightsSymmetrize(Mat A, const MatrixProperties *properties, PetscScalar weights[], bool *found);
 
 /* subdomain.c and submatrix.c. The first two are collective. */
 PetscErrorCode SubdomainCreate(Mat A, const MemorySpace *space, const Topology *node, PetscInt layers,
                                Subdomain *subdomain);
-PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borrow);
+PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1);
 PetscErrorCode SubdomainDestroy(Subdomain *subdomain);
 /* Gives OUTSIDE for a row that the subdomain lacks. */
 PetscErrorCode SubdomainFindNumber(const Subdomain *subdomain, PetscInt row, PetscInt *number);
@@ -128,12 +214,13 @@ PetscErrorCode SchwarzScatterCreate(const MemorySpace *space, PetscLayout roots,
 /* Collective. Sets the SF up, and takes it over. */
 PetscErrorCode SchwarzScatterCreateFromSF(const MemorySpace *space, PetscSF sf, Scatter *scatter);
 
-/* Whether pivots of the wrong sign are repaired. With no coarse level asked for, it stays the equal of PCASM. */
-static inline bool SmootherMayShift(const PC_Schwarz *schwarz)
-{
-  return schwarz->chosen.coarse != PC_NODEAWARE_SCHWARZ_COARSE_NONE && schwarz->properties.symmetric &&
-         !schwarz->properties.dominant;
-}
+/* ssor_smoother.c. Collective. Leaves it unmade on all ranks if it does not suit. */
+PetscErrorCode SsorSmootherCreate(PC pc);
+PetscErrorCode SsorSmootherDestroy(PC_Schwarz *schwarz);
+PetscErrorCode SsorSmootherCycle(PC pc, bool transposed, Vec b, Vec residual, Vec x);
+
+/* pivots.c. Sets up the subdomain's ILU, with pivots that are safe. */
+PetscErrorCode SmootherFactor(PC pc, bool *failed);
 
 /* smoother.c and sweep.c */
 typedef struct {
@@ -143,7 +230,9 @@ typedef struct {
   PetscReal factor;
 } Sweep;
 
-PetscErrorCode SmootherCreateKSP(PC pc);
+PetscErrorCode SmootherCreateKSP(PC pc, Mat subdomain_matrix);
+/* Collective. Whether the program or an option has had a say in any subdomain's solver. */
+PetscErrorCode SmootherIsCustom(PC pc, bool *is_custom);
 PetscErrorCode SmootherSetUp(PC pc, bool *failed);
 PetscErrorCode SmootherFindDamping(PC pc);
 PetscErrorCode SmootherApply(PC pc, Sweep sweep, PetscInt count, const Vec x[], const Vec y[]);
@@ -151,11 +240,30 @@ PetscErrorCode SmootherApply(PC pc, Sweep sweep, PetscInt count, const Vec x[], 
 /* merge.c. Collective. The rows keep their numbers. */
 PetscErrorCode SpaceMergeRanks(MPI_Comm comm, Space *space, bool *merged);
 
+/* finest.c */
+PetscErrorCode SpaceCreateFinest(PC pc, Space *space, bool *has_given_vectors);
+PetscErrorCode PCSetCoordinates_Schwarz(PC pc, PetscInt dimension, PetscInt count, PetscReal coordinates[]);
+
+/* spanning.c. Collective. As Aggregate() and SpaceCoarsen(), but across ranks, and with global columns. */
+PetscErrorCode SpaceCoarsenAcrossRanks(const PC_Schwarz *schwarz, const Space *fine, Space *coarse,
+                                       Rows *interpolation);
+
+/* interpolation.c. Collective. Makes the coarse space, and the interpolation unless that would shrink too little. */
+PetscErrorCode InterpolationCreate(PC pc);
+
+/* galerkin.c. Collective. The rows have ascending global columns, and the matrix gets the model's kernels. */
+PetscErrorCode MatCreateFromRows(Mat model, const Rows *rows, PetscInt column_count, PetscInt row_block,
+                                 PetscInt column_block, Mat *A);
+PetscErrorCode GalerkinUpdate(PC_Schwarz *schwarz);
+
 /* coarse.c and nodesolve.c */
 PetscErrorCode CoarseCreate(PC pc);
 PetscErrorCode CoarseRefresh(PC pc);
 PetscErrorCode CoarseDestroy(CoarseLevel *coarse);
+PetscErrorCode CoarseAddCorrection(PC pc, bool transposed, Vec residual, Vec y);
 PetscErrorCode PCSolveOnEachNode(PC pc);
+/* Whether the PC is such a solver, and has met a pivot on this rank that a definite matrix of this sign cannot have. */
+bool PCNodeSolverIsIndefinite(PC pc, bool negative);
 
 /* convergence.c. The shell's context is the PC. */
 PetscErrorCode PCSchwarzCreateProbeKSP(PC pc, KSPType type, PetscInt steps, PetscErrorCode (*apply)(PC, Vec, Vec),
@@ -172,5 +280,9 @@ PetscErrorCode MatFollowKernels(Mat made, Mat model);
 PetscErrorCode KSPViewFirst(KSP ksp, PC owner, PetscViewer viewer);
 PetscErrorCode PCView_Schwarz(PC pc, PetscViewer viewer);
 
-/* cycle.c */
-void PCSetApplyOps_Schwarz(PC pc);
+/* explain.c */
+PetscErrorCode PCPostSolve_Schwarz(PC pc, KSP ksp, Vec b, Vec x);
+
+/* cycle.c. The first is for the weighted matrix. */
+PetscErrorCode SchwarzCycle(PC pc, bool transposed, PetscInt count, const Vec x[], const Vec y[]);
+void           PCSetApplyOps_Schwarz(PC pc);

@@ -136,7 +136,7 @@ static bool StoresDiagonal(const CsrMatrix *csr)
   return true;
 }
 
-PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borrow)
+PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1)
 {
   BlockPair local, fetched = {0};
   Mat       block, *overlap;
@@ -151,8 +151,8 @@ PetscErrorCode SubdomainFill(Subdomain *subdomain, Mat A, bool l1, bool may_borr
   PetscCall(MatGetDiagonalBlock(A, &block));
   /* PETSc looks solvers up by name, and so has none for some subtypes. */
   PetscCall(MatGetFactorAvailable(block, MATSOLVERPETSC, MAT_FACTOR_ILU, &can_factor));
-  const bool borrows = may_borrow && can_factor && !l1 && !subdomain->node && !subdomain->halo.sf &&
-                       !subdomain->rows.starts && StoresDiagonal(&local.blocks[OWNED]);
+  const bool borrows = can_factor && !l1 && !subdomain->node && !subdomain->halo.sf && !subdomain->rows.starts &&
+                       StoresDiagonal(&local.blocks[OWNED]);
   /* With room for a diagonal in each row. */
   const int64_t entries = (int64_t)subdomain->own_count + subdomain->overlap_count +
                           CsrEntryCount(&local.blocks[OWNED]) + CsrEntryCount(&local.blocks[GHOST]) +
