@@ -7,31 +7,7 @@ static const char help[] =
 #include <sys/resource.h>
 
 #include "support/matrices.h"
-
-static PetscErrorCode Load(const char path[], Mat *A)
-{
-  PetscInt     block_size = 1;
-  PetscViewer  file;
-  Vec          vector;
-  MatNullSpace motions;
-
-  PetscFunctionBegin;
-  PetscCall(PetscOptionsGetInt(NULL, NULL, "-block_size", &block_size, NULL));
-  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, path, FILE_MODE_READ, &file));
-  PetscCall(MatCreate(PETSC_COMM_WORLD, A));
-  PetscCall(MatSetBlockSize(*A, block_size));
-  PetscCall(MatLoad(*A, file));
-  PetscCall(MatCreateVecs(*A, &vector, NULL));
-  if (block_size > 1) {
-    for (int i = 0; i < 2; i++) PetscCall(VecLoad(vector, file));
-    PetscCall(MatNullSpaceCreateRigidBody(vector, &motions));
-    PetscCall(MatSetNearNullSpace(*A, motions));
-    PetscCall(MatNullSpaceDestroy(&motions));
-  }
-  PetscCall(VecDestroy(&vector));
-  PetscCall(PetscViewerDestroy(&file));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+#include "support/systems.h"
 
 static PetscErrorCode TimeSetUp(PC pc, const char name[])
 {
@@ -53,7 +29,7 @@ int main(int argc, char **argv)
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(PetscOptionsGetString(NULL, NULL, "-f", path, sizeof(path), NULL));
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-size", &size, NULL));
-  if (*path) PetscCall(Load(path, &A));
+  if (*path) PetscCall(LoadSystem(path, &A, NULL));
   else PetscCall(CreateStencil(PETSC_COMM_WORLD, (Stencil){{size, size, size}, 1, .constant = PETSC_TRUE}, &A));
   PetscCall(PCCreate(PETSC_COMM_WORLD, &pc));
   PetscCall(PCSetType(pc, PCGAMG));

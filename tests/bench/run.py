@@ -25,6 +25,7 @@ USUAL = (
     kernels.exchange_nodes,
     tutorials.gamg,
     tutorials.schwarz,
+    tutorials.meshes,
     tutorials.poisson,
     kernels.transpose,
     kernels.fft,

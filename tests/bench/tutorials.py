@@ -2,22 +2,25 @@
 
 import re
 import statistics
+import sys
 
 from harness import BUILD, LIBRARY, succeed
 from programs import executable
 from table import Row
 
-from kernels import PINNED
+from kernels import PINNED, systems
 
 LOAD = f"-dll_append {LIBRARY}"
-BOOMERAMG = "hypre " + " ".join(
-    f"-pc_hypre_boomeramg_{option}" for option in ("coarsen_type HMIS", "interp_type ext+i", "P_max 4", "agg_nl 1")
+CLASSICAL = "hypre " + " ".join(
+    f"-pc_hypre_boomeramg_{option}" for option in ("coarsen_type HMIS", "interp_type ext+i", "P_max 4")
 )
+BOOMERAMG = f"{CLASSICAL} -pc_hypre_boomeramg_agg_nl 1"
+GAMG = "gamg -pc_gamg_aggressive_square_graph 0"
 EX45 = "ksp/ksp/tutorials/ex45"
 EX2 = "ksp/ksp/tutorials/ex2"
 EX56 = "ksp/ksp/tutorials/ex56"
 TRUE_RESIDUAL = "-ksp_rtol 1e-8 -ksp_norm_type unpreconditioned"
-SCHWARZ = f"{LOAD} -pc_type nodeawareschwarz -mat_type distdiag -dm_mat_type distdiag"
+SCHWARZ = f"{LOAD} -nodeaware -pc_type nodeawareschwarz"
 
 
 def grid(size):
@@ -93,23 +96,53 @@ def poisson():
     return compare("ex45, 129^3", 2, EX45, peers, f"{problem} {LOAD} -pc_type pencilpoisson", 1)
 
 
+def compare_schwarz(case, layout, program, options, kinds):
+    problem = f"{options} {TRUE_RESIDUAL} -ksp_max_it 1000"
+    peers = {name: f"{problem} -pc_type {kind}" for name, kind in kinds.items()}
+    return compare(case, layout, program, peers, f"{problem} {SCHWARZ}", 3)
+
+
+def peak_bytes(layout, command, options):
+    output = succeed(layout, command, *f"{options} -memory_view".split(), timeout=600)
+    return float(re.search(r"Maximum .* process memory: +total (\S+)", output)[1])
+
+
 def schwarz():
     """`nodeawareschwarz` with its set-up, to 1e-8"""
     diffusion = BUILD / "tests/schwarz/solve"
-    others = {"block Jacobi": "bjacobi", "BoomerAMG": BOOMERAMG}
+    boomeramg = {"BoomerAMG": BOOMERAMG}
+    asm = {"ASM": "asm -ksp_type gmres"}
+    cavity = "-da_refine 5 -lidvelocity 100 -grashof 1e3"
+    return [
+        row
+        for case, layout, program, options, kinds in (
+            ("ex45, 128^3", 2, EX45, f"{grid(128)} -ksp_type cg", {**asm, "GAMG": GAMG, **boomeramg}),
+            ("ex56, 32^3, 1 rank", 1, EX56, "-ne 31 -use_mat_nearnullspace -ksp_type cg", {"GAMG": GAMG}),
+            ("jumps of 1e4, 64^3", 2, diffusion, "-size 64 -jump 1e4 -any_residual -ksp_type cg", boomeramg),
+            ("one axis 1e3 weaker, 64^3", 2, diffusion, "-size 64 -anisotropy 1e-3 -ksp_type cg", boomeramg),
+            (
+                "one axis 1e3 stronger, 64^3",
+                2,
+                diffusion,
+                "-size 64 -anisotropy 1e3 -ksp_type cg",
+                {**asm, **boomeramg},
+            ),
+            ("ex19, 97^2, Grashof 1e3", 2, "snes/tutorials/ex19", cavity, asm),
+        )
+        for row in compare_schwarz(case, layout, program, options, kinds)
+    ]
+
+
+def meshes():
+    """`nodeawareschwarz` on finite elements, against the fastest tuned peer"""
+    program = BUILD / "tests/bench/system"
+    kinds = {"GAMG": GAMG, "BoomerAMG": BOOMERAMG, "BoomerAMG, not aggressive": CLASSICAL}
     rows = []
-    for case, layout, program, options, method in (
-        ("ex45, 128^3", 2, EX45, grid(128), "cg"),
-        ("ex56, 32^3, 1 rank", 1, EX56, "-ne 31 -use_mat_nearnullspace", "cg"),
-        ("jumps of 1e4, 64^3", 2, diffusion, "-size 64 -jump 1e4 -any_residual", "cg"),
-        ("one axis 1e3 weaker, 64^3", 2, diffusion, "-size 64 -anisotropy 1e-3", "cg"),
-        ("one axis 1e3 stronger, 64^3", 2, diffusion, "-size 64 -anisotropy 1e3", "cg"),
-        ("ex19, 97^2, Grashof 1e3", 2, "snes/tutorials/ex19", "-da_refine 5 -lidvelocity 100 -grashof 1e3", "gmres"),
-    ):
-        problem = f"{options} {TRUE_RESIDUAL} -ksp_max_it 1000 -ksp_type {method}"
-        kinds = {"ASM": "asm -ksp_type gmres", "GAMG": "gamg", **(others if program == EX45 else {})}
-        peers = {name: f"{problem} -pc_type {kind}" for name, kind in kinds.items()}
-        rows += compare(case, layout, program, peers, f"{problem} {SCHWARZ}", 3 if program == EX45 else 1)
+    for name, words in systems().items():
+        options = f"{' '.join(map(str, words))} -ksp_type cg"
+        rows.append(min(compare_schwarz(name, 2, program, options, kinds), key=lambda row: row.peer_seconds))
+        peaks = [peak_bytes(2, program, f"{options} {pc}") / 1e6 for pc in (SCHWARZ, "-pc_type gamg")]
+        print(f"{name}: a peak of {peaks[0]:.0f} MB, and {peaks[1]:.0f} MB with stock GAMG", file=sys.stderr)
     return rows
 
 
@@ -123,10 +156,9 @@ def growth():
     print("\nSet-up seconds, and the MB that the solver adds to Jacobi's, on 1 rank")
     for size in (60, 129):
         problem = f"{grid(size)} {SCHWARZ} -ksp_type cg -ksp_max_it 2"
-        peaks = []
-        for kind in ("jacobi", "nodeawareschwarz"):
-            output = succeed(1, executable(EX45), *f"{problem} -pc_type {kind} -memory_view".split())
-            peaks.append(float(re.search(r"Maximum .* process memory: +total (\S+)", output)[1]))
+        peaks = [
+            peak_bytes(1, executable(EX45), f"{problem} -pc_type {kind}") for kind in ("jacobi", "nodeawareschwarz")
+        ]
         seconds = statistics.median(run_once(1, EX45, problem)[1] for _ in range(3))
         print(f"{size**3:9} rows {seconds:7.3f} s {(peaks[1] - peaks[0]) / 1e6:6.0f} MB", flush=True)
     return []
