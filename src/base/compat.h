@@ -141,11 +141,15 @@ static inline void *ProductContext(ProductArgument argument)
 
 static inline PetscErrorCode GetStandardOutputIfAsked(PetscObject object, const char option[], PetscViewer *viewer)
 {
-  PetscBool is_asked;
+  PetscBool    is_asked;
+  PetscOptions options;
+  const char  *prefix;
 
   *viewer = NULL;
-  PetscCall(PetscOptionsHasName(object->options, object->prefix, option, &is_asked));
-  return is_asked ? PetscViewerASCIIGetStdout(object->comm, viewer) : PETSC_SUCCESS;
+  PetscCall(PetscObjectGetOptions(object, &options));
+  PetscCall(PetscObjectGetOptionsPrefix(object, &prefix));
+  PetscCall(PetscOptionsHasName(options, prefix, option, &is_asked));
+  return is_asked ? PetscViewerASCIIGetStdout(PetscObjectComm(object), viewer) : PETSC_SUCCESS;
 }
 #endif
 

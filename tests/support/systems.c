@@ -1,5 +1,7 @@
 #include "support/systems.h"
 
+#include "base/compat.h"
+
 PetscErrorCode LoadSystem(const char path[], Mat *A, Vec *b)
 {
   PetscInt     block_size = 1;

@@ -12,7 +12,7 @@ enum {
 
 #define FIRST_SHIFT 0.01
 /* PETSc's own limit is absolute. This stands in for an exact zero, so that the factorisation gets to its end. */
-#define ZERO_PIVOT PetscSqrtReal(PETSC_REAL_MIN)
+#define ZERO_PIVOT (1 / PetscSqrtReal(PETSC_MAX_REAL))
 
 /* Leaves alone the way that a program or an option has chosen for zero pivots. */
 static PetscErrorCode TakeOverZeroPivots(PC ilu, bool *taken)
