@@ -46,6 +46,8 @@ PetscErrorCode KSPSetUpAndCheck(KSP ksp, bool *failed)
   /* Not every type forgets the failure of its last matrix. */
   if (!pc->setupcalled) pc->failedreason = PC_NOERROR;
   PetscCall(KSPSetUp(ksp));
+  /* In older PETSc that does nothing for the same matrix, even if the PC has been reset. */
+  PetscCall(PCSetUp(pc));
   PetscCall(KSPSetUpOnBlocks(ksp));
   PetscCall(PCGetFailedReason(pc, &reason));
   *failed = reason != PC_NOERROR;
