@@ -379,7 +379,7 @@ PetscErrorCode PCNodeAwareSchwarzGetCoarseLimit(PC pc, PetscInt *coarse_limit)
   Level: intermediate
 
   Notes:
-  SSOR holds the matrix in single precision, and needs about a fifth of ILU's memory. It can run for a real, symmetric and
+  SSOR holds the matrix in single precision, and needs no other copy of it. It can run for a real, symmetric and
   definite matrix, on the host, with rank subdomains, no overlap, no l1 diagonal and a multiplicative coarse correction.
   A level gets ILU where it cannot, and once a `sub_` option or `PCNodeAwareSchwarzGetSubKSP()` refers to its solver.
 
