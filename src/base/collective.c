@@ -7,6 +7,25 @@ enum {
   MESSAGE_BYTES = PETSC_MAX_PATH_LEN + 512
 };
 
+static PetscErrorCode Combine(MPI_Comm comm, MPI_Op operation, bool *answer)
+{
+  int combined = *answer;
+
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &combined, 1, MPI_INT, operation, comm));
+  *answer = combined;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode TrueOnAllRanks(MPI_Comm comm, bool *answer)
+{
+  return Combine(comm, MPI_MIN, answer);
+}
+
+PetscErrorCode TrueOnAnyRank(MPI_Comm comm, bool *answer)
+{
+  return Combine(comm, MPI_MAX, answer);
+}
+
 bool CommHasAllRanks(MPI_Comm comm)
 {
   PetscMPIInt size, all;

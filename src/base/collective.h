@@ -7,6 +7,10 @@
 
 bool CommHasAllRanks(MPI_Comm comm); /* of PETSC_COMM_WORLD */
 
+/* Collective. Each turns a rank's own answer into that of all. */
+PetscErrorCode TrueOnAllRanks(MPI_Comm comm, bool *answer);
+PetscErrorCode TrueOnAnyRank(MPI_Comm comm, bool *answer);
+
 /* Collective. If the condition is false on any rank, every rank raises the error of the lowest such rank. */
 PetscErrorCode NodeAwareCheckAll(MPI_Comm comm, int condition, PetscErrorCode code, const char format[], ...)
     __attribute__((format(printf, 4, 5)));

@@ -2,6 +2,7 @@
   Aggregates can mislead, as under strong convection. Only a definite matrix is safe from that. Any other has its cycle
   tried under GMRES. A poor cycle gets more fill in its smoothers, and gives way to one sweep only if that does better.
 */
+#include "base/collective.h"
 #include "pc/schwarz/schwarzimpl.h"
 
 enum {
@@ -118,8 +119,8 @@ static PetscErrorCode FillIsModest(PC pc, bool *is_modest)
   PetscCall(PCFactorGetMatrix(ilu, &factors));
   PetscCall(MatGetInfo(factors, MAT_LOCAL, &filled));
   PetscCall(MatGetInfo(schwarz->subdomain.matrix, MAT_LOCAL, &plain));
-  int everywhere = filled.nz_used <= MODEST_FILL * plain.nz_used;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)pc)));
+  bool everywhere = filled.nz_used <= MODEST_FILL * plain.nz_used;
+  PetscCall(TrueOnAllRanks(PetscObjectComm((PetscObject)pc), &everywhere));
   *is_modest = everywhere;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

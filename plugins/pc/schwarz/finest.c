@@ -1,4 +1,5 @@
 /* The points of the finest level, and the vectors that the coarse spaces must hold. */
+#include "base/collective.h"
 #include "mat/distdiagimpl.h"
 #include "pc/schwarz/schwarzimpl.h"
 
@@ -62,15 +63,15 @@ static PetscErrorCode CreateRigidModes(PC pc, MatNullSpace *modes)
 {
   const PC_Schwarz *schwarz   = pc->data;
   const PetscInt    dimension = schwarz->properties.fields.count, count = pc->pmat->rmap->n;
-  int               fit = schwarz->dimension == dimension && schwarz->coordinate_count * dimension == count &&
-            schwarz->coordinate_count == schwarz->properties.fields.point_count;
+  bool              fit = schwarz->dimension == dimension && schwarz->coordinate_count * dimension == count &&
+             schwarz->coordinate_count == schwarz->properties.fields.point_count;
   PetscScalar *values;
   Vec          coordinates;
 
   PetscFunctionBegin;
   *modes = NULL;
   if (dimension != 2 && dimension != 3) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fit, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)pc)));
+  PetscCall(TrueOnAllRanks(PetscObjectComm((PetscObject)pc), &fit));
   if (!fit) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecCreate(PetscObjectComm((PetscObject)pc), &coordinates));
   PetscCall(VecSetSizes(coordinates, count, PETSC_DETERMINE));

@@ -33,13 +33,13 @@ static PetscErrorCode CoarsenWithinRanks(const PC_Schwarz *schwarz, const Space 
 /* Collective. Whether each row is a single 1, or empty. */
 static PetscErrorCode IsPiecewiseConstant(MPI_Comm comm, const Rows *interpolation, bool *is)
 {
-  int everywhere = true;
+  bool everywhere = true;
 
   PetscFunctionBegin;
   for (PetscInt row = 0; row < interpolation->count; row++)
     for (PetscInt entry = interpolation->starts[row]; entry < interpolation->starts[row + 1]; entry++)
       everywhere &= entry == interpolation->starts[row] && interpolation->values[entry] == 1;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, comm));
+  PetscCall(TrueOnAllRanks(comm, &everywhere));
   *is = everywhere;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,4 +1,5 @@
 /* Looks at a matrix, to choose the defaults that are safe for it. Every test is relative to a row's own entries. */
+#include "base/collective.h"
 #include "mat/distdiagimpl.h"
 #include "pc/schwarz/schwarzimpl.h"
 
@@ -146,7 +147,7 @@ static bool RowIsShifted(const CsrMatrix *block, PetscInt row)
 
 static PetscErrorCode FindEvenness(Mat A, const BlockPair *rows, bool *even)
 {
-  int everywhere = true;
+  bool everywhere = true;
 
   PetscFunctionBegin;
   for (PetscInt row = 0; everywhere && row < A->rmap->n; row++) {
@@ -162,7 +163,7 @@ static PetscErrorCode FindEvenness(Mat A, const BlockPair *rows, bool *even)
       }
     everywhere = most / EVEN_RATIO <= least;
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)A)));
+  PetscCall(TrueOnAllRanks(PetscObjectComm((PetscObject)A), &everywhere));
   *even = everywhere;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

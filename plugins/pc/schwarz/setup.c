@@ -1,4 +1,5 @@
 /* The set-up: what the defaults choose, and what a new matrix lets it keep. */
+#include "base/collective.h"
 #include "mat/distdiagimpl.h"
 #include "pc/schwarz/schwarzimpl.h"
 
@@ -39,9 +40,9 @@ static PetscErrorCode HaveSamePattern(Mat left, Mat right, bool *same)
   PetscFunctionBegin;
   PetscCall(MatGetLocalRows(left, &a));
   PetscCall(MatGetLocalRows(right, &b));
-  int everywhere = SameBlocks(&a.blocks[OWNED], &b.blocks[OWNED]) && SameBlocks(&a.blocks[GHOST], &b.blocks[GHOST]) &&
-                   SameIndices(a.ghost_columns, b.ghost_columns, a.blocks[GHOST].column_count);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)left)));
+  bool everywhere = SameBlocks(&a.blocks[OWNED], &b.blocks[OWNED]) && SameBlocks(&a.blocks[GHOST], &b.blocks[GHOST]) &&
+                    SameIndices(a.ghost_columns, b.ghost_columns, a.blocks[GHOST].column_count);
+  PetscCall(TrueOnAllRanks(PetscObjectComm((PetscObject)left), &everywhere));
   *same = everywhere;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -212,8 +213,8 @@ PetscErrorCode PCSchwarzSetUpSolvers(PC pc)
     next->verdict = (Verdict){.indefinite = schwarz->verdict.indefinite, .fill = schwarz->verdict.fill};
   }
   if (schwarz->coarse.matrix) PetscCall(KSPSetUpAndCheck(schwarz->coarse_ksp, &coarse_failed));
-  int failed = sub_failed || coarse_failed || !schwarz->properties.finite;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)pc)));
+  bool failed = sub_failed || coarse_failed || !schwarz->properties.finite;
+  PetscCall(TrueOnAnyRank(PetscObjectComm((PetscObject)pc), &failed));
   schwarz->set_up_failed      = failed;
   pc->failedreason            = failed ? PC_SUBPC_ERROR : PC_NOERROR;
   schwarz->solvers_are_set_up = true;
@@ -228,7 +229,7 @@ static PetscErrorCode CoarseLevelsAreIndefinite(PC pc, bool *indefinite)
 {
   PC_Schwarz *level    = pc->data;
   const bool  negative = level->properties.negative;
-  int         found    = false;
+  bool        found    = false;
   PC          coarse_pc;
 
   PetscFunctionBegin;
@@ -237,7 +238,7 @@ static PetscErrorCode CoarseLevelsAreIndefinite(PC pc, bool *indefinite)
     PetscCall(SchwarzGetNextLevel(level, &level));
     found |= level ? !level->properties.one_sign : PCNodeSolverIsIndefinite(coarse_pc, negative);
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)pc)));
+  PetscCall(TrueOnAnyRank(PetscObjectComm((PetscObject)pc), &found));
   *indefinite = found;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -284,11 +285,11 @@ PetscErrorCode PCSchwarzFinishSetUp(PC pc)
 PetscErrorCode PCSetUpOnBlocks_Schwarz(PC pc)
 {
   PC_Schwarz *schwarz = pc->data;
-  int         shared  = schwarz->sub_ksp_is_shared;
+  bool        shared  = schwarz->sub_ksp_is_shared;
 
   PetscFunctionBegin;
   if (schwarz->solvers_are_set_up && schwarz->ssor.executor && !schwarz->is_inner) {
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &shared, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)pc)));
+    PetscCall(TrueOnAnyRank(PetscObjectComm((PetscObject)pc), &shared));
     schwarz->solvers_are_set_up = !shared;
   }
   PetscCall(PCSchwarzFinishSetUp(pc));

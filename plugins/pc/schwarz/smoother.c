@@ -1,4 +1,5 @@
 /* The subdomain solves: their default solver, and how far they may be trusted. */
+#include "base/collective.h"
 #include "pc/schwarz/schwarzimpl.h"
 
 enum {
@@ -44,9 +45,9 @@ PetscErrorCode SmootherIsCustom(PC pc, bool *is_custom)
   PetscFunctionBegin;
   PetscCall(PetscSNPrintf(start, sizeof(start), "-%ssub_", prefix ? prefix : ""));
   PetscCall(PetscOptionsGetAll(((PetscObject)pc)->options, &options));
-  int anywhere = ((PC_Schwarz *)pc->data)->sub_ksp_is_shared || strcasestr(options, start);
+  bool anywhere = ((PC_Schwarz *)pc->data)->sub_ksp_is_shared || strcasestr(options, start);
   PetscCall(PetscFree(options));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &anywhere, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)pc)));
+  PetscCall(TrueOnAnyRank(PetscObjectComm((PetscObject)pc), &anywhere));
   *is_custom = anywhere;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -118,9 +119,9 @@ PetscErrorCode SmootherFindDamping(PC pc)
 
   PetscFunctionBegin;
   PetscCall(KSPIsPlainFactor(schwarz->sub_ksp, PCILU, &is_ilu));
-  int converges = is_ilu && !schwarz->iterated.steps && schwarz->properties.dominant &&
-                  (!schwarz->subdomain.halo.sf || schwarz->chosen.type == PC_NODEAWARE_SCHWARZ_TYPE_RESTRICT);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &converges, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)pc)));
+  bool converges = is_ilu && !schwarz->iterated.steps && schwarz->properties.dominant &&
+                   (!schwarz->subdomain.halo.sf || schwarz->chosen.type == PC_NODEAWARE_SCHWARZ_TYPE_RESTRICT);
+  PetscCall(TrueOnAllRanks(PetscObjectComm((PetscObject)pc), &converges));
   if (converges) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(EstimateLargestEigenvalue(pc, &largest));
   if (largest > DAMPED_EIGENVALUE) schwarz->damping = DAMPED_EIGENVALUE / largest;

@@ -1,4 +1,5 @@
 /* Finds a subdomain's overlap, and numbers its rows. */
+#include "base/collective.h"
 #include "base/list.h"
 #include "mat/distdiagimpl.h"
 #include "pc/schwarz/schwarzimpl.h"
@@ -52,14 +53,14 @@ static PetscErrorCode CreateReach(Mat A, PetscInt layers, IS *reach)
   if (layers > 1 && A->rmap->size > 1) {
     PetscCall(ISCreateStride(PETSC_COMM_SELF, A->rmap->n, A->rmap->rstart, 1, reach));
     /* One layer at a time, so that a huge count ends when the subdomains stop growing. */
-    for (int grew = true; grew && layers--;) {
+    for (bool grew = true; grew && layers--;) {
       PetscInt before, after;
 
       PetscCall(ISGetLocalSize(*reach, &before));
       PetscCall(MatIncreaseOverlap(A, 1, reach, 1));
       PetscCall(ISGetLocalSize(*reach, &after));
       grew = after > before;
-      PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &grew, 1, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)A)));
+      PetscCall(TrueOnAnyRank(PetscObjectComm((PetscObject)A), &grew));
     }
   } else
     PetscCall(ISCreateGeneral(PETSC_COMM_SELF, layers ? rows.blocks[GHOST].column_count : 0, rows.ghost_columns,
