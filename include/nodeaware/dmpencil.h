@@ -57,6 +57,26 @@ typedef enum {
   DM_PENCIL_AUTOTUNE_HALOS
 } DMPencilAutotune;
 
+/*S
+  DMPencilArray - A rank's part of a `DMPENCIL` vector, which `DMPencilAt()` indexes by x, y and z in any memory order
+
+  Level: beginner
+
+  Note:
+  `DMPencilAt(array, i, j, k)` is the first unknown of the point with those global indices, and
+  `DMPencilAtDOF(array, i, j, k, c)` is its unknown c. Both can be assigned to.
+
+.seealso: `DMPENCIL`, `DMPencilVecGetArrayXYZ()`, `DMPencilGetStrides()`
+S*/
+typedef struct {
+  PetscScalar *values;
+  ptrdiff_t    offset, stride[3];
+} DMPencilArray;
+
+#define DMPencilAtDOF(array, i, j, k, c)                                                                               \
+  ((array).values[(array).offset + (i) * (array).stride[0] + (j) * (array).stride[1] + (k) * (array).stride[2] + (c)])
+#define DMPencilAt(array, i, j, k) DMPencilAtDOF(array, i, j, k, 0)
+
 PETSC_EXTERN PetscErrorCode DMPencilCreate(MPI_Comm, const PetscInt[3], PetscInt, PetscInt, PetscInt, DM *);
 PETSC_EXTERN PetscErrorCode DMPencilCreateCompatible(DM, PetscInt, DM *);
 
@@ -80,11 +100,15 @@ PETSC_EXTERN PetscErrorCode DMPencilGetAutotune(DM, DMPencilAutotune *, const ch
 PETSC_EXTERN PetscErrorCode DMPencilSetAutotuneEffort(DM, PetscInt, PetscInt, const PetscReal[4], PetscReal);
 PETSC_EXTERN PetscErrorCode DMPencilGetAutotuneEffort(DM, PetscInt *, PetscInt *, PetscReal[4], PetscReal *);
 
+PETSC_EXTERN PetscErrorCode DMPencilSetMatrixStencil(DM, DMDAStencilType, PetscInt);
+PETSC_EXTERN PetscErrorCode DMPencilGetMatrixStencil(DM, DMDAStencilType *, PetscInt *);
+
 PETSC_EXTERN PetscErrorCode DMPencilGetAlignment(DM, DMDirection *);
 PETSC_EXTERN PetscErrorCode DMPencilGetAligned(DM, DMDirection, DM *);
 PETSC_EXTERN PetscErrorCode DMPencilGetCorners(DM, PetscInt[3], PetscInt[3]);
 PETSC_EXTERN PetscErrorCode DMPencilGetGhostCorners(DM, PetscInt[3], PetscInt[3]);
 PETSC_EXTERN PetscErrorCode DMPencilGetStrides(DM, PetscInt[3], PetscInt[3]);
+PETSC_EXTERN PetscErrorCode DMPencilGetNeighbors(DM, PetscMPIInt[3], PetscMPIInt[3]);
 
 PETSC_EXTERN PetscErrorCode DMPencilTranspose(DM, Vec, Vec);
 PETSC_EXTERN PetscErrorCode DMPencilTransposeBegin(DM, Vec, Vec);
@@ -96,7 +120,15 @@ PETSC_EXTERN PetscErrorCode DMPencilCreateInPlaceVectors(DM, Vec[3]);
 PETSC_EXTERN PetscErrorCode DMPencilGetWorkBytes(DM, size_t *);
 
 PETSC_EXTERN PetscErrorCode DMPencilUpdateAxisHalo(DM, DMDirection, Vec);
+PETSC_EXTERN PetscErrorCode DMPencilUpdateHalos(DM, PetscInt, const Vec[]);
 
+PETSC_EXTERN PetscErrorCode DMPencilAverage(DM, Vec, const PetscBool[3], PetscScalar[]);
+PETSC_EXTERN PetscErrorCode DMPencilViewSlice(DM, Vec, DMDirection, PetscInt, PetscViewer);
+
+PETSC_EXTERN PetscErrorCode DMPencilVecGetArrayXYZ(DM, Vec, DMPencilArray *);
+PETSC_EXTERN PetscErrorCode DMPencilVecRestoreArrayXYZ(DM, Vec, DMPencilArray *);
+PETSC_EXTERN PetscErrorCode DMPencilVecGetArrayXYZRead(DM, Vec, DMPencilArray *);
+PETSC_EXTERN PetscErrorCode DMPencilVecRestoreArrayXYZRead(DM, Vec, DMPencilArray *);
 PETSC_EXTERN PetscErrorCode DMPencilVecGetArray(DM, Vec, void *);
 PETSC_EXTERN PetscErrorCode DMPencilVecRestoreArray(DM, Vec, void *);
 PETSC_EXTERN PetscErrorCode DMPencilVecGetArrayRead(DM, Vec, void *);

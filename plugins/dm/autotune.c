@@ -71,7 +71,8 @@ static PetscErrorCode RunOperation(Benchmark *bench, int operation)
     Move     *move;
 
     PetscCall(PencilGridGetTranspose(bench->grid, alignments[operation], alignments[operation + 1], &move));
-    PetscCall(PencilGridMove(bench->grid, move, fields[operation % 2], fields[1 - operation % 2]));
+    PetscCall(PencilGridMove(bench->grid, move, (Field){&move->from, fields[operation % 2]},
+                             (Field){&move->to, fields[1 - operation % 2]}));
   }
   /* The clock must not stop while a device is still at work. */
   return bench->settings.ops->space->memory->wait();

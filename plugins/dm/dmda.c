@@ -63,16 +63,19 @@ static PetscErrorCode GetMove(PencilGrid *grid, int alignment, DM da, bool to_pe
 
 static PetscErrorCode CopyField(DM dm, Vec field, Vec other, bool to_pencils)
 {
-  Move       *move = NULL;
-  DM          da;
-  PetscInt    size;
-  PetscMPIInt ranks;
-  int         alignment;
+  Move         *move = NULL;
+  DM            da;
+  PetscInt      size;
+  PetscMPIInt   ranks;
+  int           alignment;
+  const Layout *layout;
 
   PetscFunctionBegin;
-  PetscCall(DMPencilGetVecAlignment(dm, field, &alignment));
+  PetscCall(DMPencilGetVecAlignment(dm, field, &alignment, &layout));
   PetscCall(VecCheckUsable(other));
   PencilGrid *grid = ((DM_Pencil *)dm->data)->grid;
+  PetscCheck(layout == &grid->layouts[alignment], grid->comm, PETSC_ERR_ARG_WRONG,
+             "Expected a global vector of the DM");
   PetscCall(VecGetDM(other, &da));
   PetscCall(GetMove(grid, alignment, da, to_pencils, &move));
   PetscCall(VecGetLocalSize(other, &size));

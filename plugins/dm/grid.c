@@ -27,8 +27,9 @@ PetscErrorCode PencilGridCreate(MPI_Comm comm, const Decomposition *decompositio
     PetscCall(TopologyGet(grid->comm, &topology));
   if (topology) PetscCall(TopologyGetHeap(topology, &grid->heap));
   for (int alignment = 0; alignment < 3; alignment++) {
-    grid->layouts[alignment] = PencilLayout(decomposition, alignment, grid->rank);
-    grid->ghosted[alignment] = GhostedLayout(decomposition, alignment, grid->rank);
+    grid->layouts[alignment]   = PencilLayout(decomposition, alignment, grid->rank);
+    grid->ghosted[alignment]   = GhostedLayout(decomposition, alignment, grid->rank);
+    grid->interiors[alignment] = LayoutPart(&grid->ghosted[alignment], grid->layouts[alignment].box);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -137,7 +138,7 @@ PetscErrorCode PencilGridGetIdleLink(PencilGrid *grid, TransposeLink **link)
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PencilGridMove(PencilGrid *grid, Move *move, const PetscScalar from[], PetscScalar to[])
+PetscErrorCode PencilGridMove(PencilGrid *grid, Move *move, Field from, Field to)
 {
   TransposeLink *idle;
 
@@ -153,7 +154,7 @@ PetscErrorCode PencilGridMoveVector(PencilGrid *grid, Move *move, Vec from, Vec 
   PetscFunctionBegin;
   PetscCall(VecGetArrayRead(from, &source));
   PetscCall(VecGetArray(to, &target));
-  PetscCall(PencilGridMove(grid, move, source, target));
+  PetscCall(PencilGridMove(grid, move, (Field){&move->from, (PetscScalar *)source}, (Field){&move->to, target}));
   PetscCall(VecRestoreArray(to, &target));
   PetscCall(VecRestoreArrayRead(from, &source));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -56,7 +56,7 @@ typedef struct {
   Backend          backend, halo_backend;
   const PencilOps *ops;
   Heap            *heap;
-  Layout           layouts[3], ghosted[3];
+  Layout           layouts[3], ghosted[3], interiors[3]; /* the last are the owned points of the second */
   PetscInt        *lengths[3]; /* of each rank's part of a global vector, once a check has needed them */
   Move            *transposes[3][3];
   DMDAMoves        dmda_moves[3];
@@ -84,6 +84,6 @@ PetscErrorCode PencilGridCheckDevice(PencilGrid *grid);
 
 PetscErrorCode PencilGridGetIdleLink(PencilGrid *grid, TransposeLink **link);
 /* Collective. A whole move, in an idle link's work space. */
-PetscErrorCode PencilGridMove(PencilGrid *grid, Move *move, const PetscScalar from[], PetscScalar to[]);
-/* Collective. The same between vectors, for a move of fields on the host. */
+PetscErrorCode PencilGridMove(PencilGrid *grid, Move *move, Field from, Field to);
+/* Collective. The same between vectors that lie as the move planned, on the host. */
 PetscErrorCode PencilGridMoveVector(PencilGrid *grid, Move *move, Vec from, Vec to);

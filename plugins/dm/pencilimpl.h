@@ -33,8 +33,8 @@ PetscErrorCode DMPencilGetData(DM dm, DM_Pencil **pencil);
 PetscErrorCode DMPencilGetReady(DM dm, DM_Pencil **pencil);
 /* Collective. A DM that is set up, with `dm`'s communicator and types. */
 PetscErrorCode DMPencilCreateFromSettings(DM dm, const PencilSettings *settings, int alignment, DM *result);
-/* Gives an error on all ranks unless this is a global vector of a sibling or a clone. */
-PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment);
+/* Gives an error unless this is a global or local vector of a sibling or a clone. */
+PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment, const Layout **layout);
 /* A transpose or a transform writes all of a global vector but its padding. */
 static inline Access TargetAccess(const PencilOps *ops, const Layout *layout)
 {
@@ -44,6 +44,8 @@ static inline Access TargetAccess(const PencilOps *ops, const Layout *layout)
 PetscErrorCode VecCheckUsable(Vec v);
 /* The vector need not come from a DM. A global one that fits only some ranks gives an error on all. */
 PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local);
+/* The same for a vector that may be global or local. Gives where the owned points lie in its array. */
+PetscErrorCode DMPencilGetVecLayout(DM dm, Vec v, const Layout **layout);
 
 /* dmpencil_options.c, autotune.c */
 PetscErrorCode DMSetFromOptions_Pencil(DM dm, OptionItems PetscOptionsObject);

@@ -12,9 +12,10 @@ static PetscErrorCode FindAlignments(DM dm, PetscInt count, const Vec from[], co
   PetscCheck(from && to, comm, PETSC_ERR_ARG_NULL, "The lists of vectors must not be NULL");
   for (int side = 0; side < 2; side++) {
     for (PetscInt i = 0; i < count; i++) {
-      int alignment;
+      const Layout *layout;
+      int           alignment;
 
-      PetscCall(DMPencilGetVecAlignment(dm, (side ? to : from)[i], &alignment));
+      PetscCall(DMPencilGetVecAlignment(dm, (side ? to : from)[i], &alignment, &layout));
       PetscCheck(!i || alignment == alignments[side], comm, PETSC_ERR_ARG_INCOMP, "All %s must have one alignment",
                  side ? "targets" : "sources");
       alignments[side] = alignment;
@@ -34,16 +35,31 @@ static TransposeLink *FindLink(const PencilGrid *grid, Vec first_target)
   return link;
 }
 
-/* Gets each array and gives it back; `arrays` may be NULL. */
-static PetscErrorCode VisitArrays(ArrayAccessFn *get, ArrayAccessFn *put, PetscInt count, const Vec vectors[],
-                                  Access access, PetscScalar *arrays[])
+/* Gets each array, and suspends it until the End. */
+static PetscErrorCode GetFields(DM dm, PetscInt count, const Vec vectors[], bool are_targets, Field fields[])
+{
+  const PencilOps *ops = ((DM_Pencil *)dm->data)->grid->ops;
+
+  for (PetscInt i = 0; i < count; i++) {
+    PetscScalar *array;
+    int          alignment;
+
+    PetscCall(DMPencilGetVecAlignment(dm, vectors[i], &alignment, &fields[i].layout));
+    const Access access = are_targets ? TargetAccess(ops, fields[i].layout) : ACCESS_READ;
+    PetscCall(ops->space->get_array(vectors[i], access, &array));
+    fields[i].values = array;
+    PetscCall(ops->space->suspend_array(vectors[i], access, &array));
+  }
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode RestoreFields(const MemorySpace *space, PetscInt count, const Vec vectors[], Access access)
 {
   for (PetscInt i = 0; i < count; i++) {
     PetscScalar *array;
 
-    PetscCall(get(vectors[i], access, &array));
-    if (arrays) arrays[i] = array;
-    PetscCall(put(vectors[i], access, &array));
+    PetscCall(space->resume_array(vectors[i], access, &array));
+    PetscCall(space->restore_array(vectors[i], access, &array));
   }
   return PETSC_SUCCESS;
 }
@@ -56,10 +72,10 @@ static PetscErrorCode VisitArrays(ArrayAccessFn *get, ArrayAccessFn *put, PetscI
   Input Parameters:
 + dm    - a `DMPENCIL` that is set up, of any alignment
 . count - the number of fields, at least 1
-- from  - the sources: global vectors of one sibling
+- from  - the sources: global or local vectors of one sibling
 
   Output Parameter:
-. to - the targets: different global vectors of one sibling
+. to - the targets: different global or local vectors of one sibling
 
   Level: intermediate
 
@@ -73,7 +89,7 @@ static PetscErrorCode VisitArrays(ArrayAccessFn *get, ArrayAccessFn *put, PetscI
 @*/
 PetscErrorCode DMPencilTransposeFieldsBegin(DM dm, PetscInt count, const Vec from[], const Vec to[])
 {
-  PetscScalar  **sources, **targets;
+  Field         *sources, *targets;
   DM_Pencil     *pencil;
   TransposeLink *link;
   Move          *move;
@@ -88,12 +104,10 @@ PetscErrorCode DMPencilTransposeFieldsBegin(DM dm, PetscInt count, const Vec fro
   PetscCall(PencilGridGetTranspose(pencil->grid, alignments[0], alignments[1], &move));
   PetscCall(PencilGridGetIdleLink(pencil->grid, &link));
   PetscCall(PetscMalloc2(count, &sources, count, &targets));
-  const MemorySpace *space  = pencil->grid->ops->space;
-  const Access       access = TargetAccess(pencil->grid->ops, &move->to);
   /* All sources come first, since a target may lie on one. */
-  PetscCall(VisitArrays(space->get_array, space->suspend_array, count, from, ACCESS_READ, sources));
-  PetscCall(VisitArrays(space->get_array, space->suspend_array, count, to, access, targets));
-  PetscCall(MoveBegin(move, count, (const PetscScalar *const *)sources, targets, &link->request));
+  PetscCall(GetFields(dm, count, from, false, sources));
+  PetscCall(GetFields(dm, count, to, true, targets));
+  PetscCall(MoveBegin(move, count, sources, targets, &link->request));
   PetscCall(PetscFree2(sources, targets));
   link->first_target = to[0];
   PetscCall(PetscLogEventEnd(nodeaware_events.transpose_begin, dm, 0, 0, 0));
@@ -108,10 +122,10 @@ PetscErrorCode DMPencilTransposeFieldsBegin(DM dm, PetscInt count, const Vec fro
   Input Parameters:
 + dm    - a `DMPENCIL` that is set up, of any alignment
 . count - the number of fields, at least 1
-- from  - the sources: global vectors of one sibling
+- from  - the sources: global or local vectors of one sibling
 
   Output Parameter:
-. to - the targets: different global vectors of one sibling
+. to - the targets: different global or local vectors of one sibling
 
   Level: intermediate
 
@@ -135,8 +149,8 @@ PetscErrorCode DMPencilTransposeFieldsEnd(DM dm, PetscInt count, const Vec from[
   PetscCall(MoveEnd(link->request));
   link->first_target       = NULL;
   const MemorySpace *space = pencil->grid->ops->space;
-  PetscCall(VisitArrays(space->resume_array, space->restore_array, count, from, ACCESS_READ, NULL));
-  PetscCall(VisitArrays(space->resume_array, space->restore_array, count, to, ACCESS_UPDATE, NULL));
+  PetscCall(RestoreFields(space, count, from, ACCESS_READ));
+  PetscCall(RestoreFields(space, count, to, ACCESS_UPDATE));
   PetscCall(PetscLogEventEnd(nodeaware_events.transpose_end, dm, 0, 0, 0));
   PetscCall(PencilGridCheckDevice(pencil->grid));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -150,10 +164,10 @@ PetscErrorCode DMPencilTransposeFieldsEnd(DM dm, PetscInt count, const Vec from[
   Input Parameters:
 + dm    - a `DMPENCIL` that is set up, of any alignment
 . count - the number of fields, at least 1
-- from  - the sources: global vectors of one sibling
+- from  - the sources: global or local vectors of one sibling
 
   Output Parameter:
-. to - the targets: different global vectors of one sibling
+. to - the targets: different global or local vectors of one sibling
 
   Level: intermediate
 
@@ -176,10 +190,10 @@ PetscErrorCode DMPencilTransposeFields(DM dm, PetscInt count, const Vec from[], 
 
   Input Parameters:
 + dm   - a `DMPENCIL` that is set up, of any alignment
-- from - the source: a global vector of any sibling
+- from - the source: a global or local vector of any sibling
 
   Output Parameter:
-. to - the target: a global vector of any sibling
+. to - the target: a global or local vector of any sibling
 
   Options Database Key:
 . -dm_pencil_backend name - how the data travels; see `DMPencilSetBackends()`
@@ -190,7 +204,8 @@ PetscErrorCode DMPencilTransposeFields(DM dm, PetscInt count, const Vec from[], 
   The vectors tell the two alignments, so they must come from `dm`, its siblings or their clones. A vector from
   `MatCreateVecs()` needs `VecSetDM()` first.
 
-  The two may share memory, as those of `DMPencilCreateInPlaceVectors()` do. The target's padding is not written.
+  The two may share memory, as those of `DMPencilCreateInPlaceVectors()` do. The target's padding and ghost points
+  are not written.
 
 .seealso: `DMPENCIL`, `DMPencilGetAligned()`, `DMPencilTransposeBegin()`, `DMPencilTransposeFields()`,
           `DMPencilSetBackends()`
@@ -207,10 +222,10 @@ PetscErrorCode DMPencilTranspose(DM dm, Vec from, Vec to)
 
   Input Parameters:
 + dm   - a `DMPENCIL` that is set up, of any alignment
-- from - the source: a global vector of any sibling
+- from - the source: a global or local vector of any sibling
 
   Output Parameter:
-. to - the target: a global vector of any sibling
+. to - the target: a global or local vector of any sibling
 
   Level: intermediate
 
@@ -232,10 +247,10 @@ PetscErrorCode DMPencilTransposeBegin(DM dm, Vec from, Vec to)
 
   Input Parameters:
 + dm   - a `DMPENCIL` that is set up, of any alignment
-- from - the source: a global vector of any sibling
+- from - the source: a global or local vector of any sibling
 
   Output Parameter:
-. to - the target: a global vector of any sibling
+. to - the target: a global or local vector of any sibling
 
   Level: intermediate
 

@@ -49,11 +49,11 @@ static PetscErrorCode CreateVector(DM dm, bool local, VecType type, Vec *v)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v)
+static PetscErrorCode CreateSharedVector(DM dm, bool local, Vec *v)
 {
   PetscBool is_pencil;
 
-  PetscCall(CreateVector(dm, false, dm->vectype, v));
+  PetscCall(CreateVector(dm, local, dm->vectype, v));
   PetscCall(HasMark(*v, VEC_PENCIL_MARK, &is_pencil));
   if (!is_pencil) return PETSC_SUCCESS;
   const PencilGrid *grid = ((DM_Pencil *)dm->data)->grid;
@@ -61,13 +61,14 @@ PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v)
   return grid->ops->space->adopt(*v);
 }
 
+PetscErrorCode DMCreateGlobalVector_Pencil(DM dm, Vec *v)
+{
+  return CreateSharedVector(dm, false, v);
+}
+
 PetscErrorCode DMCreateLocalVector_Pencil(DM dm, Vec *v)
 {
-  PetscBool is_pencil;
-
-  PetscCall(CreateVector(dm, true, dm->vectype, v));
-  PetscCall(HasMark(*v, VEC_PENCIL_MARK, &is_pencil));
-  return is_pencil ? ((DM_Pencil *)dm->data)->grid->ops->space->adopt(*v) : PETSC_SUCCESS;
+  return CreateSharedVector(dm, true, v);
 }
 
 /*@
@@ -193,7 +194,21 @@ PetscErrorCode DMPencilCheckVec(DM dm, Vec v, bool local)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment)
+PetscErrorCode DMPencilGetVecLayout(DM dm, Vec v, const Layout **layout)
+{
+  DM_Pencil *pencil;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCall(VecCheckUsable(v));
+  const PencilGrid *grid  = pencil->grid;
+  const bool        local = grid->size > 1 ? v->map->size == 1 : v->map->n != LocalSize(pencil, false);
+  PetscCall(DMPencilCheckVec(dm, v, local));
+  *layout = (local ? grid->interiors : grid->layouts) + pencil->alignment;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment, const Layout **layout)
 {
   DM_Pencil *pencil, *maker;
   DM         own;
@@ -205,7 +220,7 @@ PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment)
   PetscCheck(maker && maker->grid == pencil->grid, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_WRONG,
              "The vector comes from neither this pencil DM nor one of its siblings; see DMPencilGetAligned()");
   PetscCall(VecGetDM(v, &own));
-  PetscCall(DMPencilCheckVec(own, v, false));
+  PetscCall(DMPencilGetVecLayout(own, v, layout));
   *alignment = maker->alignment;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

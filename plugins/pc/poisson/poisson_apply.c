@@ -56,12 +56,16 @@ static PetscErrorCode SolveActive(PC pc, Vec b, Vec x)
   PetscCall(space->get_array(b, ACCESS_READ, &source));
   PetscCall(poisson->ops->scale_rows(poisson, source, plan->scaled.values));
   PetscCall(space->restore_array(b, ACCESS_READ, &source));
-  if (moves) PetscCall(MoveField(plan->moves[0], plan->scaled.values, plan->points.values, &plan->request));
+  if (moves)
+    PetscCall(MoveField(plan->moves[0], (Field){&plan->moves[0]->from, plan->scaled.values},
+                        (Field){&plan->moves[0]->to, plan->points.values}, &plan->request));
   PetscCall(PipelineRun(plan->pipeline, false, (moves ? plan->points : plan->scaled).values, plan->modes.values));
   PetscCall(poisson->ops->solve_modes(poisson, &zero_pivot));
   PetscCall(space->get_array(x, ACCESS_UPDATE, &target));
   PetscCall(PipelineRun(plan->pipeline, true, plan->modes.values, moves ? plan->points.values : target));
-  if (moves) PetscCall(MoveField(plan->moves[1], plan->points.values, target, &plan->request));
+  if (moves)
+    PetscCall(MoveField(plan->moves[1], (Field){&plan->moves[1]->from, plan->points.values},
+                        (Field){&plan->moves[1]->to, target}, &plan->request));
   if (poisson->grid.column_factors) PetscCall(poisson->ops->scale_columns(poisson, target));
   PetscCall(space->restore_array(x, ACCESS_UPDATE, &target));
 

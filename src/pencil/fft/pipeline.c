@@ -240,7 +240,9 @@ PetscErrorCode PipelineRun(Pipeline *pipeline, bool inverse, const PetscScalar f
     Stage       *stage  = &pipeline->stages[i];
     PetscScalar *target = done + 1 == pipeline->count ? to : pipeline->work[(i + inverse) % 2].values;
 
-    if (!stage->line_count) PetscCall(MoveField(stage->moves[inverse], from, target, &pipeline->request));
+    if (!stage->line_count)
+      PetscCall(MoveField(stage->moves[inverse], (Field){&stage->layouts[inverse], (PetscScalar *)from},
+                          (Field){&stage->layouts[!inverse], target}, &pipeline->request));
     else {
       PetscCall(PetscLogEventBegin(nodeaware_events.pencil_transform, 0, 0, 0, 0));
       PetscCall(RunLines(pipeline, stage, inverse, &scale, from, target));

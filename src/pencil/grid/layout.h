@@ -13,7 +13,14 @@ typedef struct {
   PetscInt order[3];  /* the axes, fastest first */
   PetscInt extent[3]; /* the box's counts with their padding */
   int64_t  stride[3], points;
+  int64_t  origin; /* where the box's first point lies; 0 unless the box is a part of the array */
 } Layout;
+
+/* An array, and where its points lie. */
+typedef struct {
+  const Layout *layout;
+  PetscScalar  *values;
+} Field;
 
 static inline int64_t BoxPoints(Box box)
 {
@@ -62,13 +69,23 @@ static inline Layout LayoutOf(Box box, const PetscInt order[3], const PetscInt p
 /* In points. */
 static inline int64_t LayoutOffset(const Layout *layout, const PetscInt point[3])
 {
-  int64_t offset = 0;
+  int64_t offset = layout->origin;
 
   for (int axis = 0; axis < 3; axis++) offset += (point[axis] - layout->box.start[axis]) * layout->stride[axis];
   return offset;
 }
 
-/* The point at an offset; one in the padding lies outside the box. */
+/* The same array, seen as a box inside it. */
+static inline Layout LayoutPart(const Layout *whole, Box box)
+{
+  Layout part = *whole;
+
+  part.box    = box;
+  part.origin = BoxPoints(box) ? LayoutOffset(whole, box.start) : 0;
+  return part;
+}
+
+/* The point at an offset from the origin; one in the padding lies outside the box. */
 static inline void LayoutPoint(const Layout *layout, int64_t offset, PetscInt point[3])
 {
   for (int axis = 0; axis < 3; axis++)

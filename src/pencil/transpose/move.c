@@ -16,7 +16,7 @@ static PetscErrorCode AddPiece(const Move *move, PetscMPIInt rank, Box box, cons
     part.start[axis] += (PetscInt)(box.count[axis] * i / parts);
     part.count[axis] = box.start[axis] + (PetscInt)(box.count[axis] * (i + 1) / parts) - part.start[axis];
     ListAppend(pieces->pieces, pieces->count,
-               (Piece){rank, LayoutOf(part, source->order, NULL), pieces->points, *source, false});
+               (Piece){rank, LayoutOf(part, source->order, NULL), pieces->points, false});
     pieces->points += BoxPoints(part);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -12,7 +12,6 @@ typedef struct {
   PetscMPIInt rank;
   Layout      packed;
   int64_t     start;      /* in a work array, in points of one field */
-  Layout      source;     /* the whole of it */
   bool        is_relayed; /* it is part of an aggregated message */
 } Piece;
 
@@ -46,12 +45,24 @@ PetscErrorCode MoveCreate(MPI_Comm comm, Backend backend, const Memory *memory, 
 /* Not collective. */
 PetscErrorCode MoveDestroy(Move **address);
 
-/* All are collective, may wait for any rank, and come in the same order on all. A target may share memory with any
-   source. The request is NULL at first. It keeps its work space for the next move, which may be any. */
-PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const PetscScalar *const from[], PetscScalar *const to[],
-                         MoveRequest **address);
+/* All are collective, may wait for any rank, and come in the same order on all. A field's layout may be any that has the
+   planned box, and lasts until the End. A target may share memory with any source. The request is NULL at first. It
+   keeps its work space for the next move, which may be any. */
+PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const Field from[], const Field to[], MoveRequest **address);
 PetscErrorCode MoveEnd(MoveRequest *request);
-PetscErrorCode MoveField(Move *move, const PetscScalar from[], PetscScalar to[], MoveRequest **address);
+PetscErrorCode MoveField(Move *move, Field from, Field to, MoveRequest **address);
+
+/* A part of a moved field, where it can be read. */
+typedef struct {
+  Layout             layout;
+  const PetscScalar *values;
+} Patch;
+
+/* Collective, for a field on the host. A move that leaves each piece where it is, if it can, and otherwise puts it in
+   `spare`. The patches tile the target's box. Neither they nor any rank's source may change until MoveReturn(). */
+PetscErrorCode MoveBorrow(Move *move, Field from, Field spare, MoveRequest **address, PetscInt *count,
+                          const Patch *patches[]);
+PetscErrorCode MoveReturn(MoveRequest *request);
 
 size_t         MoveRequestWorkBytes(const MoveRequest *request);
 PetscErrorCode MoveRequestDestroy(MoveRequest **address);

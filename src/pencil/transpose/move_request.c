@@ -18,7 +18,9 @@ PetscErrorCode MovePack(MoveRequest *request, const Layout *packed, PetscScalar 
     PetscScalar *to = piece + field * packed->points * move->dof;
 
     PetscCall(
-        Copy(move, (RegionCopy){packed->box, move->dof, &move->from, packed, request->from[field], to}, streaming));
+        Copy(move,
+             (RegionCopy){packed->box, move->dof, request->from[field].layout, packed, request->from[field].values, to},
+             streaming));
   }
   return PETSC_SUCCESS;
 }
@@ -27,8 +29,9 @@ PetscErrorCode MoveCopyToTarget(MoveRequest *request, PetscInt field, Box region
                                 const PetscScalar from[])
 {
   const Move *move = request->move;
+  const Field to   = request->to[field];
 
-  return Copy(move, (RegionCopy){region, move->dof, layout, &move->to, from, request->to[field]}, request->streaming);
+  return Copy(move, (RegionCopy){region, move->dof, layout, to.layout, from, to.values}, request->streaming);
 }
 
 PetscErrorCode MoveUnpack(MoveRequest *request, const Layout *packed, const PetscScalar piece[])
@@ -44,13 +47,27 @@ PetscErrorCode MovePackToHost(MoveRequest *request, const Piece *piece)
   return request->move->ops->pack(request, &piece->packed, PieceIn(request, &request->sent, piece->start));
 }
 
+PetscErrorCode MoveTakePiece(MoveRequest *request, PetscInt field, Box region, const Layout *layout,
+                             const PetscScalar host[])
+{
+  if (!request->borrows) return request->move->ops->unpack(request, field, region, layout, host);
+  request->patches[request->patch_count++] = (Patch){LayoutPart(layout, region), host};
+  return PETSC_SUCCESS;
+}
+
+void MoveNoteArrival(MoveRequest *request, Box region)
+{
+  if (request->borrows)
+    request->patches[request->patch_count++] = (Patch){LayoutPart(request->to->layout, region), request->to->values};
+}
+
 PetscErrorCode MoveUnpackFromHost(MoveRequest *request, const Piece *piece, const PetscScalar host[])
 {
   const Move   *move   = request->move;
   const Layout *packed = &piece->packed;
 
   for (PetscInt field = 0; field < request->field_count; field++)
-    PetscCall(move->ops->unpack(request, field, packed->box, packed, host + field * packed->points * move->dof));
+    PetscCall(MoveTakePiece(request, field, packed->box, packed, host + field * packed->points * move->dof));
   return PETSC_SUCCESS;
 }
 
@@ -91,27 +108,28 @@ static PetscErrorCode ReserveLists(MoveRequest *request)
   PetscFunctionBegin;
   PetscCall(ReserveBytes(&request->lists, &request->list_bytes,
                          (sends + receives) * (fields * sizeof(Location) + sizeof(MPI_Request)) +
-                             2 * fields * sizeof(PetscScalar *)));
+                             2 * fields * sizeof(Field) + receives * sizeof(Patch)));
   request->sent_locations     = (Location *)request->lists;
   request->received_locations = request->sent_locations + sends * fields;
-  request->from               = (const PetscScalar **)(request->received_locations + receives * fields);
-  request->to                 = (PetscScalar **)(request->from + fields);
-  request->sends              = (MPI_Request *)(request->to + fields);
+  request->from               = (Field *)(request->received_locations + receives * fields);
+  request->to                 = request->from + fields;
+  request->patches            = (Patch *)(request->to + fields);
+  request->sends              = (MPI_Request *)(request->patches + receives);
   request->receives           = request->sends + sends;
   for (size_t i = 0; i < sends + receives; i++) request->sends[i] = MPI_REQUEST_NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static uintptr_t EndOf(const Move *move, Field field)
+{
+  return (uintptr_t)field.values + (uintptr_t)(field.layout->points * move->dof) * sizeof(PetscScalar);
+}
+
 static bool Overlaps(const MoveRequest *request)
 {
-  const Move     *move       = request->move;
-  const uintptr_t from_bytes = (uintptr_t)(move->from.points * move->dof) * sizeof(PetscScalar),
-                  to_bytes   = (uintptr_t)(move->to.points * move->dof) * sizeof(PetscScalar);
-
-  for (PetscInt i = 0; i < request->field_count; i++)
-    for (PetscInt j = 0; j < request->field_count; j++)
-      if ((uintptr_t)request->from[i] < (uintptr_t)request->to[j] + to_bytes &&
-          (uintptr_t)request->to[j] < (uintptr_t)request->from[i] + from_bytes)
+  for (const Field *from = request->from; from < request->from + request->field_count; from++)
+    for (const Field *to = request->to; to < request->to + request->field_count; to++)
+      if ((uintptr_t)from->values < EndOf(request->move, *to) && (uintptr_t)to->values < EndOf(request->move, *from))
         return true;
   return false;
 }
@@ -123,24 +141,29 @@ static PetscErrorCode MoveOwnPiece(MoveRequest *request)
   PetscScalar *piece;
 
   PetscFunctionBegin;
-  if (request->overlaps) {
+  if (request->borrows)
+    PetscCall(MoveTakePiece(request, 0, move->own.box, request->from->layout, request->from->values));
+  else if (request->overlaps) {
     PetscCall(move->ops->get_own_piece(request, &piece));
     PetscCall(MovePack(request, &move->own, piece));
     PetscCall(MoveUnpack(request, &move->own, piece));
   } else
     for (PetscInt field = 0; field < request->field_count; field++)
-      PetscCall(MoveCopyToTarget(request, field, move->own.box, &move->from, request->from[field]));
+      PetscCall(
+          MoveCopyToTarget(request, field, move->own.box, request->from[field].layout, request->from[field].values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const PetscScalar *const from[], PetscScalar *const to[],
-                         MoveRequest **address)
+static PetscErrorCode Begin(Move *move, PetscInt field_count, const Field from[], const Field to[], bool borrows,
+                            MoveRequest **address)
 {
   PetscFunctionBegin;
   if (!*address) PetscCall(PetscNew(address));
   MoveRequest *request = *address;
   request->move        = move;
   request->field_count = field_count;
+  request->borrows     = borrows;
+  request->patch_count = 0;
   PetscCall(ReserveLists(request));
   for (PetscInt field = 0; field < field_count; field++) {
     request->from[field] = from[field];
@@ -154,15 +177,35 @@ PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const PetscScalar *co
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const Field from[], const Field to[], MoveRequest **address)
+{
+  return Begin(move, field_count, from, to, false, address);
+}
+
 PetscErrorCode MoveEnd(MoveRequest *request)
 {
   return request->move->backend->end(request);
 }
 
-PetscErrorCode MoveField(Move *move, const PetscScalar from[], PetscScalar to[], MoveRequest **address)
+PetscErrorCode MoveField(Move *move, Field from, Field to, MoveRequest **address)
 {
   PetscCall(MoveBegin(move, 1, &from, &to, address));
   return MoveEnd(*address);
+}
+
+PetscErrorCode MoveBorrow(Move *move, Field from, Field spare, MoveRequest **address, PetscInt *count,
+                          const Patch *patches[])
+{
+  PetscCall(Begin(move, 1, &from, &spare, true, address));
+  PetscCall(MoveEnd(*address));
+  *count   = (*address)->patch_count;
+  *patches = (*address)->patches;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode MoveReturn(MoveRequest *request)
+{
+  return request->move->heap ? SharedAcknowledge(request) : PETSC_SUCCESS;
 }
 
 size_t MoveRequestWorkBytes(const MoveRequest *request)

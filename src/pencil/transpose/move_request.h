@@ -7,7 +7,7 @@
 /* Tells a rank of the node where one field of its piece lies. */
 typedef struct {
   int64_t offset; /* in the sender's heap, or NO_OFFSET if the piece comes as a message */
-  int64_t packed; /* it is the piece alone, not the whole source */
+  Layout  layout; /* of the array there, which is the whole source or the piece alone */
 } Location;
 
 /* An MPI type of `count` scalars or bytes, kept while the count stays the same. */
@@ -32,24 +32,26 @@ typedef struct {
 } RelayWork;
 
 struct MoveRequest {
-  Move               *move;
-  PetscInt            field_count;
-  const PetscScalar **from;
-  PetscScalar       **to;
-  bool                overlaps;      /* a target shares memory with a source */
-  bool                streaming;     /* copies write round the caches */
-  bool                skips_packing; /* a message may use a field itself, where its piece is contiguous */
-  PetscMPIInt         tag;
-  Unit                unit, location_unit;
-  Store               sent, received, spare; /* the last is for shared pieces that cannot be read in place */
-  MPI_Request        *sends, *receives;
-  Location           *sent_locations, *received_locations;
-  char               *lists; /* the memory of the six arrays above */
-  size_t              list_bytes;
-  ExchangeRequest    *locating;                       /* exchanges the locations */
-  WorkArray           device_piece, device_pieces[2]; /* one on its way to or from the host; all sent and received */
-  MessageGroup        message_group;
-  RelayWork           relay_work[2];
+  Move            *move;
+  PetscInt         field_count;
+  Field           *from, *to;
+  Patch           *patches;
+  PetscInt         patch_count;
+  bool             borrows;       /* pieces become patches, and are not copied to the target */
+  bool             overlaps;      /* a target shares memory with a source */
+  bool             streaming;     /* copies write round the caches */
+  bool             skips_packing; /* a message may use a field itself, where its piece is contiguous */
+  PetscMPIInt      tag;
+  Unit             unit, location_unit;
+  Store            sent, received, spare; /* the last is for shared pieces that cannot be read in place */
+  MPI_Request     *sends, *receives;
+  Location        *sent_locations, *received_locations;
+  char            *lists; /* the memory of the seven arrays above */
+  size_t           list_bytes;
+  ExchangeRequest *locating;                       /* exchanges the locations */
+  WorkArray        device_piece, device_pieces[2]; /* one on its way to or from the host; all sent and received */
+  MessageGroup     message_group;
+  RelayWork        relay_work[2];
 };
 
 /* What depends on where the fields lie. */
@@ -103,12 +105,18 @@ PetscErrorCode MoveCopyToTarget(MoveRequest *request, PetscInt field, Box region
 /* The host's work arrays, with `extra_points` after the sent pieces; and the ways into and out of them. */
 PetscErrorCode MoveReserveHostWork(MoveRequest *request, int64_t extra_points);
 PetscErrorCode MovePackToHost(MoveRequest *request, const Piece *piece);
+/* The piece's memory lasts until the move has ended. */
+PetscErrorCode MoveTakePiece(MoveRequest *request, PetscInt field, Box region, const Layout *layout,
+                             const PetscScalar host[]);
+/* The region has reached the target by another way. */
+void           MoveNoteArrival(MoveRequest *request, Box region);
 PetscErrorCode MoveUnpackFromHost(MoveRequest *request, const Piece *piece, const PetscScalar host[]);
 PetscErrorCode UnitResize(Unit *unit, int64_t count, MPI_Datatype element);
 
 /* shared.c */
 bool           SharedReadsInPlace(const MoveRequest *request);
 PetscErrorCode SharedOfferPieces(MoveRequest *request);
+PetscErrorCode SharedAcknowledge(MoveRequest *request);
 
 /* The entries of move_backends. */
 MovePlanFn    SharedPlan, AlltoallvPlan, AggregatedPlan;

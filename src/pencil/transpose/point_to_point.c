@@ -3,10 +3,16 @@
 #include "pencil/transpose/move_request.h"
 
 /* Whether the piece's message can use the caller's array. */
-static bool LiesReady(const MoveRequest *request, const Piece *piece, const Layout *layout)
+static bool LiesReady(const MoveRequest *request, const Piece *piece, const Field *field)
 {
   return request->skips_packing && !piece->is_relayed &&
-         RegionIsContiguous(piece->packed.box, layout, piece->packed.order);
+         RegionIsContiguous(piece->packed.box, field->layout, piece->packed.order);
+}
+
+static PetscScalar *PlaceOf(const MoveRequest *request, const Piece *piece, const Field *field, const Store *work)
+{
+  if (!LiesReady(request, piece, field)) return PieceIn(request, work, piece->start);
+  return field->values + LayoutOffset(field->layout, piece->packed.box.start) * request->move->dof;
 }
 
 static PetscErrorCode PostReceives(MoveRequest *request)
@@ -16,9 +22,7 @@ static PetscErrorCode PostReceives(MoveRequest *request)
   PetscFunctionBegin;
   for (PetscInt i = 0; i < move->receives.message_count; i++) {
     const Piece *piece = &move->receives.pieces[i];
-    PetscScalar *data  = LiesReady(request, piece, &move->to)
-                             ? request->to[0] + LayoutOffset(&move->to, piece->packed.box.start) * move->dof
-                             : PieceIn(request, &request->received, piece->start);
+    PetscScalar *data  = PlaceOf(request, piece, request->to, &request->received);
 
     if (piece->is_relayed) continue;
     PetscCallMPI(MPI_Irecv(data, (PetscMPIInt)piece->packed.points, request->unit.type, piece->rank, request->tag,
@@ -31,16 +35,14 @@ static PetscErrorCode PackPiece(MoveRequest *request, PetscInt i)
 {
   const Piece *piece = &request->move->sends.pieces[i];
 
-  return LiesReady(request, piece, &request->move->from) ? PETSC_SUCCESS : MovePackToHost(request, piece);
+  return LiesReady(request, piece, request->from) ? PETSC_SUCCESS : MovePackToHost(request, piece);
 }
 
 static PetscErrorCode SendPiece(MoveRequest *request, PetscInt i)
 {
   const Move        *move  = request->move;
   const Piece       *piece = &move->sends.pieces[i];
-  const PetscScalar *data  = LiesReady(request, piece, &move->from)
-                                 ? request->from[0] + LayoutOffset(&move->from, piece->packed.box.start) * move->dof
-                                 : PieceIn(request, &request->sent, piece->start);
+  const PetscScalar *data  = PlaceOf(request, piece, request->from, &request->sent);
 
   PetscFunctionBegin;
   if (piece->is_relayed) PetscFunctionReturn(PETSC_SUCCESS);
@@ -83,8 +85,8 @@ PetscErrorCode PointToPointEnd(MoveRequest *request)
     CallAsComm(WaitAny(move->topology, MOVE_MESSAGES, count, request->receives, &i));
     if (i == MPI_UNDEFINED) break;
     const Piece *piece = &move->receives.pieces[i];
-    if (!LiesReady(request, piece, &move->to))
-      PetscCall(MoveUnpackFromHost(request, piece, PieceIn(request, &request->received, piece->start)));
+    if (LiesReady(request, piece, request->to)) MoveNoteArrival(request, piece->packed.box);
+    else PetscCall(MoveUnpackFromHost(request, piece, PieceIn(request, &request->received, piece->start)));
   }
   CallAsComm(WaitAll(move->topology, MOVE_MESSAGES, (PetscMPIInt)move->sends.count, request->sends));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -30,7 +30,7 @@ PetscErrorCode SharedPlan(Move *move, const Layout from[], const Layout to[])
 bool SharedReadsInPlace(const MoveRequest *request)
 {
   for (PetscInt field = 0; field < request->field_count; field++)
-    if (HeapOffset(request->move->heap, request->from[field]) == NO_OFFSET) return false;
+    if (HeapOffset(request->move->heap, request->from[field].values) == NO_OFFSET) return false;
   return !request->overlaps;
 }
 
@@ -41,13 +41,14 @@ static PetscErrorCode Offer(MoveRequest *request, PetscInt i, bool in_place, Loc
 
   PetscFunctionBegin;
   for (PetscInt field = 0; in_place && field < request->field_count; field++)
-    locations[field] = (Location){HeapOffset(move->heap, request->from[field]), false};
+    locations[field] = (Location){HeapOffset(move->heap, request->from[field].values), *request->from[field].layout};
   if (in_place) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscScalar *packed = PieceIn(request, &request->sent, piece->start);
   PetscCall(MovePackToHost(request, piece));
   for (PetscInt field = 0; field < request->field_count; field++)
-    locations[field] = (Location){HeapOffset(move->heap, packed + field * piece->packed.points * move->dof), true};
+    locations[field] =
+        (Location){HeapOffset(move->heap, packed + field * piece->packed.points * move->dof), piece->packed};
   if (locations[0].offset == NO_OFFSET)
     PetscCallMPI(MPI_Isend(packed, (PetscMPIInt)piece->packed.points, request->unit.type, piece->rank, request->tag,
                            move->comm, &request->sends[i]));
@@ -88,7 +89,9 @@ static PetscErrorCode CopyPlanes(MoveRequest *request, PetscInt field, Box regio
 
   PetscFunctionBegin;
   PetscCall(StoreReserve(&request->spare, NULL, count));
-  plane.points       = layout->stride[axis];
+  plane.points = layout->stride[axis];
+  plane.origin %= plane.points;
+  offset += layout->origin / plane.points * (int64_t)bytes;
   plane.extent[axis] = plane.box.count[axis] = region.count[axis] = 1;
   for (; region.start[axis] < end; region.start[axis]++) {
     plane.box.start[axis] = region.start[axis];
@@ -112,18 +115,30 @@ static PetscErrorCode Fetch(MoveRequest *request, const Piece *piece, const Loca
                            request->tag, move->comm, &message));
     PetscCall(WaitAll(move->topology, MOVE_MESSAGES, 1, &message));
     PetscCall(PetscLogEventEnd(nodeaware_events.pencil_wait, 0, 0, 0, 0));
-    PetscCall(MoveUnpackFromHost(request, piece, request->spare.values));
+    for (PetscInt field = 0; field < request->field_count; field++)
+      PetscCall(move->ops->unpack(request, field, piece->packed.box, &piece->packed,
+                                  request->spare.values + field * piece->packed.points * move->dof));
+    MoveNoteArrival(request, piece->packed.box);
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   for (PetscInt field = 0; field < request->field_count; field++) {
-    const Layout *layout = locations[field].packed ? &piece->packed : &piece->source;
+    const Layout *layout = &locations[field].layout;
     View         *view   = MoveView(move, piece->rank);
     const void   *source = ViewAddress(view, locations[field].offset);
 
-    if (source) PetscCall(move->ops->unpack(request, field, piece->packed.box, layout, source));
+    if (source) PetscCall(MoveTakePiece(request, field, piece->packed.box, layout, source));
     else PetscCall(CopyPlanes(request, field, piece->packed.box, layout, view, locations[field].offset));
+    if (!source) MoveNoteArrival(request, piece->packed.box);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* An acknowledgement is any one byte. */
+PetscErrorCode SharedAcknowledge(MoveRequest *request)
+{
+  CallAsComm(
+      PlanCopy(request->move->rendezvous.acks.plan, MPI_BYTE, request->received_locations, request->sent_locations));
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode FetchPieces(MoveRequest *request)
@@ -140,8 +155,7 @@ static PetscErrorCode FetchPieces(MoveRequest *request)
     PetscCall(Fetch(request, &move->receives.pieces[first + i],
                     request->received_locations + (size_t)i * request->field_count));
   }
-  /* An acknowledgement is any one byte. */
-  CallAsComm(PlanCopy(move->rendezvous.acks.plan, MPI_BYTE, request->received_locations, request->sent_locations));
+  if (!request->borrows) PetscCall(SharedAcknowledge(request));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
