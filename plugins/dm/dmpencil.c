@@ -40,7 +40,11 @@ static PetscErrorCode CreateAlike(DM dm, const PencilSettings *settings, int ali
 
 PetscErrorCode DMPencilCreateFromSettings(DM dm, const PencilSettings *settings, int alignment, DM *result)
 {
-  PetscCall(CreateAlike(dm, settings, alignment, result));
+  PencilSettings own = *settings;
+
+  /* The new DM may have a narrower halo than the one for which the stencil was set. */
+  if (!MatrixStencilIsCovered(&own)) own.matrix_stencil = (MatrixStencil){PETSC_DECIDE, PETSC_DECIDE};
+  PetscCall(CreateAlike(dm, &own, alignment, result));
   return DMSetUp(*result);
 }
 
@@ -93,6 +97,7 @@ static PetscErrorCode DMSetUp_Pencil(DM dm)
 
   PetscFunctionBegin;
   PetscCall(DecompositionCheck(object->comm, &settings.decomposition));
+  PetscCall(MatrixStencilCheck(object->comm, &settings));
   PetscCall(ExecutorReadSpace(object->comm, object->options, NULL, &space));
   PetscCall(ExecutorReadSpace(object->comm, object->options, object->prefix, &space));
   settings.ops = space->memory->on_device ? &device_pencil_ops : &host_pencil_ops;
@@ -140,6 +145,19 @@ static PetscErrorCode DMCreateCoordinateDM_Pencil(DM dm, DM *coordinates)
   return DMPencilCreateCompatible(dm, 3, coordinates);
 }
 
+/* Only one that the program has set. */
+static PetscErrorCode ViewMatrixStencil(const PencilSettings *settings, PetscViewer viewer)
+{
+  PetscInt width[3];
+  bool     corners;
+
+  if (settings->matrix_stencil.corners == PETSC_DECIDE && settings->matrix_stencil.width == PETSC_DECIDE)
+    return PETSC_SUCCESS;
+  MatrixStencilResolve(settings, width, &corners);
+  return PetscViewerASCIIPrintf(viewer, "  matrix stencil %s, width %d, %d, %d\n", corners ? "box" : "star",
+                                (int)width[0], (int)width[1], (int)width[2]);
+}
+
 static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
 {
   const DM_Pencil     *pencil = dm->data;
@@ -164,6 +182,7 @@ static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
                                    (int)width[1], (int)width[2],
                                    shape->corners ? "with edges and corners" : "faces only", (int)shape->periodic[0],
                                    (int)shape->periodic[1], (int)shape->periodic[2]));
+  PetscCall(ViewMatrixStencil(&pencil->settings, viewer));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  back ends: transposes %s, halos %s\n",
                                    move_backends[pencil->settings.backend].name,
                                    move_backends[pencil->settings.halo_backend].name));
@@ -212,8 +231,14 @@ static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
   details and the remaining options.
 
   `DMGlobalToLocal()`, `DMLocalToGlobal()`, `DMLocalToLocal()`, `DMCreateMatrix()` and `DMCreateColoring()` work as on a
-  `DMDA`, with the stencil of the halo. A `DM` with padding has no matrix. There is no coarsening. `VecView()` and
-  `VecLoad()` use the natural order, so that a file does not depend on the ranks or the alignment.
+  `DMDA`, with the stencil of the halo or that of `DMPencilSetMatrixStencil()`. A `DM` with padding has no matrix.
+
+  `DMCoarsen()`, `DMRefine()`, `DMCreateInterpolation()` and `DMCreateInjection()` serve `PCMG`. Coarsening takes an
+  axis of n points to (n + 1) / 2, unless n is under 3. Between walls, an odd n counts vertices and an even n cells, and
+  all levels keep that choice. Interpolation is linear.
+
+  `VecView()` and `VecLoad()` use the natural order, so that a file does not depend on the ranks or the alignment. A
+  file records the sizes and the unknowns at each point, and `VecLoad()` refuses a field of another shape.
 
 .seealso: `DM`, `DMDA`, `VECPENCIL`, `DMPencilCreate()`, `DMPencilSetSizes()`, `DMPencilSetProcessGrid()`,
           `DMPencilSetDistribution()`, `DMPencilSetMemoryOrder()`, `DMPencilSetPadding()`, `DMPencilSetHalo()`,
@@ -225,8 +250,9 @@ static PetscErrorCode DMCreate_Pencil(DM dm)
 
   PetscFunctionBegin;
   PetscCall(PetscNew(&pencil));
-  pencil->settings = (PencilSettings){.decomposition = DecompositionDefault(),
-                                      .ops           = &host_pencil_ops,
+  pencil->settings = (PencilSettings){.decomposition  = DecompositionDefault(),
+                                      .ops            = &host_pencil_ops,
+                                      .matrix_stencil = {PETSC_DECIDE, PETSC_DECIDE},
                                       .tuning = {.warmups = 2, .timings = 5, .weights = {1, 1, 1, 1}, .cutoff = 1.5}};
   dm->data         = pencil;
   PetscCall(SetMark(dm, DM_PENCIL_MARK, true));
@@ -244,7 +270,9 @@ static PetscErrorCode DMCreate_Pencil(DM dm)
   dm->ops->createcoordinatedm      = DMCreateCoordinateDM_Pencil;
   dm->ops->getcoloring             = DMCreateColoring_Pencil;
   dm->ops->getlocalboundingbox     = DMGetLocalBoundingBox_Pencil;
+  dm->ops->getneighbors            = DMGetNeighbors_Pencil;
   DMSetHaloOps_Pencil(dm);
+  DMSetHierarchyOps_Pencil(dm);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,4 +1,4 @@
-/* The settings of a pencil DM, and its geometry. A getter skips any output that is NULL. */
+/* The settings of a pencil DM. A getter skips any output that is NULL. */
 #include "base/arguments.h"
 #include "dm/pencilimpl.h"
 
@@ -20,13 +20,6 @@ static PetscErrorCode Edit(DM dm, PencilSettings **settings)
   if (is_pencil) *settings = &((DM_Pencil *)dm->data)->settings;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-static void CopyTriple(PetscInt to[3], const PetscInt from[3])
-{
-  for (int axis = 0; to && axis < 3; axis++) to[axis] = from ? from[axis] : 0;
-}
-
-#define Give(output, value) ((output) ? (void)(*(output) = (value)) : (void)0)
 
 /*@
   DMPencilSetSizes - Sets the size of the grid of a `DMPENCIL`, and the number of unknowns at each point
@@ -631,130 +624,5 @@ PetscErrorCode DMPencilGetAutotuneEffort(DM dm, PetscInt *warmups, PetscInt *tri
   Give(trials, pencil->settings.tuning.timings);
   Give(cutoff, pencil->settings.tuning.cutoff);
   for (int i = 0; weights && i < TUNE_OPERATIONS; i++) weights[i] = pencil->settings.tuning.weights[i];
-  return PETSC_SUCCESS;
-}
-
-/*@
-  DMPencilGetAlignment - Gets the axis along which the pencils of a `DMPENCIL` hold whole lines
-
-  Not Collective
-
-  Input Parameter:
-. dm - the `DMPENCIL`
-
-  Output Parameter:
-. alignment - `DM_X`, `DM_Y` or `DM_Z`
-
-  Level: beginner
-
-  Note:
-  A new `DMPENCIL` has X pencils. `DMPencilGetAligned()` gives the other two.
-
-.seealso: `DMPENCIL`, `DMPencilGetAligned()`, `DMPencilGetCorners()`
-@*/
-PetscErrorCode DMPencilGetAlignment(DM dm, DMDirection *alignment)
-{
-  DM_Pencil *pencil;
-
-  PetscCall(DMPencilGetData(dm, &pencil));
-  Give(alignment, (DMDirection)pencil->alignment);
-  return PETSC_SUCCESS;
-}
-
-/*@
-  DMPencilGetCorners - Gets the box of grid points that this rank owns
-
-  Not Collective
-
-  Input Parameter:
-. dm - the `DMPENCIL`, set up
-
-  Output Parameters:
-+ start - the global x, y and z indices of its first point, or pass `NULL`
-- count - its number of points along x, y and z, without padding, or pass `NULL`
-
-  Level: beginner
-
-  Note:
-  The triples are in x, y, z order whatever the memory order. A rank's pencil may be empty, and then a count is 0.
-
-.seealso: `DMPENCIL`, `DMPencilGetGhostCorners()`, `DMPencilGetStrides()`, `DMPencilVecGetArray()`, `DMDAGetCorners()`
-@*/
-PetscErrorCode DMPencilGetCorners(DM dm, PetscInt start[3], PetscInt count[3])
-{
-  DM_Pencil *pencil;
-
-  PetscCall(DMPencilGetReady(dm, &pencil));
-  CopyTriple(start, pencil->grid->layouts[pencil->alignment].box.start);
-  CopyTriple(count, pencil->grid->layouts[pencil->alignment].box.count);
-  return PETSC_SUCCESS;
-}
-
-/*@
-  DMPencilGetGhostCorners - Gets the box of grid points that a local vector holds on this rank: its pencil and the halo
-
-  Not Collective
-
-  Input Parameter:
-. dm - the `DMPENCIL`, set up
-
-  Output Parameters:
-+ start - the global x, y and z indices of its first point, or pass `NULL`
-- count - its number of points along x, y and z, without padding, or pass `NULL`
-
-  Level: beginner
-
-  Note:
-  At a periodic or ghosted boundary the box reaches outside the grid, so a start may be negative. At any other it stops.
-  An empty pencil has no halo.
-
-.seealso: `DMPENCIL`, `DMPencilGetCorners()`, `DMPencilSetHalo()`, `DMPencilGetStrides()`, `DMDAGetGhostCorners()`
-@*/
-PetscErrorCode DMPencilGetGhostCorners(DM dm, PetscInt start[3], PetscInt count[3])
-{
-  DM_Pencil *pencil;
-
-  PetscCall(DMPencilGetReady(dm, &pencil));
-  CopyTriple(start, pencil->grid->ghosted[pencil->alignment].box.start);
-  CopyTriple(count, pencil->grid->ghosted[pencil->alignment].box.count);
-  return PETSC_SUCCESS;
-}
-
-/*@
-  DMPencilGetStrides - Gets the distance in memory from a grid point to the next along each axis
-
-  Not Collective
-
-  Input Parameter:
-. dm - the `DMPENCIL`, set up
-
-  Output Parameters:
-+ global - the distances along x, y and z in a global vector, counted in `PetscScalar`, or pass `NULL`
-- local  - the same in a local vector, or pass `NULL`
-
-  Level: intermediate
-
-  Notes:
-  The strides allow for the memory order, the padding and the unknowns of a point. With `start` from
-  `DMPencilGetCorners()`, this is unknown `c` of point (i, j, k) in the array that `VecGetArray()` gives for a global
-  vector. For a local vector, use `local` and `DMPencilGetGhostCorners()`.
-.vb
-  array[(i - start[0]) * global[0] + (j - start[1]) * global[1] + (k - start[2]) * global[2] + c]
-.ve
-
-.seealso: `DMPENCIL`, `DMPencilGetCorners()`, `DMPencilSetMemoryOrder()`, `DMPencilSetPadding()`,
-          `DMPencilVecGetArray()`
-@*/
-PetscErrorCode DMPencilGetStrides(DM dm, PetscInt global[3], PetscInt local[3])
-{
-  DM_Pencil *pencil;
-
-  PetscCall(DMPencilGetReady(dm, &pencil));
-  for (int axis = 0; axis < 3; axis++) {
-    const PetscInt dof = pencil->settings.decomposition.dof;
-
-    if (global) global[axis] = (PetscInt)pencil->grid->layouts[pencil->alignment].stride[axis] * dof;
-    if (local) local[axis] = (PetscInt)pencil->grid->ghosted[pencil->alignment].stride[axis] * dof;
-  }
   return PETSC_SUCCESS;
 }

@@ -99,6 +99,22 @@ static PetscErrorCode ReadDecomposition(OptionItems PetscOptionsObject, Decompos
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode ReadMatrixStencil(OptionItems PetscOptionsObject, PencilSettings *settings)
+{
+  const char *const types[] = {"star", "box"};
+  MatrixStencil    *stencil = &settings->matrix_stencil;
+  PetscInt          corners = stencil->corners == PETSC_DECIDE ? settings->decomposition.corners : stencil->corners;
+  PetscBool         set;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsEList("-dm_pencil_matrix_stencil", "The shape of a matrix's stencil",
+                              "DMPencilSetMatrixStencil", types, 2, types[corners], &corners, &set));
+  if (set) stencil->corners = corners;
+  PetscCall(OptionsReadInteger(PetscOptionsObject, "-dm_pencil_matrix_stencil_width", "Its width; -1 for the halo's",
+                               "DMPencilSetMatrixStencil", PETSC_DECIDE, PETSC_MPI_INT_MAX, &stencil->width));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ReadTuning(OptionItems PetscOptionsObject, TuneSettings *tuning)
 {
   const char *const targets[] = {"transposes", "halos"};
@@ -138,6 +154,7 @@ PetscErrorCode DMSetFromOptions_Pencil(DM dm, OptionItems PetscOptionsObject)
   if (dm->setupcalled) PetscFunctionReturn(PETSC_SUCCESS);
   PetscOptionsHeadBegin(PetscOptionsObject, "DMPENCIL options");
   PetscCall(ReadDecomposition(PetscOptionsObject, &settings->decomposition));
+  PetscCall(ReadMatrixStencil(PetscOptionsObject, settings));
   PetscCall(ReadBackend(PetscOptionsObject, "-dm_pencil_backend", "How transposes travel", &settings->backend));
   PetscCall(ReadBackend(PetscOptionsObject, "-dm_pencil_halo_backend", "How halos travel", &settings->halo_backend));
   PetscCall(ReadTuning(PetscOptionsObject, &settings->tuning));

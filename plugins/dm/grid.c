@@ -53,6 +53,7 @@ PetscErrorCode PencilGridRelease(PencilGrid **address)
     for (int i = 0; i < 3; i++) PetscCall(MoveDestroy(&grid->transposes[alignment][i]));
     for (int i = 0; i < 2; i++) PetscCall(MoveDestroy(&grid->dmda_moves[alignment].moves[i]));
     for (int i = 0; i < ALL_AXES + 2; i++) PetscCall(ScatterDestroy(&grid->halos[alignment][i]));
+    PetscCall(FieldHalosDestroy(&grid->field_halos[alignment]));
     PetscCall(PetscFree(grid->lengths[alignment]));
   }
   PetscCall(LineFactorsDestroy(&grid->line_work));
@@ -89,30 +90,39 @@ PetscErrorCode PencilGridGetTranspose(PencilGrid *grid, int from, int to, Move *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateHalo(const PencilGrid *grid, GhostKind kind, Scatter *halo)
+PetscErrorCode PencilGridCreateScatter(const PencilGrid *grid, PetscInt width, PetscInt root_count, PetscInt leaf_count,
+                                       PetscInt places[], PetscSFNode sources[], Scatter *scatter)
 {
   const MoveBackend *backend  = &move_backends[grid->halo_backend];
-  const Layout      *source   = (kind.from_ghosted ? grid->ghosted : grid->layouts) + kind.alignment;
   ExchangeSettings   settings = default_exchange_settings;
-  PetscInt           count, *places;
-  PetscSFNode       *sources;
   PetscSF            sf;
 
   PetscFunctionBegin;
-  PetscCall(GhostsList(&grid->decomposition, kind, grid->rank, &count, &places, &sources));
   PetscCall(PetscSFCreate(grid->comm, &sf));
   PetscCall(grid->ops->set_halo_type(sf, backend));
-  PetscCall(
-      PetscSFSetGraph(sf, (PetscInt)source->points, count, places, PETSC_OWN_POINTER, sources, PETSC_OWN_POINTER));
+  PetscCall(PetscSFSetGraph(sf, root_count, leaf_count, places, PETSC_OWN_POINTER, sources, PETSC_OWN_POINTER));
   PetscCall(PetscSFSetUp(sf));
   settings.strategy = backend->joins_nodes ? STRATEGY_THREESTEP : STRATEGY_STANDARD;
-  *halo             = (Scatter){.sf           = sf,
-                                .width        = grid->decomposition.dof,
+  *scatter          = (Scatter){.sf           = sf,
+                                .width        = width,
                                 .transport    = backend->transport,
                                 .has_settings = backend->shares_memory,
                                 .settings     = settings};
-  ScatterSetUp(halo, grid->ops->space);
-  PetscCall(ScatterPlan(halo, SF_BROADCAST));
+  ScatterSetUp(scatter, grid->ops->space);
+  PetscCall(ScatterPlan(scatter, SF_BROADCAST));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateHalo(const PencilGrid *grid, GhostKind kind, Scatter *halo)
+{
+  const Layout *source = (kind.from_ghosted ? grid->ghosted : grid->layouts) + kind.alignment;
+  PetscInt      count, *places;
+  PetscSFNode  *sources;
+
+  PetscFunctionBegin;
+  PetscCall(GhostsList(&grid->decomposition, kind, grid->rank, &count, &places, &sources));
+  PetscCall(
+      PencilGridCreateScatter(grid, grid->decomposition.dof, (PetscInt)source->points, count, places, sources, halo));
   if (!kind.from_ghosted) PetscCall(ScatterPlan(halo, SF_REDUCE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

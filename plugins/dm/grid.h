@@ -10,6 +10,22 @@
 typedef PetscErrorCode SolveLinesFn(LineSystems systems, const PetscScalar *coefficients[3], LineFactors *work,
                                     const PetscScalar from[], PetscScalar to[], bool *zero_pivot);
 
+/* For each i, point targets[i] of `to` takes point sources[i] of `from`. The lists lie where the fields do. */
+typedef struct {
+  PetscInt           count, dof;
+  const KernelIndex *targets, *sources;
+  const PetscScalar *from;
+  PetscScalar       *to;
+} ListedCopy;
+
+/* Starts as zero. */
+typedef struct {
+  PetscInt           count;
+  KernelIndex       *host;
+  Buffer             buffer;
+  const KernelIndex *items; /* where the fields lie */
+} IndexList;
+
 /* What depends on where the fields lie. DMSetUp() chooses one of the two tables in pencil_ops.c. */
 typedef struct {
   const MemorySpace *space;
@@ -21,6 +37,9 @@ typedef struct {
   PetscErrorCode (*resolve_backend)(MPI_Comm comm, Backend *backend);
   PetscErrorCode (*set_halo_type)(PetscSF sf, const MoveBackend *backend);
   PetscErrorCode (*copy_points)(RegionCopy copy, CopyMode mode);
+  PetscErrorCode (*copy_listed)(ListedCopy copy);
+  /* Sets the items of a list that has been filled on the host. */
+  PetscErrorCode (*place_list)(IndexList *list);
   /* May be NULL. Has new vectors that lie on one array of the host's do so in this space too. */
   PetscErrorCode (*share_array)(PetscInt count, Vec vectors[], size_t length);
   SolveLinesFn *solve_lines;
@@ -48,6 +67,8 @@ typedef struct {
   Move         *moves[2];
 } DMDAMoves;
 
+typedef struct FieldHalos FieldHalos;
+
 typedef struct {
   int              references;
   MPI_Comm         comm;
@@ -62,6 +83,7 @@ typedef struct {
   DMDAMoves        dmda_moves[3];
   TransposeLink   *links;
   Scatter          halos[3][ALL_AXES + 2]; /* each axis and all, from ghosted arrays; then all, from plain ones */
+  FieldHalos      *field_halos[3];         /* for several fields at once */
   MPI_Datatype     point;
   LineFactors      line_work;
   uint64_t         device_calls;
@@ -75,9 +97,15 @@ PetscErrorCode PencilGridRelease(PencilGrid **address);
 /* Each is collective when it first plans. */
 PetscErrorCode PencilGridGetTranspose(PencilGrid *grid, int from, int to, Move **move);
 PetscErrorCode PencilGridGetHalo(PencilGrid *grid, GhostKind kind, Scatter **result);
+/* Collective. A scatter of the halos' back end, for items of `width` scalars. It takes over the two arrays. */
+PetscErrorCode PencilGridCreateScatter(const PencilGrid *grid, PetscInt width, PetscInt root_count, PetscInt leaf_count,
+                                       PetscInt places[], PetscSFNode sources[], Scatter *scatter);
 /* Collective. A move to or from the pencils. `others` has a layout for every rank. */
 PetscErrorCode PencilGridCreateMove(PencilGrid *grid, const Memory *memory, int alignment, const Layout others[],
                                     bool to_pencils, Move **move);
+
+/* field_halos.c */
+PetscErrorCode FieldHalosDestroy(FieldHalos **address);
 
 /* Collective, at the end of any work on the fields. */
 PetscErrorCode PencilGridCheckDevice(PencilGrid *grid);

@@ -127,7 +127,7 @@ void DMSetHaloOps_Pencil(DM dm)
   With a box stencil the ghost points of the other two axes travel too, so that one call for each axis also fills the
   edges and corners.
 
-.seealso: `DMPENCIL`, `DMPencilSetHalo()`, `DMLocalToLocalBegin()`, `DMGlobalToLocal()`
+.seealso: `DMPENCIL`, `DMPencilSetHalo()`, `DMPencilUpdateHalos()`, `DMLocalToLocalBegin()`, `DMGlobalToLocal()`
 @*/
 PetscErrorCode DMPencilUpdateAxisHalo(DM dm, DMDirection axis, Vec local)
 {

@@ -1,4 +1,4 @@
-/* Matrices whose stencil is the halo's. */
+/* The matrices of a pencil DM, and its local numbering. */
 
 #include "dm/pencilimpl.h"
 #include "mat/distdiagimpl.h"
@@ -31,6 +31,8 @@ typedef struct {
   Layout               ghosted; /* x fastest, as MatSetValuesStencil() needs it */
   const PetscInt      *numbers;
   PetscInt             first_row, *columns;
+  PetscInt             width[3];
+  bool                 corners;
 } Pattern;
 
 static PetscErrorCode ListColumns(const Pattern *pattern, PetscInt row, PetscInt *count)
@@ -41,8 +43,8 @@ static PetscErrorCode ListColumns(const Pattern *pattern, PetscInt row, PetscInt
   PetscFunctionBegin;
   LayoutPoint(pattern->owned, row, centre);
   for (int axis = 0; axis < 3; axis++) {
-    reach.start[axis] = centre[axis] - pattern->shape->halo_width[axis];
-    reach.count[axis] = 2 * pattern->shape->halo_width[axis] + 1;
+    reach.start[axis] = centre[axis] - pattern->width[axis];
+    reach.count[axis] = 2 * pattern->width[axis] + 1;
   }
   reach  = BoxIntersection(reach, pattern->ghosted.box);
   *count = 0;
@@ -52,7 +54,7 @@ static PetscErrorCode ListColumns(const Pattern *pattern, PetscInt row, PetscInt
         const PetscInt column = pattern->numbers[LayoutOffset(&pattern->ghosted, point)];
         const int      moved  = (point[0] != centre[0]) + (point[1] != centre[1]) + (point[2] != centre[2]);
 
-        if (column >= 0 && (pattern->shape->corners || moved <= 1)) pattern->columns[(*count)++] = column;
+        if (column >= 0 && (pattern->corners || moved <= 1)) pattern->columns[(*count)++] = column;
       }
     }
   }
@@ -116,7 +118,7 @@ static PetscErrorCode SetPattern(DM dm, Mat A, Pattern *pattern, ISLocalToGlobal
   PetscCall(MatHasOperation(A, MATOP_SET_VALUES, &takes_values));
   if (!takes_values || dm->prealloc_skip) PetscFunctionReturn(PETSC_SUCCESS);
   for (int axis = 0; axis < 3; axis++)
-    most_columns *= (size_t)PetscMin(2 * pattern->shape->halo_width[axis] + 1, pattern->ghosted.box.count[axis]);
+    most_columns *= (size_t)PetscMin(2 * pattern->width[axis] + 1, pattern->ghosted.box.count[axis]);
   PetscCall(PetscMalloc1(most_columns, &pattern->columns));
   PetscCall(ISLocalToGlobalMappingGetBlockIndices(mapping, &pattern->numbers));
   PetscCall(PetscLayoutSetUp(A->rmap));
@@ -142,6 +144,7 @@ PetscErrorCode DMCreateMatrix_Pencil(DM dm, Mat *A)
   const PetscInt       rows    = (PetscInt)pattern.owned->points * shape->dof;
   PetscCheck(!HasPadding(shape), PetscObjectComm((PetscObject)dm), PETSC_ERR_SUP,
              "A pencil DM with padding has no matrix");
+  MatrixStencilResolve(&pencil->settings, pattern.width, &pattern.corners);
 
   PetscCall(MatCreate(PetscObjectComm((PetscObject)dm), A));
   PetscCall(MatSetSizes(*A, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE));

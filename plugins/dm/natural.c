@@ -72,7 +72,23 @@ PetscErrorCode VecView_Pencil(Vec v, PetscViewer viewer)
   PetscCall(MoveDestroy(&move));
   ((PetscObject)natural)->donotPetscObjectPrintClassNamePrefixType = PETSC_TRUE;
   PetscCall(VecView(natural, viewer));
+  PetscCall(FileShapeWrite(viewer, natural, &grid->decomposition));
   PetscCall(VecDestroy(&natural));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc would impose the block size of the last vector in any .info that it has read. Another prefix hides that. */
+static PetscErrorCode LoadNatural(Vec natural, const Decomposition *shape, PetscViewer viewer)
+{
+  const PetscObject object = (PetscObject)natural;
+  PetscBool         is_set;
+
+  PetscFunctionBegin;
+  PetscCall(FileShapeCheck(viewer, natural, shape));
+  /* The query keeps -options_left quiet. */
+  PetscCall(PetscOptionsHasName(((PetscObject)viewer)->options, object->prefix, "-vecload_block_size", &is_set));
+  PetscCall(PetscObjectSetOptionsPrefix(object, "pencil_natural_"));
+  PetscCall(VecLoad(natural, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,7 +100,7 @@ PetscErrorCode VecLoad_Pencil(Vec v, PetscViewer viewer)
 
   PetscFunctionBegin;
   PetscCall(CreateNatural(v, true, &grid, &move, &natural));
-  const PetscErrorCode status = VecLoad(natural, viewer);
+  const PetscErrorCode status = LoadNatural(natural, &grid->decomposition, viewer);
   if (!status) PetscCall(PencilGridMoveVector(grid, move, natural, v));
   PetscCall(MoveDestroy(&move));
   PetscCall(VecDestroy(&natural));

@@ -21,12 +21,38 @@ static PetscErrorCode SetHaloType_Host(PetscSF sf, const MoveBackend *backend)
   return backend->joins_nodes ? PetscSFNodeAwareSetStrategy(sf, PETSCSF_NODEAWARE_THREESTEP) : PETSC_SUCCESS;
 }
 
+static inline void CopyListedPoints(ListedCopy copy, size_t dof)
+{
+  for (PetscInt i = 0; i < copy.count; i++) {
+    const PetscScalar *from = copy.from + (size_t)copy.sources[i] * dof;
+    PetscScalar       *to   = copy.to + (size_t)copy.targets[i] * dof;
+
+    for (size_t c = 0; c < dof; c++) to[c] = from[c];
+  }
+}
+
+static PetscErrorCode CopyListed_Host(ListedCopy copy)
+{
+  /* The constant lets the compiler drop the inner loop. */
+  if (copy.dof == 1) CopyListedPoints(copy, 1);
+  else CopyListedPoints(copy, (size_t)copy.dof);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode PlaceList_Host(IndexList *list)
+{
+  list->items = list->host;
+  return PETSC_SUCCESS;
+}
+
 const PencilOps host_pencil_ops = {.space           = &host_space,
                                    .overwrite       = ACCESS_UPDATE,
                                    .uses_heap       = true,
                                    .resolve_backend = ResolveBackend_Host,
                                    .set_halo_type   = SetHaloType_Host,
                                    .copy_points     = CopyRegionOnHost,
+                                   .copy_listed     = CopyListed_Host,
+                                   .place_list      = PlaceList_Host,
                                    .solve_lines     = PencilSolveLines_Host};
 
 /* The default follows the device's transport. A transport that cannot link these ranks gives way to shared memory. */
@@ -50,11 +76,29 @@ static PetscErrorCode SetHaloType_Device(PetscSF sf, const MoveBackend *backend)
   return PetscSFSetTypeStockBasic(sf);
 }
 
+static PetscErrorCode CopyListed_Device(ListedCopy copy)
+{
+  const Routing routing = {(size_t)copy.count, (size_t)copy.dof, copy.targets, NULL,
+                           copy.sources,       copy.from,        copy.to,      false};
+
+  DeviceLaunch(route, routing.count * routing.width, &routing);
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode PlaceList_Device(IndexList *list)
+{
+  if (list->count) PetscCall(BufferUpload(&list->buffer, list->host, (size_t)list->count * sizeof(KernelIndex)));
+  list->items = list->buffer.memory;
+  return PetscFree(list->host);
+}
+
 const PencilOps device_pencil_ops = {.space           = &device_space,
                                      .device          = &device,
                                      .overwrite       = ACCESS_WRITE,
                                      .resolve_backend = ResolveBackend_Device,
                                      .set_halo_type   = SetHaloType_Device,
                                      .copy_points     = CopyRegionOnDevice,
+                                     .copy_listed     = CopyListed_Device,
+                                     .place_list      = PlaceList_Device,
                                      .share_array     = VecShareMirror,
                                      .solve_lines     = PencilSolveLines_Device};

@@ -208,6 +208,24 @@ PetscErrorCode DMPencilGetVecLayout(DM dm, Vec v, const Layout **layout)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode DMPencilAgreeOnVec(DM dm, Vec v)
+{
+  DM_Pencil *pencil, *maker;
+
+  PetscFunctionBegin;
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  PetscCall(VecCheckUsable(v));
+  PetscCall(GetMaker(v, &maker));
+  /* The other checks give these the same verdict on all ranks. */
+  const bool is_exempt =
+      pencil->grid->size == 1 || v->map->size > 1 || (maker && maker->alignment != pencil->alignment);
+  PetscCall(NodeAwareCheckAll(pencil->grid->comm, is_exempt || v->map->n == LocalSize(pencil, true), PETSC_ERR_ARG_SIZ,
+                              "The vector has %" PetscInt_FMT
+                              " entries on rank %d, but a local vector of the DM has %" PetscInt_FMT,
+                              v->map->n, pencil->grid->rank, LocalSize(pencil, true)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode DMPencilGetVecAlignment(DM dm, Vec v, int *alignment, const Layout **layout)
 {
   DM_Pencil *pencil, *maker;

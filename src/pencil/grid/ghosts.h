@@ -19,6 +19,6 @@ typedef struct {
 PetscErrorCode GhostsList(const Decomposition *decomposition, GhostKind kind, PetscMPIInt rank, PetscInt *count,
                           PetscInt **places, PetscSFNode **sources);
 
-/* The global number of each point of a layout over this rank's ghosted box, or -1. The array goes to PetscFree(). */
+/* The global number of each point of a layout over any box, or -1 if it has none. The array goes to PetscFree(). */
 PetscErrorCode GhostsNumber(const Decomposition *decomposition, int alignment, const Layout *layout,
                             PetscInt **numbers);
