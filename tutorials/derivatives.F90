@@ -8,7 +8,7 @@ program derivatives
   implicit none
 
   PetscInt, parameter :: points(3) = [24, 20, 32], one = 1, free = PETSC_DECIDE
-  PetscInt, parameter :: halo_width(3) = [0, 0, 1]
+  PetscInt, parameter :: halo_width(3) = [0, 0, 1], x_fastest(3) = [0, 1, 2], no_padding(3) = 0
   PetscBool, parameter :: periodic(3) = .true.
   PetscReal, parameter :: unit = 1, steps(3) = 8*atan(unit)/points
   DM :: grid
@@ -17,8 +17,14 @@ program derivatives
 
   PetscCallA(PetscInitialize(ierr))
   PetscCallA(DMPencilCreate(PETSC_COMM_WORLD, points, one, free, free, grid, ierr))
-  PetscCallA(DMPencilSetHalo(grid, halo_width, periodic, DMDA_STENCIL_STAR, PETSC_FALSE, ierr))
   PetscCallA(DMSetFromOptions(grid, ierr))
+  ! The indices of an array follow the memory order, and its bounds include halo and padding. The array expressions below
+  ! rely on these settings, so they come after the options.
+  PetscCallA(DMPencilSetSizes(grid, points, one, ierr))
+  PetscCallA(DMPencilSetMemoryOrder(grid, DM_X, x_fastest, ierr))
+  PetscCallA(DMPencilSetMemoryOrder(grid, DM_Z, x_fastest, ierr))
+  PetscCallA(DMPencilSetPadding(grid, no_padding, ierr))
+  PetscCallA(DMPencilSetHalo(grid, halo_width, periodic, DMDA_STENCIL_STAR, PETSC_FALSE, ierr))
   PetscCallA(DMSetUp(grid, ierr))
   PetscCallA(DMCreateGlobalVector(grid, u, ierr))
   PetscCallA(VecDuplicate(u, exact, ierr))

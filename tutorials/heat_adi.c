@@ -15,18 +15,19 @@ enum {
 static PetscErrorCode SetExact(DM dm, PetscReal time, Vec u)
 {
   const PetscReal angle = PETSC_PI * SPACING;
-  PetscScalar  ***values;
+  DMPencilArray   values;
   PetscInt        start[3], count[3];
 
   PetscFunctionBeginUser;
   PetscCall(DMPencilGetCorners(dm, start, count));
-  PetscCall(DMPencilVecGetArray(dm, u, &values));
+  PetscCall(DMPencilVecGetArrayXYZ(dm, u, &values));
   for (PetscInt k = start[2]; k < start[2] + count[2]; k++)
     for (PetscInt j = start[1]; j < start[1] + count[1]; j++)
       for (PetscInt i = start[0]; i < start[0] + count[0]; i++)
-        values[k][j][i] = PetscExpReal(-6 * PETSC_PI * PETSC_PI * time) * PetscSinReal(angle * (PetscReal)(i + 1)) *
-                          PetscSinReal(2 * angle * (PetscReal)(j + 1)) * PetscSinReal(angle * (PetscReal)(k + 1));
-  PetscCall(DMPencilVecRestoreArray(dm, u, &values));
+        DMPencilAt(values, i, j, k) =
+            PetscExpReal(-6 * PETSC_PI * PETSC_PI * time) * PetscSinReal(angle * (PetscReal)(i + 1)) *
+            PetscSinReal(2 * angle * (PetscReal)(j + 1)) * PetscSinReal(angle * (PetscReal)(k + 1));
+  PetscCall(DMPencilVecRestoreArrayXYZ(dm, u, &values));
   PetscFunctionReturn(0);
 }
 
@@ -51,13 +52,16 @@ static PetscErrorCode StepAlongLines(DM dm, Vec u)
 
 int main(int argc, char **argv)
 {
-  DM        dm, pencils[3];
-  Vec       u[3], exact;
-  PetscReal error, peak;
+  const PetscInt size[3] = {POINTS, POINTS, POINTS};
+  DM             dm, pencils[3];
+  Vec            u[3], exact;
+  PetscReal      error, peak;
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
-  PetscCall(DMPencilCreate(PETSC_COMM_WORLD, (PetscInt[]){POINTS, POINTS, POINTS}, 1, PETSC_DECIDE, PETSC_DECIDE, &dm));
+  PetscCall(DMPencilCreate(PETSC_COMM_WORLD, size, 1, PETSC_DECIDE, PETSC_DECIDE, &dm));
+  PetscCall(DMSetFromOptions(dm));
+  PetscCall(DMPencilSetSizes(dm, size, 1)); /* the options choose the layout, but not the grid */
   PetscCall(DMSetUp(dm));
   for (int axis = 0; axis < 3; axis++) {
     PetscCall(DMPencilGetAligned(dm, (DMDirection)axis, &pencils[axis]));

@@ -15,10 +15,6 @@ typedef struct {
 } Mode;
 
 typedef struct {
-  PetscScalar part[3];
-} Point;
-
-typedef struct {
   DM               grid, modes;
   Mat              fft;
   Vec              velocity, vorticity;
@@ -48,14 +44,13 @@ static void Accelerate(const PetscReal k[3], PetscBool kept, const Mode *u, Mode
 
 static PetscErrorCode ForEachMode(const Flow *flow, ModeRule *rule, Vec state, Vec result)
 {
-  const Mode ***in;
-  Mode       ***out;
+  DMPencilArray in, out;
   PetscInt      start[3], count[3];
 
   PetscFunctionBeginUser;
   PetscCall(DMPencilGetCorners(flow->modes, start, count));
-  PetscCall(DMPencilVecGetArrayRead(flow->modes, state, &in));
-  PetscCall(DMPencilVecGetArray(flow->modes, result, &out));
+  PetscCall(DMPencilVecGetArrayXYZRead(flow->modes, state, &in));
+  PetscCall(DMPencilVecGetArrayXYZ(flow->modes, result, &out));
   for (PetscInt z = start[2]; z < start[2] + count[2]; z++) {
     for (PetscInt y = start[1]; y < start[1] + count[1]; y++) {
       for (PetscInt x = start[0]; x < start[0] + count[0]; x++) {
@@ -64,38 +59,42 @@ static PetscErrorCode ForEachMode(const Flow *flow, ModeRule *rule, Vec state, V
 
         for (int axis = 0; axis < 3; axis++)
           if (3 * PetscAbsReal(k[axis]) >= (PetscReal)flow->size[axis]) kept = PETSC_FALSE;
-        rule(k, kept, &in[z][y][x], &out[z][y][x]);
+        rule(k, kept, (const Mode *)&DMPencilAt(in, x, y, z), (Mode *)&DMPencilAt(out, x, y, z));
       }
     }
   }
-  PetscCall(DMPencilVecRestoreArray(flow->modes, result, &out));
-  PetscCall(DMPencilVecRestoreArrayRead(flow->modes, state, &in));
+  PetscCall(DMPencilVecRestoreArrayXYZ(flow->modes, result, &out));
+  PetscCall(DMPencilVecRestoreArrayXYZRead(flow->modes, state, &in));
   PetscFunctionReturn(0);
+}
+
+/* Replaces w by u x w. */
+static void Cross(const PetscScalar u[3], PetscScalar w[3])
+{
+  const PetscScalar old[3] = {w[0], w[1], w[2]};
+
+  for (int c = 0; c < 3; c++) w[c] = u[(c + 1) % 3] * old[(c + 2) % 3] - u[(c + 2) % 3] * old[(c + 1) % 3];
 }
 
 /* The nonlinear term is velocity x vorticity, taken at the points. */
 static PetscErrorCode Rate(TS ts, PetscReal time, Vec state, Vec rate, void *context)
 {
-  const Flow        *flow = context;
-  const PetscScalar *u;
-  PetscScalar       *w;
-  PetscInt           length;
+  const Flow   *flow = context;
+  DMPencilArray u, w;
+  PetscInt      start[3], count[3];
 
   PetscFunctionBeginUser;
   PetscCall(ForEachMode(flow, Curl, state, rate));
   PetscCall(MatSolve(flow->fft, rate, flow->vorticity));
   PetscCall(MatSolve(flow->fft, state, flow->velocity));
-  PetscCall(VecGetLocalSize(flow->velocity, &length));
-  PetscCall(VecGetArrayRead(flow->velocity, &u));
-  PetscCall(VecGetArray(flow->vorticity, &w));
-  for (PetscInt i = 0; i < length; i += 3) {
-    const PetscScalar curl[3] = {w[i], w[i + 1], w[i + 2]};
-
-    for (int c = 0; c < 3; c++)
-      w[i + c] = u[i + (c + 1) % 3] * curl[(c + 2) % 3] - u[i + (c + 2) % 3] * curl[(c + 1) % 3];
-  }
-  PetscCall(VecRestoreArray(flow->vorticity, &w));
-  PetscCall(VecRestoreArrayRead(flow->velocity, &u));
+  PetscCall(DMPencilGetCorners(flow->grid, start, count));
+  PetscCall(DMPencilVecGetArrayXYZRead(flow->grid, flow->velocity, &u));
+  PetscCall(DMPencilVecGetArrayXYZ(flow->grid, flow->vorticity, &w));
+  for (PetscInt k = start[2]; k < start[2] + count[2]; k++)
+    for (PetscInt j = start[1]; j < start[1] + count[1]; j++)
+      for (PetscInt i = start[0]; i < start[0] + count[0]; i++) Cross(&DMPencilAt(u, i, j, k), &DMPencilAt(w, i, j, k));
+  PetscCall(DMPencilVecRestoreArrayXYZ(flow->grid, flow->vorticity, &w));
+  PetscCall(DMPencilVecRestoreArrayXYZRead(flow->grid, flow->velocity, &u));
   PetscCall(MatMult(flow->fft, flow->vorticity, rate));
   PetscCall(ForEachMode(flow, Accelerate, state, rate));
   PetscFunctionReturn(0);
@@ -103,14 +102,14 @@ static PetscErrorCode Rate(TS ts, PetscReal time, Vec state, Vec rate, void *con
 
 static PetscErrorCode StartVortex(const Flow *flow, Vec state)
 {
-  Point  ***u;
-  PetscInt  start[3], count[3];
-  PetscBool twisted;
+  DMPencilArray u;
+  PetscInt      start[3], count[3];
+  PetscBool     twisted;
 
   PetscFunctionBeginUser;
   PetscCall(PetscOptionsHasName(NULL, NULL, "-three_dimensional", &twisted));
   PetscCall(DMPencilGetCorners(flow->grid, start, count));
-  PetscCall(DMPencilVecGetArray(flow->grid, flow->velocity, &u));
+  PetscCall(DMPencilVecGetArrayXYZ(flow->grid, flow->velocity, &u));
   for (PetscInt k = start[2]; k < start[2] + count[2]; k++) {
     for (PetscInt j = start[1]; j < start[1] + count[1]; j++) {
       for (PetscInt i = start[0]; i < start[0] + count[0]; i++) {
@@ -118,12 +117,13 @@ static PetscErrorCode StartVortex(const Flow *flow, Vec state)
                         y     = 2 * PETSC_PI * (PetscReal)j / (PetscReal)flow->size[1];
         const PetscReal depth = twisted ? PetscCosReal(2 * PETSC_PI * (PetscReal)k / (PetscReal)flow->size[2]) : 1;
 
-        u[k][j][i] =
-            (Point){{PetscSinReal(x) * PetscCosReal(y) * depth, -PetscCosReal(x) * PetscSinReal(y) * depth, 0}};
+        DMPencilAtDOF(u, i, j, k, 0) = PetscSinReal(x) * PetscCosReal(y) * depth;
+        DMPencilAtDOF(u, i, j, k, 1) = -PetscCosReal(x) * PetscSinReal(y) * depth;
+        DMPencilAtDOF(u, i, j, k, 2) = 0;
       }
     }
   }
-  PetscCall(DMPencilVecRestoreArray(flow->grid, flow->velocity, &u));
+  PetscCall(DMPencilVecRestoreArrayXYZ(flow->grid, flow->velocity, &u));
   PetscCall(MatMult(flow->fft, flow->velocity, state));
   PetscFunctionReturn(0);
 }
@@ -167,11 +167,24 @@ static PetscErrorCode Integrate(Flow *flow, PetscReal *time, Vec state)
   PetscFunctionReturn(0);
 }
 
+/* Half the mean square of the velocity. Unlike a norm, the average leaves out any padding. */
+static PetscErrorCode FindEnergy(const Flow *flow, Vec state, PetscReal *energy)
+{
+  PetscScalar means[3];
+
+  PetscFunctionBeginUser;
+  PetscCall(MatSolve(flow->fft, state, flow->velocity));
+  PetscCall(VecPointwiseMult(flow->velocity, flow->velocity, flow->velocity));
+  PetscCall(DMPencilAverage(flow->grid, flow->velocity, (PetscBool[]){PETSC_TRUE, PETSC_TRUE, PETSC_TRUE}, means));
+  *energy = PetscRealPart(means[0] + means[1] + means[2]) / 2;
+  PetscFunctionReturn(0);
+}
+
 int main(int argc, char **argv)
 {
   Flow      flow;
   Vec       state;
-  PetscReal time = 0, norm;
+  PetscReal time = 0, energy = 0;
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(NodeAwareInitializePackage());
@@ -190,11 +203,9 @@ int main(int argc, char **argv)
   PetscCall(UseFile("-restart", FILE_MODE_READ, &time, state));
   PetscCall(Integrate(&flow, &time, state));
   PetscCall(UseFile("-save", FILE_MODE_WRITE, &time, state));
-  PetscCall(MatSolve(flow.fft, state, flow.velocity));
-  PetscCall(VecNorm(flow.velocity, NORM_2, &norm));
+  PetscCall(FindEnergy(&flow, state, &energy));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "time %.2f: energy %.10f; the exact 2-D vortex has %.10f\n", (double)time,
-                        (double)(norm * norm / 2 / (PetscReal)(flow.size[0] * flow.size[1] * flow.size[2])),
-                        (double)(PetscExpReal(-4 * VISCOSITY * time) / 4)));
+                        (double)energy, (double)(PetscExpReal(-4 * VISCOSITY * time) / 4)));
 
   PetscCall(VecDestroy(&state));
   PetscCall(VecDestroy(&flow.vorticity));

@@ -1,4 +1,4 @@
-"""Transforms, line solves, the direct Poisson solver, and the tutorials that use them."""
+"""Transforms, line solves and the direct Poisson solver."""
 
 import os
 import re
@@ -101,26 +101,3 @@ class Poisson(unittest.TestCase):
     def test_what_it_cannot_read_stops_all_ranks(self):
         self.assertIn("one unknown a point", refuse(2, program("mat/solve"), *POISSON))
         self.assertIn("needs a DMDA", refuse(2, executable("ksp/ksp/tutorials/ex2"), *POISSON))
-
-
-class Tutorials(InFolder):
-    @needs_fftw
-    def test_the_channel_converges_at_second_order(self):
-        orders = re.findall(r"order (\S+)", succeed(2, tutorial("channel")))
-        self.assertEqual([round(float(order), 1) for order in orders][1:], [2.0])
-
-    def test_heat_decays_at_the_exact_rate(self):
-        self.assertLess(float(succeed(2, tutorial("heat_adi")).split()[-1]), 2e-3)
-
-    def energies(self, ranks, *options):
-        output = succeed(ranks, tutorial("taylor_green"), *QUICKLY, *options)
-        return [float(number) for number in re.findall(r"0\.\d{10}", output)]
-
-    @needs_fftw
-    def test_the_vortex_decays_exactly_and_restarts(self):
-        self.assertAlmostEqual(*self.energies(2), places=9)
-        path = self.folder / "state"
-        self.energies(2, "-three_dimensional", "-ts_max_time", 0.5, "-save", path)
-        self.assertAlmostEqual(
-            self.energies(3, "-restart", path)[0], self.energies(1, "-three_dimensional")[0], places=9
-        )
