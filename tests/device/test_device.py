@@ -184,6 +184,13 @@ class Pencils(unittest.TestCase):
         run(1, "pencil/transforms", "-seeds 40 -dm_pencil_fft_effort estimate")
         run("2+1", "pencil/transforms", "-seeds 20 -first_seed 100 -dm_pencil_fft_effort estimate")
 
+    def test_halos_averages_slices_and_levels(self):
+        with tempfile.TemporaryDirectory() as folder:
+            run(2, "pencil/fields", f"-file {folder}/slice -seeds 18")
+            run(2, "pencil/fields", f"-file {folder}/slice -seeds 6 -dm_pencil_halo_backend nccl")
+        run(2, "pencil/multigrid", "-case Transfers -seeds 4")
+        run(2, "pencil/multigrid", "-case Solve -sizes 9 -dm_mat_type distdiag")
+
     def test_solvers_on_pencils(self):
         run(2, "pencil/solvers", "-ksp_rtol 1e-9 -snes_fd_color -dm_mat_type distdiag")
 

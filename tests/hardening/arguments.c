@@ -98,6 +98,8 @@ static PetscErrorCode CheckPencilSettings(void)
   Setter(DM, da, DMPencilSetBackends(it, DM_PENCIL_BACKEND_P2P, DM_PENCIL_BACKEND_P2P));
   Setter(DM, da, DMPencilSetAutotune(it, DM_PENCIL_AUTOTUNE_HALOS, NULL));
   Setter(DM, da, DMPencilSetAutotuneEffort(it, 1, 1, NULL, 2));
+  Setter(DM, da, DMPencilSetMatrixStencil(it, DMDA_STENCIL_STAR, 1));
+  Function(DM, da, DMPencilGetMatrixStencil(it, NULL, NULL));
   Function(DM, da, DMPencilGetSizes(it, NULL, NULL));
   Function(DM, da, DMPencilGetProcessGrid(it, NULL, NULL));
   Function(DM, da, DMPencilGetDistribution(it, NULL, NULL, NULL));
@@ -111,6 +113,7 @@ static PetscErrorCode CheckPencilSettings(void)
   Function(DM, da, DMPencilGetCorners(it, NULL, NULL));
   Function(DM, da, DMPencilGetGhostCorners(it, NULL, NULL));
   Function(DM, da, DMPencilGetStrides(it, NULL, NULL));
+  Function(DM, da, DMPencilGetNeighbors(it, NULL, NULL));
   return PETSC_SUCCESS;
 }
 
@@ -145,6 +148,10 @@ static PetscErrorCode CheckPencilValues(void)
   RefusedBySetUp("halo width", DMPencilSetHalo(it, negative, NULL, DMDA_STENCIL_BOX, PETSC_TRUE));
   RefusedBySetUp("halo width", DMPencilSetHalo(it, huge, NULL, DMDA_STENCIL_BOX, PETSC_TRUE));
   RefusedBySetUp("DMDAStencilType", DMPencilSetHalo(it, NULL, NULL, (DMDAStencilType)9, PETSC_TRUE));
+  RefusedBySetUp("DMDAStencilType", DMPencilSetMatrixStencil(it, (DMDAStencilType)9, 0));
+  RefusedBySetUp("negative", DMPencilSetMatrixStencil(it, DMDA_STENCIL_STAR, -7));
+  RefusedBySetUp("does not cover", DMPencilSetMatrixStencil(it, DMDA_STENCIL_STAR, PETSC_INT_MAX));
+  Refused("different", DMPencilSetMatrixStencil(dm, DMDA_STENCIL_STAR, PetscGlobalRank));
   RefusedBySetUp("DMPencilBackend", DMPencilSetBackends(it, DM_PENCIL_BACKEND_AUTO, (DMPencilBackend)-1));
   RefusedBySetUp("DMPencilAutotune", DMPencilSetAutotune(it, (DMPencilAutotune)9, NULL));
   RefusedBySetUp("too long", DMPencilSetAutotune(it, DM_PENCIL_AUTOTUNE_TRANSPOSES, path));
@@ -222,9 +229,47 @@ static PetscErrorCode CheckMoves(void)
   return VecDestroy(&uneven);
 }
 
+/* The local vector is too long on rank 0 alone. */
+static PetscErrorCode CheckFieldCalls(void)
+{
+  const PetscBool   all[3] = {PETSC_TRUE, PETSC_TRUE, PETSC_TRUE};
+  const PetscViewer out    = PETSC_VIEWER_STDOUT_WORLD;
+  PetscScalar       means[6];
+  Vec               local, uneven;
+  PetscInt          length;
+
+  PetscCall(DMCreateLocalVector(dm, &local));
+  PetscCall(VecGetLocalSize(local, &length));
+  PetscCall(VecCreateSeq(PETSC_COMM_SELF, length + (PetscGlobalRank == 0), &uneven));
+  Function(DM, da, DMPencilUpdateHalos(it, 1, &local));
+  Refused("different", DMPencilUpdateHalos(dm, 1 + (PetscGlobalRank == 0), (Vec[]){local, local}));
+  Refused("local vector", DMPencilUpdateHalos(dm, 1, &uneven));
+  TakesField(DMPencilUpdateHalos(dm, 1, &it));
+  Refused("number of fields", DMPencilUpdateHalos(dm, -7, &local));
+  Refused("NULL", DMPencilUpdateHalos(dm, 1, NULL));
+  Refused("twice", DMPencilUpdateHalos(dm, 2, (Vec[]){local, local}));
+  Function(DM, da, DMPencilAverage(it, field, all, means));
+  TakesField(DMPencilAverage(dm, it, all, means));
+  Refused("local vector", DMPencilAverage(dm, uneven, all, means));
+  Refused("NULL", DMPencilAverage(dm, field, NULL, means));
+  Refused("NULL", DMPencilAverage(dm, field, all, PetscGlobalRank ? NULL : means));
+  Refused("different",
+          DMPencilAverage(dm, field, (PetscBool[]){(PetscBool)!PetscGlobalRank, PETSC_TRUE, PETSC_TRUE}, means));
+  Function(DM, da, DMPencilViewSlice(it, field, DM_X, 0, out));
+  TakesField(DMPencilViewSlice(dm, it, DM_X, 0, out));
+  RefusesStrangers(PetscViewer, field, DMPencilViewSlice(dm, field, DM_X, 0, it));
+  Refused("local vector", DMPencilViewSlice(dm, uneven, DM_X, 0, out));
+  Refused("DMDirection", DMPencilViewSlice(dm, field, (DMDirection)3, 0, out));
+  Refused("outside", DMPencilViewSlice(dm, field, DM_Z, grid[2], out));
+  Refused("different", DMPencilViewSlice(dm, field, DM_X, PetscGlobalRank, out));
+  Refused("other ranks", DMPencilViewSlice(dm, field, DM_X, 0, PETSC_VIEWER_STDOUT_SELF));
+  PetscCall(VecDestroy(&uneven));
+  return VecDestroy(&local);
+}
+
 #define Indexes(Name)                                                                                                  \
   do {                                                                                                                 \
-    void *array = NULL;                                                                                                \
+    DMPencilArray array = {0};                                                                                         \
     Function(DM, da, Name(it, field, &array));                                                                         \
     TakesField(Name(dm, it, &array));                                                                                  \
     Refused("NULL", Name(dm, field, NULL));                                                                            \
@@ -232,6 +277,10 @@ static PetscErrorCode CheckMoves(void)
 
 static PetscErrorCode CheckArrays(void)
 {
+  Indexes(DMPencilVecGetArrayXYZ);
+  Indexes(DMPencilVecRestoreArrayXYZ);
+  Indexes(DMPencilVecGetArrayXYZRead);
+  Indexes(DMPencilVecRestoreArrayXYZRead);
   Indexes(DMPencilVecGetArray);
   Indexes(DMPencilVecRestoreArray);
   Indexes(DMPencilVecGetArrayRead);
@@ -400,6 +449,7 @@ int main(int argc, char **argv)
   PetscCall(CheckPencilValues());
   PetscCall(CheckPencilObjects());
   PetscCall(CheckMoves());
+  PetscCall(CheckFieldCalls());
   PetscCall(CheckArrays());
   PetscCall(CheckPencilSolvers(aij));
   PetscCall(CheckMatrix(aij));

@@ -120,6 +120,41 @@ static PetscErrorCode VisitLocal(DM dm, Vec local, unsigned axes, int stamp, boo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CreateField(DM dm, bool local, int stamp, Vec *v)
+{
+  PetscCall((local ? DMCreateLocalVector : DMCreateGlobalVector)(dm, v));
+  PetscCall(VecSet(*v, UNTOUCHED));
+  if (!stamp) return PETSC_SUCCESS;
+  return local ? VisitLocal(dm, *v, 0, stamp, false) : StampField(*v, stamp);
+}
+
+/* Each source and each target is local or global at random. The ghost points must stay untouched. */
+static PetscErrorCode CheckMixedFields(DM dm, Random *random)
+{
+  const PetscInt count = 1 + RandomBelow(random, FIELDS);
+  DM             sides[2];
+  Vec            fields[2][FIELDS];
+  bool           is_local[2][FIELDS];
+
+  PetscFunctionBegin;
+  for (int side = 0; side < 2; side++) {
+    PetscCall(DMPencilGetAligned(dm, (DMDirection)RandomBelow(random, 3), &sides[side]));
+    for (int i = 0; i < count; i++) {
+      is_local[side][i] = RandomBelow(random, 3);
+      PetscCall(CreateField(sides[side], is_local[side][i], side ? 0 : i + 1, &fields[side][i]));
+    }
+  }
+  PetscCall(DMPencilTransposeFields(dm, count, fields[0], fields[1]));
+  for (int side = 0; side < 2; side++) {
+    for (int i = 0; i < count; i++) {
+      PetscCall(is_local[side][i] ? VisitLocal(sides[side], fields[side][i], 0, i + 1, true)
+                                  : ExpectField(fields[side][i], i + 1));
+      PetscCall(VecDestroy(&fields[side][i]));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ExpectHaloExtents(DM dm)
 {
   Shape3    owned, ghosted;
@@ -228,6 +263,7 @@ int main(int argc, char **argv)
     PetscCall(CheckTransposes(dm));
     PetscCall(DMPencilGetAligned(dm, (DMDirection)RandomBelow(&random, 3), &sibling));
     PetscCall(CheckHalos(sibling));
+    for (int i = 0; i < 3; i++) PetscCall(CheckMixedFields(dm, &random));
     PetscCall(DMDestroy(&dm));
   }
   return FinishChecks();
