@@ -1,42 +1,52 @@
-/* The halos of several fields in one exchange. The points that other ranks need are packed with their fields side by
-   side, so that one item of a scatter carries them all. */
+/* The halos of several fields in one exchange. The points that other ranks need are packed, field after field, and
+   one scatter moves them all. */
 #include "base/log.h"
 #include "dm/pencilimpl.h"
 
 /* What depends on the number of fields. */
 typedef struct Batch {
   PetscInt      field_count;
-  MPI_Datatype  item;
   Scatter       scatter; /* between the packed arrays; a single field needs none */
-  IndexList     slots;   /* where each item starts in a packed array, in points */
   struct Batch *next;
 } Batch;
 
-/* The lists hold places in a local vector, in points. */
+/* Where a point lies in its owner's packed array: at `number` in each field's stretch of `length` points. */
+typedef struct {
+  PetscInt rank, number, length;
+} Origin;
+
 struct FieldHalos {
-  IndexList    sent, received;           /* in the order of the packed arrays, which is by rank */
-  IndexList    own_sources, own_targets; /* the ghosts that wrap around to this rank */
-  PetscSFNode *origins;                  /* of each received item: its sender, and its number there */
-  WorkArray    outgoing, incoming;
-  Batch       *batches;
-  bool         is_listed;
+  PointPairs packing,
+      unpacking;       /* between a local vector and its stretch of a packed array, which is ordered by rank */
+  PointPairs wrapping; /* inside a local vector, to the ghosts that wrap around to this rank */
+  Origin    *origins;  /* of each received point */
+  WorkArray  outgoing, incoming;
+  Batch     *batches;
+  bool       is_listed;
 };
 
-/* A ghost point, as its rank and its owner tell each other of it. */
+/* A ghost point, as its rank asks for it, and as its owner answers. */
 typedef struct {
   PetscInt sender, source, target;
 } Ghost;
 
-static PetscErrorCode IndexListCreate(PetscInt count, IndexList *list)
+typedef struct {
+  Origin   origin;
+  PetscInt target;
+} Answer;
+
+static PetscErrorCode PointPairsCreate(PetscInt count, PointPairs *pairs)
 {
-  list->count = count;
-  return PetscMalloc1(count, &list->host);
+  pairs->count = count;
+  return PetscMalloc2(count, &pairs->sources, count, &pairs->targets);
 }
 
-static PetscErrorCode IndexListFree(IndexList *list)
+static PetscErrorCode PointPairsFree(PointPairs *pairs)
 {
-  PetscCall(PetscFree(list->host));
-  return BufferFree(&list->buffer);
+  PetscCall(PetscFree2(pairs->sources, pairs->targets));
+  PetscCall(PetscFree(pairs->runs));
+  PetscCall(BufferFree(&pairs->device_sources));
+  return BufferFree(&pairs->device_targets);
 }
 
 /* Lists the ghosts that this rank fills itself, and asks the owners of the others. Gives what it was asked. */
@@ -51,13 +61,12 @@ static PetscErrorCode AskOwners(const PencilGrid *grid, int alignment, FieldHalo
   PetscCall(
       GhostsList(&grid->decomposition, (GhostKind){alignment, ALL_AXES, true}, grid->rank, &count, &places, &sources));
   for (PetscInt i = 0; i < count; i++) own_count += sources[i].rank == grid->rank;
-  PetscCall(IndexListCreate(own_count, &halos->own_sources));
-  PetscCall(IndexListCreate(own_count, &halos->own_targets));
+  PetscCall(PointPairsCreate(own_count, &halos->wrapping));
   PetscCall(PetscMalloc2(count - own_count, &ghosts, count - own_count, &owners));
   for (PetscInt i = 0; i < count; i++) {
     if (sources[i].rank == grid->rank) {
-      halos->own_sources.host[i - remote_count] = sources[i].index;
-      halos->own_targets.host[i - remote_count] = places[i];
+      halos->wrapping.sources[i - remote_count] = sources[i].index;
+      halos->wrapping.targets[i - remote_count] = places[i];
     } else {
       owners[remote_count]   = sources[i].rank;
       ghosts[remote_count++] = (Ghost){grid->rank, sources[i].index, places[i]};
@@ -74,44 +83,45 @@ static PetscErrorCode AskOwners(const PencilGrid *grid, int alignment, FieldHalo
 static PetscErrorCode ListPoints(const PencilGrid *grid, int alignment, FieldHalos *halos)
 {
   PetscInt asked_count, answer_count, *askers;
-  Ghost   *asked, *answers;
+  Ghost   *asked;
+  Answer  *given, *answers;
 
   PetscFunctionBegin;
   PetscCall(AskOwners(grid, alignment, halos, &asked_count, &asked));
-  PetscCall(IndexListCreate(asked_count, &halos->sent));
-  PetscCall(PetscMalloc1(asked_count, &askers));
+  PetscCall(PointPairsCreate(asked_count, &halos->packing));
+  PetscCall(PetscMalloc2(asked_count, &askers, asked_count, &given));
   for (PetscInt i = 0; i < asked_count; i++) {
-    halos->sent.host[i] = asked[i].source;
-    askers[i]           = asked[i].sender;
-    asked[i]            = (Ghost){grid->rank, i, asked[i].target};
+    halos->packing.targets[i] = i;
+    halos->packing.sources[i] = asked[i].source;
+    askers[i]                 = asked[i].sender;
+    given[i]                  = (Answer){{grid->rank, i, asked_count}, asked[i].target};
   }
-  PetscCall(SendToRanks(grid->comm, asked_count, askers, sizeof(Ghost), asked, &answer_count, &answers));
-  PetscCall(IndexListCreate(answer_count, &halos->received));
+  PetscCall(SendToRanks(grid->comm, asked_count, askers, sizeof(Answer), given, &answer_count, &answers));
+  PetscCall(PointPairsCreate(answer_count, &halos->unpacking));
   PetscCall(PetscMalloc1(answer_count, &halos->origins));
   for (PetscInt i = 0; i < answer_count; i++) {
-    halos->received.host[i] = answers[i].target;
-    halos->origins[i].rank  = (PetscMPIInt)answers[i].sender;
-    halos->origins[i].index = answers[i].source;
+    halos->unpacking.sources[i] = i;
+    halos->unpacking.targets[i] = answers[i].target;
+    halos->origins[i]           = answers[i].origin;
   }
   PetscCall(PetscFree(answers));
-  PetscCall(PetscFree(askers));
+  PetscCall(PetscFree2(askers, given));
   PetscCall(PetscFree(asked));
-  PetscCall(grid->ops->place_list(&halos->sent));
-  PetscCall(grid->ops->place_list(&halos->received));
-  PetscCall(grid->ops->place_list(&halos->own_sources));
-  PetscCall(grid->ops->place_list(&halos->own_targets));
+  PetscCall(grid->ops->prepare_pairs(&halos->packing));
+  PetscCall(grid->ops->prepare_pairs(&halos->unpacking));
+  PetscCall(grid->ops->prepare_pairs(&halos->wrapping));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode PlanBatch(const PencilGrid *grid, int alignment, FieldHalos *halos, Batch *batch)
 {
   const Memory *memory = grid->ops->space->memory;
-  PetscSFNode  *origins;
+  PetscSFNode  *sources;
 
   PetscFunctionBegin;
   if (!halos->is_listed) PetscCall(ListPoints(grid, alignment, halos));
   halos->is_listed    = true;
-  const PetscInt sent = halos->sent.count, received = halos->received.count,
+  const PetscInt sent = halos->packing.count, received = halos->unpacking.count,
                  most = PetscMax(1, PetscMax(sent, received));
   PetscCall(NodeAwareCheckAll(
       grid->comm, (double)most * (double)batch->field_count * (double)grid->decomposition.dof <= PETSC_MPI_INT_MAX,
@@ -120,14 +130,16 @@ static PetscErrorCode PlanBatch(const PencilGrid *grid, int alignment, FieldHalo
   const PetscInt width = batch->field_count * grid->decomposition.dof;
   PetscCall(memory->reserve(&halos->outgoing, NULL, (size_t)PetscMax(1, sent) * (size_t)width));
   PetscCall(memory->reserve(&halos->incoming, NULL, (size_t)PetscMax(1, received) * (size_t)width));
-  PetscCall(IndexListCreate(most, &batch->slots));
-  for (PetscInt i = 0; i < most; i++) batch->slots.host[i] = i * batch->field_count;
-  PetscCall(grid->ops->place_list(&batch->slots));
-  PetscCallMPI(MPI_Type_contiguous((PetscMPIInt)width, MPIU_SCALAR, &batch->item));
-  PetscCallMPI(MPI_Type_commit(&batch->item));
-  PetscCall(PetscMalloc1(received, &origins));
-  PetscCall(PetscArraycpy(origins, halos->origins, received));
-  PetscCall(PencilGridCreateScatter(grid, width, sent, received, NULL, origins, &batch->scatter));
+  PetscCall(PetscMalloc1(received * batch->field_count, &sources));
+  for (PetscInt field = 0; field < batch->field_count; field++) {
+    for (PetscInt i = 0; i < received; i++) {
+      const Origin origin = halos->origins[i];
+
+      sources[field * received + i] = (PetscSFNode){(PetscMPIInt)origin.rank, field * origin.length + origin.number};
+    }
+  }
+  PetscCall(PencilGridCreateScatter(grid, grid->decomposition.dof, sent * batch->field_count,
+                                    received * batch->field_count, NULL, sources, &batch->scatter));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -136,7 +148,7 @@ static PetscErrorCode GetBatch(DM dm, PetscInt count, const Vec locals[], Batch 
 {
   const DM_Pencil *pencil = dm->data;
   PencilGrid      *grid   = pencil->grid;
-  Batch            batch  = {.field_count = count, .item = MPI_DATATYPE_NULL};
+  Batch            batch  = {.field_count = count};
 
   PetscFunctionBegin;
   if (!grid->field_halos[pencil->alignment]) PetscCall(PetscNew(&grid->field_halos[pencil->alignment]));
@@ -164,14 +176,11 @@ PetscErrorCode FieldHalosDestroy(FieldHalos **address)
 
     halos->batches = batch->next;
     PetscCall(ScatterDestroy(&batch->scatter));
-    PetscCall(IndexListFree(&batch->slots));
-    if (batch->item != MPI_DATATYPE_NULL) PetscCallMPI(MPI_Type_free(&batch->item));
     PetscCall(PetscFree(batch));
   }
-  PetscCall(IndexListFree(&halos->sent));
-  PetscCall(IndexListFree(&halos->received));
-  PetscCall(IndexListFree(&halos->own_sources));
-  PetscCall(IndexListFree(&halos->own_targets));
+  PetscCall(PointPairsFree(&halos->packing));
+  PetscCall(PointPairsFree(&halos->unpacking));
+  PetscCall(PointPairsFree(&halos->wrapping));
   PetscCall(WorkArrayFree(&halos->outgoing));
   PetscCall(WorkArrayFree(&halos->incoming));
   PetscCall(PetscFree(halos->origins));
@@ -193,13 +202,11 @@ static PetscErrorCode CopyFields(const PencilGrid *grid, const FieldHalos *halos
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_copy, 0, 0, 0, 0));
   for (PetscInt i = 0; i < batch->field_count; i++) {
-    const size_t     shift    = (size_t)i * (size_t)dof;
-    const ListedCopy copies[] = {[STEP_PACK]   = {halos->sent.count, dof, batch->slots.items, halos->sent.items,
-                                                  fields[i], halos->outgoing.values + shift},
-                                 [STEP_WRAP]   = {halos->own_targets.count, dof, halos->own_targets.items,
-                                                  halos->own_sources.items, fields[i], fields[i]},
-                                 [STEP_UNPACK] = {halos->received.count, dof, halos->received.items, batch->slots.items,
-                                                  halos->incoming.values + shift, fields[i]}};
+    PetscScalar     *outgoing = halos->outgoing.values + (ptrdiff_t)i * halos->packing.count * dof;
+    PetscScalar     *incoming = halos->incoming.values + (ptrdiff_t)i * halos->unpacking.count * dof;
+    const ListedCopy copies[] = {[STEP_PACK]   = {&halos->packing, dof, fields[i], outgoing},
+                                 [STEP_WRAP]   = {&halos->wrapping, dof, fields[i], fields[i]},
+                                 [STEP_UNPACK] = {&halos->unpacking, dof, incoming, fields[i]}};
 
     PetscCall(grid->ops->copy_listed(copies[step]));
   }
@@ -209,7 +216,7 @@ static PetscErrorCode CopyFields(const PencilGrid *grid, const FieldHalos *halos
 
 static PetscErrorCode RunBatch(const PencilGrid *grid, const FieldHalos *halos, Batch *batch, const Vec locals[])
 {
-  const SFCall  call = {SF_BROADCAST, batch->item, halos->outgoing.values, halos->incoming.values, MPI_REPLACE};
+  const SFCall  call = {SF_BROADCAST, grid->point, halos->outgoing.values, halos->incoming.values, MPI_REPLACE};
   PetscScalar **fields;
 
   PetscFunctionBegin;

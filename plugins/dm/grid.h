@@ -10,21 +10,25 @@
 typedef PetscErrorCode SolveLinesFn(LineSystems systems, const PetscScalar *coefficients[3], LineFactors *work,
                                     const PetscScalar from[], PetscScalar to[], bool *zero_pivot);
 
-/* For each i, point targets[i] of `to` takes point sources[i] of `from`. The lists lie where the fields do. */
 typedef struct {
-  PetscInt           count, dof;
-  const KernelIndex *targets, *sources;
-  const PetscScalar *from;
-  PetscScalar       *to;
-} ListedCopy;
+  PetscInt source, target, length;
+} PointRun;
 
-/* Starts as zero. */
+/* For each i, point targets[i] of one array takes point sources[i] of another. Starts as zero. */
 typedef struct {
-  PetscInt           count;
-  KernelIndex       *host;
-  Buffer             buffer;
-  const KernelIndex *items; /* where the fields lie */
-} IndexList;
+  PetscInt     count;
+  KernelIndex *sources, *targets; /* freed once they are prepared */
+  PetscInt     run_count;
+  PointRun    *runs; /* the form for the host */
+  Buffer       device_sources, device_targets;
+} PointPairs;
+
+typedef struct {
+  const PointPairs  *pairs;
+  PetscInt           dof;
+  const PetscScalar *from;
+  PetscScalar       *to; /* may be `from`, if no target is a source */
+} ListedCopy;
 
 /* What depends on where the fields lie. DMSetUp() chooses one of the two tables in pencil_ops.c. */
 typedef struct {
@@ -38,8 +42,8 @@ typedef struct {
   PetscErrorCode (*set_halo_type)(PetscSF sf, const MoveBackend *backend);
   PetscErrorCode (*copy_points)(RegionCopy copy, CopyMode mode);
   PetscErrorCode (*copy_listed)(ListedCopy copy);
-  /* Sets the items of a list that has been filled on the host. */
-  PetscErrorCode (*place_list)(IndexList *list);
+  /* Puts the pairs in the form that copy_listed() reads. */
+  PetscErrorCode (*prepare_pairs)(PointPairs *pairs);
   /* May be NULL. Has new vectors that lie on one array of the host's do so in this space too. */
   PetscErrorCode (*share_array)(PetscInt count, Vec vectors[], size_t length);
   SolveLinesFn *solve_lines;

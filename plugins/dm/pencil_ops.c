@@ -1,4 +1,5 @@
 /* What a pencil DM does differently for fields on the host and for fields on a device. */
+#include "base/list.h"
 #include "dm/grid.h"
 #include "sf/sfnodeawareimpl.h"
 #include "vec/vecdevice.h"
@@ -21,28 +22,35 @@ static PetscErrorCode SetHaloType_Host(PetscSF sf, const MoveBackend *backend)
   return backend->joins_nodes ? PetscSFNodeAwareSetStrategy(sf, PETSCSF_NODEAWARE_THREESTEP) : PETSC_SUCCESS;
 }
 
-static inline void CopyListedPoints(ListedCopy copy, size_t dof)
-{
-  for (PetscInt i = 0; i < copy.count; i++) {
-    const PetscScalar *from = copy.from + (size_t)copy.sources[i] * dof;
-    PetscScalar       *to   = copy.to + (size_t)copy.targets[i] * dof;
-
-    for (size_t c = 0; c < dof; c++) to[c] = from[c];
-  }
-}
-
 static PetscErrorCode CopyListed_Host(ListedCopy copy)
 {
-  /* The constant lets the compiler drop the inner loop. */
-  if (copy.dof == 1) CopyListedPoints(copy, 1);
-  else CopyListedPoints(copy, (size_t)copy.dof);
+  const size_t dof = (size_t)copy.dof;
+
+  for (PetscInt i = 0; i < copy.pairs->run_count; i++) {
+    const PointRun     run    = copy.pairs->runs[i];
+    const PetscScalar *from   = copy.from + (size_t)run.source * dof;
+    PetscScalar       *to     = copy.to + (size_t)run.target * dof;
+    const size_t       length = (size_t)run.length * dof;
+
+    /* The faces across the fastest axis are mostly single scalars, for which a call costs too much. */
+    if (length == 1) *to = *from;
+    else memcpy(to, from, length * sizeof(PetscScalar));
+  }
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode PlaceList_Host(IndexList *list)
+static PetscErrorCode PreparePairs_Host(PointPairs *pairs)
 {
-  list->items = list->host;
-  return PETSC_SUCCESS;
+  PetscFunctionBegin;
+  for (PetscInt i = 0; i < pairs->count; i++) {
+    const PointRun run = {pairs->sources[i], pairs->targets[i], 1};
+
+    if (i && run.source == pairs->sources[i - 1] + 1 && run.target == pairs->targets[i - 1] + 1)
+      pairs->runs[pairs->run_count - 1].length++;
+    else ListAppend(pairs->runs, pairs->run_count, run);
+  }
+  PetscCall(PetscFree2(pairs->sources, pairs->targets));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 const PencilOps host_pencil_ops = {.space           = &host_space,
@@ -52,7 +60,7 @@ const PencilOps host_pencil_ops = {.space           = &host_space,
                                    .set_halo_type   = SetHaloType_Host,
                                    .copy_points     = CopyRegionOnHost,
                                    .copy_listed     = CopyListed_Host,
-                                   .place_list      = PlaceList_Host,
+                                   .prepare_pairs   = PreparePairs_Host,
                                    .solve_lines     = PencilSolveLines_Host};
 
 /* The default follows the device's transport. A transport that cannot link these ranks gives way to shared memory. */
@@ -78,18 +86,25 @@ static PetscErrorCode SetHaloType_Device(PetscSF sf, const MoveBackend *backend)
 
 static PetscErrorCode CopyListed_Device(ListedCopy copy)
 {
-  const Routing routing = {(size_t)copy.count, (size_t)copy.dof, copy.targets, NULL,
-                           copy.sources,       copy.from,        copy.to,      false};
+  const Routing routing = {.count   = (size_t)copy.pairs->count,
+                           .width   = (size_t)copy.dof,
+                           .targets = copy.pairs->device_targets.memory,
+                           .sources = copy.pairs->device_sources.memory,
+                           .from    = copy.from,
+                           .to      = copy.to};
 
   DeviceLaunch(route, routing.count * routing.width, &routing);
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode PlaceList_Device(IndexList *list)
+static PetscErrorCode PreparePairs_Device(PointPairs *pairs)
 {
-  if (list->count) PetscCall(BufferUpload(&list->buffer, list->host, (size_t)list->count * sizeof(KernelIndex)));
-  list->items = list->buffer.memory;
-  return PetscFree(list->host);
+  const size_t bytes = (size_t)pairs->count * sizeof(KernelIndex);
+
+  if (!bytes) return PETSC_SUCCESS;
+  PetscCall(BufferUpload(&pairs->device_sources, pairs->sources, bytes));
+  PetscCall(BufferUpload(&pairs->device_targets, pairs->targets, bytes));
+  return PetscFree2(pairs->sources, pairs->targets);
 }
 
 const PencilOps device_pencil_ops = {.space           = &device_space,
@@ -99,6 +114,6 @@ const PencilOps device_pencil_ops = {.space           = &device_space,
                                      .set_halo_type   = SetHaloType_Device,
                                      .copy_points     = CopyRegionOnDevice,
                                      .copy_listed     = CopyListed_Device,
-                                     .place_list      = PlaceList_Device,
+                                     .prepare_pairs   = PreparePairs_Device,
                                      .share_array     = VecShareMirror,
                                      .solve_lines     = PencilSolveLines_Device};

@@ -36,6 +36,7 @@ class Resources(unittest.TestCase):
     def test_ranks_that_cannot_map_still_read(self):
         self.passes("3+2", *short_of("addresses"), program("sf/random"), "-seeds", 2)
         self.passes("3+2", *short_of("addresses"), *PENCILS, "-dm_pencil_backend", "aggregated")
+        self.passes(3, *short_of("addresses"), *PENCILS, "-dm_pencil_backend", "shared")
 
     def test_a_limit_on_the_size_of_files(self):
         """MPI needs some megabytes itself."""
