@@ -44,7 +44,7 @@ class Declaration:
     header: Path  # relative to the root
     line: int
     kind: str  # "function", "type", "enum" or "struct"
-    members: list[str]  # names that its page also serves: an enum's values, or a type's variants
+    members: list[str]  # names that its page also serves: an enum's values, a type's variants, a struct's macros
 
 
 def line_of(match: re.Match[str]) -> int:
@@ -84,6 +84,8 @@ def find_declarations(sources: dict[Path, str]) -> dict[str, Declaration]:
                 found[match[1]] = types[match[2]] = Declaration(header, line_of(match), "type", [])
         for match in re.finditer(r"^typedef (enum|struct)[^;{]*\{([^}]*)\} (\w+);", text, re.MULTILINE):
             values = re.findall(r"(?:^|,)\s*(\w+)", match[2]) if match[1] == "enum" else []
+            if match[1] == "struct":
+                values = re.findall(r"^#define (\w+)\(", text[match.end() :].split("PETSC_EXTERN")[0], re.MULTILINE)
             found[match[3]] = Declaration(header, line_of(match), match[1], values)
         for match in re.finditer(r"^PETSC_EXTERN [^;(]*?(\w+)\(", text, re.MULTILINE):
             found[match[1]] = Declaration(header, line_of(match), "function", [])

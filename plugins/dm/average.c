@@ -123,7 +123,7 @@ PetscErrorCode DMPencilAverage(DM dm, Vec v, const PetscBool along[3], PetscScal
   const Box       whole  = NaturalBox(shape->size, 1, 0);
   const Layout    totals = Collapse(whole, natural_order, flags);
   const PetscReal terms  = (PetscReal)BoxPoints(whole) / (PetscReal)totals.points;
-  PetscCall(PetscMPIIntCast((PetscInt)totals.points * shape->dof, &length));
+  PetscCall(PetscMPIIntCast((PetscInt)(totals.points * shape->dof), &length));
   PetscCall(PetscArrayzero(result, length));
   PetscCall(SumPencil(v, layout, shape->dof, flags, (Field){&totals, result}));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, result, length, MPIU_SCALAR, MPIU_SUM, grid->comm));

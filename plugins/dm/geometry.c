@@ -137,7 +137,7 @@ static PetscMPIInt FindNeighbor(const DM_Pencil *pencil, const int step[3], Pets
   for (int axis = 0; axis < 3; axis++) {
     const PetscInt size = shape->size[axis], place = box.start[axis] + (step[axis] > 0 ? box.count[axis] : step[axis]);
 
-    point[axis] = place < 0 ? size - 1 : place % size;
+    point[axis] = place < 0 ? size - 1 : place == size ? 0 : place;
     if (point[axis] != place && !shape->periodic[axis]) return none;
   }
   return PencilOwner(shape, pencil->alignment, point);

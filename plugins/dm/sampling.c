@@ -45,9 +45,9 @@ static PetscErrorCode FindReach(const DM_Pencil *from, const DM_Pencil *to, Samp
   Box           box     = {{0}, {0}};
 
   PetscFunctionBegin;
-  *reach = (Reach){.targets = targets, .entries = BoxPoints(*owned) > 0};
-  for (int axis = 0; BoxPoints(*owned) && axis < 3; axis++) {
-    PetscInt first = PETSC_INT_MAX, end = 0;
+  *reach = (Reach){.targets = targets, .entries = 1};
+  for (int axis = 0; axis < 3; axis++) {
+    PetscInt first = from->grid->decomposition.size[axis], end = 0;
     double   entries = 0;
 
     PetscCall(PetscMalloc1(owned->count[axis], &reach->brackets[axis]));
@@ -61,7 +61,7 @@ static PetscErrorCode FindReach(const DM_Pencil *from, const DM_Pencil *to, Samp
       entries += (double)bracket.count;
     }
     box.start[axis] = first;
-    box.count[axis] = end - first;
+    box.count[axis] = PetscMax(0, end - first);
     reach->entries *= entries;
   }
   reach->sources = LayoutOf(box, natural_order, NULL);

@@ -47,7 +47,9 @@ class Files(InFolder):
         packed.write_bytes(gzip.compress(self.path.read_bytes()))
         self.path.unlink()
         options = ("-load", f"binary:{packed}::read", "-refused", 1)
-        check(1, "pencil/files", "-shapes", TURNED, *options, environment={"PETSC_TMP": str(self.folder)})
+        # PETSc unpacks into the working directory.
+        (self.folder / "work").mkdir()
+        check(1, "pencil/files", "-shapes", TURNED, *options, directory=self.folder / "work")
 
     def test_an_info_file_that_is_edited_skipped_or_missing(self):
         self.files("4,3,2,1", *self.save, ranks=1)
