@@ -18,8 +18,8 @@ program derivatives
   PetscCallA(PetscInitialize(ierr))
   PetscCallA(DMPencilCreate(PETSC_COMM_WORLD, points, one, free, free, grid, ierr))
   PetscCallA(DMSetFromOptions(grid, ierr))
-  ! The indices of an array follow the memory order, and its bounds include halo and padding. The array expressions below
-  ! rely on these settings, so they come after the options.
+  ! The indices of an array follow the memory order, and its bounds include halo and padding. The array expressions
+  ! below rely on these settings, so they come after the options.
   PetscCallA(DMPencilSetSizes(grid, points, one, ierr))
   PetscCallA(DMPencilSetMemoryOrder(grid, DM_X, x_fastest, ierr))
   PetscCallA(DMPencilSetMemoryOrder(grid, DM_Z, x_fastest, ierr))

@@ -143,7 +143,7 @@ static PetscErrorCode PlanBatch(const PencilGrid *grid, int alignment, FieldHalo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Only the first call with a number of fields compares the ranks' arguments, so that later ones wait for neighbours alone. */
+/* Only the first call with each count compares the ranks' arguments, so that later ones wait for neighbours alone. */
 static PetscErrorCode GetBatch(DM dm, PetscInt count, const Vec locals[], Batch **result)
 {
   const DM_Pencil *pencil = dm->data;

@@ -9,5 +9,5 @@ typedef struct {
   bool extrapolates;
 } Sampling;
 
-/* Collective. An AIJ matrix between global vectors. The DMs are set up, and have the same ranks, dof and periodicity. */
+/* Collective. An AIJ matrix between global vectors. The DMs are set up, with the same ranks, dof and periodicity. */
 PetscErrorCode DMPencilCreateSampler(DM from, DM to, Sampling sampling, Mat *sampler);

@@ -97,6 +97,11 @@ class Multigrid(unittest.TestCase):
         for layout, seeds, first in ((1, 30, 0), (2, 40, 100), ("1+2", 2, 200)):
             check(layout, "pencil/multigrid", "-case", "Transfers", "-seeds", seeds, "-first_seed", first)
 
+    def test_the_options_of_the_matrix_stencil(self):
+        solve = ("-case", "Solve", "-sizes", 4, "-dm_pencil_matrix_stencil", "box", "-dm_pencil_matrix_stencil_width")
+        self.assertIn("matrix stencil box, width 2, 2, 2", check(1, "pencil/multigrid", *solve, -1, "-dm_view"))
+        self.assertIn("does not cover", refuse(2, program("pencil/multigrid"), *solve, 3))
+
     def test_iterations_stay_flat(self):
         for options in (
             "-sizes 8,32 -dm_pencil_periodic",
