@@ -48,6 +48,9 @@ $(BUILD)/obj/%_avx2.o: INSTRUCTION_SET := -mavx2 -mfma -falign-loops=64
 $(BUILD)/obj/%_avx512.o: INSTRUCTION_SET := -mavx512f -mfma -falign-loops=64
 endif
 
+# At -O2 gcc vectorises only loops whose length it knows.
+$(BUILD)/obj/src/pencil/%.o: INSTRUCTION_SET := -ftree-vectorize
+
 include config/library.mk
 
 # left_out PART, REASON

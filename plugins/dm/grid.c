@@ -54,6 +54,7 @@ PetscErrorCode PencilGridRelease(PencilGrid **address)
     for (int i = 0; i < 2; i++) PetscCall(MoveDestroy(&grid->dmda_moves[alignment].moves[i]));
     for (int i = 0; i < ALL_AXES + 2; i++) PetscCall(ScatterDestroy(&grid->halos[alignment][i]));
     PetscCall(FieldHalosDestroy(&grid->field_halos[alignment]));
+    for (int axis = 0; axis < 3; axis++) PetscCall(SplitLinesDestroy(&grid->split_lines[alignment][axis]));
     PetscCall(PetscFree(grid->lengths[alignment]));
   }
   PetscCall(LineFactorsDestroy(&grid->line_work));

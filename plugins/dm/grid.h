@@ -1,14 +1,14 @@
 /* What the DMs of the three alignments, and their clones, share: the decomposition, the plans and the work space. */
 #pragma once
 
-#include "pencil/fft/device_tridiagonal.h"
 #include "pencil/grid/ghosts.h"
-#include "pencil/transpose/move.h"
+#include "pencil/solve/device_tridiagonal.h"
+#include "pencil/solve/split_lines.h"
 #include "sf/scatter.h"
 
-/* The systems have no `fill` yet. Uniform coefficients lie on the host, and others where the fields do. */
-typedef PetscErrorCode SolveLinesFn(LineSystems systems, const PetscScalar *coefficients[3], LineFactors *work,
-                                    const PetscScalar from[], PetscScalar to[], bool *zero_pivot);
+/* Bands with no layout lie on the host, and others where the fields do. */
+typedef PetscErrorCode SolveLinesFn(const LineSystems *systems, LineFactors *work, Field from, Field to,
+                                    bool *zero_pivot);
 
 typedef struct {
   PetscInt source, target, length;
@@ -90,6 +90,7 @@ typedef struct {
   FieldHalos      *field_halos[3];         /* for several fields at once */
   MPI_Datatype     point;
   LineFactors      line_work;
+  SplitLines      *split_lines[3][3]; /* for each alignment and axis */
   uint64_t         device_calls;
 } PencilGrid;
 

@@ -1,75 +1,84 @@
 #include <nodeaware/pencilsolvers.h>
 
+#include "base/arguments.h"
 #include "dm/pencilimpl.h"
 
-/* The context is the three arrays of coefficients. */
-static void FillUniformly(void *context, const LineGroup *group)
+PetscErrorCode PencilSolveLines_Host(const LineSystems *systems, LineFactors *work, Field from, Field to,
+                                     bool *zero_pivot)
 {
-  const PetscScalar *const *coefficients = context;
-  Lanes *const              rows[]       = {group->lower, group->diagonal, group->upper};
-
-  for (int i = 0; i < 3; i++)
-    for (PetscInt k = 0; k < group->length; k++)
-      for (int lane = 0; lane < LANES; lane++) rows[i][k].lane[lane] = coefficients[i][k];
+  return LineSystemsSolve(systems, from, to, zero_pivot);
 }
 
-static void FillFromFields(void *context, const LineGroup *group)
+PetscErrorCode PencilSolveLines_Device(const LineSystems *systems, LineFactors *work, Field from, Field to,
+                                       bool *zero_pivot)
 {
-  const PetscScalar *const *coefficients = context;
-  Lanes *const              rows[]       = {group->lower, group->diagonal, group->upper};
-
-  for (int i = 0; i < 3; i++) LineGroupGather(group, coefficients[i], rows[i]);
-}
-
-PetscErrorCode PencilSolveLines_Host(LineSystems systems, const PetscScalar *coefficients[3], LineFactors *work,
-                                     const PetscScalar from[], PetscScalar to[], bool *zero_pivot)
-{
-  systems.context = (void *)coefficients;
-  systems.fill    = systems.uniform ? FillUniformly : FillFromFields;
-  return LineSystemsSolve(&systems, from, to, zero_pivot);
-}
-
-PetscErrorCode PencilSolveLines_Device(LineSystems systems, const PetscScalar *coefficients[3], LineFactors *work,
-                                       const PetscScalar from[], PetscScalar to[], bool *zero_pivot)
-{
-  LineValues values[3];
-
-  for (int i = 0; i < 3; i++) values[i] = (LineValues){(PetscScalar *)coefficients[i], !systems.uniform};
-  PetscCall(LineFactorsCompute(&systems, values, work, zero_pivot));
+  PetscCall(LineFactorsCompute(systems, from.layout->order, work, zero_pivot));
   return *zero_pivot ? PETSC_SUCCESS : LineFactorsSolve(work, from, to);
 }
 
-static const PencilOps *OpsOf(DM dm)
+/* NULL if the lines are whole on all ranks. */
+static PetscErrorCode GetSplitLines(const DM_Pencil *pencil, int axis, SplitLines **split)
 {
-  return PencilOpsForLines(((const DM_Pencil *)dm->data)->grid->ops);
-}
-
-static PetscErrorCode Solve(DM dm, const PetscScalar *coefficients[3], bool uniform, PetscBool periodic, Vec b, Vec x,
-                            bool *zero_pivot)
-{
-  const DM_Pencil   *pencil  = dm->data;
-  const MemorySpace *space   = OpsOf(dm)->space;
-  const LineSystems  systems = {.layout   = &pencil->grid->layouts[pencil->alignment],
-                                .dof      = pencil->settings.decomposition.dof,
-                                .axis     = pencil->alignment,
-                                .periodic = periodic,
-                                .uniform  = uniform};
-  PetscScalar       *source  = NULL, *target;
+  PencilGrid  *grid  = pencil->grid;
+  SplitLines **kept  = &grid->split_lines[pencil->alignment][axis];
+  const int    other = 3 - pencil->alignment - axis;
+  Layout      *boxes;
 
   PetscFunctionBegin;
-  PetscCall(space->get_array(x, ACCESS_UPDATE, &target));
-  if (b != x) PetscCall(space->get_array(b, ACCESS_READ, &source));
-  PetscCall(OpsOf(dm)->solve_lines(systems, coefficients, &pencil->grid->line_work, b == x ? target : source, target,
-                                   zero_pivot));
-  if (b != x) PetscCall(space->restore_array(b, ACCESS_READ, &source));
-  PetscCall(space->restore_array(x, ACCESS_UPDATE, &target));
+  if (!*kept && axis != pencil->alignment && grid->decomposition.grid[axis > other] > 1) {
+    PetscCall(PencilLayouts(&grid->decomposition, pencil->alignment, &boxes));
+    PetscCall(SplitLinesCreate(grid->comm, grid->backend, grid->decomposition.dof, boxes, axis, kept));
+    PetscCall(PetscFree(boxes));
+  }
+  *split = *kept;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CheckPivots(DM dm, bool zero_pivot)
+enum {
+  RIGHT_SIDE = BANDS,
+  SOLUTION,
+  OPERANDS
+};
+
+/* Takes the bands either as arrays or as the first three of the vectors. */
+static PetscErrorCode Solve(DM dm, DMDirection axis, const PetscScalar *const arrays[], const Vec vectors[OPERANDS],
+                            PetscBool periodic)
 {
-  return NodeAwareCheckAll(PetscObjectComm((PetscObject)dm), !zero_pivot, PETSC_ERR_MAT_LU_ZRPVT,
-                           "A tridiagonal system has a zero pivot; the line solves do not exchange rows");
+  const MPI_Comm comm             = PetscObjectComm((PetscObject)dm);
+  const int      first            = arrays ? RIGHT_SIDE : 0;
+  Field          fields[OPERANDS] = {0};
+  SplitLines    *split            = NULL;
+  bool           zero_pivot       = false;
+
+  PetscFunctionBegin;
+  PetscCheck((unsigned)axis < 3, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "%d is no DMDirection", (int)axis);
+  for (int i = first; i < OPERANDS; i++) PetscCall(DMPencilGetVecLayout(dm, vectors[i], &fields[i].layout));
+  for (int i = first; i < BANDS; i++)
+    PetscCheck(vectors[i] != vectors[SOLUTION], comm, PETSC_ERR_ARG_IDN,
+               "The solution must not be one of the coefficients");
+  const DM_Pencil *pencil = dm->data;
+  PetscCall(GetSplitLines(pencil, (int)axis, &split));
+  const PencilOps *ops      = split ? &host_pencil_ops : PencilOpsForLines(pencil->grid->ops);
+  const bool       in_place = vectors[RIGHT_SIDE] == vectors[SOLUTION];
+  LineSystems      systems  = {.box      = fields[SOLUTION].layout->box,
+                               .dof      = pencil->settings.decomposition.dof,
+                               .axis     = (int)axis,
+                               .periodic = periodic};
+
+  PetscCall(ops->space->get_array(vectors[SOLUTION], ACCESS_UPDATE, &fields[SOLUTION].values));
+  for (int i = first; i < SOLUTION - in_place; i++)
+    PetscCall(ops->space->get_array(vectors[i], ACCESS_READ, &fields[i].values));
+  for (int i = 0; i < BANDS; i++)
+    systems.bands[i] = arrays ? (Field){NULL, (PetscScalar *)arrays[i] + systems.box.start[axis]} : fields[i];
+  const Field from = fields[in_place ? SOLUTION : RIGHT_SIDE];
+  PetscCall(split ? SplitLinesSolve(split, &systems, from, fields[SOLUTION], &zero_pivot)
+                  : ops->solve_lines(&systems, &pencil->grid->line_work, from, fields[SOLUTION], &zero_pivot));
+  for (int i = first; i < SOLUTION - in_place; i++)
+    PetscCall(ops->space->restore_array(vectors[i], ACCESS_READ, &fields[i].values));
+  PetscCall(ops->space->restore_array(vectors[SOLUTION], ACCESS_UPDATE, &fields[SOLUTION].values));
+  PetscCall(NodeAwareCheckAll(comm, !zero_pivot, PETSC_ERR_MAT_LU_ZRPVT,
+                              "A tridiagonal system has a zero pivot; the line solves do not exchange rows"));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /*@
@@ -83,10 +92,10 @@ static PetscErrorCode CheckPivots(DM dm, bool zero_pivot)
 . diagonal - the diagonal, likewise
 . upper    - the superdiagonal, likewise
 . periodic - whether the first and the last point of a line are neighbours
-- b        - the right-hand sides: a global vector of `dm`
+- b        - the right-hand sides: a global or local vector of `dm`
 
   Output Parameter:
-. x - the solutions: a global vector of `dm`, which may be `b`
+. x - the solutions: a global or local vector of `dm`, which may be `b`
 
   Level: intermediate
 
@@ -96,19 +105,54 @@ static PetscErrorCode CheckPivots(DM dm, bool zero_pivot)
 
   There is no pivoting, which suits diagonally dominant systems. A zero pivot is an error on all ranks.
 
-.seealso: `DMPENCIL`, `DMPencilSolveVaryingLines()`, `DMPencilGetAligned()`, `DMPencilTranspose()`
+  A line whose rows all sum to zero, up to rounding, is singular. Its last unknown becomes 0, and its last row is left
+  out, which solves the system if it has a solution.
+
+.seealso: `DMPENCIL`, `DMPencilSolveLinesAlong()`, `DMPencilSolveVaryingLines()`,
+          `DMPencilGetAligned()`, `DMPencilTranspose()`
 @*/
 PetscErrorCode DMPencilSolveLines(DM dm, const PetscScalar lower[], const PetscScalar diagonal[],
                                   const PetscScalar upper[], PetscBool periodic, Vec b, Vec x)
 {
-  bool zero_pivot = false;
+  DM_Pencil *pencil;
 
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  return DMPencilSolveLinesAlong(dm, (DMDirection)pencil->alignment, lower, diagonal, upper, periodic, b, x);
+}
+
+/*@
+  DMPencilSolveLinesAlong - Solves one tridiagonal system along every grid line of any axis, without a transpose
+
+  Collective
+
+  Input Parameters:
++ dm       - a `DMPENCIL` that is set up
+. axis     - `DM_X`, `DM_Y` or `DM_Z`
+. lower    - the subdiagonal, with an entry for each point of a whole line
+. diagonal - the diagonal, likewise
+. upper    - the superdiagonal, likewise
+. periodic - whether the first and the last point of a line are neighbours
+- b        - the right-hand sides: a global or local vector of `dm`
+
+  Output Parameter:
+. x - the solutions: a global or local vector of `dm`, which may be `b`
+
+  Level: intermediate
+
+  Note:
+  Lines that are split among ranks take twice the arithmetic, send ten planes from each rank, and are solved on the host.
+  All else is as in `DMPencilSolveLines()`.
+
+.seealso: `DMPENCIL`, `DMPencilSolveLines()`, `DMPencilSolveVaryingLinesAlong()`
+@*/
+PetscErrorCode DMPencilSolveLinesAlong(DM dm, DMDirection axis, const PetscScalar lower[], const PetscScalar diagonal[],
+                                       const PetscScalar upper[], PetscBool periodic, Vec b, Vec x)
+{
   PetscFunctionBegin;
-  PetscCall(DMPencilCheckVec(dm, b, false));
-  PetscCall(DMPencilCheckVec(dm, x, false));
+  PetscCall(CheckClass(dm, DM_CLASSID, "DM"));
   PetscCheck(lower && diagonal && upper, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The coefficients must not be NULL");
-  PetscCall(Solve(dm, (const PetscScalar *[]){lower, diagonal, upper}, true, periodic, b, x, &zero_pivot));
-  PetscCall(CheckPivots(dm, zero_pivot));
+  PetscCall(
+      Solve(dm, axis, (const PetscScalar *[]){lower, diagonal, upper}, (Vec[]){NULL, NULL, NULL, b, x}, periodic));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -120,14 +164,14 @@ PetscErrorCode DMPencilSolveLines(DM dm, const PetscScalar lower[], const PetscS
 
   Input Parameters:
 + dm       - a `DMPENCIL` that is set up, whose alignment gives the direction of the lines
-. lower    - the subdiagonals: a global vector of `dm`
+. lower    - the subdiagonals: a global or local vector of `dm`
 . diagonal - the diagonals, likewise
 . upper    - the superdiagonals, likewise
 . periodic - whether the first and the last point of a line are neighbours
-- b        - the right-hand sides: a global vector of `dm`
+- b        - the right-hand sides: a global or local vector of `dm`
 
   Output Parameter:
-. x - the solutions: a global vector of `dm`, which may be `b` but none of the coefficients
+. x - the solutions: a global or local vector of `dm`, which may be `b` but none of the coefficients
 
   Level: intermediate
 
@@ -139,19 +183,40 @@ PetscErrorCode DMPencilSolveLines(DM dm, const PetscScalar lower[], const PetscS
 @*/
 PetscErrorCode DMPencilSolveVaryingLines(DM dm, Vec lower, Vec diagonal, Vec upper, PetscBool periodic, Vec b, Vec x)
 {
-  const Vec          vectors[] = {lower, diagonal, upper, b, x};
-  const PetscScalar *coefficients[3];
-  bool               zero_pivot = false;
+  DM_Pencil *pencil;
 
-  PetscFunctionBegin;
-  for (int i = 0; i < 5; i++) PetscCall(DMPencilCheckVec(dm, vectors[i], false));
-  PetscCheck(x != lower && x != diagonal && x != upper, PetscObjectComm((PetscObject)dm), PETSC_ERR_ARG_IDN,
-             "The solution must not be one of the coefficients");
-  for (int i = 0; i < 3; i++)
-    PetscCall(OpsOf(dm)->space->get_array(vectors[i], ACCESS_READ, (PetscScalar **)&coefficients[i]));
-  PetscCall(Solve(dm, coefficients, false, periodic, b, x, &zero_pivot));
-  for (int i = 0; i < 3; i++)
-    PetscCall(OpsOf(dm)->space->restore_array(vectors[i], ACCESS_READ, (PetscScalar **)&coefficients[i]));
-  PetscCall(CheckPivots(dm, zero_pivot));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(DMPencilGetReady(dm, &pencil));
+  return DMPencilSolveVaryingLinesAlong(dm, (DMDirection)pencil->alignment, lower, diagonal, upper, periodic, b, x);
+}
+
+/*@
+  DMPencilSolveVaryingLinesAlong - Solves a tridiagonal system of its own along each grid line of any axis, without a
+  transpose
+
+  Collective
+
+  Input Parameters:
++ dm       - a `DMPENCIL` that is set up
+. axis     - `DM_X`, `DM_Y` or `DM_Z`
+. lower    - the subdiagonals: a global or local vector of `dm`
+. diagonal - the diagonals, likewise
+. upper    - the superdiagonals, likewise
+. periodic - whether the first and the last point of a line are neighbours
+- b        - the right-hand sides: a global or local vector of `dm`
+
+  Output Parameter:
+. x - the solutions: a global or local vector of `dm`, which may be `b` but none of the coefficients
+
+  Level: intermediate
+
+  Note:
+  The coefficients are as in `DMPencilSolveVaryingLines()`, and the axis as in `DMPencilSolveLinesAlong()`.
+
+.seealso: `DMPENCIL`, `DMPencilSolveVaryingLines()`, `DMPencilSolveLinesAlong()`
+@*/
+PetscErrorCode DMPencilSolveVaryingLinesAlong(DM dm, DMDirection axis, Vec lower, Vec diagonal, Vec upper,
+                                              PetscBool periodic, Vec b, Vec x)
+{
+  PetscCall(CheckClass(dm, DM_CLASSID, "DM"));
+  return Solve(dm, axis, NULL, (Vec[]){lower, diagonal, upper, b, x}, periodic);
 }

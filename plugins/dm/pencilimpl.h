@@ -7,6 +7,7 @@
 #include "base/collective.h"
 #include "base/marks.h"
 #include "dm/grid.h"
+#include "pencil/fft/lines.h"
 #include "pencil/tune/tuning.h"
 #include "vec/vecdevice.h"
 
@@ -80,6 +81,9 @@ PetscErrorCode DMPencilAgreeOnVec(DM dm, Vec v);
 PetscErrorCode DMSetFromOptions_Pencil(DM dm, OptionItems PetscOptionsObject);
 PetscErrorCode DMPencilWatchTypeOption(void);
 PetscErrorCode DMPencilDecide(DM dm, PencilSettings *settings);
+
+/* fft.c */
+PetscErrorCode DMPencilReadPlanner(OptionItems PetscOptionsObject, PlannerSettings *planner);
 
 /* dmda.c. The DM may be NULL, or a subtype of any name. */
 PetscErrorCode DMIsDA(DM dm, PetscBool *is_da);

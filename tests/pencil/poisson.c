@@ -18,7 +18,8 @@ typedef enum {
 typedef struct {
   PetscInt  size[3];
   Boundary  ends[3][2];
-  int       stretched; /* an axis, or 3 */
+  PetscInt  dof;
+  int       stretched; /* a bit for each axis */
   PetscReal shift, roughness;
   bool      scales_rows;
 } Problem;
@@ -26,9 +27,11 @@ typedef struct {
 static Problem DrawProblem(Random *random, bool separable)
 {
   const bool singular = !RandomBelow(random, 4);
-  Problem    problem  = {.stretched = (int)RandomBelow(random, 4), .roughness = separable ? 0 : 0.4};
+  Problem    problem  = {.stretched = separable ? (int)RandomBelow(random, 8) : 1 << RandomBelow(random, 4),
+                         .roughness = separable ? 0 : 0.4};
 
   problem.shift       = singular || RandomBelow(random, 2) ? 0 : 0.3;
+  problem.dof         = RandomBelow(random, 4) ? 1 : 2;
   problem.scales_rows = separable && RandomBelow(random, 2);
   for (int axis = 0; axis < 3; axis++) {
     const PetscInt placement = RandomBelow(random, separable ? 3 : 2);
@@ -51,15 +54,15 @@ static PetscReal Conductance(const Problem *problem, int axis, const PetscInt po
   Random          noise = {(uint64_t)(point[0] % problem->size[0] + 100 * (point[1] % problem->size[1]) +
                              10000 * (point[2] % problem->size[2]))};
 
-  return (axis == problem->stretched ? 1 + place * place / 7 : 1 + (PetscReal)axis) *
+  return (problem->stretched >> axis & 1 ? 1 + place * place / 7 : 1 + (PetscReal)axis) *
          (1 + problem->roughness * (PetscReal)RandomSigned(&noise));
 }
 
-static PetscErrorCode AddRow(const Problem *problem, const PetscInt point[3], Mat A)
+static PetscErrorCode AddRow(const Problem *problem, const PetscInt point[3], PetscInt c, Mat A)
 {
-  const MatStencil row      = {point[2], point[1], point[0], 0};
+  const MatStencil row      = {point[2], point[1], point[0], c};
   const PetscReal  scale    = problem->scales_rows ? 1 + (PetscReal)((3 * point[0] + 5 * point[1] + point[2]) % 4) : 1;
-  PetscScalar      diagonal = problem->shift * scale;
+  PetscScalar      diagonal = (problem->shift + (PetscReal)c) * scale;
   bool             fixed    = false;
 
   PetscFunctionBegin;
@@ -77,7 +80,7 @@ static PetscErrorCode AddRow(const Problem *problem, const PetscInt point[3], Ma
     diagonal -= coupling * (end == CELL_DIRICHLET ? 2 : end != CELL_NEUMANN);
     if (end == PERIODIC || end == VERTEX_NEUMANN)
       PetscCall(
-          MatSetValuesStencil(A, 1, &row, 1, &(MatStencil){other[2], other[1], other[0], 0}, &coupling, ADD_VALUES));
+          MatSetValuesStencil(A, 1, &row, 1, &(MatStencil){other[2], other[1], other[0], c}, &coupling, ADD_VALUES));
   }
   if (fixed) diagonal = 3 * scale;
   PetscCall(MatSetValuesStencil(A, 1, &row, 1, &row, &diagonal, ADD_VALUES));
@@ -101,8 +104,8 @@ static PetscErrorCode CreateOperator(const Problem *problem, Random *random, Mat
   }
   if (on_da)
     PetscCall(DMDACreate3d(PETSC_COMM_WORLD, sides[0], sides[1], sides[2], DMDA_STENCIL_STAR, size[0], size[1], size[2],
-                           PetscGlobalSize, 1, 1, 1, 1, NULL, NULL, NULL, &dm));
-  else PetscCall(DMPencilCreate(PETSC_COMM_WORLD, size, 1, PETSC_DECIDE, PETSC_DECIDE, &dm));
+                           PetscGlobalSize, 1, 1, problem->dof, 1, NULL, NULL, NULL, &dm));
+  else PetscCall(DMPencilCreate(PETSC_COMM_WORLD, size, problem->dof, PETSC_DECIDE, PETSC_DECIDE, &dm));
   PetscCall(DMPencilSetHalo(dm, (PetscInt[]){1, 1, 1}, periodic, DMDA_STENCIL_STAR, PETSC_FALSE));
   PetscCall(DMPencilSetMemoryOrder(dm, DM_Y, (PetscInt[]){1, 2, 0}));
   PetscCall(DMSetUp(dm));
@@ -112,10 +115,11 @@ static PetscErrorCode CreateOperator(const Problem *problem, Random *random, Mat
                   : DMPencilGetCorners(aligned, start, count));
   PetscCall(DMCreateMatrix(aligned, A));
   for (PetscInt i = 0; i < count[0] * count[1] * count[2]; i++)
-    PetscCall(AddRow(
-        problem,
-        (PetscInt[]){start[0] + i % count[0], start[1] + i / count[0] % count[1], start[2] + i / (count[0] * count[1])},
-        *A));
+    for (PetscInt c = 0; c < problem->dof; c++)
+      PetscCall(AddRow(problem,
+                       (PetscInt[]){start[0] + i % count[0], start[1] + i / count[0] % count[1],
+                                    start[2] + i / (count[0] * count[1])},
+                       c, *A));
   PetscCall(Assemble(*A));
   PetscCall(DMDestroy(&dm));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -144,13 +148,14 @@ static PetscErrorCode Check(uint64_t seed)
   PetscCall(PCSetType(pc, PCPENCILPOISSON));
   PetscCall(KSPSetOperators(ksp, A, A));
   PetscCall(KSPSetFromOptions(ksp));
-  /* The second round has new values, and the other sign. */
-  for (int round = 0; round < 2; round++) {
+  /* The later rounds have new values, and the other sign. The last is transposed. */
+  for (int round = 0; round < 3; round++) {
     PetscCall(FillRandomly(x, seed));
-    PetscCall(MatMult(A, x, b));
-    PetscCall(KSPSolve(ksp, b, x));
+    PetscCall((round == 2 ? MatMultTranspose : MatMult)(A, x, b));
+    PetscCall((round == 2 ? KSPSolveTranspose : KSPSolve)(ksp, b, x));
     PetscCall(PCPencilPoissonIsExact(pc, &exact));
-    PetscCall(MatResidual(A, b, x, residual));
+    PetscCall((round == 2 ? MatMultTranspose : MatMult)(A, x, residual));
+    PetscCall(VecAXPY(residual, -1, b));
     PetscCall(VecNorm(residual, NORM_2, &norms[0]));
     PetscCall(VecNorm(b, NORM_2, &norms[1]));
     Expect((bool)exact == separable, "Seed %d: the operator is taken as %s", (int)seed,
@@ -168,7 +173,7 @@ static PetscErrorCode Check(uint64_t seed)
 /* A penalty holds one unknown, in a matrix of the given scale. The error must be small, not only the residual. */
 static PetscErrorCode CheckPenalty(PetscReal scale)
 {
-  const Problem problem = {.size = {8, 8, 8}, .stretched = 3};
+  const Problem problem = {.size = {8, 8, 8}, .dof = 1};
   Random        random  = {1};
   Mat           A;
   Vec           x, b, expected;
@@ -203,7 +208,7 @@ static PetscErrorCode CheckPenalty(PetscReal scale)
 /* One rank has a NaN. All must report the failure, and then solve the repaired matrix. */
 static PetscErrorCode CheckFailure(void)
 {
-  const Problem      problem = {.size = {6, 6, 6}, .stretched = 3};
+  const Problem      problem = {.size = {6, 6, 6}, .dof = 1};
   Random             random  = {1};
   Mat                A, broken;
   Vec                x, b;
@@ -237,6 +242,54 @@ static PetscErrorCode CheckFailure(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* With scaled rows, a right-hand side of mean 0 is not consistent. No method may claim a solution, and the same KSP
+   must then solve for one that is. */
+static PetscErrorCode CheckInconsistency(KSPType type, PCSide side, bool has_own_operator)
+{
+  Problem            problem = {.size = {6, 5, 7}, .dof = 1, .stretched = 2, .scales_rows = true};
+  Random             random  = {1};
+  Mat                A, P;
+  Vec                x, b, residual;
+  KSP                ksp;
+  PC                 pc;
+  KSPConvergedReason reason;
+  PetscScalar        mean;
+  PetscReal          norm;
+
+  PetscFunctionBegin;
+  for (int face = 0; face < 6; face++) problem.ends[face / 2][face % 2] = face < 2 ? VERTEX_NEUMANN : CELL_NEUMANN;
+  PetscCall(CreateOperator(&problem, &random, &P));
+  PetscCall(MatDuplicate(P, MAT_COPY_VALUES, &A));
+  PetscCall(MatCreateVecs(A, &x, &b));
+  PetscCall(VecDuplicate(b, &residual));
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetOperators(ksp, has_own_operator ? A : P, P));
+  PetscCall(KSPSetType(ksp, type));
+  PetscCall(KSPSetPCSide(ksp, side));
+  PetscCall(KSPSetTolerances(ksp, 1e-8, PETSC_CURRENT, PETSC_CURRENT, 20));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCSetType(pc, PCPENCILPOISSON));
+  for (int consistent = 0; consistent < 2; consistent++) {
+    PetscCall(FillRandomly(x, 3));
+    PetscCall(VecMean(x, &mean));
+    PetscCall(VecShift(x, -mean));
+    PetscCall(consistent ? MatMult(A, x, b) : VecCopy(x, b));
+    PetscCall(KSPSolve(ksp, b, x));
+    PetscCall(KSPGetConvergedReason(ksp, &reason));
+    Expect((reason > 0) == consistent, "%s ended with %s", type, KSPConvergedReasons[reason]);
+  }
+  PetscCall(MatResidual(A, b, x, residual));
+  PetscCall(VecNorm(residual, NORM_2, &norm));
+  PetscCall(VecMean(x, &mean));
+  Expect(norm < 1e-7 && PetscAbsScalar(mean) < 1e-10, "A residual of %g, and a mean of %g", (double)norm,
+         (double)PetscAbsScalar(mean));
+  PetscCall(KSPDestroy(&ksp));
+  for (Vec *each = (Vec[]){x, b, residual, NULL}; *each; each++) PetscCall(VecDestroy(each));
+  PetscCall(MatDestroy(&A));
+  PetscCall(MatDestroy(&P));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
   PetscInt seeds = 10, first = 0;
@@ -249,5 +302,12 @@ int main(int argc, char **argv)
   PetscCall(CheckPenalty(1));
   PetscCall(CheckPenalty(1 / PetscSqrtReal(PETSC_MAX_REAL) * 1e-15));
   PetscCall(CheckFailure());
+  for (int own = 0; own < 2; own++) {
+    PetscCall(CheckInconsistency(KSPPREONLY, PC_LEFT, own));
+    PetscCall(CheckInconsistency(KSPRICHARDSON, PC_LEFT, own));
+    PetscCall(CheckInconsistency(KSPGMRES, PC_LEFT, own));
+    PetscCall(CheckInconsistency(KSPGMRES, PC_RIGHT, own));
+    PetscCall(CheckInconsistency(KSPBCGS, PC_LEFT, own));
+  }
   return FinishChecks();
 }

@@ -61,7 +61,7 @@ class Transforms(InFolder):
 class WithoutFftw(InFolder):
     def test_a_clear_error(self):
         """Links the library again, with the two files that know of FFTW compiled as if it were absent."""
-        replaced = [ROOT / "src/pencil/fft" / name for name in ("lines.c", "wisdom.c")]
+        replaced = [ROOT / "src/pencil/fft" / name for name in ("plans.c", "wisdom.c")]
         sources = [path for part in ("src", "plugins") for path in (ROOT / part).rglob("*.c") if path not in replaced]
         sources = [path for path in sources if not path.stem.endswith("_module")]
         objects = [BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources]

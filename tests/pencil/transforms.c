@@ -1,43 +1,17 @@
-static const char help[] = "Seeded random transforms against direct sums, and line solves against their residuals.\n"
+static const char help[] = "Seeded random transforms against direct sums.\n"
                            "  -seeds N  -first_seed N\n";
 
 #include <complex.h>
 
-#include "support/pencils.h"
+#include "support/fields.h"
 
 typedef double _Complex Number;
 
-/* The field's value at a natural index. */
-static double Value(PetscInt index, uint64_t salt)
-{
-  Random random = {(uint64_t)index * 16 + salt};
-
-  return RandomSigned(&random);
-}
-
-static PetscScalar ScalarAt(PetscInt index, uint64_t salt)
-{
-#if PetscDefined(USE_COMPLEX)
-  return PetscCMPLX((PetscReal)Value(index, salt), (PetscReal)Value(index, salt + 8));
-#else
-  return (PetscReal)Value(index, salt);
-#endif
-}
-
-static PetscErrorCode Fill(Vec v, uint64_t salt, PetscReal shift)
-{
-  DM           dm;
-  Shape3       shape;
-  PetscScalar *values;
-  PetscInt     point[4], place;
-
-  PetscCall(VecGetDM(v, &dm));
-  PetscCall(GetShape(dm, false, &shape));
-  PetscCall(VecGetArray(v, &values));
-  for (PetscInt i = 0; GetUnknown(&shape, i, point, &place); i++)
-    values[place] = ScalarAt(NaturalIndex(&shape, point), salt) + shift;
-  return VecRestoreArray(v, &values);
-}
+typedef struct {
+  DMPencilTransform kinds[3];
+  PetscBool         pairs, dealias;
+  DMDirection       spectrum;
+} Choice;
 
 /* The textbook definitions, in terms of the wavenumber that the library gives. */
 static Number Weight(DMPencilTransform kind, PetscInt size, double wavenumber, PetscInt place)
@@ -74,37 +48,47 @@ static Number DirectSum(const Shape3 *grid, const DMPencilTransform kinds[3], co
   return sum;
 }
 
-static PetscErrorCode ExpectSpectrum(DM dm, Mat F, const DMPencilTransform kinds[3], bool pairs, Vec spectrum)
+static PetscErrorCode ExpectSpectrum(DM dm, Mat F, const Choice *choice, Vec spectrum)
 {
-  DM                 modes;
-  Shape3             grid, shape;
-  const PetscReal   *wavenumbers[3];
-  const PetscScalar *values;
-  PetscInt           mode[4], place;
-  bool               halved = pairs || PetscDefined(USE_COMPLEX);
+  const int                orders[3][3] = {{2, 1, 0}, {0, 2, 1}, {0, 1, 2}};
+  const DMPencilTransform *kinds        = choice->kinds;
+  const bool               pairs        = choice->pairs;
+  PetscInt                 kept[3];
+  DM                       modes;
+  Shape3                   grid, shape;
+  const PetscReal         *wavenumbers[3];
+  const PetscScalar       *values;
+  PetscInt                 mode[4], place;
+  bool                     halved = pairs || PetscDefined(USE_COMPLEX);
 
   PetscFunctionBegin;
   PetscCall(DMPencilFFTGetSpectrumDM(F, &modes));
   PetscCall(GetShape(dm, false, &grid));
   PetscCall(GetShape(modes, false, &shape));
-  for (int axis = 0; axis < 3; axis++) {
+  for (int step = 0; step < 3; step++) {
+    const int  axis   = orders[choice->spectrum][step];
     const bool halves = !halved && kinds[axis] == DM_PENCIL_TRANSFORM_FOURIER;
 
+    kept[axis] = choice->dealias && kinds[axis] == DM_PENCIL_TRANSFORM_FOURIER ? PetscMax(1, 2 * grid.size[axis] / 3)
+                                                                               : grid.size[axis];
     PetscCall(DMPencilFFTGetWavenumbers(F, (DMDirection)axis, &wavenumbers[axis]));
-    Expect(shape.size[axis] == (halves ? grid.size[axis] / 2 + 1 : grid.size[axis]), "Wrong count of modes");
+    Expect(shape.size[axis] == (halves ? kept[axis] / 2 + 1 : kept[axis]), "Wrong count of modes");
     Expect(kinds[axis] != DM_PENCIL_TRANSFORM_FOURIER ||
                2 * PetscAbsReal(wavenumbers[axis][shape.size[axis] - 1]) <= grid.size[axis],
            "An aliased wavenumber");
     halved |= halves;
   }
-  Expect(shape.count[2] == shape.size[2], "The spectrum is not in Z pencils");
+  Expect(shape.count[choice->spectrum] == shape.size[choice->spectrum], "The spectrum is in other pencils");
   PetscCall(VecGetArrayRead(spectrum, &values));
   for (PetscInt i = 0; GetUnknown(&shape, i, mode, &place); i++) {
     const bool   splits = pairs || shape.dof > grid.dof;
     const double k[3]   = {wavenumbers[0][mode[0]], wavenumbers[1][mode[1]], wavenumbers[2][mode[2]]};
 
     if (splits && mode[3] % 2) continue;
-    const Number expected = DirectSum(&grid, kinds, k, shape.dof > grid.dof ? mode[3] / 2 : mode[3], pairs);
+    bool is_dropped = false;
+    for (int axis = 0; axis < 3; axis++) is_dropped |= kept[axis] < grid.size[axis] && 2 * mode[axis] == kept[axis];
+    const Number expected =
+        is_dropped ? 0 : DirectSum(&grid, kinds, k, shape.dof > grid.dof ? mode[3] / 2 : mode[3], pairs);
     Expect(cabs(values[place] + (splits ? I * values[place + 1] : 0) - expected) < 1e5 * PETSC_MACHINE_EPSILON,
            "Mode %d, %d, %d is wrong", (int)mode[0], (int)mode[1], (int)mode[2]);
   }
@@ -112,98 +96,105 @@ static PetscErrorCode ExpectSpectrum(DM dm, Mat F, const DMPencilTransform kinds
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ExpectFilled(Vec v, const char what[])
+static PetscErrorCode ExpectSameSpectrum(Mat F, Vec field, Vec spectrum)
 {
-  Vec       expected;
-  PetscReal error;
+  Vec       again;
+  PetscReal error, size;
 
-  PetscCall(VecDuplicate(v, &expected));
-  PetscCall(Fill(expected, 0, 0));
-  PetscCall(VecAXPY(expected, -1, v));
-  PetscCall(LargestMagnitude(expected, &error));
-  Expect(error < 1000 * PETSC_MACHINE_EPSILON, "%s is off by %g", what, (double)error);
-  return VecDestroy(&expected);
+  PetscCall(VecDuplicate(spectrum, &again));
+  PetscCall(VecSet(again, 7));
+  PetscCall(DMPencilFFTForward(F, field, again));
+  PetscCall(VecAXPY(again, -1, spectrum));
+  PetscCall(LargestMagnitude(again, &error));
+  PetscCall(LargestMagnitude(spectrum, &size));
+  Expect(error <= 1000 * PETSC_MACHINE_EPSILON * size, "A second spectrum is off by %g", (double)error);
+  return VecDestroy(&again);
 }
 
 static PetscErrorCode CheckTransform(DM dm, Random *random)
 {
-  DMPencilTransform kinds[3] = {DM_PENCIL_TRANSFORM_FOURIER, DM_PENCIL_TRANSFORM_FOURIER, DM_PENCIL_TRANSFORM_FOURIER};
-  PetscInt          size[3], dof;
-  Mat               F;
-  Vec               field, spectrum, back;
+  Choice   choice = {.spectrum = DM_Z};
+  PetscInt size[3], dof;
+  Mat      F;
+  DM       other;
+  Vec      field, spectrum, back;
 
   PetscFunctionBegin;
   PetscCall(DMPencilGetSizes(dm, size, &dof));
-  const bool plain = !RandomBelow(random, 3),
-             pairs = !plain && !PetscDefined(USE_COMPLEX) && dof % 2 == 0 && RandomBelow(random, 3);
-  for (int axis = 0; !plain && axis < 3; axis++) {
-    kinds[axis] = (DMPencilTransform)(RandomBelow(random, 8) % 6 * (RandomBelow(random, 4) > 0));
-    if (kinds[axis] == DM_PENCIL_TRANSFORM_COSINE_VERTEX && size[axis] == 1) kinds[axis] = DM_PENCIL_TRANSFORM_NONE;
+  const PetscInt constructor = RandomBelow(random, 4);
+  choice.pairs               = constructor && !PetscDefined(USE_COMPLEX) && dof % 2 == 0 && RandomBelow(random, 3);
+  for (int axis = 0; constructor && axis < 3; axis++) {
+    choice.kinds[axis] = (DMPencilTransform)(RandomBelow(random, 8) % 6 * (RandomBelow(random, 4) > 0));
+    if (choice.kinds[axis] == DM_PENCIL_TRANSFORM_COSINE_VERTEX && size[axis] == 1)
+      choice.kinds[axis] = DM_PENCIL_TRANSFORM_NONE;
   }
-  PetscCall(plain ? DMPencilCreateFFT(dm, &F) : DMPencilCreateTransform(dm, kinds, (PetscBool)pairs, &F));
+  if (constructor > 1) choice.spectrum = (DMDirection)RandomBelow(random, 3);
+  choice.dealias = (PetscBool)(constructor == 3);
+  PetscCall(DMPencilGetAligned(dm, (DMDirection)RandomBelow(random, 3), &other));
+  if (constructor > 1)
+    PetscCall(DMPencilCreateAlignedTransform(other, choice.kinds, choice.pairs, choice.spectrum, choice.dealias, &F));
+  else
+    PetscCall(constructor ? DMPencilCreateTransform(other, choice.kinds, choice.pairs, &F)
+                          : DMPencilCreateFFT(other, &F));
   PetscCall(MatCreateVecs(F, &field, &spectrum));
   PetscCall(VecDuplicate(field, &back));
-  PetscCall(Fill(field, 0, 0));
+  PetscCall(FillField(constructor > 1 ? other : dm, field, 0, 0));
   PetscCall(MatMult(F, field, spectrum));
   PetscCall(MatSolve(F, spectrum, back));
-  PetscCall(ExpectFilled(field, "The input"));
-  PetscCall(ExpectFilled(back, "The inverse"));
-  if (size[0] * size[1] * size[2] < 3000) PetscCall(ExpectSpectrum(dm, F, kinds, pairs, spectrum));
+  PetscCall(ExpectFilled(field, 0, "The input"));
+  if (choice.dealias) PetscCall(ExpectSameSpectrum(F, back, spectrum));
+  else PetscCall(ExpectFilled(back, 0, "The inverse"));
+  if (size[0] * size[1] * size[2] < 3000) PetscCall(ExpectSpectrum(dm, F, &choice, spectrum));
+
+  PetscCall(DMPencilGetAligned(dm, (DMDirection)RandomBelow(random, 3), &other));
+  PetscCall(VecDestroy(&field));
+  PetscCall(CreateEitherVector(other, random, &field));
+  PetscCall(FillField(other, field, 0, 0));
+  PetscCall(ExpectSameSpectrum(F, field, spectrum));
+  PetscCall(FillField(other, field, 1, 0));
+  PetscCall(DMPencilFFTInverse(F, spectrum, field));
+  if (choice.dealias) PetscCall(ExpectSameSpectrum(F, field, spectrum));
+  else PetscCall(ExpectFilled(field, 0, "The inverse into other pencils"));
   for (Vec *each = (Vec[]){field, spectrum, back, NULL}; *each; each++) PetscCall(VecDestroy(each));
   PetscCall(MatDestroy(&F));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* b = T x for the filled x. Coefficients have the salts 1 to 3, by unknown or else by place along the line. */
-static PetscErrorCode MultiplyLines(DM dm, int axis, bool periodic, bool uniform, Vec b)
+/* The square of the highest wave that 8 of 12 points keep is a constant, and a wave that must not come back as another. */
+static PetscErrorCode CheckAliasing(void)
 {
-  Shape3       shape;
-  PetscScalar *values;
-  PetscInt     point[4], place;
-
-  PetscCall(GetShape(dm, false, &shape));
-  shape.periodic[axis] = (PetscBool)periodic;
-  PetscCall(VecGetArray(b, &values));
-  for (PetscInt i = 0; GetUnknown(&shape, i, point, &place); i++) {
-    const PetscInt key = uniform ? point[axis] : NaturalIndex(&shape, point);
-
-    values[place] = 0;
-    point[axis]--;
-    for (int band = 1; band <= 3; band++, point[axis]++)
-      if (NaturalIndex(&shape, point) >= 0)
-        values[place] +=
-            (ScalarAt(key, (uint64_t)band) + (band == 2 ? 5 : 0)) * ScalarAt(NaturalIndex(&shape, point), 0);
-  }
-  return VecRestoreArray(b, &values);
-}
-
-static PetscErrorCode CheckLineSolves(DM dm, int axis, PetscBool periodic)
-{
-  Vec         *vectors, b;
-  PetscScalar *bands[3];
-  PetscInt     size[3];
+  const DMPencilTransform kinds[3] = {DM_PENCIL_TRANSFORM_FOURIER, DM_PENCIL_TRANSFORM_FOURIER,
+                                      DM_PENCIL_TRANSFORM_FOURIER};
+  DM                      dm;
+  Mat                     F;
+  Vec                     field, spectrum;
+  Shape3                  shape;
+  PetscScalar            *values;
+  PetscInt                point[4], place;
+  PetscReal               error;
 
   PetscFunctionBegin;
-  PetscCall(DMPencilGetAligned(dm, (DMDirection)axis, &dm));
-  PetscCall(DMPencilGetSizes(dm, size, NULL));
-  PetscCall(DMCreateGlobalVector(dm, &b));
-  PetscCall(VecDuplicateVecs(b, 4, &vectors));
-  PetscCall(PetscMalloc3(size[axis], &bands[0], size[axis], &bands[1], size[axis], &bands[2]));
-  for (uint64_t band = 0; band < 3; band++) {
-    PetscCall(Fill(vectors[band], band + 1, band == 1 ? 5 : 0));
-    for (PetscInt k = 0; k < size[axis]; k++) bands[band][k] = ScalarAt(k, band + 1) + (band == 1 ? 5 : 0);
+  PetscCall(DMPencilCreate(PETSC_COMM_WORLD, (PetscInt[]){12, 12, 12}, 1, PETSC_DECIDE, PETSC_DECIDE, &dm));
+  PetscCall(DMSetUp(dm));
+  PetscCall(DMPencilCreateAlignedTransform(dm, kinds, PETSC_FALSE, DM_Z, PETSC_TRUE, &F));
+  PetscCall(MatCreateVecs(F, &field, &spectrum));
+  PetscCall(GetShape(dm, false, &shape));
+  PetscCall(VecGetArray(field, &values));
+  for (PetscInt i = 0; GetUnknown(&shape, i, point, &place); i++)
+    values[place] = PetscCosReal(PETSC_PI / 2 * (PetscReal)(point[0] - point[1] + point[2]));
+  PetscCall(VecRestoreArray(field, &values));
+  for (int round = 0; round < 2; round++) {
+    if (round) PetscCall(VecPointwiseMult(field, field, field));
+    PetscCall(MatMult(F, field, spectrum));
+    PetscCall(MatSolve(F, spectrum, field));
   }
-  PetscCall(MultiplyLines(dm, axis, periodic, false, b));
-  PetscCall(DMPencilSolveVaryingLines(dm, vectors[0], vectors[1], vectors[2], periodic, b, vectors[3]));
-  PetscCall(ExpectFilled(vectors[3], "A solve with varying coefficients"));
-  PetscCall(MultiplyLines(dm, axis, periodic, true, b));
-  PetscCall(DMPencilSolveLines(dm, bands[0], bands[1], bands[2], periodic, b, b));
-  PetscCall(ExpectFilled(b, "A solve in place"));
-  bands[1][0] = 0;
-  ExpectError(PETSC_ERR_MAT_LU_ZRPVT, DMPencilSolveLines(dm, bands[0], bands[1], bands[2], PETSC_FALSE, b, b));
-  PetscCall(PetscFree3(bands[0], bands[1], bands[2]));
-  PetscCall(VecDestroyVecs(4, &vectors));
-  PetscCall(VecDestroy(&b));
+  PetscCall(VecShift(field, -0.5));
+  PetscCall(LargestMagnitude(field, &error));
+  Expect(error < 100 * PETSC_MACHINE_EPSILON, "Aliasing of %g", (double)error);
+  PetscCall(VecDestroy(&field));
+  PetscCall(VecDestroy(&spectrum));
+  PetscCall(MatDestroy(&F));
+  PetscCall(DMDestroy(&dm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -215,20 +206,13 @@ int main(int argc, char **argv)
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-seeds", &seeds, NULL));
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-first_seed", &first, NULL));
   for (PetscInt seed = first; seed < first + seeds; seed++) {
-    Random   random = {(uint64_t)seed};
-    PetscInt size[3], dof;
-    DM       dm;
+    Random random = {(uint64_t)seed};
+    DM     dm;
 
-    PetscCall(CreateRandomPencils(&random, 11, &dm));
-    PetscCall(DMPencilGetSizes(dm, size, &dof));
-    PetscCall(DMPencilSetSizes(dm, size, PetscMin(dof, 4)));
-    PetscCall(DMPencilSetHalo(dm, NULL, NULL, DMDA_STENCIL_BOX, PETSC_FALSE));
-    PetscCall(DMPencilSetBackends(dm, (DMPencilBackend)(seed % 6), DM_PENCIL_BACKEND_AUTO));
-    PetscCall(DMSetFromOptions(dm));
-    PetscCall(DMSetUp(dm));
-    PetscCall(CheckLineSolves(dm, (int)RandomBelow(&random, 3), (PetscBool)RandomBelow(&random, 2)));
+    PetscCall(CreateSolverPencils(&random, seed, &dm));
     PetscCall(CheckTransform(dm, &random));
     PetscCall(DMDestroy(&dm));
   }
+  PetscCall(CheckAliasing());
   return FinishChecks();
 }

@@ -8,73 +8,14 @@
 
 #define POISSON_MARK "PCPencilPoissonMark_C"
 
-static PetscErrorCode DestroyPoissonPlan(PoissonPlan *plan)
+static PetscErrorCode DestroySolvers(PC_PencilPoisson *poisson)
 {
   PetscFunctionBegin;
-  PetscCall(PipelineDestroy(&plan->pipeline));
-  for (int i = 0; i < 2; i++) PetscCall(MoveDestroy(&plan->moves[i]));
-  PetscCall(MoveRequestDestroy(&plan->request));
-  PetscCall(WorkArrayFree(&plan->scaled));
-  PetscCall(WorkArrayFree(&plan->points));
-  PetscCall(WorkArrayFree(&plan->modes));
-  PetscCall(PoissonResidentDestroy(&plan->resident));
-  for (int axis = 0; axis < 3; axis++) PetscCall(PetscFree(plan->eigenvalues[axis]));
-  PetscCall(VecDestroy(&plan->residual));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* The pencils cover the active box alone, so the planes outside it stay where they are. */
-static PetscErrorCode CreateMoves(MPI_Comm comm, const GridOperator *grid, const Decomposition *shape,
-                                  const PipelineSettings *settings, PoissonPlan *plan)
-{
-  Layout *layouts[2];
-
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc2(grid->ranks, &layouts[0], grid->ranks, &layouts[1]));
-  for (PetscMPIInt rank = 0; rank < grid->ranks; rank++) {
-    layouts[0][rank] = grid->layouts[rank];
-    for (int axis = 0; axis < 3; axis++) layouts[0][rank].box.start[axis] -= grid->active.start[axis];
-    layouts[1][rank] = PencilLayout(shape, settings->axes[0], rank);
-  }
-  plan->starts_in_pencils = !memcmp(layouts[0], layouts[1], (size_t)grid->ranks * sizeof(Layout));
-  for (int i = 0; i < 2; i++)
-    PetscCall(MoveCreate(comm, settings->backend, settings->memory, 1, layouts[i], layouts[!i], &plan->moves[i]));
-  PetscCall(PetscFree2(layouts[0], layouts[1]));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CreatePoissonPlan(PC pc, PoissonPlan *plan)
-{
-  const PC_PencilPoisson *poisson  = pc->data;
-  const GridOperator     *grid     = &poisson->grid;
-  const Separable        *model    = &grid->model;
-  const MPI_Comm          comm     = PetscObjectComm((PetscObject)pc);
-  const int               line     = model->line_axis;
-  PipelineSettings        settings = {.axes    = {line == 0, 2 - (line == 2), line},
-                                      .memory  = poisson->ops->pencil->space->memory,
-                                      .planner = poisson->planner};
-  Decomposition           shape    = DecompositionDefault(), modes;
-  Topology               *topology = NULL;
-
-  PetscFunctionBegin;
-  PetscCall(PetscArraycpy(shape.size, model->size, 3));
-  PetscCall(PetscArraycpy(settings.kinds, model->kinds, 3));
-  if (grid->ranks > 1) PetscCall(TopologyGet(comm, &topology));
-  shape.grid[0] = GridDefaultRows(&shape, grid->ranks, topology);
-  shape.grid[1] = grid->ranks / shape.grid[0];
-  PetscCall(poisson->ops->pencil->resolve_backend(comm, &settings.backend));
-  PetscCall(PipelineCreate(comm, &shape, &settings, &modes, &plan->pipeline));
-  PetscCall(CreateMoves(comm, grid, &shape, &settings, plan));
-  plan->mode_layout = PencilLayout(&modes, line, grid->rank);
-  PetscCall(settings.memory->reserve(&plan->scaled, plan->moves[0]->heap, (size_t)plan->moves[0]->from.points));
-  PetscCall(settings.memory->reserve(&plan->points, plan->moves[0]->heap,
-                                     plan->starts_in_pencils ? 0 : (size_t)plan->moves[0]->to.points));
-  PetscCall(settings.memory->reserve(&plan->modes, plan->moves[0]->heap, (size_t)plan->mode_layout.points));
-  for (int axis = 0; axis < 3; axis++) {
-    PetscCall(PetscMalloc1(model->size[axis], &plan->eigenvalues[axis]));
-    for (PetscInt mode = 0; mode < model->size[axis]; mode++)
-      plan->eigenvalues[axis][mode] = (PetscReal)LineEigenvalue(model->kinds[axis], model->size[axis], mode);
-  }
+  for (; poisson->solver_count; poisson->solver_count--)
+    PetscCall(PoissonSolverDestroy(&poisson->solvers[poisson->solver_count - 1]));
+  PetscCall(PetscFree(poisson->solvers));
+  for (int i = 0; i < 2; i++) PetscCall(VecDestroy(&poisson->parts[i]));
+  PetscCall(VecDestroy(&poisson->work));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -90,43 +31,94 @@ static PetscErrorCode FindDM(PC pc, DM *dm)
 }
 
 /* It runs where a pencil DM has its fields. Any other DM follows the matrix. */
-static PetscErrorCode ChooseOps(DM dm, Mat A, const PoissonOps **ops)
+static const PencilOps *ChooseOps(const DM_Pencil *pencil, Mat A, const GridOperator *grid)
 {
   const Mat_DistDiag *context = MatDistDiagContext(A);
-  PetscBool           is_pencil;
+  bool on_device = pencil ? pencil->grid->ops->device != NULL : context && context->settings.executor->on_device;
 
+  for (int axis = 0; axis < 3; axis++) on_device &= grid->dof == 1 && grid->unknowns->model.kinds[axis] != LINE_EIGEN;
+  return on_device ? PencilOpsForLines(&device_pencil_ops) : &host_pencil_ops;
+}
+
+static PetscErrorCode ChoosePencils(MPI_Comm comm, const DM_Pencil *pencil, const GridOperator *grid,
+                                    PoissonSettings *settings)
+{
+  Decomposition *shape    = &settings->pencils;
+  Topology      *topology = NULL;
+
+  PetscFunctionBegin;
+  settings->alignment = pencil ? pencil->alignment : -1;
+  *shape              = pencil ? pencil->settings.decomposition : DecompositionDefault();
+  shape->dof          = 1;
+  if (pencil) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscArraycpy(shape->size, grid->size, 3));
+  if (grid->ranks > 1) PetscCall(TopologyGet(comm, &topology));
+  shape->grid[0] = GridDefaultRows(shape, grid->ranks, topology);
+  shape->grid[1] = grid->ranks / shape->grid[0];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateWorkVectors(PC pc)
+{
+  PC_PencilPoisson   *poisson = pc->data;
+  const GridOperator *grid    = &poisson->grid;
+
+  PetscFunctionBegin;
+  if (!poisson->work && (grid->known || grid->row_factors)) PetscCall(MatCreateVecs(pc->pmat, NULL, &poisson->work));
+  for (int i = 0; grid->dof > 1 && i < 2; i++)
+    if (!poisson->parts[i])
+      PetscCall(VecCreateMPI(PetscObjectComm((PetscObject)pc), (PetscInt)grid->layouts[grid->rank].points,
+                             PETSC_DETERMINE, &poisson->parts[i]));
+  const Vec vectors[] = {poisson->work, grid->known, grid->row_factors, grid->column_factors};
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(vectors); i++)
+    if (vectors[i]) PetscCall(poisson->space->adopt(vectors[i]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetUpSolvers(PC pc, DM dm)
+{
+  PC_PencilPoisson *poisson  = pc->data;
+  GridOperator     *grid     = &poisson->grid;
+  const MPI_Comm    comm     = PetscObjectComm((PetscObject)pc);
+  PoissonSettings   settings = {.planner = poisson->planner, .layouts = grid->layouts};
+  PetscBool         is_pencil;
+
+  PetscFunctionBegin;
   PetscCall(HasMark(dm, DM_PENCIL_MARK, &is_pencil));
-  const bool on_device =
-      is_pencil ? ((DM_Pencil *)dm->data)->grid->ops->device != NULL : context && context->settings.executor->on_device;
-  *ops = on_device && device.uses[KERNELS_LINES] ? &device_poisson_ops : &host_poisson_ops;
-  return PETSC_SUCCESS;
+  const DM_Pencil *pencil = is_pencil ? dm->data : NULL;
+  const PencilOps *ops    = ChooseOps(pencil, pc->pmat, grid);
+  poisson->space          = ops->space;
+  settings.memory         = ops->space->memory;
+  if (pencil) settings.backend = pencil->grid->backend;
+  else PetscCall(ops->resolve_backend(comm, &settings.backend));
+  PetscCall(ChoosePencils(comm, pencil, grid, &settings));
+  if (!poisson->solvers) PetscCall(PetscCalloc1(grid->dof, &poisson->solvers));
+  poisson->solver_count = grid->dof;
+  for (PetscInt i = 0; i < grid->dof; i++) {
+    settings.active = grid->unknowns[i].active;
+    PetscCall(PoissonSolverSetUp(comm, &settings, &grid->unknowns[i].model, grid->exact, &poisson->solvers[i]));
+  }
+  PetscCall(CreateWorkVectors(pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode PCSetUp_PencilPoisson(PC pc)
 {
-  PC_PencilPoisson  *poisson = pc->data;
-  const GridOperator before = poisson->grid, *grid = &poisson->grid;
-  const PoissonOps  *ops = NULL;
-  DM                 dm;
+  PC_PencilPoisson *poisson = pc->data;
+  DM                dm;
 
   PetscFunctionBegin;
   PetscCall(LinesCheckAvailable(PetscObjectComm((PetscObject)pc)));
   PetscCall(FindDM(pc, &dm));
+  poisson->usable = false;
   PetscCall(GridOperatorDestroy(&poisson->grid));
   PetscCall(GridOperatorRead(dm, pc->pmat, &poisson->grid, &poisson->usable));
-  PetscCall(ChooseOps(dm, pc->pmat, &ops));
-  if (poisson->ops != ops || poisson->dm_id != ((PetscObject)dm)->id ||
-      memcmp(&before.active, &grid->active, sizeof(Box)) != 0 || before.model.line_axis != grid->model.line_axis ||
-      memcmp(before.model.kinds, grid->model.kinds, sizeof(before.model.kinds)) != 0)
-    PetscCall(DestroyPoissonPlan(&poisson->plan));
-  poisson->dm_id    = ((PetscObject)dm)->id;
-  poisson->ops      = ops;
-  poisson->singular = SeparableIsSingular(&grid->model);
-  pc->failedreason  = poisson->usable ? PC_NOERROR : PC_FACTOR_NUMERIC_ZEROPIVOT;
+  if (poisson->dm_id != ((PetscObject)dm)->id) PetscCall(DestroySolvers(poisson));
+  poisson->dm_id   = ((PetscObject)dm)->id;
+  pc->failedreason = poisson->usable ? PC_NOERROR : PC_FACTOR_NUMERIC_ZEROPIVOT;
   PetscCheck(poisson->usable || !pc->erroriffailure, PetscObjectComm((PetscObject)pc), PETSC_ERR_MAT_LU_ZRPVT,
              "The matrix has an empty boundary row, or an entry that is not finite");
-  if (poisson->usable && !poisson->plan.pipeline) PetscCall(CreatePoissonPlan(pc, &poisson->plan));
-  if (poisson->usable) PetscCall(ops->take_coefficients(poisson));
+  if (poisson->usable) PetscCall(SetUpSolvers(pc, dm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -134,7 +126,7 @@ static PetscErrorCode PCReset_PencilPoisson(PC pc)
 {
   PC_PencilPoisson *poisson = pc->data;
 
-  PetscCall(DestroyPoissonPlan(&poisson->plan));
+  PetscCall(DestroySolvers(poisson));
   poisson->usable = false;
   return GridOperatorDestroy(&poisson->grid);
 }
@@ -169,17 +161,15 @@ static PetscErrorCode PCView_PencilPoisson(PC pc, PetscViewer viewer)
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_ascii));
   if (!is_ascii || !poisson->usable) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  %s%s\n",
-                                   grid->exact ? "exact: the operator is separable"
-                                               : "a preconditioner: the operator is not separable",
-                                   poisson->singular && grid->exact ? "; constants are its null space" : ""));
-  for (int axis = 0; axis < 3; axis++) {
-    const char *method = axis != grid->model.line_axis  ? SeparableDescribeEnds(grid->model.kinds[axis])
-                         : grid->model.line_is_periodic ? "periodic line solves"
-                                                        : "line solves";
+  for (PetscInt i = 0; i < grid->dof; i++) {
+    const Separable *model = PoissonSolverGetModel(poisson->solvers[i]);
 
-    PetscCall(PetscViewerASCIIPrintf(viewer, "  %c: %s; %" PetscInt_FMT " of %" PetscInt_FMT " planes are coupled\n",
-                                     "xyz"[axis], method, grid -> active.count[axis], grid->size[axis]));
+    if (grid->dof > 1) PetscCall(PetscViewerASCIIPrintf(viewer, "  unknown %" PetscInt_FMT "\n", i));
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer, "  %s%s\n",
+        grid->exact ? "exact: the operator is separable" : "a preconditioner: the operator is not separable",
+        grid->exact && SeparableIsSingular(model) ? "; constants are its null space" : ""));
+    PetscCall(SeparableView(model, grid->size, viewer));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -198,22 +188,22 @@ static PetscErrorCode PCView_PencilPoisson(PC pc, PetscViewer viewer)
 
   Notes:
   It transforms along two axes and solves tridiagonal systems along the third. It reads the coefficients and the
-  boundary conditions from the matrix, and takes the `DM` from the matrix or from `KSPSetDM()`. The grid must have one
-  unknown at each point, and no padding.
+  boundary conditions from the matrix, and takes the `DM` from the matrix or from `KSPSetDM()`. The grid must have no
+  padding. Each unknown of a point has an operator of its own.
 
-  It is exact, so that `KSPPREONLY` will do, if the coefficients vary along one axis at most, and each other axis is
-  periodic, or is Dirichlet or Neumann at each end with both ends cell-centred or both vertex-centred. Each row may have
-  any scale, and a boundary plane may consist of rows with a diagonal alone. If constants are the null space it gives
-  the solution of mean 0, and the right-hand side must be consistent.
+  It is exact, so that `KSPPREONLY` will do, if the unknowns of a point are not coupled, and each operator is a sum of
+  one along each axis, or has coefficients that vary along one axis only. Each row may have any scale, and a boundary
+  plane may consist of rows with a diagonal alone. If constants are the null space it gives the solution of mean 0. A
+  right-hand side that is inconsistent by more than the `KSP`'s tolerances then makes the solve fail, with
+  `PC_INCONSISTENT_RHS`.
 
   For any other operator it is a preconditioner, which applies the inverse of a separable operator that is close to it.
   `PCPencilPoissonIsExact()` and `PCView()` tell which case holds.
 
   An entry that is not finite, or a zero pivot, makes the `PC` fail on all ranks. The line solves do not pivot, so keep
-  a Krylov method around an indefinite operator. There is no `PCApplyTranspose()`. The type needs a library that was
-  built with FFTW.
+  a Krylov method around an indefinite operator. The type needs a library that was built with FFTW.
 
-.seealso: `PC`, `DMDA`, `DMPENCIL`, `PCPencilPoissonIsExact()`, `DMPencilCreateFFT()`
+.seealso: `PC`, `DMDA`, `DMPENCIL`, `PCPencilPoissonIsExact()`, `DMPencilCreatePoisson()`
 M*/
 PetscErrorCode PCCreate_PencilPoisson(PC pc)
 {
@@ -225,6 +215,9 @@ PetscErrorCode PCCreate_PencilPoisson(PC pc)
   pc->data                = poisson;
   pc->ops->setup          = PCSetUp_PencilPoisson;
   pc->ops->apply          = PCApply_PencilPoisson;
+  pc->ops->applytranspose = PCApplyTranspose_PencilPoisson;
+  pc->ops->presolve       = PCPreSolve_PencilPoisson;
+  pc->ops->postsolve      = PCPostSolve_PencilPoisson;
   pc->ops->reset          = PCReset_PencilPoisson;
   pc->ops->destroy        = PCDestroy_PencilPoisson;
   pc->ops->setfromoptions = PCSetFromOptions_PencilPoisson;

@@ -1,117 +1,196 @@
-/* One application: the rows that are known, then transforms, line solves, and the transforms back. */
+/* One application: the rows that are known, the scalings, and the separable solver in between. */
+#include <petsc/private/kspimpl.h>
+
 #include "pc/poisson/poissonimpl.h"
 
-static void FillLines(void *context, const LineGroup *group)
+static PetscErrorCode SolveUnknown(const PC_PencilPoisson *poisson, PetscInt unknown, bool transposed, Vec b, Vec x,
+                                   PoissonOutcome *outcome)
 {
-  const PC_PencilPoisson *poisson = context;
-  const Separable        *model   = &poisson->grid.model;
-  const int               first = (model->line_axis + 1) % 3, second = (model->line_axis + 2) % 3;
-  PetscReal               eigenvalues[2][LANES];
+  const Layout *layout = &poisson->grid.layouts[poisson->grid.rank];
+  PetscScalar  *source, *target;
 
-  for (int lane = 0; lane < LANES; lane++) {
-    PetscInt mode[3];
-
-    LayoutPoint(&poisson->plan.mode_layout, group->starts[lane], mode);
-    eigenvalues[0][lane] = poisson->plan.eigenvalues[first][mode[first]];
-    eigenvalues[1][lane] = poisson->plan.eigenvalues[second][mode[second]];
-  }
-  for (PetscInt k = 0; k < group->length; k++) {
-    const LineRow row = model->rows[k];
-
-    for (int lane = 0; lane < LANES; lane++) group->lower[k].lane[lane] = row.lower;
-    for (int lane = 0; lane < LANES; lane++) group->upper[k].lane[lane] = row.upper;
-    for (int lane = 0; lane < LANES; lane++)
-      group->diagonal[k].lane[lane] =
-          row.diagonal + row.scales[first] * eigenvalues[0][lane] + row.scales[second] * eigenvalues[1][lane];
-  }
-  /* A spring at the end of each connected stretch fixes its constant. It carries no force if b is consistent. */
-  for (PetscInt k = 0; poisson->singular && k < group->length; k++) {
-    const LineRow  *row    = &model->rows[k];
-    const PetscReal spring = row->diagonal + row->scales[first] + row->scales[second];
-
-    for (int lane = 0; (row->upper == 0 || k == group->length - 1) && lane < LANES; lane++)
-      if (eigenvalues[0][lane] + eigenvalues[1][lane] == 0) group->diagonal[k].lane[lane] += spring != 0 ? spring : 1;
-  }
+  PetscCall(poisson->space->get_array(b, ACCESS_READ, &source));
+  PetscCall(poisson->space->get_array(x, ACCESS_UPDATE, &target));
+  PetscCall(
+      PoissonSolve(poisson->solvers[unknown], transposed, (Field){layout, source}, (Field){layout, target}, outcome));
+  PetscCall(poisson->space->restore_array(x, ACCESS_UPDATE, &target));
+  return poisson->space->restore_array(b, ACCESS_READ, &source);
 }
 
-LineSystems PoissonModeSystems(PC_PencilPoisson *poisson)
+/* A matrix need not have its DM's block size, which VecStrideGather() would want. */
+static PetscErrorCode CopyUnknown(PetscInt dof, PetscInt unknown, Vec whole, Vec part, bool to_part)
 {
-  const Separable *model = &poisson->grid.model;
+  const PetscScalar *from;
+  PetscScalar       *to;
+  PetscInt           count;
 
-  return (LineSystems){
-      &poisson->plan.mode_layout, 1, model->line_axis, model->line_is_periodic, false, poisson, FillLines};
+  PetscCall(VecGetLocalSize(part, &count));
+  PetscCall(VecGetArrayRead(to_part ? whole : part, &from));
+  PetscCall(VecGetArray(to_part ? part : whole, &to));
+  for (PetscInt i = 0; i < count; i++) to[to_part ? i : i * dof + unknown] = from[to_part ? i * dof + unknown : i];
+  PetscCall(VecRestoreArray(to_part ? part : whole, &to));
+  return VecRestoreArrayRead(to_part ? whole : part, &from);
 }
 
-/* Writes the solution's active box. */
-static PetscErrorCode SolveActive(PC pc, Vec b, Vec x)
+static bool HasWeights(const Separable *model)
 {
-  PC_PencilPoisson  *poisson = pc->data;
-  PoissonPlan       *plan    = &poisson->plan;
-  const MemorySpace *space   = poisson->ops->pencil->space;
-  const bool         moves   = !plan->starts_in_pencils;
-  PetscScalar       *source, *target;
-  bool               zero_pivot;
+  bool has_weights = false;
+
+  for (int axis = 0; axis < 3; axis++)
+    has_weights |= model->kinds[axis] == LINE_COSINE_VERTEX || model->kinds[axis] == LINE_EIGEN;
+  return has_weights;
+}
+
+/* The solver's own mean may be weighted. And for another operator than the model's, what was removed from b must show in
+   x, or a preconditioned residual would hide it. It does so as the smoothest other mode would. */
+static PetscErrorCode FixConstant(PC pc, PetscInt unknown, bool transposed, PetscScalar removed, Vec x)
+{
+  const PC_PencilPoisson *poisson = pc->data;
+  const Separable        *model   = PoissonSolverGetModel(poisson->solvers[unknown]);
+  const PetscInt         *size    = model->size;
+  PetscScalar             mean    = 0;
 
   PetscFunctionBegin;
-  PetscCall(space->get_array(b, ACCESS_READ, &source));
-  PetscCall(poisson->ops->scale_rows(poisson, source, plan->scaled.values));
-  PetscCall(space->restore_array(b, ACCESS_READ, &source));
-  if (moves)
-    PetscCall(MoveField(plan->moves[0], (Field){&plan->moves[0]->from, plan->scaled.values},
-                        (Field){&plan->moves[0]->to, plan->points.values}, &plan->request));
-  PetscCall(PipelineRun(plan->pipeline, false, (moves ? plan->points : plan->scaled).values, plan->modes.values));
-  PetscCall(poisson->ops->solve_modes(poisson, &zero_pivot));
-  PetscCall(space->get_array(x, ACCESS_UPDATE, &target));
-  PetscCall(PipelineRun(plan->pipeline, true, plan->modes.values, moves ? plan->points.values : target));
-  if (moves)
-    PetscCall(MoveField(plan->moves[1], (Field){&plan->moves[1]->from, plan->points.values},
-                        (Field){&plan->moves[1]->to, target}, &plan->request));
-  if (poisson->grid.column_factors) PetscCall(poisson->ops->scale_columns(poisson, target));
-  PetscCall(space->restore_array(x, ACCESS_UPDATE, &target));
-
-  int troubles[] = {zero_pivot, device.ran_short};
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, troubles, 2, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)pc)));
-  PetscCall(DeviceCheckShortage(PetscObjectComm((PetscObject)pc), troubles[1]));
-  const bool failed = troubles[0];
-  if (failed) pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
-  PetscCheck(!failed || !pc->erroriffailure, PetscObjectComm((PetscObject)pc), PETSC_ERR_MAT_LU_ZRPVT,
-             "A line solve has a zero pivot");
+  if (!poisson->grid.exact || poisson->grid.known || !SeparableIsSingular(model)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!transposed && HasWeights(model)) PetscCall(VecMean(x, &mean));
+  const PetscReal diagonal = SeparableRow(model, (PetscInt[]){size[0] / 2, size[1] / 2, size[2] / 2}).diagonal;
+  if (pc->mat != pc->pmat && diagonal != 0)
+    mean -= removed * PetscSqr((PetscReal)PetscMax(size[0], PetscMax(size[1], size[2]))) / diagonal;
+  if (mean != 0) PetscCall(VecShift(x, -mean));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SolveRows(PC_PencilPoisson *poisson, PoissonRowsFn *solve, Vec b, Access access, Vec x)
+/* Writes the solution's active boxes. Gives the norm of the part of b for which there is no solution. */
+static PetscErrorCode SolveActive(PC pc, bool transposed, Vec b, Vec x, PetscReal *unsolved)
 {
-  const MemorySpace *space = poisson->ops->pencil->space;
-  PetscScalar       *source, *target;
+  const PC_PencilPoisson *poisson = pc->data;
+  const GridOperator     *grid    = &poisson->grid;
+  const bool              is_one  = grid->dof == 1;
 
-  PetscCall(space->get_array(b, ACCESS_READ, &source));
-  PetscCall(space->get_array(x, access, &target));
-  PetscCall(solve(poisson, source, target));
-  PetscCall(space->restore_array(x, access, &target));
-  return space->restore_array(b, ACCESS_READ, &source);
+  PetscFunctionBegin;
+  *unsolved = 0;
+  for (PetscInt unknown = 0; unknown < grid->dof; unknown++) {
+    const GridUnknown *own = &grid->unknowns[unknown];
+    PoissonOutcome     outcome;
+
+    for (int i = 0; !is_one && i < 2; i++)
+      PetscCall(CopyUnknown(grid->dof, unknown, i ? x : b, poisson->parts[i], true));
+    const Vec solution = is_one ? x : poisson->parts[1];
+    PetscCall(SolveUnknown(poisson, unknown, transposed, is_one ? b : poisson->parts[0], solution, &outcome));
+    PetscCall(FixConstant(pc, unknown, transposed, outcome.removed_means[0], solution));
+    if (!is_one) PetscCall(CopyUnknown(grid->dof, unknown, x, solution, false));
+    *unsolved =
+        PetscHypotReal(*unsolved, outcome.removed_norm * (transposed ? PetscSqrtReal((PetscReal)BoxPoints(own->active))
+                                                                     : own->constant_norm));
+    if (outcome.zero_pivot) pc->failedreason = PC_FACTOR_NUMERIC_ZEROPIVOT;
+    PetscCheck(!outcome.zero_pivot || !pc->erroriffailure, PetscObjectComm((PetscObject)pc), PETSC_ERR_MAT_LU_ZRPVT,
+               "A line solve has a zero pivot");
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The first application of a solve meets the same inconsistency as its right-hand side has. No iteration can remove
+   that, and a preconditioned residual does not show it. */
+static PetscErrorCode CheckConsistency(PC pc, Vec b, PetscReal unsolved)
+{
+  PC_PencilPoisson *poisson = pc->data;
+  const KSP         ksp     = poisson->unchecked;
+  PetscReal         norm;
+
+  PetscFunctionBegin;
+  poisson->unchecked = NULL;
+  if (!ksp || unsolved == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  /* Such a method may have normalised its residual. */
+  if (b != ksp->vec_rhs && ksp->pc_side == PC_RIGHT && ksp->rnorm > 0) {
+    PetscCall(VecNorm(b, NORM_2, &norm));
+    unsolved *= ksp->rnorm / norm;
+  }
+  if (unsolved <= ksp->abstol) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecNorm(ksp->vec_rhs, NORM_2, &norm));
+  if (norm == 0 || !(unsolved > PetscMax(ksp->rtol, SEPARABLE_TOLERANCE) * norm)) PetscFunctionReturn(PETSC_SUCCESS);
+  pc->failedreason = PC_INCONSISTENT_RHS;
+  PetscCall(PetscInfo(pc, "The system is singular, and %g of its right-hand side of norm %g has no solution\n",
+                      (double)unsolved, (double)norm));
+  PetscCheck(!pc->erroriffailure, PetscObjectComm((PetscObject)pc), PETSC_ERR_NOT_CONVERGED,
+             "The system is singular, and its right-hand side is not consistent");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Replaces the source by the work vector, which becomes the product. The factors may be NULL. */
+static PetscErrorCode ScaleSource(const PC_PencilPoisson *poisson, Vec factors, Vec *source)
+{
+  if (!factors) return PETSC_SUCCESS;
+  PetscCall(VecPointwiseMult(poisson->work, factors, *source));
+  *source = poisson->work;
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode AddKnown(const PC_PencilPoisson *poisson, Vec b, Vec x)
+{
+  PetscCall(VecPointwiseMult(poisson->work, poisson->grid.known, b));
+  return VecAXPY(x, 1, poisson->work);
 }
 
 PetscErrorCode PCApply_PencilPoisson(PC pc, Vec b, Vec x)
 {
-  PC_PencilPoisson   *poisson = pc->data;
-  const GridOperator *grid    = &poisson->grid;
-  PetscScalar         mean;
+  const PC_PencilPoisson *poisson = pc->data;
+  const GridOperator     *grid    = &poisson->grid;
+  Vec                     source  = grid->couples_to_known ? poisson->work : b;
+  PetscReal               unsolved;
 
   PetscFunctionBegin;
-  if (poisson->usable && PoissonKnowsRows(grid))
-    PetscCall(SolveRows(poisson, poisson->ops->solve_planes, b, ACCESS_WRITE, x));
-  if (poisson->usable && grid->couples_to_known) {
-    if (!poisson->plan.residual) PetscCall(MatCreateVecs(pc->pmat, NULL, &poisson->plan.residual));
-    PetscCall(SolveRows(poisson, poisson->ops->solve_pins, b, ACCESS_UPDATE, x));
-    PetscCall(MatResidual(pc->pmat, b, x, poisson->plan.residual));
+  if (poisson->usable) {
+    if (grid->known) PetscCall(VecPointwiseMult(x, grid->known, b));
+    if (grid->couples_to_known) PetscCall(MatResidual(pc->pmat, b, x, source));
+    PetscCall(ScaleSource(poisson, grid->row_factors, &source));
+    PetscCall(SolveActive(pc, false, source, x, &unsolved));
+    if (grid->column_factors) PetscCall(VecPointwiseMult(x, grid->column_factors, x));
+    if (grid->column_factors && grid->known) PetscCall(AddKnown(poisson, b, x));
+    PetscCall(CheckConsistency(pc, b, unsolved));
   }
-  if (poisson->usable) PetscCall(SolveActive(pc, grid->couples_to_known ? poisson->plan.residual : b, x));
-  if (poisson->usable && grid->couples_to_known)
-    PetscCall(SolveRows(poisson, poisson->ops->solve_pins, b, ACCESS_UPDATE, x));
   if (pc->failedreason) PetscCall(VecFlag(x, 1));
-  else if (poisson->singular && grid->exact && PoissonIsWhole(grid)) {
-    PetscCall(VecMean(x, &mean));
-    PetscCall(VecShift(x, -mean));
-  }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PCApplyTranspose_PencilPoisson(PC pc, Vec b, Vec x)
+{
+  const PC_PencilPoisson *poisson = pc->data;
+  const GridOperator     *grid    = &poisson->grid;
+  Vec                     source  = b;
+  PetscReal               unsolved;
+
+  PetscFunctionBegin;
+  if (poisson->usable) {
+    if (grid->known) PetscCall(VecZeroEntries(x));
+    PetscCall(ScaleSource(poisson, grid->column_factors, &source));
+    PetscCall(SolveActive(pc, true, source, x, &unsolved));
+    if (grid->row_factors) PetscCall(VecPointwiseMult(x, grid->row_factors, x));
+    if (grid->couples_to_known) {
+      PetscCall(MatMultTranspose(pc->pmat, x, poisson->work));
+      PetscCall(VecAYPX(poisson->work, -1, b));
+    }
+    if (grid->known) PetscCall(AddKnown(poisson, grid->couples_to_known ? poisson->work : b, x));
+    PetscCall(CheckConsistency(pc, b, unsolved));
+  }
+  if (pc->failedreason) PetscCall(VecFlag(x, 1));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Inside another solver, a smoother or an estimate of eigenvalues claims no solution, and may get any vector. */
+PetscErrorCode PCPreSolve_PencilPoisson(PC pc, KSP ksp, Vec b, Vec x)
+{
+  const bool only_applies   = ((PetscObject)ksp)->tablevel > 0 && (ksp->normtype == KSP_NORM_NONE || ksp->calc_sings);
+  const bool solves_another = pc->mat != pc->pmat && ksp->normtype != KSP_NORM_NONE;
+
+  PetscCall(PCPostSolve_PencilPoisson(pc, ksp, b, x));
+  ((PC_PencilPoisson *)pc->data)->unchecked = only_applies || solves_another ? NULL : ksp;
+  return PETSC_SUCCESS;
+}
+
+/* The next right-hand side may be consistent. */
+PetscErrorCode PCPostSolve_PencilPoisson(PC pc, KSP ksp, Vec b, Vec x)
+{
+  if (pc->failedreason == PC_INCONSISTENT_RHS) pc->failedreason = PC_NOERROR;
+  ((PC_PencilPoisson *)pc->data)->unchecked = NULL;
+  return PETSC_SUCCESS;
 }

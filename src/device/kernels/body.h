@@ -48,7 +48,20 @@ BODY KernelScalar Conjugate(KernelScalar value)
 #if defined(NODEAWARE_COMPLEX) && defined(__CUDACC__)
   value.imaginary = -value.imaginary;
 #elif defined(NODEAWARE_COMPLEX)
-  __imag__ value = -__imag__ value;
+  __imag__ value         = -__imag__ value;
 #endif
   return value;
+}
+
+/* The sum of the parts' sizes, which cannot overflow as their squares can. */
+BODY KERNEL_REAL Magnitude(KernelScalar value)
+{
+#if defined(NODEAWARE_COMPLEX) && defined(__CUDACC__)
+  const KERNEL_REAL real = value.real, imaginary = value.imaginary;
+#elif defined(NODEAWARE_COMPLEX)
+  const KERNEL_REAL real = __real__ value, imaginary = __imag__ value;
+#else
+  const KERNEL_REAL real = value, imaginary = 0;
+#endif
+  return (real < 0 ? -real : real) + (imaginary < 0 ? -imaginary : imaginary);
 }

@@ -1,6 +1,8 @@
 /* Tridiagonal systems without pivoting, with a thread for each line. */
 #pragma once
 
+#include <float.h>
+
 #include "device/kernels/body.h"
 
 #define LINE_SOLVE_KERNELS(PLAIN, GROUP)                                                                               \
@@ -11,15 +13,15 @@ enum {
   ROWS_IN_FLIGHT = 8 /* loaded before the recurrence needs them; also a whole line of a cache */
 };
 
+/* A field, or an array that all lines share, whose last three strides are 0. */
 typedef struct {
   KernelScalar *values;
-  bool          varies; /* it lies as the field does; otherwise all lines share one value for each row */
+  size_t        along, of_unknown, across[2];
 } LineValues;
 
 /* A periodic system is the plain one of all rows but the last, with a border. `spike` is its response to that. */
 typedef struct {
-  size_t     length, stride;
-  size_t     unknowns, lines_in_plane, strides[2]; /* the unknowns of a point lie side by side */
+  size_t     length, unknowns, lines_in_plane;
   bool       periodic;
   LineValues lower, diagonal, upper;
   LineValues inverse_pivots, spike;
@@ -36,9 +38,9 @@ typedef struct {
 BODY Strided OnLine(const LineSolve *task, LineValues values, size_t line)
 {
   const size_t point = line / task->unknowns;
-  const size_t start = line % task->unknowns + point % task->lines_in_plane * task->strides[0] +
-                       point / task->lines_in_plane * task->strides[1];
-  const Strided strided = {values.values + (values.varies ? start : 0), values.varies ? task->stride : 1};
+  const size_t start = line % task->unknowns * values.of_unknown + point % task->lines_in_plane * values.across[0] +
+                       point / task->lines_in_plane * values.across[1];
+  const Strided strided = {values.values + start, values.along};
 
   return strided;
 }
@@ -97,17 +99,36 @@ BODY KernelScalar InvertPivot(const LineSolve *task, KernelScalar pivot)
   return pivot == ScalarOf(0) ? pivot : ScalarOf(1) / pivot;
 }
 
+/* Up to the rounding of coefficients that were each worked out in a few steps. The host's solver asks here too. */
+BODY bool SumsToZero(KernelScalar lower, KernelScalar diagonal, KernelScalar upper)
+{
+  const KERNEL_REAL tolerance = 8 * (sizeof(KERNEL_REAL) == sizeof(float) ? FLT_EPSILON : (KERNEL_REAL)DBL_EPSILON);
+
+  return Magnitude(lower + diagonal + upper) < tolerance * (Magnitude(lower) + Magnitude(diagonal) + Magnitude(upper));
+}
+
+BODY bool IsSingular(const LineSolve *task, Strided lower, Strided diagonal, Strided upper)
+{
+  for (size_t row = 0; row < task->length; row++)
+    if (!SumsToZero(task->periodic || row ? LoadRow(lower, row) : ScalarOf(0), LoadRow(diagonal, row),
+                    task->periodic || row + 1 < task->length ? LoadRow(upper, row) : ScalarOf(0)))
+      return false;
+  return true;
+}
+
+/* The last unknown of a singular line becomes 0. */
 BODY void FactorLine(const LineSolve *task, size_t line)
 {
   const size_t  length = task->length - task->periodic;
   const Strided lower = OnLine(task, task->lower, line), upper = OnLine(task, task->upper, line);
   const Strided diagonal = OnLine(task, task->diagonal, line), scales = OnLine(task, task->inverse_pivots, line);
-  KernelScalar  scale = {0};
+  const bool    is_singular = IsSingular(task, lower, diagonal, upper);
+  KernelScalar  scale       = {0};
 
   for (size_t row = 0; row < length; row++) {
     const KernelScalar fill = row ? LoadRow(lower, row) * (LoadRow(upper, row - 1) * scale) : ScalarOf(0);
 
-    scale = InvertPivot(task, LoadRow(diagonal, row) - fill);
+    scale = is_singular && row + 1 == task->length ? ScalarOf(0) : InvertPivot(task, LoadRow(diagonal, row) - fill);
     StoreRow(scales, row, scale);
   }
   if (!task->periodic) return;
@@ -117,7 +138,8 @@ BODY void FactorLine(const LineSolve *task, size_t line)
              (row ? ScalarOf(0) : LoadRow(lower, 0)) + (row + 1 < length ? ScalarOf(0) : LoadRow(upper, row)));
   KernelScalar last = LoadRow(diagonal, length);
   if (!length) last = last + (LoadRow(lower, 0) + LoadRow(upper, 0));
-  StoreRow(scales, length, InvertPivot(task, SubstituteLine(task, line, spike, spike, last)));
+  last = SubstituteLine(task, line, spike, spike, last);
+  StoreRow(scales, length, is_singular ? ScalarOf(0) : InvertPivot(task, last));
 }
 
 BODY void SolveLine(const LineSolve *task, size_t line)

@@ -8,39 +8,76 @@ enum {
 /* The scalars that make one number on this side. */
 static size_t NumberWidth(const Lines *lines, int side)
 {
-  return PetscDefined(USE_COMPLEX) || (lines->halves && !side) ? 1 : 2;
+  return PetscDefined(USE_COMPLEX) || (lines->shape.halves && !side) ? 1 : 2;
 }
 
-static PetscErrorCode CopyLines(const Lines *lines, int side, const Layout *layout, PetscScalar field[],
-                                PetscScalar batch[], bool to_batch, PetscReal scale)
+/* Some points of each line: from `field_start` on in the field, and from `batch_start` on in the batch. */
+typedef struct {
+  size_t field_start, batch_start, count;
+} LinePart;
+
+static PetscErrorCode CopyLines(const Lines *lines, int side, Field field, LinePart part, PetscScalar batch[],
+                                bool to_batch, PetscReal scale)
 {
-  const size_t dof = (size_t)lines->dof[side], width = NumberWidth(lines, side);
-  const int    axes[3] = {lines->axis, lines->across, 3 - lines->axis - lines->across};
-  BoxCopy      box     = {
-               .axis_count = BOX_AXES, .from = to_batch ? field : batch, .to = to_batch ? batch : field, .scale = scale};
+  const Layout *layout = field.layout;
+  const size_t  dof = (size_t)lines->dof[side], width = NumberWidth(lines, side);
+  const int     axes[3]  = {lines->shape.axis, lines->across, 3 - lines->shape.axis - lines->across};
+  PetscScalar  *in_lines = batch + part.batch_start * width;
+  PetscScalar  *in_box =
+      field.values + ((size_t)layout->origin + part.field_start * (size_t)layout->stride[axes[0]]) * dof;
+  BoxCopy box = {
+      .axis_count = BOX_AXES, .from = to_batch ? in_box : in_lines, .to = to_batch ? in_lines : in_box, .scale = scale};
   size_t *in_field = to_batch ? box.from_strides : box.to_strides,
          *in_batch = to_batch ? box.to_strides : box.from_strides;
 
   box.extents[0] = width;
   in_field[0] = in_batch[0] = 1;
   for (int i = 1; i < BOX_AXES; i++) {
-    box.extents[i] = i <= 3 ? (size_t)layout->box.count[axes[i - 1]] : dof / width;
+    box.extents[i] = i == 1   ? (size_t)lines->blocks[side].box.count[axes[0]]
+                     : i <= 3 ? (size_t)layout->box.count[axes[i - 1]]
+                              : dof / width;
     in_field[i]    = i <= 3 ? (size_t)layout->stride[axes[i - 1]] * dof : width;
     in_batch[i]    = in_batch[i - 1] * box.extents[i - 1];
   }
+  box.extents[1] = part.count;
   return DeviceCopyBox(box);
 }
 
-/* The mean and the highest mode of real data are real. FFTW ignores their imaginary parts, but cuFFT does not. */
-static PetscErrorCode DropImaginaryParts(size_t length, size_t line_count, PetscScalar modes[], PetscScalar scratch[])
+static PetscErrorCode CopySide(const Lines *lines, int side, Field field, PetscScalar batch[], bool to_batch,
+                               PetscReal scale)
 {
+  const ModeRanges ranges = side ? LineModeRanges(&lines->shape) : (ModeRanges){.first_count = lines->shape.length};
+  const LinePart   last   = {(size_t)ranges.first_count, (size_t)(lines->shape.length - ranges.last_count),
+                             (size_t)ranges.last_count};
+
+  PetscCall(CopyLines(lines, side, field, (LinePart){0, 0, (size_t)ranges.first_count}, batch, to_batch, scale));
+  return CopyLines(lines, side, field, last, batch, to_batch, scale);
+}
+
+/* In each line of modes, `count` scalars that lie `step` apart. */
+static PetscErrorCode ZeroScalars(const Lines *lines, size_t line_count, size_t count, size_t step, PetscScalar first[],
+                                  PetscScalar scratch[])
+{
+  const size_t line_scalars = (size_t)lines->blocks[1].box.count[lines->shape.axis] * NumberWidth(lines, 1);
+
+  if (!count) return PETSC_SUCCESS;
   PetscCall(DeviceAssign(1, scratch, NULL, false));
   return DeviceCopyBox((BoxCopy){.axis_count = 2,
-                                 .extents    = {length % 2 ? 1 : 2, line_count},
-                                 .to_strides = {length, 2 * (length / 2 + 1)},
+                                 .extents    = {count, line_count},
+                                 .to_strides = {step, line_scalars},
                                  .from       = scratch,
-                                 .to         = modes + 1,
+                                 .to         = first,
                                  .scale      = 1});
+}
+
+static PetscErrorCode ZeroDroppedModes(const Lines *lines, size_t line_count, PetscScalar modes[],
+                                       PetscScalar scratch[])
+{
+  const ModeRanges ranges = LineModeRanges(&lines->shape);
+  const size_t     width  = NumberWidth(lines, 1);
+
+  return ZeroScalars(lines, line_count, (size_t)ranges.zero_count * width, 1, modes + (size_t)ranges.zero_start * width,
+                     scratch);
 }
 
 static PetscErrorCode PlanRealTransform(Lines *lines, int side, size_t length, size_t line_count)
@@ -48,7 +85,7 @@ static PetscErrorCode PlanRealTransform(Lines *lines, int side, size_t length, s
   RealMaps maps;
 
   PetscFunctionBegin;
-  PetscCall(RealMapsCreate(lines->kind, side, length, &maps));
+  PetscCall(RealMapsCreate(lines->shape.kind, side, length, &maps));
   for (int i = 0; i < 2; i++) {
     PetscCall(BufferUpload(&lines->maps[side][i], maps.rows[i], (i ? length : maps.reals[0]) * sizeof(MapRow)));
     lines->batch_reals[side][i] = maps.reals[i];
@@ -63,17 +100,18 @@ static PetscErrorCode MapLines(const Lines *lines, int side, bool to_field, cons
                                PetscReal scale)
 {
   const size_t parts = (size_t)lines->dof[0] * SCALAR_REALS, across = (size_t)layout->box.count[lines->across];
-  const int    third         = 3 - lines->axis - lines->across;
+  const int    third         = 3 - lines->shape.axis - lines->across;
   const size_t reals         = lines->batch_reals[side][to_field],
                line_count    = parts * across * (size_t)layout->box.count[third];
-  const size_t      length   = to_field ? (size_t)layout->box.count[lines->axis] : reals;
+  const size_t      length   = to_field ? (size_t)layout->box.count[lines->shape.axis] : reals;
   const LineStrides in_batch = {1, {reals, reals * parts, reals * parts * across}};
   const LineStrides in_field = {
-      (size_t)layout->stride[lines->axis] * parts,
+      (size_t)layout->stride[lines->shape.axis] * parts,
       {1, (size_t)layout->stride[lines->across] * parts, (size_t)layout->stride[third] * parts}};
   const size_t bundle = in_field.along == 1 ? 1 : BUNDLED_LINES, threads_of_line = GroupsFor(length, MAP_ENTRIES);
   const size_t threads = GroupsFor(line_count, bundle) * bundle * threads_of_line;
   void        *batch   = lines->batches[to_field].memory;
+  field += layout->origin * lines->dof[0];
 
   PetscFunctionBegin;
   PetscCheck(threads <= UINT32_MAX, PETSC_COMM_SELF, PETSC_ERR_SUP, "A device's part of a real transform is too large");
@@ -92,43 +130,45 @@ static PetscErrorCode MapLines(const Lines *lines, int side, bool to_field, cons
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RunRealTransform(Lines *lines, int side, RegionCopy copy, PetscReal scale)
+static PetscErrorCode RunRealTransform(Lines *lines, int side, Field from, Field to, PetscReal scale)
 {
-  const size_t length     = (size_t)copy.from_layout->box.count[lines->axis];
-  const size_t line_count = (size_t)(BoxPoints(copy.from_layout->box) * copy.dof * SCALAR_REALS) / length;
+  const size_t length     = (size_t)lines->shape.length;
+  const size_t line_count = (size_t)(BoxPoints(from.layout->box) * lines->shape.dof * SCALAR_REALS) / length;
 
   PetscFunctionBegin;
   if (!lines->device_plans[side]) PetscCall(PlanRealTransform(lines, side, length, line_count));
   for (int i = 0; i < 2; i++)
     PetscCall(BufferReserve(&lines->batches[i], line_count * lines->batch_reals[side][i] * sizeof(PetscReal)));
-  PetscCall(MapLines(lines, side, false, copy.from_layout, (PetscScalar *)copy.from, 1));
+  PetscCall(MapLines(lines, side, false, from.layout, from.values, 1));
   DeviceCall(fourier_apply(lines->device_plans[side], lines->batches[0].memory, lines->batches[1].memory));
-  PetscCall(MapLines(lines, side, true, copy.to_layout, copy.to, scale));
+  PetscCall(MapLines(lines, side, true, to.layout, to.values, scale));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode LinesRunOnDevice(Lines *lines, int side, RegionCopy copy, PetscReal scale, bool streaming)
+PetscErrorCode LinesRunOnDevice(Lines *lines, int side, const LinesTask *task)
 {
-  const Layout *layouts[2] = {copy.from_layout, copy.to_layout};
-  const Box    *points     = &layouts[side]->box;
-  Buffer       *batches    = lines->batches;
+  const LineShape *shape  = &lines->shape;
+  const Field      from   = {&task->patches->layout, (PetscScalar *)task->patches->values};
+  const size_t     length = (size_t)shape->length,
+               line_count = (size_t)(BoxPoints(from.layout->box) / from.layout->box.count[shape->axis]) *
+                            ((size_t)shape->dof / NumberWidth(lines, 0));
+  Buffer *batches = lines->batches;
 
   PetscFunctionBegin;
-  copy.dof = lines->dof[side];
-  if (lines->kind == LINE_NONE) PetscFunctionReturn(CopyRegionOnDevice(copy, COPY_CACHED));
-  if (!BoxPoints(*points)) PetscFunctionReturn(PETSC_SUCCESS);
-  if (lines->kind != LINE_FOURIER) PetscFunctionReturn(RunRealTransform(lines, side, copy, scale));
-  const size_t length     = (size_t)points->count[lines->axis];
-  const size_t line_count = (size_t)BoxPoints(*points) / length * ((size_t)lines->dof[0] / NumberWidth(lines, 0));
+  if (shape->kind != LINE_FOURIER) PetscFunctionReturn(RunRealTransform(lines, side, from, task->to, task->scale));
   if (!lines->device_plans[side])
-    DeviceCall(fourier_create((FourierKind)((lines->halves ? FOURIER_FROM_REAL : FOURIER_FORWARD) + side), length,
+    DeviceCall(fourier_create((FourierKind)((shape->halves ? FOURIER_FROM_REAL : FOURIER_FORWARD) + side), length,
                               line_count, &lines->device_plans[side]));
   for (int i = 0; i < 2; i++)
-    PetscCall(
-        BufferReserve(&batches[i], (size_t)(BoxPoints(layouts[i]->box) * lines->dof[side ^ i]) * sizeof(PetscScalar)));
-  PetscCall(CopyLines(lines, side, layouts[0], (PetscScalar *)copy.from, batches[0].memory, true, 1));
-  if (lines->halves && side) PetscCall(DropImaginaryParts(length, line_count, batches[0].memory, batches[1].memory));
-  DeviceCall(fourier_apply(lines->device_plans[side], batches[0].memory, batches[1].memory));
-  PetscCall(CopyLines(lines, !side, layouts[1], copy.to, batches[1].memory, false, scale));
+    PetscCall(BufferReserve(&batches[i], line_count * (size_t)lines->blocks[side ^ i].box.count[shape->axis] *
+                                             NumberWidth(lines, side ^ i) * sizeof(PetscScalar)));
+  PetscScalar *in = batches[0].memory, *out = batches[1].memory;
+  PetscCall(CopySide(lines, side, from, in, true, 1));
+  if (side) PetscCall(ZeroDroppedModes(lines, line_count, in, out));
+  /* The mean and the highest mode of real data are real. FFTW ignores their imaginary parts, but cuFFT does not. */
+  if (side && shape->halves) PetscCall(ZeroScalars(lines, line_count, length % 2 ? 1 : 2, length, in + 1, out));
+  DeviceCall(fourier_apply(lines->device_plans[side], in, out));
+  if (!side) PetscCall(ZeroDroppedModes(lines, line_count, out, in));
+  PetscCall(CopySide(lines, !side, task->to, out, false, task->scale));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

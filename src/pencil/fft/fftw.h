@@ -17,7 +17,10 @@
   X(plan_guru64_dft_r2c)                                                                                               \
   X(plan_guru64_dft_c2r)                                                                                               \
   X(plan_guru64_r2r)                                                                                                   \
-  X(execute)                                                                                                           \
+  X(execute_dft)                                                                                                       \
+  X(execute_dft_r2c)                                                                                                   \
+  X(execute_dft_c2r)                                                                                                   \
+  X(execute_r2r)                                                                                                       \
   X(destroy_plan)                                                                                                      \
   X(import_wisdom_from_filename)                                                                                       \
   X(import_wisdom_from_string)                                                                                         \
@@ -33,7 +36,7 @@ typedef struct {
 /* Set by LinesCheckAvailable(). */
 extern const Fftw *fftw;
 
-/* Only fftw->execute() may run on several threads at once. No MPI call belongs in the statement. */
+/* Only the execute functions may run on several threads at once. No MPI call belongs in the statement. */
 extern pthread_mutex_t planner_lock;
 #define WithPlanner(...)                                                                                               \
   do {                                                                                                                 \

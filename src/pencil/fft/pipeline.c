@@ -1,181 +1,146 @@
 #include "pencil/fft/pipeline.h"
 
 #include "base/log.h"
+#include "pencil/fft/route.h"
 
 enum {
-  MAX_STEPS = 5
+  MAX_STAGES = 6
 };
 
 /* A move, or transforms along one axis, or along two that are both whole. */
 typedef struct {
   Layout layouts[2]; /* before and after the forward direction */
   Move  *moves[2];
-  Lines  lines[2];
+  Lines  lines[2]; /* zero on a rank whose box is empty */
   int    line_count;
-  Layout slab; /* what lies between the two transforms at one time */
+  Layout slab; /* the plane between two transforms */
 } Stage;
 
 /* What depends on where the fields lie. */
 typedef struct {
   LinesRunFn *run_lines;
-  PetscInt    most_effort; /* that FFTW's plans are worth */
-  bool        by_planes;   /* a stage's two transforms take one plane at a time, while it is in cache */
+  /* Transforms go by blocks that stay in cache. So two can share a plane, and a block can gather its own pieces. */
+  bool by_blocks;
 } PipelineOps;
 
-static const PipelineOps host_ops   = {LinesRunOnHost, EFFORT_COUNT - 1, true};
-static const PipelineOps device_ops = {LinesRunOnDevice, EFFORT_ESTIMATE, false};
+static const PipelineOps host_ops = {LinesRunOnHost, true}, device_ops = {LinesRunOnDevice, false};
 
 struct Pipeline {
   const PipelineOps *ops;
   const Memory      *memory;
-  Stage              stages[MAX_STEPS];
+  Stage              stages[MAX_STAGES];
   int                count;
   double             norm, flops;
-  WorkArray          work[2], slab;
-  Buffer             batches[2]; /* on the device */
+  Heap              *heap;
+  size_t             work_length;
+  WorkArray          work[2];     /* reserved at their first use */
+  Store              slab, spare; /* the second takes pieces that cannot be borrowed, and is otherwise not touched */
+  Buffer             batches[2];  /* on the device */
   MoveRequest       *request;
 };
 
-static bool BoxesAgree(const Decomposition *shape, int first, int second, PetscMPIInt ranks)
+static PetscErrorCode AddMove(Pipeline *pipeline, MPI_Comm comm, const Route *route, const Layout before[])
 {
-  for (PetscMPIInt rank = 0; rank < ranks; rank++) {
-    const Box one = PencilBox(shape, first, rank), other = PencilBox(shape, second, rank);
-
-    if (memcmp(&one, &other, sizeof(one)) != 0) return false;
-  }
-  return true;
-}
-
-static PetscErrorCode AddMove(Pipeline *pipeline, MPI_Comm comm, Backend backend, const Decomposition *const shapes[2],
-                              const int alignments[2])
-{
-  Stage  *stage = &pipeline->stages[pipeline->count++];
-  Layout *layouts[2];
+  Stage        *stage     = &pipeline->stages[pipeline->count++];
+  const Layout *layouts[] = {before, route->layouts};
 
   PetscFunctionBegin;
-  for (int side = 0; side < 2; side++) PetscCall(PencilLayouts(shapes[side], alignments[side], &layouts[side]));
   for (int side = 0; side < 2; side++) {
-    PetscCall(MoveCreate(comm, backend, pipeline->memory, shapes[0]->dof, layouts[side], layouts[!side],
-                         &stage->moves[side]));
-    stage->layouts[side] = stage->moves[side]->from;
+    PetscCall(MoveCreate(comm, route->settings->backend, pipeline->memory, route->pencils.dof, layouts[side],
+                         layouts[!side], &stage->moves[side]));
+    stage->layouts[side]  = stage->moves[side]->from;
+    pipeline->work_length = PetscMax(pipeline->work_length, (size_t)(stage->layouts[side].points * route->pencils.dof));
   }
-  for (int side = 0; side < 2; side++) PetscCall(PetscFree(layouts[side]));
+  pipeline->heap = stage->moves[0]->heap;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void AddLines(Pipeline *pipeline, Lines lines, Layout before, Layout after)
+static bool CanJoin(const Pipeline *pipeline, const Stage *stage, int axis)
 {
-  Stage *last = pipeline->count ? &pipeline->stages[pipeline->count - 1] : NULL;
+  const PetscInt fastest = stage->layouts[0].order[0];
 
-  /* Each must run across the other's axis, so that its blocks lie in the plane. */
-  if (last && last->line_count == 1 && last->lines[0].across == lines.axis && lines.across == last->lines[0].axis) {
-    if (pipeline->ops->by_planes) before.box.count[3 - lines.axis - lines.across] = 1;
-    last->slab                      = LayoutOf(before.box, before.order, NULL);
-    last->lines[last->line_count++] = lines;
-    last->layouts[1]                = after;
-  } else pipeline->stages[pipeline->count++] = (Stage){.layouts = {before, after}, .lines = {lines}, .line_count = 1};
+  return pipeline->ops->by_blocks && stage->line_count == 1 &&
+         (fastest == axis || fastest == stage->lines[0].shape.axis);
 }
 
-/* The shapes before the first transform and after each. */
-static void FindShapes(const Decomposition *points, const PipelineSettings *settings, Decomposition shapes[4],
-                       bool halves[3])
+static void AddLines(Pipeline *pipeline, const LineShape *shape, Layout before, Layout after)
 {
-  bool is_complex = settings->is_complex;
+  Stage *stage = &pipeline->stages[pipeline->count];
 
-  shapes[0] = *points;
-  for (int i = 0; i < 3; i++) {
-    const int axis = settings->axes[i];
+  if (pipeline->count && CanJoin(pipeline, stage - 1, shape->axis)) stage--;
+  else pipeline->stages[pipeline->count++].layouts[0] = before;
+  stage->layouts[1]                       = after;
+  stage->lines[stage->line_count++].shape = *shape;
+  if (before.points && stage->line_count == 2) {
+    const LineShape first = stage->lines[0].shape;
 
-    halves[i] = settings->kinds[axis] == LINE_FOURIER && !is_complex;
-    /* Work arrays have no padding, and x fastest. */
-    shapes[i + 1] = DecompositionDefault();
-    memcpy(&shapes[i + 1], &shapes[i], offsetof(Decomposition, order));
-    if (!halves[i]) continue;
-    is_complex                           = true;
-    shapes[i + 1].size[axis]             = shapes[i].size[axis] / 2 + 1;
-    shapes[i + 1].distributed_size[axis] = 0;
-    shapes[i + 1].dof *= 2;
+    stage->lines[0] = LinesOf(&first, stage->layouts[0].box, before.order, shape->axis);
+    stage->lines[1] = LinesOf(shape, before.box, before.order, first.axis);
+    stage->slab     = LinesSlab(stage->lines, before.order);
+  } else if (before.points) {
+    stage->lines[0]         = LinesOf(shape, before.box, before.order, -1);
+    stage->lines[0].batches = pipeline->batches;
   }
-  memcpy(shapes[3].order, points->order, sizeof(points->order));
+  pipeline->work_length = PetscMax(pipeline->work_length, (size_t)(after.points * shape->dof * (1 + shape->halves)));
+  pipeline->norm *= LineNorm(shape->kind, shape->length);
+  /* The usual estimate for a fast transform is 2.5 n log2 n for n reals. */
+  pipeline->flops += (double)(before.points * shape->dof * SCALAR_REALS) *
+                     (shape->kind == LINE_EIGEN ? 2 * (double)shape->length : 2.5 * log2((double)shape->length));
 }
 
-static PetscErrorCode AddStages(Pipeline *pipeline, MPI_Comm comm, const PipelineSettings *settings,
-                                const Decomposition shapes[4], const bool halves[3])
+static PetscErrorCode AddStages(Pipeline *pipeline, MPI_Comm comm, Route *route, Layout *modes)
 {
-  PetscMPIInt rank, size;
+  PetscMPIInt rank;
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  PetscCallMPI(MPI_Comm_size(comm, &size));
-  for (int i = 0; i < 3; i++) {
-    const int      axis       = settings->axes[i];
-    const LineKind kind       = settings->kinds[axis];
-    const bool     moves      = i && !BoxesAgree(&shapes[i], settings->axes[i - 1], axis, size),
-               ends_with_move = moves && i == 2 && kind == LINE_NONE;
-    const Layout before       = PencilLayout(&shapes[i], axis, rank);
-    Lines        lines;
+  for (int step = 0; step < 3; step++) {
+    const LineShape shape = PipelineLineShape(route->settings, route->settings->axes[step]);
 
-    if (moves)
-      PetscCall(AddMove(pipeline, comm, settings->backend,
-                        (const Decomposition *[]){&shapes[i], &shapes[i + ends_with_move]}, settings->axes + i - 1));
-    if (ends_with_move) break;
-    const Layout after = PencilLayout(&shapes[i + 1], axis, rank);
-    /* It would only copy. */
-    if (i == 2 && kind == LINE_NONE &&
-        !memcmp(&pipeline->stages[pipeline->count - 1].layouts[1], &after, sizeof(after)))
-      break;
-    PetscCall(LinesCreate(axis, kind, halves[i], shapes[i].dof, &before,
-                          PetscMin(settings->planner.effort, pipeline->ops->most_effort), &lines));
-    lines.batches = pipeline->batches;
-    AddLines(pipeline, lines, before, after);
-    pipeline->norm *= LineNorm(kind, shapes[i].size[axis]);
-    /* The usual estimate: 2.5 n log2 n for n reals. */
-    if (kind != LINE_NONE)
-      pipeline->flops +=
-          2.5 * (double)(BoxPoints(before.box) * shapes[i].dof * SCALAR_REALS) * log2((double)shapes[i].size[axis]);
+    if (RouteApproach(route, step)) PetscCall(AddMove(pipeline, comm, route, route->previous));
+    const Layout before = route->layouts[rank];
+    RouteTransform(route, step);
+    if (shape.kind != LINE_NONE) AddLines(pipeline, &shape, before, route->layouts[rank]);
   }
+  if (!pipeline->count) PetscCall(AddMove(pipeline, comm, route, route->layouts));
+  *modes = route->layouts[rank];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReserveWork(Pipeline *pipeline)
+static PetscErrorCode PlanStage(Pipeline *pipeline, Stage *stage, PetscInt effort)
 {
-  size_t lengths[2] = {0, 0};
-  Heap  *heap       = NULL;
-
   PetscFunctionBegin;
-  for (int i = 0; i < pipeline->count; i++) {
-    const Stage   *stage = &pipeline->stages[i];
-    const PetscInt dof   = stage->line_count ? stage->lines[stage->line_count - 1].dof[1] : stage->moves[0]->dof;
-
-    if (!stage->line_count) heap = stage->moves[0]->heap;
-    if (i + 1 < pipeline->count) lengths[i % 2] = PetscMax(lengths[i % 2], (size_t)(stage->layouts[1].points * dof));
-    if (stage->line_count == 2)
-      PetscCall(
-          pipeline->memory->reserve(&pipeline->slab, NULL, (size_t)(stage->slab.points * stage->lines[0].dof[1])));
-  }
-  for (int i = 0; i < 2; i++) PetscCall(pipeline->memory->reserve(&pipeline->work[i], heap, lengths[i]));
+  if (!stage->layouts[0].points) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(StoreReserve(&pipeline->slab, NULL, (size_t)(stage->slab.points * stage->lines[0].dof[1])));
+  for (int i = 0; i < stage->line_count; i++)
+    PetscCall(LinesPlan(&stage->lines[i], effort, stage->line_count == 2 ? !i : -1,
+                        (Field){&stage->slab, pipeline->slab.values}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PipelineCreate(MPI_Comm comm, const Decomposition *points, const PipelineSettings *settings,
-                              Decomposition *modes, Pipeline **result)
+PetscErrorCode PipelineCreate(MPI_Comm comm, const PipelineSettings *settings, const Layout points[], Layout *modes,
+                              Pipeline **result)
 {
-  Decomposition shapes[4];
-  bool          halves[3], may_store;
+  const Decomposition last = PipelineModes(settings);
+  Pipeline           *pipeline;
+  Route               route;
+  bool                may_store;
 
   PetscFunctionBegin;
   PetscCall(LinesCheckAvailable(comm));
-  FindShapes(points, settings, shapes, halves);
-  *modes = shapes[3];
-  PetscCall(DecompositionCheckSizes(comm, modes));
-  PetscCall(PetscNew(result));
-  (*result)->norm   = 1;
-  (*result)->memory = settings->memory;
-  (*result)->ops    = settings->memory->on_device ? &device_ops : &host_ops;
+  PetscCall(DecompositionCheckSizes(comm, &last));
+  PetscCall(PetscNew(&pipeline));
+  *pipeline =
+      (Pipeline){.ops = settings->memory->on_device ? &device_ops : &host_ops, .memory = settings->memory, .norm = 1};
+  *result = pipeline;
+  PetscCall(RouteStart(settings, points, &route));
+  PetscCall(AddStages(pipeline, comm, &route, modes));
+  PetscCall(RouteDestroy(&route));
+  if (!pipeline->ops->by_blocks) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(WisdomLoad(comm, settings->planner.wisdom, &may_store));
-  PetscCall(AddStages(*result, comm, settings, shapes, halves));
+  for (int i = 0; i < pipeline->count; i++)
+    PetscCall(PlanStage(pipeline, &pipeline->stages[i], settings->planner.effort));
   if (may_store) PetscCall(WisdomStore(comm, settings->planner.wisdom));
-  PetscCall(ReserveWork(*result));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -193,61 +158,81 @@ PetscErrorCode PipelineDestroy(Pipeline **address)
     PetscCall(WorkArrayFree(&pipeline->work[side]));
     PetscCall(BufferFree(&pipeline->batches[side]));
   }
-  PetscCall(WorkArrayFree(&pipeline->slab));
+  StoreFree(&pipeline->slab);
+  StoreFree(&pipeline->spare);
   PetscCall(MoveRequestDestroy(&pipeline->request));
   PetscCall(PetscFree(*address));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The first real transform takes the whole scale, and leaves 1. */
-static PetscReal TakeScale(const Lines *lines, PetscReal *scale)
+Heap *PipelineGetHeap(const Pipeline *pipeline)
 {
-  const PetscReal taken = lines->kind == LINE_NONE ? 1 : *scale;
-
-  *scale /= taken;
-  return taken;
+  return pipeline->heap;
 }
 
-static PetscErrorCode RunLines(const Pipeline *pipeline, Stage *stage, int side, PetscReal *scale,
-                               const PetscScalar from[], PetscScalar to[])
+static PetscErrorCode RunByPlanes(const Pipeline *pipeline, Stage *stage, int side, const LinesTask *task)
 {
-  LinesRunFn     *run    = pipeline->ops->run_lines;
-  const Layout   *source = &stage->layouts[side], *target = &stage->layouts[!side];
-  Lines          *first = &stage->lines[side ? stage->line_count - 1 : 0], *second = &stage->lines[!side];
-  const bool      streaming   = (size_t)(target->points * first->dof[!side]) * sizeof(PetscScalar) >= STREAMING_BYTES;
-  const PetscReal first_scale = TakeScale(first, scale);
+  Lines    *first = &stage->lines[side], *second = &stage->lines[!side];
+  const int third = 3 - first->shape.axis - second->shape.axis;
+  Patch     slab  = {stage->slab, pipeline->slab.values};
+  Box      *plane = &slab.layout.box;
 
-  if (stage->line_count == 1)
-    return run(first, side, (RegionCopy){source->box, 0, source, target, from, to}, first_scale, streaming);
-  const PetscReal second_scale = TakeScale(second, scale);
-  const int       third        = 3 - first->axis - second->axis;
-  PetscScalar    *between      = pipeline->slab.values;
-  for (Layout slab = stage->slab; BoxSpans(&source->box, third, slab.box.start[third]);
-       slab.box.start[third] += slab.box.count[third]) {
-    PetscCall(run(first, side, (RegionCopy){slab.box, 0, source, &slab, from, between}, first_scale, false));
-    PetscCall(run(second, side, (RegionCopy){slab.box, 0, &slab, target, between, to}, second_scale, streaming));
+  for (plane->start[third] = task->region.start[third]; BoxSpans(&task->region, third, plane->start[third]);
+       plane->start[third]++) {
+    PetscCall(LinesRunOnHost(
+        first, side,
+        &(LinesTask){*plane, task->patch_count, task->patches, {&slab.layout, pipeline->slab.values}, 1, false}));
+    PetscCall(LinesRunOnHost(second, side, &(LinesTask){*plane, 1, &slab, task->to, task->scale, task->streaming}));
   }
   return PETSC_SUCCESS;
 }
 
-PetscErrorCode PipelineRun(Pipeline *pipeline, bool inverse, const PetscScalar from[], PetscScalar to[])
+static PetscErrorCode RunLines(const Pipeline *pipeline, Stage *stage, int side, LinesTask task)
 {
-  PetscReal scale = inverse ? (PetscReal)(1 / pipeline->norm) : 1;
+  const Stage *first = pipeline->stages;
+
+  if (!stage->layouts[0].points) return PETSC_SUCCESS;
+  while (!first->line_count) first++;
+  task.region    = stage->layouts[side].box;
+  task.scale     = side && stage == first ? (PetscReal)(1 / pipeline->norm) : 1;
+  task.streaming = (size_t)(stage->layouts[0].points * stage->lines[0].dof[0]) * sizeof(PetscScalar) >= STREAMING_BYTES;
+  PetscCall(PetscLogEventBegin(nodeaware_events.pencil_transform, 0, 0, 0, 0));
+  PetscCall(stage->line_count == 2 ? RunByPlanes(pipeline, stage, side, &task)
+                                   : pipeline->ops->run_lines(stage->lines, side, &task));
+  return PetscLogEventEnd(nodeaware_events.pencil_transform, 0, 0, 0, 0);
+}
+
+/* The lines read the pieces of the move where they lie, which saves a pass over the field. */
+static PetscErrorCode MoveAndRunLines(Pipeline *pipeline, Move *move, Stage *stage, int side, Field from, Field to)
+{
+  LinesTask task = {.to = to};
+
+  PetscCall(StoreReserve(&pipeline->spare, NULL, pipeline->work_length));
+  PetscCall(MoveBorrow(move, from, (Field){&move->to, pipeline->spare.values}, &pipeline->request, &task.patch_count,
+                       &task.patches));
+  PetscCall(RunLines(pipeline, stage, side, task));
+  return MoveReturn(pipeline->request);
+}
+
+PetscErrorCode PipelineRun(Pipeline *pipeline, bool inverse, Field from, Field to)
+{
+  const int step = inverse ? -1 : 1, last = inverse ? 0 : pipeline->count - 1;
 
   PetscFunctionBegin;
-  for (int done = 0; done < pipeline->count; done++) {
-    const int    i      = inverse ? pipeline->count - 1 - done : done;
-    Stage       *stage  = &pipeline->stages[i];
-    PetscScalar *target = done + 1 == pipeline->count ? to : pipeline->work[(i + inverse) % 2].values;
+  for (int i = inverse ? pipeline->count - 1 : 0, done = 0; i != last + step; i += step, done++) {
+    Move *move = pipeline->stages[i].moves[inverse];
 
-    if (!stage->line_count)
-      PetscCall(MoveField(stage->moves[inverse], (Field){&stage->layouts[inverse], (PetscScalar *)from},
-                          (Field){&stage->layouts[!inverse], target}, &pipeline->request));
-    else {
-      PetscCall(PetscLogEventBegin(nodeaware_events.pencil_transform, 0, 0, 0, 0));
-      PetscCall(RunLines(pipeline, stage, inverse, &scale, from, target));
-      PetscCall(PetscLogEventEnd(nodeaware_events.pencil_transform, 0, 0, 0, 0));
-    }
+    if (move && pipeline->ops->by_blocks && i != last && pipeline->stages[i + step].line_count) i += step;
+    Stage     *stage = &pipeline->stages[i];
+    WorkArray *work  = &pipeline->work[done % 2];
+    if (i != last) PetscCall(pipeline->memory->reserve(work, pipeline->heap, pipeline->work_length));
+    const Field target = i == last ? to : (Field){&stage->layouts[!inverse], work->values};
+
+    if (!move)
+      PetscCall(RunLines(pipeline, stage, inverse,
+                         (LinesTask){.patch_count = 1, .patches = &(Patch){*from.layout, from.values}, .to = target}));
+    else if (stage->line_count) PetscCall(MoveAndRunLines(pipeline, move, stage, inverse, from, target));
+    else PetscCall(MoveField(move, from, target, &pipeline->request));
     from = target;
   }
   PetscCall(pipeline->memory->log_flops(pipeline->flops));

@@ -73,25 +73,6 @@ static void MapType4(size_t n, bool is_sine, RealMaps *maps)
   }
 }
 
-/* Where entry j of LINE_PERIODIC's modes lies among the complex ones. */
-static size_t PlaceOfMode(size_t n, size_t j)
-{
-  return j <= n / 2 ? 2 * j : 2 * (n - j) + 1;
-}
-
-static void MapToModes(size_t n, bool is_sine, RealMaps *maps)
-{
-  for (size_t j = 0; j < n; j++) {
-    maps->rows[0][j] = OneTerm(j, 1);
-    maps->rows[1][j] = OneTerm(PlaceOfMode(n, j), 1);
-  }
-}
-
-static void MapFromModes(size_t n, bool is_sine, RealMaps *maps)
-{
-  for (size_t j = 0; j < n; j++) maps->rows[0][PlaceOfMode(n, j)] = maps->rows[1][j] = OneTerm(j, 1);
-}
-
 static const struct {
   MapsFn *sides[2];
   bool    is_sine;
@@ -102,8 +83,7 @@ static const struct {
                             [LINE_COSINE_SINE]        = {{MapType4, MapType4}, false},
                             [LINE_SINE_COSINE]        = {{MapType4, MapType4}, true},
                             [LINE_COSINE_SINE_VERTEX] = {{MapType3, MapType2}, false},
-                            [LINE_SINE_COSINE_VERTEX] = {{MapType3, MapType2}, true},
-                            [LINE_PERIODIC]           = {{MapToModes, MapFromModes}, false}};
+                            [LINE_SINE_COSINE_VERTEX] = {{MapType3, MapType2}, true}};
 
 PetscErrorCode RealMapsCreate(LineKind kind, int side, size_t length, RealMaps *maps)
 {
@@ -113,7 +93,7 @@ PetscErrorCode RealMapsCreate(LineKind kind, int side, size_t length, RealMaps *
 
   PetscFunctionBegin;
   if (fill == MapType4) *maps = (RealMaps){FOURIER_FORWARD, period, {2 * period, 2 * period}, {0}};
-  else if (fill == MapType3 || fill == MapFromModes) *maps = (RealMaps){FOURIER_TO_REAL, period, {half, period}, {0}};
+  else if (fill == MapType3) *maps = (RealMaps){FOURIER_TO_REAL, period, {half, period}, {0}};
   else *maps = (RealMaps){FOURIER_FROM_REAL, period, {period, half}, {0}};
   PetscCall(PetscCalloc2(maps->reals[0], &maps->rows[0], length, &maps->rows[1]));
   fill(length, transforms[kind].is_sine, maps);

@@ -10,5 +10,5 @@ typedef struct {
   MapRow     *rows[2];  /* which give the first of those, and the result; they go to PetscFree2() */
 } RealMaps;
 
-/* From this side, for any kind but LINE_FOURIER and LINE_NONE. */
+/* From this side, for a sine or a cosine kind. */
 PetscErrorCode RealMapsCreate(LineKind kind, int side, size_t length, RealMaps *maps);

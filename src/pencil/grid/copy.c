@@ -183,6 +183,14 @@ void CopyRegion(RegionCopy copy, bool streaming)
 #endif
 }
 
+void CopyPatches(Box region, PetscInt dof, PetscInt count, const Patch patches[], Field to)
+{
+  for (const Patch *patch = patches; patch < patches + count; patch++)
+    CopyRegion((RegionCopy){BoxIntersection(region, patch->layout.box), dof, &patch->layout, to.layout, patch->values,
+                            to.values},
+               false);
+}
+
 static void AddRegion(RegionCopy copy)
 {
   if (!BoxPoints(copy.region)) return;

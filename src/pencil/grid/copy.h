@@ -24,6 +24,8 @@ typedef enum {
 } CopyMode;
 
 void CopyRegion(RegionCopy copy, bool streaming);
+/* Fills what the patches have of a region. */
+void CopyPatches(Box region, PetscInt dof, PetscInt count, const Patch patches[], Field to);
 /* For the tables of operations. */
 PetscErrorCode CopyRegionOnHost(RegionCopy copy, CopyMode mode);
 PetscErrorCode CopyRegionOnDevice(RegionCopy copy, CopyMode mode);

@@ -73,6 +73,16 @@ PetscErrorCode PencilLayouts(const Decomposition *decomposition, int alignment, 
   return PETSC_SUCCESS;
 }
 
+Decomposition DecompositionTransposed(const Decomposition *decomposition)
+{
+  Decomposition transposed = *decomposition;
+
+  transposed.grid[0]      = decomposition->grid[1];
+  transposed.grid[1]      = decomposition->grid[0];
+  transposed.column_major = !decomposition->column_major;
+  return transposed;
+}
+
 Layout GhostedLayout(const Decomposition *decomposition, int alignment, PetscMPIInt rank)
 {
   Box box = PencilBox(decomposition, alignment, rank);

@@ -38,6 +38,8 @@ Box    PencilBox(const Decomposition *decomposition, int alignment, PetscMPIInt 
 Layout PencilLayout(const Decomposition *decomposition, int alignment, PetscMPIInt rank);
 /* Of every rank. The array goes to PetscFree(). */
 PetscErrorCode PencilLayouts(const Decomposition *decomposition, int alignment, Layout **layouts);
+/* The same ranks with rows and columns exchanged. */
+Decomposition DecompositionTransposed(const Decomposition *decomposition);
 /* With the halo. An empty pencil has none. */
 Layout GhostedLayout(const Decomposition *decomposition, int alignment, PetscMPIInt rank);
 /* The point lies in the grid. */

@@ -22,6 +22,12 @@ typedef struct {
   PetscScalar  *values;
 } Field;
 
+/* A part of a field, where it can be read. */
+typedef struct {
+  Layout             layout;
+  const PetscScalar *values;
+} Patch;
+
 static inline int64_t BoxPoints(Box box)
 {
   return (int64_t)box.count[0] * box.count[1] * box.count[2];

@@ -52,12 +52,6 @@ PetscErrorCode MoveBegin(Move *move, PetscInt field_count, const Field from[], c
 PetscErrorCode MoveEnd(MoveRequest *request);
 PetscErrorCode MoveField(Move *move, Field from, Field to, MoveRequest **address);
 
-/* A part of a moved field, where it can be read. */
-typedef struct {
-  Layout             layout;
-  const PetscScalar *values;
-} Patch;
-
 /* Collective, for a field on the host. A move that leaves each piece where it is, if it can, and otherwise puts it in
    `spare`. The patches tile the target's box. Neither they nor any rank's source may change until MoveReturn(). */
 PetscErrorCode MoveBorrow(Move *move, Field from, Field spare, MoveRequest **address, PetscInt *count,
