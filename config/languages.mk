@@ -10,6 +10,7 @@ $(BUILD)/fortran.mk: FORCE
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 fortran_objects = $(patsubst %.F90,$(BUILD)/obj/%.F90.o,$(1))
+fortran_modules = $(call fortran_objects,$(patsubst %,bindings/fortran/nodeaware_%.F90,$(1)))
 
 # An archive of its own, so that C programs never need a Fortran run-time library.
 FORTRAN_LIBRARY  := $(BUILD)/lib/libnodeaware_fortran.a
@@ -32,9 +33,14 @@ $(BUILD)/obj/%.F90.o: %.F90 $(BUILD)/config.mk $(BUILD)/fortran.mk config/langua
 	@mkdir -p $(@D) $(BUILD)/include
 	$(call quietly,FC) $(FORTRAN_COMPILE) -fPIC $(FORTRAN_MODULE_FLAG)$(BUILD)/include -c $< -o $@
 
+# The file says why. Only gfortran has FORTRAN_FLAGS.
+$(call fortran_modules,strides): private FORTRAN_COMPILE += $(if $(FORTRAN_FLAGS),-fcheck=no-bounds -fno-bounds-check)
+
 # A module is compiled before its users.
 $(call fortran_objects,$(filter-out %/nodeaware_c.F90,$(FORTRAN_SOURCES))): $(call fortran_objects,bindings/fortran/nodeaware_c.F90)
-$(call fortran_objects,bindings/fortran/nodeaware_arrays.F90): $(call fortran_objects,bindings/fortran/nodeaware_settings.F90)
+$(call fortran_modules,arrays arrays_xyz): $(call fortran_modules,settings)
+$(call fortran_modules,arrays_xyz): $(call fortran_modules,strides)
+$(call fortran_modules,solvers poisson): $(call fortran_modules,c_solvers)
 $(call fortran_objects,bindings/fortran/nodeaware.F90): $(call fortran_objects,$(filter-out %/nodeaware.F90,$(FORTRAN_SOURCES)))
 $(FORTRAN_USERS): $(FORTRAN_LIBRARY)
 

@@ -8,7 +8,7 @@ program derivatives
   implicit none
 
   PetscInt, parameter :: points(3) = [24, 20, 32], one = 1, free = PETSC_DECIDE
-  PetscInt, parameter :: halo_width(3) = [0, 0, 1], x_fastest(3) = [0, 1, 2], no_padding(3) = 0
+  PetscInt, parameter :: halo_width(3) = [0, 0, 1]
   PetscBool, parameter :: periodic(3) = .true.
   PetscReal, parameter :: unit = 1, steps(3) = 8*atan(unit)/points
   DM :: grid
@@ -18,12 +18,8 @@ program derivatives
   PetscCallA(PetscInitialize(ierr))
   PetscCallA(DMPencilCreate(PETSC_COMM_WORLD, points, one, free, free, grid, ierr))
   PetscCallA(DMSetFromOptions(grid, ierr))
-  ! The indices of an array follow the memory order, and its bounds include halo and padding. The array expressions
-  ! below rely on these settings, so they come after the options.
+  ! The code below relies on the size and the halo, so they come after the options. Any layout will do.
   PetscCallA(DMPencilSetSizes(grid, points, one, ierr))
-  PetscCallA(DMPencilSetMemoryOrder(grid, DM_X, x_fastest, ierr))
-  PetscCallA(DMPencilSetMemoryOrder(grid, DM_Z, x_fastest, ierr))
-  PetscCallA(DMPencilSetPadding(grid, no_padding, ierr))
   PetscCallA(DMPencilSetHalo(grid, halo_width, periodic, DMDA_STENCIL_STAR, PETSC_FALSE, ierr))
   PetscCallA(DMSetUp(grid, ierr))
   PetscCallA(DMCreateGlobalVector(grid, u, ierr))
@@ -46,14 +42,14 @@ program derivatives
 
 contains
 
-  ! Arrays have global bounds, which start at 0.
+  ! Arrays have global bounds, which start at 0, and take x, y and z in any memory order.
   subroutine set_field()
     PetscScalar, pointer :: values(:, :, :), slopes(:, :, :)
     PetscInt :: start(3), counts(3), i, j, k
 
     PetscCallA(DMPencilGetCorners(grid, start, counts, ierr))
-    PetscCallA(DMPencilVecGetArray(grid, u, values, ierr))
-    PetscCallA(DMPencilVecGetArray(grid, exact, slopes, ierr))
+    PetscCallA(DMPencilVecGetArrayXYZ(grid, u, values, ierr))
+    PetscCallA(DMPencilVecGetArrayXYZ(grid, exact, slopes, ierr))
     do k = start(3), start(3) + counts(3) - 1
       do j = start(2), start(2) + counts(2) - 1
         do i = start(1), start(1) + counts(1) - 1
@@ -62,8 +58,8 @@ contains
         end do
       end do
     end do
-    PetscCallA(DMPencilVecRestoreArray(grid, exact, slopes, ierr))
-    PetscCallA(DMPencilVecRestoreArray(grid, u, values, ierr))
+    PetscCallA(DMPencilVecRestoreArrayXYZ(grid, exact, slopes, ierr))
+    PetscCallA(DMPencilVecRestoreArrayXYZ(grid, u, values, ierr))
   end subroutine
 
   subroutine by_differences()
@@ -74,13 +70,13 @@ contains
     PetscCallA(DMGetLocalVector(grid, local, ierr))
     PetscCallA(DMGlobalToLocalBegin(grid, u, INSERT_VALUES, local, ierr))
     PetscCallA(DMGlobalToLocalEnd(grid, u, INSERT_VALUES, local, ierr))
-    PetscCallA(DMPencilVecGetArrayRead(grid, local, values, ierr))
-    PetscCallA(DMPencilVecGetArray(grid, slope, slopes, ierr))
+    PetscCallA(DMPencilVecGetArrayXYZRead(grid, local, values, ierr))
+    PetscCallA(DMPencilVecGetArrayXYZ(grid, slope, slopes, ierr))
     do k = lbound(slopes, 3), ubound(slopes, 3)
       slopes(:, :, k) = (values(:, :, k + 1) - values(:, :, k - 1))/(2*steps(3))
     end do
-    PetscCallA(DMPencilVecRestoreArray(grid, slope, slopes, ierr))
-    PetscCallA(DMPencilVecRestoreArrayRead(grid, local, values, ierr))
+    PetscCallA(DMPencilVecRestoreArrayXYZ(grid, slope, slopes, ierr))
+    PetscCallA(DMPencilVecRestoreArrayXYZRead(grid, local, values, ierr))
     PetscCallA(DMRestoreLocalVector(grid, local, ierr))
   end subroutine
 
@@ -114,7 +110,7 @@ contains
     PetscCallA(DMPencilFFTGetWavenumbers(F, DM_Z, wavenumbers, ierr))
     PetscCallA(DMCreateGlobalVector(modes_grid, spectrum, ierr))
     PetscCallA(MatMult(F, u, spectrum, ierr))
-    PetscCallA(DMPencilVecGetArray(modes_grid, spectrum, modes, ierr))
+    PetscCallA(DMPencilVecGetArrayXYZ(modes_grid, spectrum, modes, ierr))
     do k = lbound(modes, 4), ubound(modes, 4)
 #if defined(PETSC_USE_COMPLEX)
       modes(:, :, :, k) = modes(:, :, :, k)*wavenumbers(k)*(0, 1)
@@ -124,7 +120,7 @@ contains
       modes(0, :, :, k) = -modes(0, :, :, k)
 #endif
     end do
-    PetscCallA(DMPencilVecRestoreArray(modes_grid, spectrum, modes, ierr))
+    PetscCallA(DMPencilVecRestoreArrayXYZ(modes_grid, spectrum, modes, ierr))
     PetscCallA(MatSolve(F, spectrum, slope, ierr))
     PetscCallA(VecDestroy(spectrum, ierr))
     PetscCallA(MatDestroy(F, ierr))

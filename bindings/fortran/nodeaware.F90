@@ -2,7 +2,10 @@
 module nodeaware
   use nodeaware_settings
   use nodeaware_arrays
+  use nodeaware_arrays_xyz
   use nodeaware_moves
+  use nodeaware_output
   use nodeaware_solvers
+  use nodeaware_poisson
   implicit none
 end module

@@ -12,6 +12,12 @@ module nodeaware_c
   ! PETSc's enums are integers or derived types, by its version. transfer(value, c_enum) reads either.
   integer(c_int), parameter :: c_enum = 0
 
+  ! DMPencilArray. Fortran 2008 has no kind for ptrdiff_t, which is as wide as a pointer.
+  type, bind(c) :: c_pencil_array
+    type(c_ptr) :: values
+    integer(c_intptr_t) :: offset, stride(3)
+  end type
+
   ! Written out one by one: through an abstract interface, gfortran 12 can lose the attribute value.
   interface
     integer(c_int) function c_initialize() bind(c, name='NodeAwareInitializePackage')
@@ -142,38 +148,6 @@ module nodeaware_c
       PetscReal :: lower(3), upper(3)
     end function
 
-    integer(c_int) function c_create_transform(grid, kinds, is_complex, F) bind(c, name='DMPencilCreateTransform')
-      import
-      integer(c_object), value :: grid
-      integer(c_int) :: kinds(3)
-      integer(c_flag), value :: is_complex
-      integer(c_object) :: F
-    end function
-
-    integer(c_int) function c_get_wavenumbers(F, axis, wavenumbers) bind(c, name='DMPencilFFTGetWavenumbers')
-      import
-      integer(c_object), value :: F
-      integer(c_int), value :: axis
-      type(c_ptr) :: wavenumbers
-    end function
-
-    integer(c_int) function c_solve_lines(grid, lower, diagonal, upper, periodic, b, x) &
-      bind(c, name='DMPencilSolveLines')
-      import
-      integer(c_object), value :: grid
-      PetscScalar :: lower(*), diagonal(*), upper(*)
-      integer(c_flag), value :: periodic
-      integer(c_object), value :: b, x
-    end function
-
-    integer(c_int) function c_solve_varying_lines(grid, lower, diagonal, upper, periodic, b, x) &
-      bind(c, name='DMPencilSolveVaryingLines')
-      import
-      integer(c_object), value :: grid, lower, diagonal, upper
-      integer(c_flag), value :: periodic
-      integer(c_object), value :: b, x
-    end function
-
     integer(c_int) function c_set_padding(grid, triple) bind(c, name='DMPencilSetPadding')
       import
       integer(c_object), value :: grid
@@ -270,18 +244,6 @@ module nodeaware_c
       integer(c_object) :: given
     end function
 
-    integer(c_int) function c_create_fft(object, given) bind(c, name='DMPencilCreateFFT')
-      import
-      integer(c_object), value :: object
-      integer(c_object) :: given
-    end function
-
-    integer(c_int) function c_get_spectrum(object, given) bind(c, name='DMPencilFFTGetSpectrumDM')
-      import
-      integer(c_object), value :: object
-      integer(c_object) :: given
-    end function
-
     integer(c_int) function c_get_array(vector, array) bind(c, name='VecGetArray')
       import
       integer(c_object), value :: vector
@@ -316,6 +278,98 @@ module nodeaware_c
       import
       integer(c_object), value :: grid, vector
       type(c_ptr) :: array
+    end function
+
+    integer(c_int) function c_get_autotune(grid, goal, cache) bind(c, name='DMPencilGetAutotune')
+      import
+      integer(c_object), value :: grid
+      integer(c_int) :: goal
+      type(c_ptr) :: cache
+    end function
+
+    integer(c_int) function c_get_effort(grid, warmups, trials, weights, cutoff) &
+      bind(c, name='DMPencilGetAutotuneEffort')
+      import
+      integer(c_object), value :: grid
+      PetscInt :: warmups, trials
+      PetscReal :: weights(4), cutoff
+    end function
+
+    integer(c_int) function c_set_matrix_stencil(grid, stencil, width) bind(c, name='DMPencilSetMatrixStencil')
+      import
+      integer(c_object), value :: grid
+      integer(c_int), value :: stencil
+      PetscInt, value :: width
+    end function
+
+    integer(c_int) function c_get_matrix_stencil(grid, stencil, width) bind(c, name='DMPencilGetMatrixStencil')
+      import
+      integer(c_object), value :: grid
+      integer(c_int) :: stencil
+      PetscInt :: width
+    end function
+
+    integer(c_int) function c_get_neighbors(grid, lower, upper) bind(c, name='DMPencilGetNeighbors')
+      import
+      integer(c_object), value :: grid
+      integer(c_int) :: lower(3), upper(3)
+    end function
+
+    integer(c_int) function c_get_work_bytes(grid, bytes) bind(c, name='DMPencilGetWorkBytes')
+      import
+      integer(c_object), value :: grid
+      integer(c_size_t) :: bytes
+    end function
+
+    integer(c_int) function c_update_halos(grid, fields, locals) bind(c, name='DMPencilUpdateHalos')
+      import
+      integer(c_object), value :: grid
+      PetscInt, value :: fields
+      integer(c_object) :: locals(*)
+    end function
+
+    integer(c_int) function c_average(grid, vector, along, means) bind(c, name='DMPencilAverage')
+      import
+      integer(c_object), value :: grid, vector
+      integer(c_flag) :: along(3)
+      PetscScalar :: means(*)
+    end function
+
+    integer(c_int) function c_view_slice(grid, vector, axis, plane, viewer) bind(c, name='DMPencilViewSlice')
+      import
+      integer(c_object), value :: grid, vector
+      integer(c_int), value :: axis
+      PetscInt, value :: plane
+      integer(c_object), value :: viewer
+    end function
+
+    integer(c_size_t) function c_string_length(string) bind(c, name='strlen')
+      import
+      type(c_ptr), value :: string
+    end function
+
+    integer(c_int) function c_get_xyz(grid, vector, array) bind(c, name='DMPencilVecGetArrayXYZ')
+      import
+      integer(c_object), value :: grid, vector
+      type(c_pencil_array) :: array
+    end function
+
+    integer(c_int) function c_get_xyz_read(grid, vector, array) bind(c, name='DMPencilVecGetArrayXYZRead')
+      import
+      integer(c_object), value :: grid, vector
+      type(c_pencil_array) :: array
+    end function
+
+    integer(c_int) function c_restore_xyz(grid, vector, array) bind(c, name='DMPencilVecRestoreArrayXYZ')
+      import
+      integer(c_object), value :: grid, vector
+      type(c_pencil_array) :: array
+    end function
+
+    integer(c_int) function c_restore_xyz_read(grid, vector, array) bind(c, name='DMPencilVecRestoreArrayXYZRead')
+      import
+      integer(c_object), value :: grid, vector
+      type(c_pencil_array) :: array
     end function
   end interface
 

@@ -9,6 +9,7 @@ module nodeaware_moves
   public :: DMPencilTranspose, DMPencilTransposeBegin, DMPencilTransposeEnd, DMPencilTransposeFields
   public :: DMPencilTransposeFieldsBegin, DMPencilTransposeFieldsEnd, DMPencilCreateInPlaceVectors
   public :: DMPencilUpdateAxisHalo, DMPencilCreateDMDA, DMPencilCopyToDMDA, DMPencilCopyFromDMDA
+  public :: DMPencilUpdateHalos, DMPencilGetWorkBytes
 
 contains
 
@@ -104,5 +105,22 @@ contains
     PetscErrorCode, intent(out) :: ierr
 
     ierr = c_copy_from_dmda(grid%v, from%v, to%v)
+  end subroutine
+
+  subroutine DMPencilUpdateHalos(grid, fields, locals, ierr)
+    DM, intent(in) :: grid
+    PetscInt, intent(in) :: fields
+    Vec, intent(in) :: locals(fields)
+    PetscErrorCode, intent(out) :: ierr
+
+    ierr = c_update_halos(grid%v, fields, [locals%v])
+  end subroutine
+
+  subroutine DMPencilGetWorkBytes(grid, bytes, ierr)
+    DM, intent(in) :: grid
+    integer(c_size_t), intent(out) :: bytes
+    PetscErrorCode, intent(out) :: ierr
+
+    ierr = c_get_work_bytes(grid%v, bytes)
   end subroutine
 end module

@@ -15,6 +15,8 @@ module nodeaware_settings
   public :: DMPencilGetHalo, DMPencilSetBackends, DMPencilGetBackends, DMPencilSetAutotune, DMPencilSetAutotuneEffort
   public :: DMPencilSetUniformCoordinates, DMPencilGetAlignment, DMPencilGetAligned, DMPencilGetCorners
   public :: DMPencilGetGhostCorners, DMPencilGetStrides
+  public :: DMPencilGetAutotune, DMPencilGetAutotuneEffort, DMPencilSetMatrixStencil, DMPencilGetMatrixStencil
+  public :: DMPencilGetNeighbors
 
   character(*), parameter, public :: DMPENCIL = 'pencil', VECPENCIL = 'pencil'
 
@@ -258,5 +260,64 @@ contains
     PetscErrorCode, intent(out) :: ierr
 
     ierr = c_get_strides(grid%v, global, local)
+  end subroutine
+
+  subroutine DMPencilGetAutotune(grid, goal, cache, ierr)
+    DM, intent(in) :: grid
+    PetscEnum, intent(out) :: goal
+    character(*), intent(out) :: cache
+    PetscErrorCode, intent(out) :: ierr
+    character(kind=c_char), pointer :: letters(:)
+    type(c_ptr) :: address
+    integer :: letter
+
+    ierr = c_get_autotune(grid%v, goal, address)
+    if (ierr /= 0) return
+    call c_f_pointer(address, letters, [c_string_length(address)])
+    if (size(letters) > len(cache)) then
+      ierr = PETSC_ERR_ARG_SIZ
+      SETERRQ(PETSC_COMM_SELF, ierr, 'The string is too short for the name of the cache')
+    end if
+    cache = ''
+    do letter = 1, size(letters)
+      cache(letter:letter) = letters(letter)
+    end do
+  end subroutine
+
+  subroutine DMPencilGetAutotuneEffort(grid, warmups, trials, weights, cutoff, ierr)
+    DM, intent(in) :: grid
+    PetscInt, intent(out) :: warmups, trials
+    PetscReal, intent(out) :: weights(4), cutoff
+    PetscErrorCode, intent(out) :: ierr
+
+    ierr = c_get_effort(grid%v, warmups, trials, weights, cutoff)
+  end subroutine
+
+  subroutine DMPencilSetMatrixStencil(grid, stencil, width, ierr)
+    DM, intent(in) :: grid
+    DMDAStencilType, intent(in) :: stencil
+    PetscInt, intent(in) :: width
+    PetscErrorCode, intent(out) :: ierr
+
+    ierr = c_set_matrix_stencil(grid%v, transfer(stencil, c_enum), width)
+  end subroutine
+
+  subroutine DMPencilGetMatrixStencil(grid, stencil, width, ierr)
+    DM, intent(in) :: grid
+    DMDAStencilType, intent(out) :: stencil
+    PetscInt, intent(out) :: width
+    PetscErrorCode, intent(out) :: ierr
+    integer(c_int) :: number
+
+    ierr = c_get_matrix_stencil(grid%v, number, width)
+    stencil = transfer(number, stencil)
+  end subroutine
+
+  subroutine DMPencilGetNeighbors(grid, lower, upper, ierr)
+    DM, intent(in) :: grid
+    PetscMPIInt, intent(out) :: lower(3), upper(3)
+    PetscErrorCode, intent(out) :: ierr
+
+    ierr = c_get_neighbors(grid%v, lower, upper)
   end subroutine
 end module

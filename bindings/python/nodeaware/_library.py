@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 from petsc4py import PETSc
 
 # The link leads to the folder that holds all the libraries. -dll_append needs the plain name.
@@ -16,6 +17,8 @@ LIBRARY = _FILE.with_name("libnodeaware.so")
 
 # PyDLL keeps the interpreter's lock, as petsc4py's own calls do.
 _library = ctypes.PyDLL(str(_FILE.with_name("libnodeaware-core.so")))
+
+Triple = tuple[int, int, int]
 
 Int: Any = np.ctypeslib.as_ctypes_type(PETSc.IntType)
 Real: Any = np.ctypeslib.as_ctypes_type(PETSc.RealType)
@@ -45,6 +48,46 @@ def require(kind: type, *objects: object) -> None:
     for item in objects:
         if not isinstance(item, kind):
             raise TypeError(f"expected a PETSc.{kind.__name__}, not {type(item).__name__}")
+
+
+def call_on(dm: PETSc.DM, name: str, *arguments: object) -> None:
+    require(PETSc.DM, dm)
+    call(name, dm, *arguments)
+
+
+def get_handle(dm: PETSc.DM, name: str, *arguments: object) -> int | None:
+    handle = ctypes.c_void_p()
+    call_on(dm, name, *arguments, ctypes.byref(handle))
+    return handle.value
+
+
+def get_triples(dm: PETSc.DM, name: str, kind: Any = Int) -> tuple[Triple, Triple]:
+    first, second = (kind * 3)(), (kind * 3)()
+    call_on(dm, name, first, second)
+    return cast(Triple, tuple(first)), cast(Triple, tuple(second))
+
+
+def handles(vectors: Sequence[PETSc.Vec]) -> Any:
+    require(PETSc.Vec, *vectors)
+    return (ctypes.c_void_p * len(vectors))(*(vector.handle for vector in vectors))
+
+
+def address(array: NDArray[Any]) -> ctypes.c_void_p:
+    """The caller keeps the array alive."""
+    return ctypes.c_void_p(array.ctypes.data)
+
+
+def direction(axis: int) -> ctypes.c_int:
+    if axis not in (0, 1, 2):
+        raise ValueError(f"an axis is 0, 1 or 2, not {axis}")
+    return ctypes.c_int(axis)
+
+
+def enum(names: Any, name: str) -> ctypes.c_int:
+    """The place of a name in a Literal that lists a C enum."""
+    if name not in get_args(names):
+        raise ValueError(f"expected one of {', '.join(get_args(names))}, not {name!r}")
+    return ctypes.c_int(get_args(names).index(name))
 
 
 def integer(value: int) -> Any:
