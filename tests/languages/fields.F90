@@ -215,22 +215,22 @@ contains
 
   subroutine check_lines()
     PetscScalar :: sides(points(2)), diagonal(points(2))
-    Vec :: bands(2)
+    Vec :: off, main
 
     sides = -1
     diagonal = 3
     call fill(locals(1), 1 + curvature(2))
     PetscCallA(DMPencilSolveLinesAlong(grid, DM_Y, sides, diagonal, sides, PETSC_TRUE, locals(1), global, ierr))
     call compare(global, unit, 'line solve')
-    PetscCallA(VecDuplicate(global, bands(1), ierr))
-    PetscCallA(VecDuplicate(global, bands(2), ierr))
-    PetscCallA(VecSet(bands(1), sides(1), ierr))
-    PetscCallA(VecSet(bands(2), diagonal(1), ierr))
+    PetscCallA(VecDuplicate(global, off, ierr))
+    PetscCallA(VecDuplicate(global, main, ierr))
+    PetscCallA(VecSet(off, sides(1), ierr))
+    PetscCallA(VecSet(main, diagonal(1), ierr))
     call fill(global, 1 + curvature(3))
-    PetscCallA(DMPencilSolveVaryingLinesAlong(grid, DM_Z, bands(1), bands(2), bands(1), PETSC_TRUE, global, global, ierr))
+    PetscCallA(DMPencilSolveVaryingLinesAlong(grid, DM_Z, off, main, off, PETSC_TRUE, global, global, ierr))
     call compare(global, unit, 'varying line solve')
-    PetscCallA(VecDestroy(bands(2), ierr))
-    PetscCallA(VecDestroy(bands(1), ierr))
+    PetscCallA(VecDestroy(main, ierr))
+    PetscCallA(VecDestroy(off, ierr))
   end subroutine
 
   subroutine check_transform()
