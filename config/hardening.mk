@@ -22,7 +22,7 @@ programs: $(if $(call has_runtime,tsan),$(HARDENING)/protocols)
 
 $(HARDENING)/fuzz_matrix: $(addprefix src/io/,matrix_market.c petsc_binary.c source.c words.c)
 # The cache takes its names from the table of back ends, which brings in the engine that runs them.
-$(HARDENING)/fuzz_cache: src/pencil/tune/cache.c $(call objects,$(filter-out src/pencil/tune/%,$(filter src/%,$(CORE_SOURCES))))
+$(HARDENING)/fuzz_cache: src/pencil/tune/cache.c $(call objects,$(filter-out $(addprefix src/pencil/,tune/% fft/% solve/%),$(filter src/%,$(CORE_SOURCES))))
 $(HARDENING)/fuzz_matrix $(HARDENING)/fuzz_cache: $(HARDENING)/%: $(STANDALONE)/%.c $(STANDALONE)/fuzz.c $(SANITIZED_INPUTS)
 	@mkdir -p $(@D)
 	$(call quietly,LD) $(SANITIZED) -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(filter %.c %.o,$^) \

@@ -106,7 +106,7 @@ static PetscErrorCode Solve(DM dm, DMDirection axis, const PetscScalar *const ar
   There is no pivoting, which suits diagonally dominant systems. A zero pivot is an error on all ranks.
 
   A line whose rows all sum to zero, up to rounding, is singular. Its last unknown becomes 0, and its last row is left
-  out, which solves the system if it has a solution.
+  out, which solves the system if it has a solution. A row of zeros is a zero pivot.
 
 .seealso: `DMPENCIL`, `DMPencilSolveLinesAlong()`, `DMPencilSolveVaryingLines()`,
           `DMPencilGetAligned()`, `DMPencilTranspose()`

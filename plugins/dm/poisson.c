@@ -201,7 +201,7 @@ static PetscErrorCode Solve(Mat A, bool transposed, Vec b, Vec x)
   PetscCall(space->restore_array(x, ACCESS_UPDATE, &to.values));
   PetscCall(PetscArraycpy(poisson->removed_means, outcome.removed_means, poisson->dm->bs));
   PetscCheck(!outcome.zero_pivot, PetscObjectComm((PetscObject)A), PETSC_ERR_MAT_LU_ZRPVT,
-             "A line solve has a zero pivot; with a negative shift the operator may be singular");
+             "A line solve has a zero pivot; the shift, or the ratio of the widths, makes the operator singular to rounding");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,8 +1,10 @@
 """The benchmarks that are C programs, and time their contenders themselves."""
 
+import importlib.util
 import json
 import os
 import statistics
+import timeit
 from pathlib import Path
 
 from harness import BUILD, MATRICES, succeed
@@ -88,8 +90,32 @@ def transpose():
 
 
 def fft():
-    """A real forward FFT"""
-    return run(2, "fft")
+    """A real FFT and its inverse"""
+    rows = []
+    for size in (256, 192, 128, 64):
+        # Not pinned, since FFTW's threads need both cores.
+        own = run(2, "fft", "-size", size, environment={"HYDRA_BINDING": "none"})
+        rows += own
+        if importlib.util.find_spec("ducc0"):
+            rows.append(Row(own[0].case, "DUCC", time_ducc(size), own[0].seconds))
+    return rows
+
+
+def time_ducc(size):
+    fft, numpy = importlib.import_module("ducc0").fft, importlib.import_module("numpy")
+    points = numpy.random.default_rng(1).random((size, size, size))
+    modes = fft.r2c(points, nthreads=2)
+
+    def there_and_back():
+        fft.r2c(points, out=modes, nthreads=2)
+        fft.c2r(modes, lastsize=size, forward=False, inorm=2, out=points, nthreads=2, allow_overwriting_input=True)
+
+    return statistics.median(timeit.repeat(there_and_back, number=1, repeat=15))
+
+
+def pressure():
+    """A Poisson solve on 256 x 128 x 128"""
+    return run(2, "poisson")
 
 
 def levels():

@@ -29,6 +29,7 @@ USUAL = (
     tutorials.poisson,
     kernels.transpose,
     kernels.fft,
+    kernels.pressure,
 )
 # These need DOLFINx, or give counts and charts.
 BY_NAME = (whole.elements, whole.scaling, tutorials.growth, kernels.levels)

@@ -17,21 +17,23 @@ enum {
   CONTENDERS
 };
 
+static const PetscInt axis_contiguous[3][3] = {{0, 1, 2}, {1, 2, 0}, {2, 0, 1}};
+
 typedef struct {
   DM         dm;
   Vec        fields[3];
   VecScatter scatter;
 } Case;
 
-static PetscErrorCode CreateCase(PetscInt size, PetscInt rows, DMPencilBackend backend, bool contiguous, Case *run)
+static PetscErrorCode CreateCase(PetscInt size, PetscInt rows, DMPencilBackend backend, const PetscInt orders[3][3],
+                                 Case *run)
 {
   PetscFunctionBegin;
   *run = (Case){0};
   PetscCall(DMPencilCreate(PETSC_COMM_WORLD, (PetscInt[]){size, size, size}, 1, rows, PETSC_DECIDE, &run->dm));
   PetscCall(DMPencilSetBackends(run->dm, backend, DM_PENCIL_BACKEND_AUTO));
   if (backend == DM_PENCIL_BACKEND_AUTO) PetscCall(DMPencilSetAutotune(run->dm, DM_PENCIL_AUTOTUNE_TRANSPOSES, NULL));
-  for (PetscInt i = 0; contiguous && i < 3; i++)
-    PetscCall(DMPencilSetMemoryOrder(run->dm, (DMDirection)i, (PetscInt[]){i, (i + 1) % 3, (i + 2) % 3}));
+  for (int i = 0; orders && i < 3; i++) PetscCall(DMPencilSetMemoryOrder(run->dm, (DMDirection)i, orders[i]));
   PetscCall(DMSetUp(run->dm));
   for (int i = 0; i < 3; i++) {
     DM sibling;
@@ -113,7 +115,8 @@ static PetscErrorCode CompareBackends(PetscInt size, bool contiguous)
 
   PetscFunctionBegin;
   for (int i = 0; i < COPY; i++) {
-    PetscCall(CreateCase(size, 1, (DMPencilBackend)(DM_PENCIL_BACKEND_SHARED + i), contiguous, &cases[i]));
+    PetscCall(CreateCase(size, 1, (DMPencilBackend)(DM_PENCIL_BACKEND_SHARED + i), contiguous ? axis_contiguous : NULL,
+                         &cases[i]));
     runs[i] = (Contender){Transpose, &cases[i], 0};
   }
   PetscCall(CreateScatter(&cases[1]));
@@ -126,6 +129,30 @@ static PetscErrorCode CompareBackends(PetscInt size, bool contiguous)
     PetscCall(
         Report(peers[i], runs[i].seconds, runs[0].seconds, "%d^3%s", (int)size, contiguous ? ", axis-contiguous" : ""));
   for (int i = 0; i < COPY; i++) PetscCall(DestroyCase(&cases[i]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindWorstOrders(PetscInt size)
+{
+  Contender worst[2] = {{.seconds = 0}, {.seconds = 1}};
+
+  PetscFunctionBegin;
+  for (int pair = 0; pair < 36; pair++) {
+    PetscInt orders[3][3] = {{0, 1, 2}};
+    Case     run;
+
+    for (int i = 1, choice = pair; i < 3; i++, choice /= 6) {
+      orders[i][0] = choice % 3;
+      orders[i][1] = (orders[i][0] + 1 + choice / 3 % 2) % 3;
+      orders[i][2] = 3 - orders[i][0] - orders[i][1];
+    }
+    PetscCall(CreateCase(size, 1, DM_PENCIL_BACKEND_SHARED, orders, &run));
+    Contender runs[] = {{Transpose, &run, 0}, {Copy, &run, 0}};
+    PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, 2, ROUNDS, 0.002));
+    if (runs[0].seconds / runs[1].seconds > worst[0].seconds / worst[1].seconds) memcpy(worst, runs, sizeof(runs));
+    PetscCall(DestroyCase(&run));
+  }
+  PetscCall(Report("a plain copy", worst[1].seconds, worst[0].seconds, "%d^3, the worst memory orders", (int)size));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -145,7 +172,7 @@ static PetscErrorCode CheckTuning(PetscInt size)
                          !i      ? PETSC_DECIDE
                          : i % 2 ? 1
                                  : PetscGlobalSize,
-                         (DMPencilBackend)((i + 1) / 2), false, &cases[i]));
+                         (DMPencilBackend)((i + 1) / 2), NULL, &cases[i]));
     runs[i] = (Contender){Tour, &cases[i], 0};
   }
   PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, COUNT, ROUNDS, 0.02));
@@ -159,6 +186,7 @@ int main(int argc, char **argv)
 {
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   for (int i = 0; i < 4; i++) PetscCall(CompareBackends(i < 2 ? 256 : 64, i % 2));
+  PetscCall(FindWorstOrders(64));
   PetscCall(CheckTuning(64));
   PetscCall(CheckTuning(192));
   return PetscFinalize();

@@ -248,9 +248,11 @@ class OptionalKernels(unittest.TestCase):
     def test_real_transforms_and_line_solves(self):
         run(1, "pencil/transforms", f"-seeds 60 {ALL_KERNELS}")
         run(2, "pencil/transforms", f"-seeds 40 -first_seed 100 {ALL_KERNELS}")
+        run(2, "pencil/lines", f"-seeds 60 {ALL_KERNELS}")
 
     @needs_fftw
     def test_the_poisson_solver(self):
+        run(2, "pencil/matrix_free", f"-seeds 60 -dm_pencil_fft_effort estimate {ALL_KERNELS}")
         run(1, "pencil/poisson", f"-seeds 150 -dm_mat_type distdiag {ALL_KERNELS}")
         run(2, "pencil/poisson", f"-seeds 100 -first_seed 300 -nodeaware {ALL_KERNELS}")
 

@@ -295,6 +295,8 @@ static PetscErrorCode CheckArrays(void)
 static PetscErrorCode CheckPencilSolvers(Mat aij)
 {
   const DMPencilTransform kinds[3] = {DM_PENCIL_TRANSFORM_NONE, (DMPencilTransform)9, DM_PENCIL_TRANSFORM_NONE};
+  const DMPencilPlacement center = DM_PENCIL_PLACEMENT_CENTER;
+ const DMPencilBoundary wall = DM_PENCIL_BOUNDARY_NEUMANN;
   const PetscScalar       ones[6]  = {1, 1, 1, 1, 1, 1};
   const PetscReal        *numbers;
   DM                      spectrum;
@@ -306,6 +308,22 @@ static PetscErrorCode CheckPencilSolvers(Mat aij)
   Refused("NULL", DMPencilSolveLines(dm, ones, NULL, ones, PETSC_FALSE, field, field));
   Function(DM, da, DMPencilSolveVaryingLines(it, field, field, field, PETSC_FALSE, field, field));
   TakesField(DMPencilSolveVaryingLines(dm, field, it, field, PETSC_FALSE, field, field));
+  Function(DM, da, DMPencilSolveLinesAlong(it, DM_Y, ones, ones, ones, PETSC_FALSE, field, field));
+  Refused("DMDirection", DMPencilSolveLinesAlong(dm, (DMDirection)3, ones, ones, ones, PETSC_FALSE, field, field));
+  Function(DM, da, DMPencilSolveVaryingLinesAlong(it, DM_Z, field, field, field, PETSC_FALSE, field, field));
+  Refused("coefficients", DMPencilSolveVaryingLinesAlong(dm, DM_Z, field, field, field, PETSC_FALSE, field, field));
+  Function(DM, da, DMPencilCreateAlignedTransform(it, kinds, PETSC_FALSE, DM_X, PETSC_TRUE, &F));
+  Refused("DMDirection", DMPencilCreateAlignedTransform(dm, kinds, PETSC_FALSE, (DMDirection)3, PETSC_TRUE, &F));
+  RefusesStrangers(Mat, field, DMPencilFFTForward(it, field, field));
+  Refused("DMPencilCreateFFT", DMPencilFFTInverse(aij, field, field));
+  Function(DM, da, DMPencilCreatePoisson(it, &F));
+  Refused("NULL", DMPencilCreatePoisson(dm, NULL));
+  RefusesStrangers(Mat, field, DMPencilPoissonSetAxis(it, DM_X, 1, NULL, center, wall, wall));
+  RefusesStrangers(Mat, field, DMPencilPoissonSetShift(it, 1));
+  RefusesStrangers(Mat, field, DMPencilPoissonGetShift(it, NULL));
+  RefusesStrangers(Mat, field, DMPencilPoissonGetRemovedMean(it, NULL));
+  RefusesStrangers(Mat, field, DMPencilPoissonSolve(it, field, field));
+  Refused("DMPencilCreatePoisson", DMPencilPoissonSolveTranspose(aij, field, field));
   Function(DM, da, DMPencilCreateFFT(it, &F));
   Refused("NULL", DMPencilCreateFFT(dm, NULL));
   Function(DM, da, DMPencilCreateTransform(it, kinds, PETSC_FALSE, &F));
@@ -320,6 +338,25 @@ static PetscErrorCode CheckPencilSolvers(Mat aij)
   Refused("NULL", DMPencilFFTGetSpectrumDM(F, NULL));
   Refused("NULL", DMPencilFFTGetWavenumbers(F, DM_X, NULL));
   Refused("DMDirection", DMPencilFFTGetWavenumbers(F, (DMDirection)3, &numbers));
+  Refused("vector", DMPencilFFTForward(F, field, field));
+  PetscCall(MatDestroy(&F));
+
+  const PetscReal widths[6] = {1, 2, 1, 2, 1, 2}, flat[6] = {1, 0};
+  PetscInt        size[3];
+  PetscCall(DMPencilGetSizes(dm, size, NULL));
+  PetscCall(DMPencilCreatePoisson(dm, &F));
+  TakesField(DMPencilPoissonSolve(F, it, field));
+  Refused("finite", DMPencilPoissonSetShift(F, NAN));
+  Refused("NULL", DMPencilPoissonGetShift(F, NULL));
+  Refused("NULL", DMPencilPoissonGetRemovedMean(F, NULL));
+  Refused("NULL", DMPencilPoissonSetAxis(F, DM_X, size[0], NULL, center, wall, wall));
+  Refused("DMDirection", DMPencilPoissonSetAxis(F, (DMDirection)3, size[0], widths, center, wall, wall));
+  Refused("do not fit", DMPencilPoissonSetAxis(F, DM_X, size[0] - 1, widths, center, wall, wall));
+  Refused("positive", DMPencilPoissonSetAxis(F, DM_X, size[0], flat, center, wall, wall));
+  Refused("DMPencilPlacement", DMPencilPoissonSetAxis(F, DM_X, size[0], widths, (DMPencilPlacement)3, wall, wall));
+  Refused("DMPencilBoundary", DMPencilPoissonSetAxis(F, DM_X, size[0], widths, center, wall, (DMPencilBoundary)3));
+  Refused("periodic", DMPencilPoissonSetAxis(F, DM_X, size[0], widths, center, wall, DM_PENCIL_BOUNDARY_PERIODIC));
+  Refused("Neumann", DMPencilPoissonSetAxis(F, DM_X, size[0], widths, DM_PENCIL_PLACEMENT_LOWER_FACE, wall, wall));
   PetscCall(MatDestroy(&F));
 #endif
   return PETSC_SUCCESS;

@@ -178,6 +178,24 @@ static PetscErrorCode Check(DM dm, Random *random)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Such a shift is lost in the diagonal, so the solution's mean cannot be found. */
+static PetscErrorCode CheckTinyShift(void)
+{
+  DM  dm;
+  Mat A;
+  Vec x;
+
+  PetscCall(DMPencilCreate(PETSC_COMM_WORLD, (PetscInt[]){8, 8, 8}, 1, PETSC_DECIDE, PETSC_DECIDE, &dm));
+  PetscCall(DMSetUp(dm));
+  PetscCall(DMPencilCreatePoisson(dm, &A));
+  PetscCall(DMPencilPoissonSetShift(A, PETSC_MACHINE_EPSILON));
+  PetscCall(MatCreateVecs(A, &x, NULL));
+  ExpectError(PETSC_ERR_MAT_LU_ZRPVT, DMPencilPoissonSolve(A, x, x));
+  PetscCall(VecDestroy(&x));
+  PetscCall(MatDestroy(&A));
+  return DMDestroy(&dm);
+}
+
 int main(int argc, char **argv)
 {
   PetscInt seeds = 10, first = 0;
@@ -194,5 +212,6 @@ int main(int argc, char **argv)
     PetscCall(Check(aligned, &random));
     PetscCall(DMDestroy(&dm));
   }
+  PetscCall(CheckTinyShift());
   return FinishChecks();
 }

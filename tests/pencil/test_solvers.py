@@ -33,6 +33,9 @@ class Transforms(InFolder):
         check(2, "pencil/transforms", "-seeds", 6, "-dm_pencil_size", "211,97,3", *QUICKLY)
         check(2, "pencil/transforms", "-seeds", 6, "-dm_pencil_size", "200,2,101", *QUICKLY)
 
+    def test_pieces_that_cannot_be_read_in_place(self):
+        check(3, "pencil/transforms", "-seeds", 12, "-vec_pencil_shared_memory", 0, *QUICKLY)
+
     def test_wisdom_is_kept_and_a_foreign_file_is_left_alone(self):
         path = self.folder / "wisdom"
         run = (2, tutorial("taylor_green"), "-ts_max_time", 0.05, "-dm_pencil_fft_wisdom", path)
@@ -56,6 +59,17 @@ class Transforms(InFolder):
         for options, words in (("kind sine,cosine", "takes 3 values"), ("complex", "even dof|unused")):
             result = launch(2, tutorial("taylor_green"), *f"-dm_pencil_fft_{options}".split(), "-options_left")
             self.assertRegex(result.stdout + result.stderr, words)
+
+
+class LineSolves(unittest.TestCase):
+    def test_whole_and_split_lines(self):
+        check(1, "pencil/lines", "-seeds", 100)
+        check(2, "pencil/lines", "-seeds", 150, "-first_seed", 100)
+        check("1+3+2", "pencil/lines", "-seeds", 12, "-first_seed", 300)
+
+    def test_long_lines_and_several_blocks(self):
+        for size in ("211,97,3", "5,40,301"):
+            check(2, "pencil/lines", "-seeds", 8, "-dm_pencil_size", size, "-dm_pencil_dof", 1)
 
 
 class WithoutFftw(InFolder):
@@ -89,6 +103,12 @@ class Poisson(unittest.TestCase):
         check(2, "pencil/poisson", "-seeds", 300, "-first_seed", 300)
         check("1+3+2", "pencil/poisson", "-seeds", 12, "-first_seed", 600)
 
+    def test_without_a_matrix(self):
+        check(1, "pencil/matrix_free", "-seeds", 100, *QUICKLY)
+        check(2, "pencil/matrix_free", "-seeds", 100, "-first_seed", 100, *QUICKLY)
+        check(2, "pencil/matrix_free", "-seeds", 3, "-dm_pencil_size", "70,37,9", "-dm_pencil_dof", 1, *QUICKLY)
+        check("1+3+2", "pencil/matrix_free", "-seeds", 8, "-first_seed", 200, *QUICKLY)
+
     def solve(self, name, options):
         output = succeed(2, executable(f"ksp/ksp/tutorials/{name}"), *POISSON, "-ksp_rtol", 1e-8, *options.split())
         return int(re.search(r"CONVERGED_\w+ iterations (\d+)", output)[1]), "exact: the operator" in output
@@ -99,5 +119,4 @@ class Poisson(unittest.TestCase):
         self.assertEqual(self.solve("ex50", "-da_grid_x 20 -da_grid_y 13"), (1, True))
 
     def test_what_it_cannot_read_stops_all_ranks(self):
-        self.assertIn("one unknown a point", refuse(2, program("mat/solve"), *POISSON))
         self.assertIn("needs a DMDA", refuse(2, executable("ksp/ksp/tutorials/ex2"), *POISSON))

@@ -1,21 +1,36 @@
 #include "support/timing.h"
 
+#include <unistd.h>
+
 #include "support/check.h"
 
-static PetscErrorCode TimeTurn(MPI_Comm comm, const Contender *contender, int repeats, PetscReal *seconds)
+PetscErrorCode SleepUntilAllAreHere(MPI_Comm comm)
+{
+  MPI_Request request;
+
+  PetscCallMPI(MPI_Ibarrier(comm, &request));
+  for (int done = 0; !done; usleep(2000)) PetscCallMPI(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode TimeTurn(MPI_Comm comm, const Contender *contender, bool is_alone, int repeats, PetscReal *seconds)
 {
   PetscFunctionBegin;
-  /* The first run pays for what the last contender left in the caches. */
-  PetscCall(contender->run(contender->context));
-  PetscCallMPI(MPI_Barrier(comm));
-  const double start = MPI_Wtime();
-  for (int i = 0; i < repeats; i++) PetscCall(contender->run(contender->context));
-  *seconds = (PetscReal)((MPI_Wtime() - start) / repeats);
+  *seconds = 0;
+  if (!is_alone || PetscGlobalRank == 0) {
+    /* The first run pays for what the last contender left in the caches. */
+    PetscCall(contender->run(contender->context));
+    if (!is_alone) PetscCallMPI(MPI_Barrier(comm));
+    const double start = MPI_Wtime();
+    for (int i = 0; i < repeats; i++) PetscCall(contender->run(contender->context));
+    *seconds = (PetscReal)((MPI_Wtime() - start) / repeats);
+  }
+  if (is_alone) PetscCall(SleepUntilAllAreHere(comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, seconds, 1, MPIU_REAL, MPIU_MAX, comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TimeContenders(MPI_Comm comm, Contender contenders[], int count, int rounds, double turn_seconds)
+static PetscErrorCode TimeTurns(MPI_Comm comm, Contender contenders[], int count, int alone, int rounds, double turn_seconds)
 {
   PetscReal *times;
   int       *repeats, *order;
@@ -29,7 +44,7 @@ PetscErrorCode TimeContenders(MPI_Comm comm, Contender contenders[], int count, 
 
     for (int trial = 1; contenders[i].run && (!repeats[i] || seconds * repeats[i] < turn_seconds); trial *= 2) {
       repeats[i] = trial;
-      PetscCall(TimeTurn(comm, &contenders[i], trial, &seconds));
+      PetscCall(TimeTurn(comm, &contenders[i], i == alone, trial, &seconds));
     }
     if (contenders[i].run) repeats[i] = (int)(turn_seconds / seconds) + 1;
   }
@@ -42,7 +57,7 @@ PetscErrorCode TimeContenders(MPI_Comm comm, Contender contenders[], int count, 
       order[other] = i;
     }
     for (const int *i = order; i < order + count; i++)
-      if (contenders[*i].run) PetscCall(TimeTurn(comm, &contenders[*i], repeats[*i], &times[*i * rounds + round]));
+      if (contenders[*i].run) PetscCall(TimeTurn(comm, &contenders[*i], *i == alone, repeats[*i], &times[*i * rounds + round]));
   }
   for (int i = 0; i < count; i++) {
     PetscCall(PetscSortReal(rounds, times + (size_t)i * rounds));
@@ -50,6 +65,16 @@ PetscErrorCode TimeContenders(MPI_Comm comm, Contender contenders[], int count, 
   }
   PetscCall(PetscFree3(times, repeats, order));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TimeContenders(MPI_Comm comm, Contender contenders[], int count, int rounds, double turn_seconds)
+{
+  return TimeTurns(comm, contenders, count, -1, rounds, turn_seconds);
+}
+
+PetscErrorCode TimeBesideThreads(MPI_Comm comm, Contender contenders[], int count, int rounds, double turn_seconds)
+{
+  return TimeTurns(comm, contenders, count, 0, rounds, turn_seconds);
 }
 
 PetscErrorCode Report(const char peer[], double peer_seconds, double seconds, const char name[], ...)

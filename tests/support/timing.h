@@ -15,3 +15,7 @@ PetscErrorCode Report(const char peer[], double peer_seconds, double seconds, co
 
 /* Collective. The contenders take turns for `rounds` rounds; a turn repeats its run for about `turn_seconds`. */
 PetscErrorCode TimeContenders(MPI_Comm comm, Contender contenders[], int count, int rounds, double turn_seconds);
+/* The same, where the first contender runs on rank 0 alone. The others sleep then, so that its threads get their cores. */
+PetscErrorCode TimeBesideThreads(MPI_Comm comm, Contender contenders[], int count, int rounds, double turn_seconds);
+/* A barrier that leaves the core free. */
+PetscErrorCode SleepUntilAllAreHere(MPI_Comm comm);

@@ -3,6 +3,10 @@
 
 #include "pc/poisson/poissonimpl.h"
 
+enum {
+  SAMPLED_SHARE = 128
+};
+
 static PetscErrorCode SolveUnknown(const PC_PencilPoisson *poisson, PetscInt unknown, bool transposed, Vec b, Vec x,
                                    PoissonOutcome *outcome)
 {
@@ -89,6 +93,23 @@ static PetscErrorCode SolveActive(PC pc, bool transposed, Vec b, Vec x, PetscRea
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The largest of a vector's first entries on each rank, which costs no pass over it. */
+static PetscErrorCode BoundNormBelow(const PC_PencilPoisson *poisson, Vec v, PetscReal *bound)
+{
+  const PetscScalar *values;
+  PetscInt           count;
+
+  PetscFunctionBegin;
+  *bound = 0;
+  if (poisson->space != &host_space) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecGetLocalSize(v, &count));
+  PetscCall(VecGetArrayRead(v, &values));
+  for (PetscInt i = 0; i < count / SAMPLED_SHARE; i++) *bound = PetscMax(*bound, PetscAbsScalar(values[i]));
+  PetscCall(VecRestoreArrayRead(v, &values));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, bound, 1, MPIU_REAL, MPIU_MAX, PetscObjectComm((PetscObject)v)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The first application of a solve meets the same inconsistency as its right-hand side has. No iteration can remove
    that, and a preconditioned residual does not show it. */
 static PetscErrorCode CheckConsistency(PC pc, Vec b, PetscReal unsolved)
@@ -106,8 +127,10 @@ static PetscErrorCode CheckConsistency(PC pc, Vec b, PetscReal unsolved)
     unsolved *= ksp->rnorm / norm;
   }
   if (unsolved <= ksp->abstol) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(VecNorm(ksp->vec_rhs, NORM_2, &norm));
-  if (norm == 0 || !(unsolved > PetscMax(ksp->rtol, SEPARABLE_TOLERANCE) * norm)) PetscFunctionReturn(PETSC_SUCCESS);
+  const PetscReal tolerance = PetscMax(ksp->rtol, SEPARABLE_TOLERANCE);
+  PetscCall(BoundNormBelow(poisson, ksp->vec_rhs, &norm));
+  if (unsolved > tolerance * norm) PetscCall(VecNorm(ksp->vec_rhs, NORM_2, &norm));
+  if (norm == 0 || !(unsolved > tolerance * norm)) PetscFunctionReturn(PETSC_SUCCESS);
   pc->failedreason = PC_INCONSISTENT_RHS;
   PetscCall(PetscInfo(pc, "The system is singular, and %g of its right-hand side of norm %g has no solution\n",
                       (double)unsolved, (double)norm));

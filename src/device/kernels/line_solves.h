@@ -22,7 +22,7 @@ typedef struct {
 /* A periodic system is the plain one of all rows but the last, with a border. `spike` is its response to that. */
 typedef struct {
   size_t     length, unknowns, lines_in_plane;
-  bool       periodic;
+  bool periodic, is_regular;
   LineValues lower, diagonal, upper;
   LineValues inverse_pivots, spike;
   LineValues from, to; /* which may be one */
@@ -125,6 +125,7 @@ BODY void FactorLine(const LineSolve *task, size_t line)
   const bool    is_singular = IsSingular(task, lower, diagonal, upper);
   KernelScalar  scale       = {0};
 
+  if (is_singular && task->is_regular) STORE(task->found_zero_pivot, 0, 1);
   for (size_t row = 0; row < length; row++) {
     const KernelScalar fill = row ? LoadRow(lower, row) * (LoadRow(upper, row - 1) * scale) : ScalarOf(0);
 

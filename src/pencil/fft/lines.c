@@ -9,7 +9,7 @@ enum {
   /* Lines that lie end to end stream from memory, so their block need only fill the L1 cache. */
   CONTIGUOUS_BLOCK_BYTES = 16 << 10,
   /* Other lines are read a row of the block at a time, which should be several cache lines long. */
-  STRIDED_BLOCK_BYTES = 128 << 10,
+  STRIDED_BLOCK_BYTES = 160 << 10,
   /* Rows that lie a multiple of this apart crowd into a few sets of a cache. */
   CROWDING_BYTES = 256
 };
@@ -145,9 +145,7 @@ static void CopyBlock(const Lines *lines, int side, bool fills_buffer, const Lin
     block.count[axis]      = last ? ranges.last_count : ranges.first_count;
     layout.box.start[axis] = last ? lines->shape.kept - lines->shape.length : 0;
     if (fills_buffer) CopyPatches(block, lines->dof[side], task->patch_count, task->patches, (Field){&layout, buffer});
-    else
-      CopyRegion((RegionCopy){block, lines->dof[side], &layout, task->to.layout, buffer, task->to.values},
-                 task->streaming);
+    else CopyRegion((RegionCopy){block, lines->dof[side], &layout, task->to.layout, buffer, task->to.values}, false);
   }
 }
 

@@ -83,7 +83,6 @@ typedef struct {
   const Patch *patches;
   Field        to;
   PetscReal    scale; /* 1, unless the result is points outside a slab */
-  bool         streaming;
 } LinesTask;
 
 /* Transforms the region's lines from one side to the other. */

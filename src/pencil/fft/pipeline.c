@@ -180,9 +180,8 @@ static PetscErrorCode RunByPlanes(const Pipeline *pipeline, Stage *stage, int si
   for (plane->start[third] = task->region.start[third]; BoxSpans(&task->region, third, plane->start[third]);
        plane->start[third]++) {
     PetscCall(LinesRunOnHost(
-        first, side,
-        &(LinesTask){*plane, task->patch_count, task->patches, {&slab.layout, pipeline->slab.values}, 1, false}));
-    PetscCall(LinesRunOnHost(second, side, &(LinesTask){*plane, 1, &slab, task->to, task->scale, task->streaming}));
+        first, side, &(LinesTask){*plane, task->patch_count, task->patches, {&slab.layout, pipeline->slab.values}, 1}));
+    PetscCall(LinesRunOnHost(second, side, &(LinesTask){*plane, 1, &slab, task->to, task->scale}));
   }
   return PETSC_SUCCESS;
 }
@@ -193,9 +192,8 @@ static PetscErrorCode RunLines(const Pipeline *pipeline, Stage *stage, int side,
 
   if (!stage->layouts[0].points) return PETSC_SUCCESS;
   while (!first->line_count) first++;
-  task.region    = stage->layouts[side].box;
-  task.scale     = side && stage == first ? (PetscReal)(1 / pipeline->norm) : 1;
-  task.streaming = (size_t)(stage->layouts[0].points * stage->lines[0].dof[0]) * sizeof(PetscScalar) >= STREAMING_BYTES;
+  task.region = stage->layouts[side].box;
+  task.scale  = side && stage == first ? (PetscReal)(1 / pipeline->norm) : 1;
   PetscCall(PetscLogEventBegin(nodeaware_events.pencil_transform, 0, 0, 0, 0));
   PetscCall(stage->line_count == 2 ? RunByPlanes(pipeline, stage, side, &task)
                                    : pipeline->ops->run_lines(stage->lines, side, &task));

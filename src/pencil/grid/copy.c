@@ -3,7 +3,7 @@
 #include "node/pool.h"
 
 #ifdef __SSE2__
-  #include <emmintrin.h>
+  #include <immintrin.h>
 #endif
 
 #define SPECIALISED static inline __attribute__((always_inline))
@@ -13,8 +13,10 @@ enum {
   TILE_WRITE_BYTES = 256,
   STREAMED_ROWS    = 16,
   /* Rows a power of two apart share a set of the L1 cache, which holds no more than this. */
-  DIRECT_ROWS  = 8,
-  LINE_DOUBLES = CACHE_LINE_BYTES / sizeof(double)
+  DIRECT_ROWS     = 8,
+  PREFETCH_BYTES  = 2048, /* about a memory latency ahead */
+  SHORT_ROW_BYTES = 4096,
+  LINE_DOUBLES    = CACHE_LINE_BYTES / sizeof(double)
 };
 
 const PetscInt natural_order[3] = {0, 1, 2};
@@ -63,6 +65,24 @@ SPECIALISED void Write(char *to, const char *from, size_t bytes, bool streaming)
   memcpy(to, from, bytes);
 }
 
+/* The processor's own prefetcher finds a row too late, if it is short and lies apart from the last. */
+static void CopyPlaneOfRows(char *to, size_t to_stride, const char *from, size_t from_stride, size_t rows, size_t bytes,
+                            bool streaming)
+{
+  const size_t ahead      = 1 + PREFETCH_BYTES / bytes;
+  const bool   is_short   = bytes<SHORT_ROW_BYTES, reads_apart = from_stride> 2 * bytes,
+             writes_apart = !streaming && to_stride > 2 * bytes;
+
+  for (size_t row = 0; row < rows; row++, to += to_stride, from += from_stride) {
+    for (size_t done = 0; is_short && (reads_apart || writes_apart) && row + ahead < rows && done < bytes;
+         done += CACHE_LINE_BYTES) {
+      if (reads_apart) __builtin_prefetch(from + ahead * from_stride + done, 0);
+      if (writes_apart) __builtin_prefetch(to + ahead * to_stride + done, 1);
+    }
+    Write(to, from, bytes, streaming);
+  }
+}
+
 static void CopyRows(Loops loops, bool streaming)
 {
   size_t row_bytes = loops.count[0] * loops.point_bytes;
@@ -71,10 +91,11 @@ static void CopyRows(Loops loops, bool streaming)
     row_bytes *= loops.count[i];
     loops.count[i] = 1;
   }
-  for (size_t plane = 0; plane < loops.count[2]; plane++)
-    for (size_t row = 0; row < loops.count[1]; row++)
-      Write(loops.to + plane * loops.to_stride[2] + row * loops.to_stride[1],
-            loops.from + plane * loops.from_stride[2] + row * loops.from_stride[1], row_bytes, streaming);
+  const int inner = loops.count[1] > 1 ? 1 : 2, outer = 3 - inner;
+  for (size_t plane = 0; plane < loops.count[outer]; plane++)
+    CopyPlaneOfRows(loops.to + plane * loops.to_stride[outer], loops.to_stride[inner],
+                    loops.from + plane * loops.from_stride[outer], loops.from_stride[inner], loops.count[inner],
+                    row_bytes, streaming);
 }
 
 #ifdef __SSE2__
@@ -151,10 +172,74 @@ SPECIALISED void CopyTiles(const Loops *loops, size_t bytes, bool streaming)
   }
 }
 
+#ifdef __x86_64__
+/* Four rows of four doubles, as their four columns. */
+__attribute__((target("avx"))) SPECIALISED void LoadTurned(const char *from, size_t stride, __m256d columns[4])
+{
+  #pragma GCC unroll 2
+  for (size_t half = 0; half < 4; half += 2) {
+    const double *row  = (const double *)from + half;
+    const size_t  step = stride / sizeof(double);
+    const __m256d even = _mm256_loadu2_m128d(row + 2 * step, row),
+                  odd  = _mm256_loadu2_m128d(row + 3 * step, row + step);
+
+    columns[half]     = _mm256_unpacklo_pd(even, odd);
+    columns[half + 1] = _mm256_unpackhi_pd(even, odd);
+  }
+}
+
+/* A square of doubles that is a cache line wide, so that no line is needed twice. */
+__attribute__((target("avx"))) SPECIALISED void TurnSquare(const char *from, size_t from_stride, char *to,
+                                                           size_t to_stride)
+{
+  #pragma GCC unroll 2
+  for (size_t row = 0; row < LINE_DOUBLES; row += 4) {
+    __m256d left[4], right[4];
+
+    LoadTurned(from + row * sizeof(double), from_stride, left);
+    LoadTurned(from + row * sizeof(double) + 4 * from_stride, from_stride, right);
+  #pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+      _mm256_storeu_pd((double *)(to + (row + i) * to_stride), left[i]);
+      _mm256_storeu_pd((double *)(to + (row + i) * to_stride) + 4, right[i]);
+    }
+  }
+}
+
+__attribute__((target("avx"))) static void CopySquares(const Loops *loops)
+{
+  const size_t from_stride = loops->from_stride[0], to_stride = loops->to_stride[1], bytes = sizeof(double);
+  const size_t width  = loops->count[0] / LINE_DOUBLES * LINE_DOUBLES,
+               height = loops->count[1] / LINE_DOUBLES * LINE_DOUBLES;
+
+  for (size_t plane = 0; plane < loops->count[2]; plane++) {
+    const char *from = loops->from + plane * loops->from_stride[2];
+    char       *to   = loops->to + plane * loops->to_stride[2];
+
+    for (size_t row = 0; row < height; row += LINE_DOUBLES) {
+      for (size_t column = 0; column < width; column += LINE_DOUBLES) {
+        TurnSquare(from + column * from_stride + row * bytes, from_stride, to + row * to_stride + column * bytes,
+                   to_stride);
+      }
+      Turn(from + width * from_stride + row * bytes, from_stride, to + row * to_stride + width * bytes, to_stride,
+           loops->count[0] - width, LINE_DOUBLES, bytes, 0);
+    }
+    Turn(from + height * bytes, from_stride, to + height * to_stride, to_stride, loops->count[0],
+         loops->count[1] - height, bytes, 0);
+  }
+}
+#endif
+
 static void CopyTurned(const Loops *loops, bool streaming)
 {
   const size_t bytes = loops->point_bytes;
 
+#ifdef __x86_64__
+  if (bytes == sizeof(double) && !streaming && __builtin_cpu_supports("avx")) {
+    CopySquares(loops);
+    return;
+  }
+#endif
   if (bytes == 4) CopyTiles(loops, 4, streaming);
   else if (bytes == 8) CopyTiles(loops, 8, streaming);
   else if (bytes == 16) CopyTiles(loops, 16, streaming);

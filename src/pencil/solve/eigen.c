@@ -1,8 +1,10 @@
 /* The eigenvalues of an axis's second difference, and the eigenvectors of one that no fast transform has. */
+#include "pencil/solve/separable.h"
+
+/* After petscsys.h, which older versions of it do not include. */
 #include <petscblaslapack.h>
 
 #include "base/collective.h"
-#include "pencil/solve/separable.h"
 
 /* The matrix comes in as a symmetric one, and leaves as its eigenvectors. */
 static PetscErrorCode SolveSymmetric(PetscBLASInt size, PetscScalar matrix[], PetscReal eigenvalues[],

@@ -72,7 +72,7 @@ static LineSystems SystemsOf(const PoissonSolver *solver, Box box, PetscInt dof)
   return (LineSystems){.box      = box,
                        .dof      = dof,
                        .axis     = solver->model.line_axis,
-                       .periodic = solver->model.line_is_periodic,
+                       .periodic = solver->model.line_is_periodic, .is_regular = true,
                        .bands    = {{NULL, solver->bands[0]}, {NULL, solver->bands[1]}, {NULL, solver->bands[2]}}};
 }
 
