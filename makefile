@@ -30,7 +30,7 @@ SOLVER           := $(BUILD)/bin/nodeaware-solve
 SOLVER_SOURCES   := $(call sources,src/io tools) src/base/collective.c
 SUPPORT_SOURCES  := $(call sources,tests/support)
 PROGRAM_SOURCES  := $(filter-out $(SUPPORT_SOURCES) tests/device/checking/% tests/device/kernels/% tests/shims/% \
-  tests/languages/% tests/hardening/standalone/%,$(call sources,tests tutorials))
+  tests/languages/% tests/hardening/standalone/% tests/study/simulator/%,$(call sources,tests tutorials))
 PROGRAMS         := $(patsubst %.c,$(BUILD)/%,$(PROGRAM_SOURCES))
 SHIMS            := $(patsubst %.c,$(BUILD)/%.so,$(call sources,tests/shims))
 
@@ -107,6 +107,7 @@ include config/docs.mk
 include config/hardening.mk
 include config/languages.mk
 include config/install.mk
+include config/study.mk
 include config/sweep.mk
 -include config/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -18,8 +18,9 @@ PYTHON_FILES = $(sort $(filter %.py,$(LINT_FILES)) $(call scripts_for,python3?))
 
 # clang-tidy does not go through the MPI wrapper, which may be all that knows where mpi.h is.
 MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PETSC_CC) -show 2>/dev/null)))
-# CUDA's and SLEPc's users are compiled only where those are.
+# CUDA's, SLEPc's and SimGrid's users are compiled only where those are.
 NOT_COMPILED := $(if $(CUDA_LIBRARY),,src/device/cuda/%) $(if $(wildcard $(PETSC_PREFIX)/include/slepceps.h),,tests/languages/%)
+NOT_COMPILED += $(if $(SIMGRID_LIBS),,tests/study/simulator/network.c)
 LINT_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.checked,$(filter-out $(NOT_COMPILED),$(filter %.c,$(LINT_FILES))))
 LINT_CHECKS := lint-layout lint-includes lint-pages lint-shell lint-python lint-types lint-c lint-fortran
 
