@@ -3,8 +3,8 @@
 #include "exchange/model.h"
 #include "exchange/traffic.h"
 
-/* Relays must promise this much, since they cost planning and make ranks wait for others that are not their neighbours.
-   Two-step must promise as much over three-step, whose fewer messages also spare what the model does not see. */
+/* Three-step is the default, since its fewer messages also spare what the model does not see. Another strategy must
+   promise this much over it. */
 #define MARGIN 0.9
 
 static void Count(Traffic *traffic, bool mine, double messages, double bytes)
@@ -14,6 +14,22 @@ static void Count(Traffic *traffic, bool mine, double messages, double bytes)
   if (!mine) return;
   traffic->messages += messages;
   traffic->bytes += bytes;
+}
+
+/* Forms the table's messages as the plan would, and counts each piece for its relay. */
+static PetscErrorCode CountRelayed(const Topology *topology, Strategy strategy, double item_bytes,
+                                   PetscInt piece_length, TrafficTable *table, Traffic *traffic)
+{
+  PetscFunctionBegin;
+  PetscCall(TrafficAssignRelays(topology, strategy, piece_length, table));
+  for (PetscInt i = 0; i < table->count; i++) {
+    const NodeMessage *message = &table->messages[i];
+
+    for (PetscMPIInt piece = 0; piece < message->piece_count; piece++)
+      Count(traffic, PieceRelay(topology, message, piece) == topology->node_rank, 1,
+            (double)PieceLength(message, piece) * item_bytes);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode CountOutgoing(const Topology *topology, const SendLists *lists, double item_bytes,
@@ -30,36 +46,36 @@ static PetscErrorCode CountOutgoing(const Topology *topology, const SendLists *l
           (double)entry->edge_count * item_bytes);
     Count(&traffic[STRATEGY_TWOSTEP], entry->source == topology->rank, 1, (double)entry->length * item_bytes);
   }
-  PetscCall(TrafficAssignRelays(topology, STRATEGY_THREESTEP, piece_length, &outgoing));
-  for (PetscInt i = 0; i < outgoing.count; i++) {
-    const NodeMessage *message = &outgoing.messages[i];
-
-    for (PetscMPIInt piece = 0; piece < message->piece_count; piece++)
-      Count(&traffic[STRATEGY_THREESTEP], PieceRelay(topology, message, piece) == topology->node_rank, 1,
-            (double)PieceLength(message, piece) * item_bytes);
-  }
+  PetscCall(
+      CountRelayed(topology, STRATEGY_THREESTEP, item_bytes, piece_length, &outgoing, &traffic[STRATEGY_THREESTEP]));
+  traffic[STRATEGY_THREESTEP].copied_bytes = traffic[STRATEGY_THREESTEP].bytes * topology->node_size;
   PetscCall(TrafficDestroy(&outgoing));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The least that this rank's own needs bring in, which is what counts when many ranks send to few. */
+/* This is what counts when many ranks send to few. Only its sender knows a send list's repeats, so here it has the least
+   length that it can have: that of its longest part. */
 static PetscErrorCode CountIncoming(const Topology *topology, const Edges *receives, double item_bytes,
-                                    Traffic traffic[])
+                                    PetscInt piece_length, Traffic traffic[])
 {
-  PetscMPIInt *nodes;
-  PetscInt     count = 0;
+  TrafficTable incoming;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(receives->count, &nodes));
-  for (PetscMPIInt i = 0; i < receives->count; i++) {
-    if (IsOnNode(topology, receives->ranks[i])) continue;
-    nodes[count++] = topology->node_of[receives->ranks[i]];
-    Count(&traffic[STRATEGY_STANDARD], true, 1, (double)EdgeCount(receives, i) * item_bytes);
+  PetscCall(TrafficGatherIncoming(topology, receives, NULL, &incoming));
+  for (PetscInt first = 0, end = 0; first < incoming.entry_count; first = end) {
+    TrafficEntry *entries = incoming.entries;
+    PetscInt      longest = 0;
+
+    for (; end < incoming.entry_count && entries[end].source == entries[first].source; end++) {
+      Count(&traffic[STRATEGY_STANDARD], entries[end].reporter == topology->node_rank, 1,
+            (double)entries[end].edge_count * item_bytes);
+      longest = PetscMax(longest, entries[end].edge_count);
+    }
+    for (PetscInt i = first; i < end; i++) entries[i].length = longest;
   }
-  PetscCall(PetscSortRemoveDupsMPIInt(&count, nodes));
-  PetscCall(PetscFree(nodes));
-  Count(&traffic[STRATEGY_TWOSTEP], false, traffic[STRATEGY_STANDARD].messages, traffic[STRATEGY_STANDARD].bytes);
-  Count(&traffic[STRATEGY_THREESTEP], false, (double)count, traffic[STRATEGY_STANDARD].bytes);
+  for (Strategy strategy = STRATEGY_TWOSTEP; strategy < STRATEGY_COUNT; strategy++)
+    PetscCall(CountRelayed(topology, strategy, item_bytes, piece_length, &incoming, &traffic[strategy]));
+  PetscCall(TrafficDestroy(&incoming));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -82,7 +98,7 @@ PetscErrorCode EstimateCreate(const Port *port, const Graph *graph, const SendLi
   if (topology->node_count == 1) PetscFunctionReturn(PETSC_SUCCESS);
   if (predict) PetscCall(ModelGet(port, &model));
   PetscCall(CountOutgoing(topology, lists, (double)item_bytes, piece_length, out));
-  PetscCall(CountIncoming(topology, &graph->receives, (double)item_bytes, in));
+  PetscCall(CountIncoming(topology, &graph->receives, (double)item_bytes, piece_length, in));
   for (Strategy strategy = STRATEGY_STANDARD; strategy < STRATEGY_COUNT; strategy++) {
     estimate->messages[strategy] = out[strategy].messages;
     estimate->bytes[strategy]    = out[strategy].bytes;
@@ -104,10 +120,9 @@ PetscErrorCode EstimateCreate(const Port *port, const Graph *graph, const SendLi
 
 Strategy EstimateFastest(const Estimate *estimate)
 {
-  const double  *seconds = estimate->seconds;
-  const Strategy relayed =
-      seconds[STRATEGY_TWOSTEP] < MARGIN * seconds[STRATEGY_THREESTEP] ? STRATEGY_TWOSTEP : STRATEGY_THREESTEP;
+  const double *seconds = estimate->seconds;
 
-  if (seconds[relayed] < MARGIN * seconds[STRATEGY_STANDARD]) return relayed;
-  return seconds[STRATEGY_TWOSTEP] < MARGIN * seconds[STRATEGY_STANDARD] ? STRATEGY_TWOSTEP : STRATEGY_STANDARD;
+  if (seconds[STRATEGY_TWOSTEP] < MARGIN * PetscMin(seconds[STRATEGY_STANDARD], seconds[STRATEGY_THREESTEP]))
+    return STRATEGY_TWOSTEP;
+  return seconds[STRATEGY_STANDARD] < MARGIN * seconds[STRATEGY_THREESTEP] ? STRATEGY_STANDARD : STRATEGY_THREESTEP;
 }

@@ -88,6 +88,6 @@ double ModelPredict(const Model *model, Strategy strategy, Traffic traffic)
 
   if (traffic.node_messages == 0) return 0;
   if (strategy == STRATEGY_TWOSTEP) time += costs[COST_TWOSTEP];
-  if (strategy == STRATEGY_THREESTEP) time += costs[COST_THREESTEP] + traffic.node_bytes * costs[COST_COPY_BYTE];
+  if (strategy == STRATEGY_THREESTEP) time += costs[COST_THREESTEP] + traffic.copied_bytes * costs[COST_COPY_BYTE];
   return time;
 }
