@@ -36,16 +36,21 @@ static PetscErrorCode CountOutgoing(const Topology *topology, const SendLists *l
                                     PetscInt piece_length, Traffic traffic[])
 {
   TrafficTable outgoing;
+  bool        *feeds;
 
   PetscFunctionBegin;
   PetscCall(TrafficGatherOutgoing(topology, lists, &outgoing));
+  PetscCall(PetscCalloc1(topology->node_size, &feeds));
   for (PetscInt i = 0; i < outgoing.entry_count; i++) {
     const TrafficEntry *entry = &outgoing.entries[i];
 
     Count(&traffic[STRATEGY_STANDARD], entry->source == topology->rank, entry->neighbour_count,
           (double)entry->edge_count * item_bytes);
     Count(&traffic[STRATEGY_TWOSTEP], entry->source == topology->rank, 1, (double)entry->length * item_bytes);
+    if (!feeds[entry->reporter]) traffic[STRATEGY_THREESTEP].feeding_share += 1.0 / topology->node_size;
+    feeds[entry->reporter] = true;
   }
+  PetscCall(PetscFree(feeds));
   PetscCall(
       CountRelayed(topology, STRATEGY_THREESTEP, item_bytes, piece_length, &outgoing, &traffic[STRATEGY_THREESTEP]));
   traffic[STRATEGY_THREESTEP].copied_bytes = traffic[STRATEGY_THREESTEP].bytes * topology->node_size;

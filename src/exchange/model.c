@@ -79,6 +79,19 @@ PetscErrorCode ModelGet(const Port *port, Model *model)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* From about this size, MPI asks the receiver before it sends a message. */
+#define RENDEZVOUS_BYTES 16384.0
+/* Of the time to gather from a whole node, what it takes to gather from one rank. */
+#define LEAST_GATHER 0.25
+
+/* Three-step ends with two-step's hand-over. The rest of its cost is gathering, from all ranks of a node. */
+static double PredictHandOvers(const double costs[], Traffic traffic)
+{
+  const double gather = PetscMax(costs[COST_THREESTEP] - costs[COST_TWOSTEP], 0);
+
+  return costs[COST_THREESTEP] - gather * (1 - PetscMax(traffic.feeding_share, LEAST_GATHER));
+}
+
 double ModelPredict(const Model *model, Strategy strategy, Traffic traffic)
 {
   const double *costs = model->costs;
@@ -87,7 +100,9 @@ double ModelPredict(const Model *model, Strategy strategy, Traffic traffic)
   double        time  = costs[COST_LATENCY] + PetscMax(rank, node);
 
   if (traffic.node_messages == 0) return 0;
+  if (traffic.bytes > RENDEZVOUS_BYTES * traffic.messages) time += 2 * (costs[COST_LATENCY] + costs[COST_MESSAGE]);
   if (strategy == STRATEGY_TWOSTEP) time += costs[COST_TWOSTEP];
-  if (strategy == STRATEGY_THREESTEP) time += costs[COST_THREESTEP] + traffic.copied_bytes * costs[COST_COPY_BYTE];
+  if (strategy == STRATEGY_THREESTEP)
+    time += PredictHandOvers(costs, traffic) + traffic.copied_bytes * costs[COST_COPY_BYTE];
   return time;
 }

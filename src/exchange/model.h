@@ -23,7 +23,8 @@ typedef struct {
 /* What one rank, and its whole node, send to other nodes or receive from them. */
 typedef struct {
   double messages, bytes, node_messages, node_bytes;
-  double copied_bytes; /* that the node could copy in the time in which this rank, as a relay, gathers its messages */
+  double copied_bytes;  /* that the node could copy in the time in which this rank, as a relay, gathers its messages */
+  double feeding_share; /* of the node's ranks, those that have something for another node */
 } Traffic;
 
 /* Collective on the first call for a topology, which measures whatever no option gives and no rank knows yet. */

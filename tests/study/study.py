@@ -24,7 +24,7 @@ SMALL = {
 }
 PRODUCTS = {"A": 4, "P": 1, "R": 1}  # on each level of a V-cycle with two steps of smoothing before and after
 MOST_LOSS = 1.15  # of auto against the best strategy, on a level
-MOST_GROWTH = 1.25  # of a rank's memory for planning
+MOST_GROWTH = 1.1  # of a rank's memory for planning, in the last step; before it, a node's surface still grows
 Row = dict[str, str]
 
 
@@ -57,8 +57,8 @@ def check_choices(name: str, rows: list[Row]) -> bool:
 
 def check_planning(rows: list[Row]) -> bool:
     sizes = [[float(row["bytes"]) for row in rows if row["strategy"] == name] for name in {r["strategy"] for r in rows}]
-    growth = max(own[-1] / own[0] for own in sizes)
-    print(f"planning: a rank's memory grows by {growth:.2f} from {rows[0]['ranks']} to {rows[-1]['ranks']} ranks")
+    growth = max(own[-1] / own[-2] for own in sizes)
+    print(f"planning: a rank's memory grows by {growth:.2f} in the last step, to {rows[-1]['ranks']} ranks")
     return growth <= MOST_GROWTH
 
 

@@ -25,6 +25,7 @@ static uint64_t  flushes;
 
 PetscErrorCode MessagesCreate(PetscMPIInt ranks)
 {
+  NetworkRestart();
   return PetscCalloc1(ranks, &endpoints);
 }
 

@@ -24,9 +24,11 @@ enum {
 typedef struct {
   sg_host_t host;
   Message **next, **end;
+  double    idle_from; /* when its last flow ended */
 } Adapter;
 
 static Adapter *adapters;
+static PetscInt adapter_count;
 static double   origin; /* SimGrid's time for a rank's time of 0 */
 
 static PetscErrorCode DestroyAdapters(void)
@@ -69,12 +71,18 @@ PetscErrorCode NetworkCreate(PetscInt node_count)
   simgrid_load_platform(path);
   unlink(path);
   PetscCall(PetscCalloc1(node_count, &adapters));
+  adapter_count = node_count;
   PetscCall(PetscRegisterFinalize(DestroyAdapters));
   for (int node = 0; node < node_count; node++) {
     PetscCall(PetscSNPrintf(name, sizeof(name), "node%d", node));
     adapters[node].host = sg_host_by_name(name);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void NetworkRestart(void)
+{
+  for (PetscInt node = 0; node < adapter_count; node++) adapters[node].idle_from = 0;
 }
 
 static double WireLatency(void)
@@ -126,6 +134,7 @@ static void RunLane(int argc, char **argv)
 {
   Adapter *adapter = sg_actor_self_get_data();
 
+  if (adapter->idle_from > Now()) sg_actor_sleep_for((adapter->idle_from - Now()) * TIME_SCALE);
   while (adapter->next < adapter->end) {
     Message    **first = adapter->next;
     const double bytes = TakeFlow(adapter);
@@ -133,6 +142,7 @@ static void RunLane(int argc, char **argv)
 
     if (ReadyTime(*first) > Now()) sg_actor_sleep_for((ReadyTime(*first) - Now()) * TIME_SCALE);
     sg_host_sendto(adapter->host, adapters[NodeOf((*first)->to)].host, bytes);
+    adapter->idle_from = Now();
     for (; first < end; first++) (*first)->arrived = Now() + WireLatency();
   }
 }

@@ -12,5 +12,7 @@ typedef struct {
 
 /* Once in a process. */
 PetscErrorCode NetworkCreate(PetscInt node_count);
-/* Sets the times of arrival, for a network that carries nothing else. */
+/* For when the ranks' clocks go back to 0. */
+void NetworkRestart(void);
+/* Sets the times of arrival. A node's messages leave after those of earlier calls. */
 PetscErrorCode NetworkDeliver(PetscInt count, Message messages[]);

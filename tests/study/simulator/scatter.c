@@ -1,6 +1,7 @@
 /* One scatter on virtual ranks, under each strategy. */
 #include "exchange/estimate.h"
 #include "exchange/model.h"
+#include "network.h"
 #include "ranks.h"
 #include "studies.h"
 
@@ -107,6 +108,7 @@ static PetscErrorCode RunStrategies(void *context)
     outcome->chosen                   = estimate.can_relay ? EstimateFastest(&estimate) : STRATEGY_STANDARD;
 
     self->is_timed = true;
+    if (!self->topology->rank) NetworkRestart();
     self->clock = self->messages = self->bytes = 0;
     PetscCall(Replay(halo, scatter->reverse, plan));
     outcome->seconds[strategy] = PetscMax(outcome->seconds[strategy], self->clock);
