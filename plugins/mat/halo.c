@@ -82,12 +82,12 @@ PetscErrorCode HaloUpdate(Halo *halo, Mat A, const HaloSettings *settings)
 
   PetscCall(PetscObjectReference((PetscObject)own));
   PetscCall(HaloReset(halo));
-  *halo = (Halo){.settings        = *settings,
-                 .sf              = own,
-                 .matrix_id       = ((PetscObject)A)->id,
-                 .assemblies      = A->num_ass,
-                 .engine.settings = settings->exchange,
-                 .ghost_count     = off_diagonal->cmap->n};
+  *halo = (Halo){.settings    = *settings,
+                 .sf          = own,
+                 .matrix_id   = ((PetscObject)A)->id,
+                 .assemblies  = A->num_ass,
+                 .engine      = {.settings = settings->exchange, .may_try = true},
+                 .ghost_count = off_diagonal->cmap->n};
   if (!own) PetscCall(CreateScatter(halo, A, columns));
   if (settings->kind != HALO_NODEAWARE) PetscFunctionReturn(PETSC_SUCCESS);
   if (ExchangeAffords(&settings->exchange, sizeof(PetscScalar))) PetscCall(SFEngineSetUp(&halo->engine, halo->sf));

@@ -54,7 +54,7 @@ PetscErrorCode SetUpGamg(PC pc, PetscErrorCode (*set_up)(PC))
   PetscCall(PCGAMGGetType(pc, &kind));
   PetscCall(PetscStrcmp(kind, PCGAMGCLASSICAL, &is_classical));
   WorkSpaceOpen();
-  const PetscErrorCode status = is_classical ? SetUpAsAij(pc, set_up) : PCGAMGSetUpWithOurPhases(pc, set_up);
+  const PetscErrorCode status = is_classical ? PCGAMGSetUpClassical(pc, set_up) : PCGAMGSetUpWithOurPhases(pc, set_up);
   PetscCall(WorkSpaceClose());
   PetscCall(status);
   PetscCall(PCMGAdoptLevels(pc));

@@ -57,14 +57,21 @@ PetscErrorCode SFEngineSetUp(SFEngine *engine, PetscSF sf)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode SFEngineOrderPlan(SFEngine *engine, SFDirection direction, size_t item_bytes, PlanOrder *order)
+{
+  *order = (PlanOrder){.exchange   = &engine->exchanges[direction],
+                       .settings   = &engine->settings,
+                       .item_bytes = item_bytes,
+                       .may_try    = engine->may_try};
+  return SFGetGraph(engine->sf, direction, &order->graph);
+}
+
 PetscErrorCode SFEnginePlan(SFEngine *engine, SFDirection direction, size_t item_bytes)
 {
-  Graph graph;
+  PlanOrder order;
 
-  PetscFunctionBegin;
-  PetscCall(SFGetGraph(engine->sf, direction, &graph));
-  PetscCall(ExchangePlan(&engine->exchanges[direction], &graph, &engine->settings, item_bytes));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SFEngineOrderPlan(engine, direction, item_bytes, &order));
+  return ExchangesPlan(1, &order);
 }
 
 PetscErrorCode SFEngineDescribe(SFEngine *engine, SFDirection direction, size_t item_bytes, UsageTraffic *traffic)
@@ -107,7 +114,7 @@ PetscErrorCode SFEngineDropPlans(SFEngine *engine)
 {
   PetscFunctionBegin;
   for (int i = 0; i < SF_DIRECTIONS; i++) {
-    PetscCall(PlanDestroy(&engine->exchanges[i].plan));
+    PetscCall(ExchangeReset(&engine->exchanges[i]));
     engine->unplanned_uses[i] = 0;
   }
   PetscCall(PetscFree(engine->requests));

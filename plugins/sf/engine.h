@@ -8,6 +8,7 @@ typedef struct {
   ExchangeSettings settings;           /* the same on all ranks */
   ExchangeSettings asked;              /* of an SF, on this rank */
   bool             mpi_serves_devices; /* on some rank, so that auto leaves all calls to the basic SF */
+  bool             may_try;            /* a Begin may wait for any rank, as in a matrix's halo */
   PetscSF          sf;                 /* borrowed by SFEngineSetUp() */
   PetscBool        ready;              /* after SFEngineSetUp(), if the engine can serve the communicator */
   Exchange         exchanges[SF_DIRECTIONS];
@@ -26,6 +27,8 @@ PetscErrorCode SFEngineAgree(MPI_Comm comm, size_t item_count, ExchangeSettings 
 /* Collective. The SF is set up, and its rank lists are the basic SF's. */
 PetscErrorCode SFEngineSetUp(SFEngine *engine, PetscSF sf);
 PetscErrorCode SFEnginePlan(SFEngine *engine, SFDirection direction, size_t item_bytes);
+/* The same as an order, for planning several together. */
+PetscErrorCode SFEngineOrderPlan(SFEngine *engine, SFDirection direction, size_t item_bytes, PlanOrder *order);
 /* Plans at once if the settings allow relays, so that the description holds whatever items come first. */
 PetscErrorCode SFEngineDescribe(SFEngine *engine, SFDirection direction, size_t item_bytes, UsageTraffic *traffic);
 PetscErrorCode SFEngineView(SFEngine *engine, SFDirection direction, size_t item_bytes, const char title[],

@@ -1,5 +1,6 @@
 /* Begins and ends calls. Whether the engine or the basic SF takes one depends only on what all ranks know alike. */
 #include "base/log.h"
+#include "exchange/trial.h"
 #include "sf/engine.h"
 
 enum {
@@ -47,6 +48,12 @@ static PetscErrorCode Start(SFEngine *engine, SFRequest *request)
 
   PetscFunctionBegin;
   if (!exchange->plan) PetscCall(SFEnginePlan(engine, call.direction, PetscMax(operation->item_bytes, 1)));
+  if (exchange->trial && !engine->request_count && operation->item_bytes == exchange->item_bytes) {
+    Graph graph;
+
+    PetscCall(SFGetGraph(engine->sf, call.direction, &graph));
+    PetscCall(TrialBeginUse(exchange, &graph));
+  }
   request->is_staged = operation->combination == COMBINE_OTHER || !PetscMemTypeHost(request->source_memory) ||
                        !PetscMemTypeHost(request->target_memory) ||
                        (call.source == call.target && exchange->plan->local_overlaps);
@@ -132,6 +139,7 @@ PetscErrorCode SFEngineEnd(SFEngine *engine, SFCall call, bool *taken)
   PetscCall(PetscLogEventBegin(nodeaware_events.finish, 0, 0, 0, 0));
   const PetscErrorCode finished = Finish(engine, &request, call);
   PetscCall(PetscLogEventEnd(nodeaware_events.finish, 0, 0, 0, 0));
+  if (engine->exchanges[call.direction].trial) TrialEndUse(&engine->exchanges[call.direction]);
   if (request.owns_unit) PetscCallMPI(MPI_Type_free(&request.call.unit));
   PetscCall(finished);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -35,8 +35,11 @@ static PetscErrorCode PlanRelays(PetscSF sf, SFEngine *engine)
   if (!engine->ready) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(TopologyGet(PetscObjectComm((PetscObject)sf), &topology));
   if (ExchangeMayRelay(topology, &engine->settings)) {
+    PlanOrder orders[SF_DIRECTIONS];
+
     for (SFDirection direction = 0; direction < SF_DIRECTIONS; direction++)
-      PetscCall(SFEnginePlan(engine, direction, SFUsualItemBytes(sf)));
+      PetscCall(SFEngineOrderPlan(engine, direction, SFUsualItemBytes(sf), &orders[direction]));
+    PetscCall(ExchangesPlan(SF_DIRECTIONS, orders));
     topology->serve_relays = PlanServeAll;
   }
   if (usage_is_recorded) PetscCall(FindUsages(sf, engine));

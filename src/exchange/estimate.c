@@ -2,9 +2,10 @@
 
 #include "exchange/model.h"
 #include "exchange/traffic.h"
+#include "node/wait.h"
 
-/* Three-step is the default, since its fewer messages also spare what the model does not see. Another strategy must
-   promise this much over it. */
+/* Three-step is the default, since its fewer messages also spare what the model does not see: contention, and a connection
+   for each pair of ranks. Another strategy must promise this much over it. */
 #define MARGIN 0.9
 
 static void Count(Traffic *traffic, bool mine, double messages, double bytes)
@@ -84,19 +85,13 @@ static PetscErrorCode CountIncoming(const Topology *topology, const Edges *recei
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode EstimateCreate(const Port *port, const Graph *graph, const SendLists *lists, size_t item_bytes,
-                              PetscInt piece_length, bool predict, Estimate *estimate)
+PetscErrorCode EstimateCount(const Port *port, const Graph *graph, const SendLists *lists, size_t item_bytes,
+                             PetscInt piece_length, bool predict, Estimate *estimate)
 {
-  enum {
-    REPEATED_BYTES = STRATEGY_COUNT,
-    NODE_ITEMS,
-    RANK_EDGES,
-    VALUE_COUNT
-  };
   const Topology *topology            = port->topology;
   Traffic         out[STRATEGY_COUNT] = {{0}}, in[STRATEGY_COUNT] = {{0}};
-  double          largest[VALUE_COUNT] = {0};
-  Model           model                = {{0}};
+  double         *largest = estimate->largest;
+  Model           model   = {0};
 
   PetscFunctionBegin;
   *estimate = (Estimate){0};
@@ -110,16 +105,36 @@ PetscErrorCode EstimateCreate(const Port *port, const Graph *graph, const SendLi
     largest[strategy] =
         PetscMax(ModelPredict(&model, strategy, out[strategy]), ModelPredict(&model, strategy, in[strategy]));
   }
-  largest[REPEATED_BYTES] = out[STRATEGY_STANDARD].bytes - out[STRATEGY_TWOSTEP].bytes;
-  largest[NODE_ITEMS] = PetscMax(out[STRATEGY_STANDARD].node_bytes, in[STRATEGY_STANDARD].bytes * topology->node_size) /
-                        (double)item_bytes;
-  largest[RANK_EDGES] = (double)PetscMax(EdgeTotal(&graph->sends), EdgeTotal(&graph->receives));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, largest, VALUE_COUNT, MPI_DOUBLE, MPI_MAX, port->comm));
-  PetscCall(PetscArraycpy(estimate->seconds, largest, STRATEGY_COUNT));
-  estimate->has_repeats = largest[REPEATED_BYTES] > 0;
-  /* One relay may get all of a node's items, in one message. Planning adds up to as many again, and one for each neighbour. */
-  estimate->can_relay = largest[NODE_ITEMS] > 0 && 2 * largest[NODE_ITEMS] < PETSC_MPI_INT_MAX &&
-                        largest[RANK_EDGES] + topology->size < (double)PETSC_INT_MAX;
+  largest[ESTIMATE_REPEATED_BYTES] = out[STRATEGY_STANDARD].bytes - out[STRATEGY_TWOSTEP].bytes;
+  largest[ESTIMATE_NODE_ITEMS] =
+      PetscMax(out[STRATEGY_STANDARD].node_bytes, in[STRATEGY_STANDARD].bytes * topology->node_size) /
+      (double)item_bytes;
+  largest[ESTIMATE_RANK_EDGES] = (double)PetscMax(EdgeTotal(&graph->sends), EdgeTotal(&graph->receives));
+  estimate->is_binding         = model.is_given;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode EstimatesAgree(const Port *port, int count, Estimate estimates[])
+{
+  double(*all)[ESTIMATE_VALUES];
+  MPI_Request request;
+
+  PetscFunctionBegin;
+  if (!count || port->topology->node_count == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1(count, &all));
+  for (int i = 0; i < count; i++) PetscCall(PetscArraycpy(all[i], estimates[i].largest, ESTIMATE_VALUES));
+  PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, all, count * ESTIMATE_VALUES, MPI_DOUBLE, MPI_MAX, port->comm, &request));
+  PetscCall(WaitAll(port->topology, PLANNING_RELAYS, 1, &request));
+  for (int i = 0; i < count; i++) {
+    const double *largest = all[i];
+
+    PetscCall(PetscArraycpy(estimates[i].seconds, largest, STRATEGY_COUNT));
+    estimates[i].has_repeats = largest[ESTIMATE_REPEATED_BYTES] > 0;
+    /* One relay may get all of a node's items, in one message. Planning adds up to as many again, and one for each neighbour. */
+    estimates[i].can_relay = largest[ESTIMATE_NODE_ITEMS] > 0 && 2 * largest[ESTIMATE_NODE_ITEMS] < PETSC_MPI_INT_MAX &&
+                             largest[ESTIMATE_RANK_EDGES] + port->topology->size < (double)PETSC_INT_MAX;
+  }
+  PetscCall(PetscFree(all));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -127,7 +142,7 @@ Strategy EstimateFastest(const Estimate *estimate)
 {
   const double *seconds = estimate->seconds;
 
-  if (seconds[STRATEGY_TWOSTEP] < MARGIN * PetscMin(seconds[STRATEGY_STANDARD], seconds[STRATEGY_THREESTEP]))
+  if (seconds[STRATEGY_TWOSTEP] < PetscMin(seconds[STRATEGY_STANDARD], MARGIN * seconds[STRATEGY_THREESTEP]))
     return STRATEGY_TWOSTEP;
   return seconds[STRATEGY_STANDARD] < MARGIN * seconds[STRATEGY_THREESTEP] ? STRATEGY_STANDARD : STRATEGY_THREESTEP;
 }

@@ -1,8 +1,7 @@
 #include "exchange/exchange.h"
 
 #include "base/log.h"
-#include "exchange/estimate.h"
-#include "node/wait.h"
+#include "exchange/trial.h"
 
 const char *const strategy_names[] = {
     "auto", "standard", "twostep", "threestep", "PetscSFNodeAwareStrategy", "PETSCSF_NODEAWARE_", NULL};
@@ -47,46 +46,69 @@ static Strategy Choose(const Topology *topology, const ExchangeSettings *setting
   return settings->strategy == STRATEGY_AUTO ? EstimateFastest(estimate) : settings->strategy;
 }
 
-/* The collectives that follow cannot give the warning of a long wait. */
-static PetscErrorCode AwaitAllRanks(const Port *port)
+static PetscErrorCode CreatePlan(const PlanOrder *order, const SendLists *lists, const Estimate *estimate)
 {
-  MPI_Request request;
+  Exchange               *exchange     = order->exchange;
+  const ExchangeSettings *settings     = order->settings;
+  const PetscInt          piece_length = SplitLength(settings, order->item_bytes);
 
-  PetscCallMPI(MPI_Ibarrier(port->comm, &request));
-  return WaitAll(port->topology, "all ranks to plan relays (-sf_nodeaware_relay 0 keeps auto from using any)", 1,
-                 &request);
+  PetscFunctionBegin;
+  exchange->strategy   = Choose(exchange->port.topology, settings, estimate);
+  exchange->item_bytes = order->item_bytes;
+  PetscCall(PlanCreate(&exchange->port, &order->graph, exchange->strategy, piece_length,
+                       estimate->has_repeats ? lists : NULL, &exchange->plan));
+  /* A trial holds several plans, which a limit on memory may not allow. */
+  if (order->may_try && settings->strategy == STRATEGY_AUTO && !settings->refused_bytes)
+    PetscCall(TrialCreate(exchange, estimate, piece_length));
+  PetscCall(PetscInfo(
+      NULL, "Strategy %s gives %s; predicted seconds, where compared: standard %.3g, twostep %.3g, threestep %.3g\n",
+      strategy_names[settings->strategy], strategy_names[exchange->strategy], estimate->seconds[STRATEGY_STANDARD],
+      estimate->seconds[STRATEGY_TWOSTEP], estimate->seconds[STRATEGY_THREESTEP]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ExchangesPlan(int count, const PlanOrder orders[])
+{
+  static PetscBool cited  = PETSC_FALSE;
+  bool             relays = false;
+  SendLists       *lists;
+  Estimate        *estimates;
+
+  PetscFunctionBegin;
+  PetscCall(PetscLogEventBegin(nodeaware_events.plan, 0, 0, 0, 0));
+  PetscCall(PetscCalloc2(count, &lists, count, &estimates));
+  for (int i = 0; i < count; i++) {
+    const PlanOrder *order = &orders[i];
+    const Port      *port  = &order->exchange->port;
+
+    if (!ExchangeMayRelay(port->topology, order->settings)) continue;
+    relays = true;
+    PetscCall(NodePrepareSums(port->comm));
+    PetscCall(PetscCitationsRegister(citation, &cited));
+    PetscCall(SendListsCreate(port->topology, &order->graph.sends, false, &lists[i]));
+    PetscCall(EstimateCount(port, &order->graph, &lists[i], order->item_bytes,
+                            SplitLength(order->settings, order->item_bytes), order->settings->strategy == STRATEGY_AUTO,
+                            &estimates[i]));
+  }
+  if (relays) PetscCall(EstimatesAgree(&orders->exchange->port, count, estimates));
+  for (int i = 0; i < count; i++) {
+    PetscCall(CreatePlan(&orders[i], &lists[i], &estimates[i]));
+    PetscCall(SendListsDestroy(&lists[i]));
+  }
+  PetscCall(PetscFree2(lists, estimates));
+  PetscCall(PetscLogEventEnd(nodeaware_events.plan, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ExchangePlan(Exchange *exchange, const Graph *graph, const ExchangeSettings *settings, size_t item_bytes)
 {
-  static PetscBool cited        = PETSC_FALSE;
-  const Port      *port         = &exchange->port;
-  const PetscInt   piece_length = SplitLength(settings, item_bytes);
-  SendLists        lists        = {0};
-  Estimate         estimate     = {0};
+  return ExchangesPlan(1, &(PlanOrder){exchange, *graph, settings, item_bytes, false});
+}
 
-  PetscFunctionBegin;
-  PetscCall(PetscLogEventBegin(nodeaware_events.plan, 0, 0, 0, 0));
-  if (ExchangeMayRelay(port->topology, settings)) {
-    PetscCall(AwaitAllRanks(port));
-    PetscCall(PetscCitationsRegister(citation, &cited));
-    PetscCall(SendListsCreate(port->topology, &graph->sends, false, &lists));
-    PetscCall(
-        EstimateCreate(port, graph, &lists, item_bytes, piece_length, settings->strategy == STRATEGY_AUTO, &estimate));
-  }
-  exchange->strategy   = Choose(port->topology, settings, &estimate);
-  exchange->item_bytes = item_bytes;
-  if (exchange->strategy == STRATEGY_STANDARD) PetscCall(PlanCreateStandard(port, graph, &exchange->plan));
-  else
-    PetscCall(PlanCreateRelayed(port, graph, exchange->strategy, piece_length, estimate.has_repeats ? &lists : NULL,
-                                &exchange->plan));
-  PetscCall(SendListsDestroy(&lists));
-  PetscCall(PetscLogEventEnd(nodeaware_events.plan, 0, 0, 0, 0));
-  PetscCall(PetscInfo(
-      NULL, "Strategy %s gives %s; predicted seconds, where compared: standard %.3g, twostep %.3g, threestep %.3g\n",
-      strategy_names[settings->strategy], strategy_names[exchange->strategy], estimate.seconds[STRATEGY_STANDARD],
-      estimate.seconds[STRATEGY_TWOSTEP], estimate.seconds[STRATEGY_THREESTEP]));
-  PetscFunctionReturn(PETSC_SUCCESS);
+PetscErrorCode ExchangeReset(Exchange *exchange)
+{
+  PetscCall(TrialDestroy(exchange));
+  return PlanDestroy(&exchange->plan);
 }
 
 /* With the traffic of all ranks. No strategy is called auto, so its place counts the traffic inside nodes. */
@@ -99,8 +121,9 @@ static PetscErrorCode EstimateAll(const Exchange *exchange, const Graph *graph, 
   PetscFunctionBegin;
   PetscCall(SendListsCreate(port->topology, &graph->sends, false, &lists));
   /* A plan cuts its messages for the items that it was made for. */
-  PetscCall(EstimateCreate(port, graph, &lists, item_bytes,
-                           SplitLength(settings, exchange->plan ? exchange->item_bytes : item_bytes), true, estimate));
+  PetscCall(EstimateCount(port, graph, &lists, item_bytes,
+                          SplitLength(settings, exchange->plan ? exchange->item_bytes : item_bytes), true, estimate));
+  PetscCall(EstimatesAgree(port, 1, estimate));
   PetscCall(SendListsDestroy(&lists));
   for (PetscMPIInt i = 0; i < graph->sends.count; i++) {
     if (!IsOnNode(port->topology, graph->sends.ranks[i]) || graph->sends.ranks[i] == port->topology->rank) continue;

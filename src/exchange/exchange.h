@@ -14,10 +14,11 @@ typedef struct {
 } ExchangeSettings;
 
 typedef struct {
-  Port     port;
-  Plan    *plan;       /* NULL until ExchangePlan() */
-  Strategy strategy;   /* of the plan */
-  size_t   item_bytes; /* that it was chosen for */
+  Port          port;
+  Plan         *plan;       /* NULL until ExchangePlan() */
+  Strategy      strategy;   /* of the plan */
+  size_t        item_bytes; /* that it was chosen for */
+  struct Trial *trial;      /* NULL unless the choice may still change */
 } Exchange;
 
 static inline bool ExchangeAffords(const ExchangeSettings *settings, size_t item_bytes)
@@ -34,6 +35,18 @@ PetscErrorCode ExchangeInitialize(MPI_Comm comm, Exchange *exchange);
 /* Collective, but it waits for other ranks only if this says that the settings allow relays. */
 PetscErrorCode ExchangePlan(Exchange *exchange, const Graph *graph, const ExchangeSettings *settings,
                             size_t item_bytes);
+/* The same for several exchanges on one communicator, which then wait for all ranks only once. */
+typedef struct {
+  Exchange               *exchange;
+  Graph                   graph;
+  const ExchangeSettings *settings;
+  size_t                  item_bytes;
+  bool                    may_try; /* its uses may wait for any rank, and will go through trial.h */
+} PlanOrder;
+
+PetscErrorCode ExchangesPlan(int count, const PlanOrder orders[]);
+/* Not collective. Destroys the plan, and any trial. */
+PetscErrorCode ExchangeReset(Exchange *exchange);
 bool           ExchangeMayRelay(const Topology *topology, const ExchangeSettings *settings);
 
 /* Collective. Shows the choice, made or to be made, beside each strategy's traffic and predicted time. */

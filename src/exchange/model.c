@@ -1,7 +1,13 @@
 #include "exchange/model.h"
 
+#include <ctype.h>
+#include <sys/stat.h>
+
 #include "base/list.h"
 #include "base/log.h"
+#include "node/wait.h"
+
+#define FILE_HEADER "# nodeaware cost model 1"
 
 static const struct {
   const char *option, *text;
@@ -25,7 +31,7 @@ static PetscErrorCode Forget(void)
   return PetscFree(agreed);
 }
 
-static PetscErrorCode ReadOptions(MPI_Comm comm, Model *model)
+static PetscErrorCode ReadOptions(MPI_Comm comm, Model *model, char path[PETSC_MAX_PATH_LEN], bool *gives_all)
 {
   PetscFunctionBegin;
   PetscOptionsBegin(comm, NULL, "Node-aware cost model options; those not given are measured", "PetscSF");
@@ -37,29 +43,79 @@ static PetscErrorCode ReadOptions(MPI_Comm comm, Model *model)
     PetscCheck(!given || (value >= 0 && value < PETSC_MAX_REAL), comm, PETSC_ERR_ARG_OUTOFRANGE,
                "%s %g must be finite and not negative", parameters[cost].option, (double)value);
     if (given) model->costs[cost] = (double)value;
+    *gives_all &= given;
   }
+  PetscCall(PetscOptionsString("-nodeaware_model_file", "A file that keeps the measured parameters", NULL, "", path,
+                               PETSC_MAX_PATH_LEN, NULL));
   PetscOptionsEnd();
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Gives whether the file is still to be written. Options come before it. */
+static bool LoadFile(const char path[], Model *model)
+{
+  struct stat status;
+  Model       stored = {0};
+  char        word[64], number[64], *end;
+
+  if (stat(path, &status) || (S_ISREG(status.st_mode) && !status.st_size)) return true;
+  FILE *file = S_ISREG(status.st_mode) ? fopen(path, "r") : NULL;
+  /* An editor may put a byte-order mark first. */
+  const char *header   = file && fgets(word, sizeof(word), file) ? strstr(word, FILE_HEADER) : NULL;
+  bool        is_sound = header && isspace((unsigned char)header[strlen(FILE_HEADER)]);
+  for (Cost cost = 0; is_sound && cost < COST_COUNT; cost++) {
+    is_sound = fscanf(file, "%63s %63s", word, number) == 2 && !strcmp(word, parameters[cost].option);
+    if (is_sound) stored.costs[cost] = strtod(number, &end);
+    is_sound = is_sound && !*end && stored.costs[cost] >= 0 && stored.costs[cost] < PETSC_MAX_REAL;
+  }
+  if (file) (void)fclose(file);
+  for (Cost cost = 0; is_sound && cost < COST_COUNT; cost++)
+    if (model->costs[cost] < 0) model->costs[cost] = stored.costs[cost];
+  if (!is_sound)
+    (void)fprintf(stderr, "nodeaware: warning: %s is no cost model of this version; it is ignored and left as it is.\n",
+                  path);
+  return false;
+}
+
+static void StoreFile(const char path[], const Model *model)
+{
+  FILE *file       = fopen(path, "w");
+  bool  is_written = file && fputs(FILE_HEADER "\n", file) >= 0;
+
+  for (Cost cost = 0; is_written && cost < COST_COUNT; cost++)
+    is_written = fprintf(file, "%s %.3g\n", parameters[cost].option, model->costs[cost]) > 0;
+  if ((file && fclose(file)) || !is_written)
+    (void)fprintf(stderr, "nodeaware: warning: the cost model %s cannot be written.\n", path);
+}
+
 static PetscErrorCode Agree(const Port *port)
 {
-  Model measured = {{0}};
-  bool  complete = true;
+  char        path[PETSC_MAX_PATH_LEN] = "";
+  double      largest[COST_COUNT + 1];
+  Model       measured = {0};
+  bool        complete = true, is_given = true;
+  MPI_Request request;
 
   PetscFunctionBegin;
   if (!agreed_count) {
     for (Cost cost = 0; cost < COST_COUNT; cost++) known.costs[cost] = -1;
     PetscCall(PetscRegisterFinalize(Forget));
   }
-  PetscCall(ReadOptions(port->comm, &known));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, known.costs, COST_COUNT, MPI_DOUBLE, MPI_MAX, port->comm));
+  PetscCall(ReadOptions(port->comm, &known, path, &is_given));
+  const bool stores = path[0] && port->topology->rank == 0 && LoadFile(path, &known);
+  PetscCall(PetscArraycpy(largest, known.costs, COST_COUNT));
+  largest[COST_COUNT] = is_given;
+  PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, largest, COST_COUNT + 1, MPI_DOUBLE, MPI_MAX, port->comm, &request));
+  PetscCall(WaitAll(port->topology, PLANNING_RELAYS, 1, &request));
+  PetscCall(PetscArraycpy(known.costs, largest, COST_COUNT));
+  known.is_given = largest[COST_COUNT] > 0;
   for (Cost cost = 0; cost < COST_COUNT; cost++) complete &= known.costs[cost] >= 0;
   if (!complete) {
     PetscCall(PetscLogEventBegin(nodeaware_events.measure, 0, 0, 0, 0));
     PetscCall(ModelMeasure(port, &measured));
     PetscCall(PetscLogEventEnd(nodeaware_events.measure, 0, 0, 0, 0));
   }
+  if (stores && !complete) StoreFile(path, &measured);
   for (Cost cost = 0; cost < COST_COUNT; cost++) {
     if (known.costs[cost] < 0) known.costs[cost] = measured.costs[cost];
     PetscCall(PetscInfo(NULL, "%s %.3g\n", parameters[cost].option, known.costs[cost]));

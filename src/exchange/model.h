@@ -18,6 +18,7 @@ typedef enum {
 
 typedef struct {
   double costs[COST_COUNT];
+  bool   is_given; /* wholly by options, so that every run must choose alike */
 } Model;
 
 /* What one rank, and its whole node, send to other nodes or receive from them. */

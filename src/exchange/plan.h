@@ -65,6 +65,13 @@ PetscErrorCode PlanCreateStandard(const Port *port, const Graph *graph, Plan **r
 /* Collective. The lists are the graph's without repeats, or NULL on all ranks to send every edge's item. */
 PetscErrorCode PlanCreateRelayed(const Port *port, const Graph *graph, Strategy strategy, PetscInt piece_length,
                                  const SendLists *lists, Plan **plan);
+/* Either of the two. */
+static inline PetscErrorCode PlanCreate(const Port *port, const Graph *graph, Strategy strategy, PetscInt piece_length,
+                                        const SendLists *lists, Plan **plan)
+{
+  return strategy == STRATEGY_STANDARD ? PlanCreateStandard(port, graph, plan)
+                                       : PlanCreateRelayed(port, graph, strategy, piece_length, lists, plan);
+}
 /* Not collective. Takes the graph's indices anew; items that were one must still be one. */
 PetscErrorCode PlanBind(Plan *plan, const Graph *graph);
 /* Not collective. */

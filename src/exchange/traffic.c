@@ -166,8 +166,9 @@ PetscErrorCode TrafficExchangeRelays(const Port *port, Strategy strategy, Traffi
   TrafficTable   *sides[2] = {outgoing, incoming};
   /* The mailboxes use these tags only inside a node. */
   const PetscMPIInt tags[2] = {port->tags[TAG_FEED], port->tags[TAG_INBOX]};
-  PetscMPIInt      *relays, count, request_count = 0;
-  MPI_Request      *requests;
+  PetscMPIInt       count, request_count = 0;
+  PetscMPIInt(*relays)[2], (*told)[2]; /* whether this rank is a message's contact, or its place; and the far relay */
+  MPI_Request *requests;
 
   PetscFunctionBegin;
   PetscCall(PetscMPIIntCast(outgoing->count + incoming->count, &count));
@@ -180,17 +181,25 @@ PetscErrorCode TrafficExchangeRelays(const Port *port, Strategy strategy, Traffi
       PetscMPIInt         contacts[2];
 
       FindContacts(topology, strategy, entry->source, side ? topology->node : entry->other_node, contacts);
-      if (contacts[side] != topology->rank) continue;
-      PetscCallMPI(
-          MPI_Irecv(&relays[place], 1, MPI_INT, contacts[!side], tags[!side], port->comm, &requests[request_count++]));
+      if (!(relays[place][0] = contacts[side] == topology->rank)) continue;
+      PetscCallMPI(MPI_Irecv(&relays[place][1], 1, MPI_INT, contacts[!side], tags[!side], port->comm,
+                             &requests[request_count++]));
       PetscCallMPI(
           MPI_Isend(&message->relay, 1, MPI_INT, contacts[!side], tags[side], port->comm, &requests[request_count++]));
     }
   }
   PetscCall(WaitAll(topology, "other nodes to plan an exchange", request_count, requests));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, relays, count, MPI_INT, MPI_MAX, topology->node_comm));
-  for (int side = 0, place = 0; side < 2; side++)
-    for (PetscInt i = 0; i < sides[side]->count; i++) sides[side]->messages[i].other_relay = relays[place++];
+  PetscInt told_count = 0;
+  for (PetscMPIInt place = 0; place < count; place++)
+    if (relays[place][0]) memmove(relays[told_count++], (PetscMPIInt[]){place, relays[place][1]}, sizeof(*relays));
+  PetscCall(NodeGather(topology, relays, told_count, sizeof(*relays), &told, &told_count));
+  for (PetscInt i = 0; i < told_count; i++) {
+    const PetscInt place = told[i][0];
+
+    (place < outgoing->count ? &outgoing->messages[place] : &incoming->messages[place - outgoing->count])->other_relay =
+        told[i][1];
+  }
+  PetscCall(PetscFree(told));
   PetscCall(PetscFree2(relays, requests));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

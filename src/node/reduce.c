@@ -8,6 +8,8 @@
 
 #include "node/wait.h"
 
+#define JOINING_SUM "the other ranks to join a sum"
+
 enum {
   /* With the round, eight cache lines: enough for GMRES's usual restarts. */
   SLOT_VALUES = 63,
@@ -17,7 +19,13 @@ enum {
 
 typedef struct {
   _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t round;
-  PetscReal values[SLOT_VALUES];
+  union {
+    PetscReal values[SLOT_VALUES];
+    struct {
+      size_t bytes;
+      char   data[SHARED_GATHER_BYTES];
+    };
+  };
 } Slot;
 
 struct Reducer {
@@ -36,7 +44,8 @@ PetscErrorCode ReducerDestroy(Reducer **reducer)
 }
 
 /* The brackets keep PETSc from counting these: NodeAwareSum() does, once. */
-static PetscErrorCode SumByMessages(MPI_Comm comm, const Topology *topology, PetscMPIInt count, PetscReal values[])
+static PetscErrorCode SumByMessages(MPI_Comm comm, const Topology *topology, const char awaited[], PetscMPIInt count,
+                                    PetscReal values[])
 {
   MPI_Request request;
 
@@ -46,7 +55,7 @@ static PetscErrorCode SumByMessages(MPI_Comm comm, const Topology *topology, Pet
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCallMPI((MPI_Iallreduce)(MPI_IN_PLACE, values, count, MPIU_REAL, MPIU_SUM, comm, &request));
-  PetscCall(WaitAll(topology, "the other ranks to join a sum", 1, &request));
+  PetscCall(WaitAll(topology, awaited, 1, &request));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -65,7 +74,7 @@ static PetscErrorCode JoinLeaders(MPI_Comm comm, const Topology *topology, Reduc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReducerCreate(MPI_Comm comm, Topology *topology)
+static PetscErrorCode ReducerCreate(MPI_Comm comm, Topology *topology, const char awaited[])
 {
   int64_t *offsets;
   PetscInt count;
@@ -78,7 +87,7 @@ static PetscErrorCode ReducerCreate(MPI_Comm comm, Topology *topology)
   reducer->leaders = MPI_COMM_NULL;
   if (topology->node_count == topology->size) PetscFunctionReturn(PETSC_SUCCESS);
   /* What follows blocks, so first all ranks must be here, and past their need of relays. */
-  PetscCall(SumByMessages(comm, topology, 1, &(PetscReal){0}));
+  PetscCall(SumByMessages(comm, topology, awaited, 1, &(PetscReal){0}));
 
   const int64_t offset = PoolAllocate(topology->pool, 2 * sizeof(Slot));
   if (offset != NO_OFFSET) memset(PoolAddress(topology->pool, offset), 0, 2 * sizeof(Slot));
@@ -99,28 +108,62 @@ static PetscErrorCode ReducerCreate(MPI_Comm comm, Topology *topology)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static Slot *SlotOf(const Topology *topology, PetscMPIInt peer)
+{
+  return topology->reducer->slots[peer] + topology->reducer->round % 2;
+}
+
+static void Publish(const Topology *topology)
+{
+  atomic_store_explicit(&SlotOf(topology, topology->node_rank)->round, topology->reducer->round, memory_order_release);
+}
+
+static PetscErrorCode AwaitSlot(const Topology *topology, PetscMPIInt peer, const char awaited[])
+{
+  Wait wait = {.awaited = awaited};
+
+  while (atomic_load_explicit(&SlotOf(topology, peer)->round, memory_order_acquire) != topology->reducer->round) {
+    if (topology->serve_relays) PetscCall(topology->serve_relays());
+    PetscCall(WaitPause(&wait, topology, false));
+  }
+  return PETSC_SUCCESS;
+}
+
 static void Post(const Topology *topology, int count, const PetscReal values[])
 {
-  const Reducer *reducer = topology->reducer;
-  Slot          *slot    = reducer->slots[topology->node_rank] + reducer->round % 2;
+  Slot *slot = SlotOf(topology, topology->node_rank);
 
   for (int i = 0; i < count; i++) slot->values[i] = values[i];
-  atomic_store_explicit(&slot->round, reducer->round, memory_order_release);
+  Publish(topology);
 }
 
 /* Adds what a rank of the node has posted, or takes it in place of the values. */
 static PetscErrorCode Collect(const Topology *topology, PetscMPIInt peer, bool adds, int count, PetscReal values[])
 {
-  const Reducer *reducer = topology->reducer;
-  Slot          *slot    = reducer->slots[peer] + reducer->round % 2;
-  Wait           wait    = {.awaited = "a rank of its node to join a sum"};
+  const Slot *slot = SlotOf(topology, peer);
 
-  while (atomic_load_explicit(&slot->round, memory_order_acquire) != reducer->round) {
-    if (topology->serve_relays) PetscCall(topology->serve_relays());
-    PetscCall(WaitPause(&wait, topology, false));
-  }
+  PetscCall(AwaitSlot(topology, peer, "a rank of its node to join a sum"));
   for (int i = 0; i < count; i++) values[i] = adds ? values[i] + slot->values[i] : slot->values[i];
   return PETSC_SUCCESS;
+}
+
+PetscErrorCode NodePost(const Topology *topology, const void *data, size_t bytes, bool *is_posted)
+{
+  *is_posted = topology->reducer && topology->reducer->works;
+  if (!*is_posted) return PETSC_SUCCESS;
+  topology->reducer->round++;
+  Slot *slot  = SlotOf(topology, topology->node_rank);
+  slot->bytes = bytes;
+  if (bytes && bytes <= SHARED_GATHER_BYTES) memcpy(slot->data, data, bytes);
+  Publish(topology);
+  for (PetscMPIInt peer = 0; peer < topology->node_size; peer++) PetscCall(AwaitSlot(topology, peer, PLANNING_RELAYS));
+  return PETSC_SUCCESS;
+}
+
+const void *NodeGetPosted(const Topology *topology, PetscMPIInt peer, size_t *bytes)
+{
+  *bytes = SlotOf(topology, peer)->bytes;
+  return SlotOf(topology, peer)->data;
 }
 
 static PetscErrorCode SumOneRound(const Topology *topology, int count, PetscReal values[])
@@ -137,10 +180,19 @@ static PetscErrorCode SumOneRound(const Topology *topology, int count, PetscReal
   } else {
     for (PetscMPIInt peer = 1; peer < topology->node_size; peer++)
       PetscCall(Collect(topology, peer, true, count, values));
-    if (reducer->leaders != MPI_COMM_NULL) PetscCall(SumByMessages(reducer->leaders, topology, count, values));
+    if (reducer->leaders != MPI_COMM_NULL)
+      PetscCall(SumByMessages(reducer->leaders, topology, JOINING_SUM, count, values));
     Post(topology, count, values);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode NodePrepareSums(MPI_Comm comm)
+{
+  Topology *topology;
+
+  PetscCall(TopologyGet(comm, &topology));
+  return topology && !topology->reducer ? ReducerCreate(comm, topology, PLANNING_RELAYS) : PETSC_SUCCESS;
 }
 
 PetscErrorCode NodeAwareSum(MPI_Comm comm, PetscInt count, PetscReal values[])
@@ -149,11 +201,11 @@ PetscErrorCode NodeAwareSum(MPI_Comm comm, PetscInt count, PetscReal values[])
 
   PetscFunctionBegin;
   PetscCall(TopologyGet(comm, &topology));
-  if (topology && !topology->reducer) PetscCall(ReducerCreate(comm, topology));
+  if (topology && !topology->reducer) PetscCall(ReducerCreate(comm, topology, JOINING_SUM));
   /* Several rounds between nodes would cost more than they save. */
   if (topology && topology->reducer->works && count <= SLOT_VALUES)
     PetscCall(SumOneRound(topology, (int)count, values));
-  else PetscCall(SumByMessages(comm, topology, (PetscMPIInt)count, values));
+  else PetscCall(SumByMessages(comm, topology, JOINING_SUM, (PetscMPIInt)count, values));
 #if PetscDefined(USE_LOG)
   PetscCall(PetscAddLogDouble(&petsc_allreduce_ct, &petsc_allreduce_ct_th, 1));
 #endif

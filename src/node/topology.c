@@ -126,10 +126,38 @@ static PetscErrorCode FindNode(MPI_Comm comm, Topology *topology)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The same for all processes under one running kernel. */
+static int IdentifyMachine(int otherwise)
+{
+  FILE      *file = fopen("/proc/sys/kernel/random/boot_id", "r");
+  char       digits[8];
+  const bool is_known = file && fgets(digits, sizeof(digits), file);
+
+  if (file) (void)fclose(file);
+  return is_known ? (int)strtol(digits, NULL, 16) : otherwise;
+}
+
+/* Leaves the first rank of each rank's node in node_of. */
+static PetscErrorCode GatherPlaces(MPI_Comm comm, Topology *topology)
+{
+  int mine[2] = {topology->rank, IdentifyMachine(-1 - topology->rank)}, (*all)[2], neighbours = 0;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(topology->size, &all));
+  PetscCallMPI(MPI_Bcast(mine, 1, MPI_INT, 0, topology->node_comm));
+  PetscCallMPI(MPI_Allgather(mine, 2, MPI_INT, all, 2, MPI_INT, comm));
+  for (PetscMPIInt rank = 0; rank < topology->size; rank++) {
+    topology->node_of[rank] = all[rank][0];
+    neighbours += all[rank][1] == mine[1];
+  }
+  topology->ranks_a_core = neighbours / (int)PetscMax(1, sysconf(_SC_NPROCESSORS_ONLN));
+  PetscCall(PetscFree(all));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode NumberNodes(MPI_Comm comm, Topology *topology)
 {
-  const PetscMPIInt size   = topology->size;
-  PetscMPIInt       leader = topology->rank;
+  const PetscMPIInt size = topology->size;
 
   PetscFunctionBegin;
   topology->node_of      = topology->tables;
@@ -137,8 +165,7 @@ static PetscErrorCode NumberNodes(MPI_Comm comm, Topology *topology)
   topology->members      = topology->node_rank_of + size;
   topology->first_member = topology->members + size;
   PetscMPIInt *node_of = topology->node_of, *first = topology->first_member;
-  PetscCallMPI(MPI_Bcast(&leader, 1, MPI_INT, 0, topology->node_comm));
-  PetscCallMPI(MPI_Allgather(&leader, 1, MPI_INT, node_of, 1, MPI_INT, comm));
+  PetscCall(GatherPlaces(comm, topology));
   for (PetscMPIInt rank = 0; rank < size; rank++) {
     node_of[rank]                = node_of[rank] == rank ? topology->node_count++ : node_of[node_of[rank]];
     topology->node_rank_of[rank] = first[node_of[rank] + 1]++;
@@ -225,6 +252,7 @@ PetscErrorCode TopologyGetHeap(Topology *topology, Heap **heap)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Short lists take one step through shared memory, where MPI would take several. */
 PetscErrorCode NodeGather(const Topology *topology, const void *records, PetscInt count, size_t record_bytes, void *all,
                           PetscInt *total)
 {
@@ -232,19 +260,36 @@ PetscErrorCode NodeGather(const Topology *topology, const void *records, PetscIn
   PetscMPIInt      *counts, *starts;
   PetscInt64        sum = 0;
   MPI_Datatype      record;
+  MPI_Request       request;
   char             *gathered;
+  size_t            bytes;
+  bool              is_posted, all_fit = true;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc2(size, &counts, size, &starts));
-  PetscCallMPI(MPI_Allgather(&mine, 1, MPI_INT, counts, 1, MPI_INT, topology->node_comm));
+  PetscCall(NodePost(topology, records, (size_t)mine * record_bytes, &is_posted));
+  if (!is_posted) PetscCallMPI(MPI_Iallgather(&mine, 1, MPI_INT, counts, 1, MPI_INT, topology->node_comm, &request));
+  if (!is_posted) PetscCall(WaitAll(topology, PLANNING_RELAYS, 1, &request));
+  for (PetscMPIInt peer = 0; is_posted && peer < size; peer++) {
+    (void)NodeGetPosted(topology, peer, &bytes);
+    counts[peer] = (PetscMPIInt)(bytes / record_bytes);
+    all_fit &= bytes <= SHARED_GATHER_BYTES;
+  }
   for (PetscMPIInt peer = 0; peer < size; sum += counts[peer++]) starts[peer] = (PetscMPIInt)sum;
   PetscCheck(sum < PETSC_MPI_INT_MAX, topology->node_comm, PETSC_ERR_INT_OVERFLOW,
              "A node's table passes 2^31 records");
   PetscCall(PetscMalloc1((size_t)sum * record_bytes, &gathered));
-  PetscCallMPI(MPI_Type_contiguous((PetscMPIInt)record_bytes, MPI_BYTE, &record));
-  PetscCallMPI(MPI_Type_commit(&record));
-  if (sum) PetscCallMPI(MPI_Allgatherv(records, mine, record, gathered, counts, starts, record, topology->node_comm));
-  PetscCallMPI(MPI_Type_free(&record));
+  for (PetscMPIInt peer = 0; sum && is_posted && all_fit && peer < size; peer++) {
+    const void *posted = NodeGetPosted(topology, peer, &bytes);
+
+    memcpy(gathered + (size_t)starts[peer] * record_bytes, posted, bytes);
+  }
+  if (sum && !(is_posted && all_fit)) {
+    PetscCallMPI(MPI_Type_contiguous((PetscMPIInt)record_bytes, MPI_BYTE, &record));
+    PetscCallMPI(MPI_Type_commit(&record));
+    PetscCallMPI(MPI_Allgatherv(records, mine, record, gathered, counts, starts, record, topology->node_comm));
+    PetscCallMPI(MPI_Type_free(&record));
+  }
   PetscCall(PetscFree2(counts, starts));
   memcpy(all, &gathered, sizeof(gathered));
   *total = (PetscInt)sum;

@@ -8,6 +8,7 @@ typedef struct Topology {
   PetscMPIInt  rank, size;
   PetscMPIInt  node, node_count; /* nodes are numbered in the order of their lowest ranks */
   PetscMPIInt  node_rank, node_size;
+  PetscMPIInt  ranks_a_core;           /* on this rank's machine, which may hold several emulated nodes */
   PetscMPIInt *node_of, *node_rank_of; /* for each rank */
   PetscMPIInt *members, *first_member; /* the ranks node by node, ascending, and where each node starts */
   MPI_Comm     node_comm;

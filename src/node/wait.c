@@ -2,10 +2,16 @@
 
 #include <sched.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum {
   /* A few microseconds, in which a peer that has a core of its own usually answers. */
-  SPINS = 200
+  SPINS = 200,
+  /* With this many ranks on a core, those that yield take most of its time from those that work. So they sleep, for
+     about as long as each of the others needs to look at its flags. */
+  CROWDED_RANKS      = 6,
+  SLEEP_MICROSECONDS = 7,
+  MOST_SLEEPS        = 64
 };
 
 /* A yield that takes longer than this let another process run. */
@@ -76,7 +82,9 @@ PetscErrorCode WaitPause(Wait *wait, const Topology *topology, bool caller_polls
   if (!caller_polls_mpi)
     PetscCallMPI(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, topology->node_comm, &found, MPI_STATUS_IGNORE));
   const double before = MPI_Wtime();
-  (void)sched_yield();
+  if (topology && topology->ranks_a_core >= CROWDED_RANKS)
+    (void)usleep((useconds_t)(SLEEP_MICROSECONDS * PetscMin(topology->ranks_a_core, MOST_SLEEPS)));
+  else (void)sched_yield();
   const double after = MPI_Wtime();
 
   oversubscribed = after - before > BUSY_YIELD_SECONDS;

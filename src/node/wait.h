@@ -7,6 +7,8 @@ enum {
   AWAITED_LENGTH = 256
 };
 
+#define PLANNING_RELAYS "all ranks to plan relays (-sf_nodeaware_relay 0 keeps auto from using any)"
+
 /* One for each wait. The caller sets what it knows of the first three, and zeroes the rest. */
 typedef struct {
   const char *awaited; /* ends the sentence "rank 0 has waited 60 s for" */

@@ -3,6 +3,7 @@ static const char help[] = "Broadcasts over PETSCSFNODEAWARE beside PETSc's basi
 
 #include <nodeaware.h>
 
+#include "node/pool.h"
 #include "support/graphs.h"
 #include "support/timing.h"
 
@@ -28,7 +29,11 @@ typedef struct {
 static PetscErrorCode Run(void *context)
 {
   const Case *run = context;
+  PetscInt    count;
 
+  /* As in a solver. Values that never change would stay in the reader's cache, for an MPI that reads them in place. */
+  PetscCall(PetscSFGetGraph(run->sf, &count, NULL, NULL, NULL));
+  for (PetscInt i = 0; i < count; i += (PetscInt)(CACHE_LINE_BYTES / sizeof(PetscScalar))) run->roots[i] += 1;
   return Broadcast(run->sf, run->roots, run->leaves);
 }
 

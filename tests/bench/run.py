@@ -32,7 +32,7 @@ USUAL = (
     kernels.pressure,
 )
 # These need DOLFINx, or give counts and charts.
-BY_NAME = (whole.elements, whole.scaling, tutorials.growth, kernels.levels)
+BY_NAME = (whole.elements, whole.scaling, tutorials.growth, tutorials.traffic, kernels.levels)
 
 
 def main(names):

@@ -86,7 +86,18 @@ def solves():
 
 def gamg():
     """`KSPSolve` on 4 emulated nodes of 8"""
-    return list(compare_with_stock("ex45, 40^3, GAMG", "4x8", EX45, f"{grid(40)} -ksp_type cg -pc_type gamg", 3))
+    return list(compare_with_stock("ex45, 40^3, GAMG", "4x8", EX45, f"{grid(40)} -ksp_type cg -pc_type gamg", 5))
+
+
+def traffic():
+    """Prints the messages and collectives of that run, by phase"""
+    shim = ("env", "TRAFFIC_NODE_SIZE=8", f"LD_PRELOAD={BUILD}/tests/shims/traffic.so", executable(EX45))
+    print("| Phase | Messages between nodes | Inside nodes | Collectives between nodes | Inside nodes |", file=sys.stderr)
+    for name, options in (("stock", ""), ("ours", f"{LOAD} -nodeaware")):
+        output = succeed("4x8", *shim, *f"{grid(40)} -ksp_type cg -pc_type gamg {options}".split())
+        for phase, counts in re.findall(r"^traffic (setup|solve) (.*)", output, re.MULTILINE):
+            print(f"| {phase}, {name} | {counts.replace(' ', ' | ')} |", file=sys.stderr)
+    return []
 
 
 def poisson():

@@ -14,7 +14,7 @@ BAD_VALUES = ["bogus", "-7", "nan", LARGEST, WRAPPING, ENDLESS]
 
 # The values among those that have a meaning.
 VALID = {
-    r".*_(cache|wisdom)": BAD_VALUES,
+    r".*_(cache|wisdom|file)": BAD_VALUES,
     r".*_(wait_warning|cutoff)": [LARGEST, ENDLESS, WRAPPING],  # newer PETSc refuses infinity
     r".*_(model_\w+|weight)": [LARGEST, WRAPPING],
     r".*_(group_size|split_bytes|overlap|coarse_limit|distributed_size|level_entries)": [LARGEST],

@@ -61,6 +61,17 @@ class Levels(unittest.TestCase):
             self.assertTrue(shapes(rows, "P'AP return"))
             self.assertEqual(iterations(output), iterations(succeed("2+2", SOLVE, *options, *extra)))
 
+    def test_classical_amg(self):
+        options = ("-pc_type", "gamg", "-pc_gamg_type", "classical", "-ksp_view", *ONLY_MESSAGES_COST)
+        stock = iterations(succeed("4%2", SOLVE, *options))
+        for choice in (("-dm_mat_type", "distdiag"), ("-nodeaware",)):
+            output, rows = report("4%2", *choice, *options)
+            self.expect_every_level(output, rows)
+            self.assertEqual(iterations(output), stock)
+            self.assertEqual({size for size, _ in shapes(rows, "P'AP fetch")}, {size for _, size in shapes(rows, "A' x")})
+            for operation in ("A x", "A' x", "P'AP fetch", "P'AP return"):
+                self.assertIn("threestep", {row["strategy"] for row in rows if row["operation"] == operation})
+
     def test_geometric_multigrid(self):
         options = ("-dof", 1, "-pc_type", "mg", "-pc_mg_levels", 3, "-pc_mg_galerkin", "-ksp_use_dm", "-ksp_view")
         stock = iterations(succeed(2, SOLVE, *options))

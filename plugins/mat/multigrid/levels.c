@@ -6,15 +6,21 @@
 #include "executor.h"
 #include "mat/distdiagimpl.h"
 
+enum {
+  LEVEL_EXCHANGES = 3 /* of the interpolation, the restriction, and the operator below them */
+};
+
 /* The matrix keeps AIJ's name, since the program may own it. One with products of the program's own, on any rank, is
    left alone: those may call AIJ's, whose scatter would not meet ours. */
-static PetscErrorCode Adopt(Mat A, DistDiagSettings settings)
+PetscErrorCode PCMGAdoptMatrix(PC pc, Mat A)
 {
-  const AijParent *parent = MatDistDiagParent(A);
+  const AijParent    *parent = MatDistDiagParent(A);
+  const Mat_DistDiag *finest = MatDistDiagContext(pc->pmat);
 
   PetscFunctionBegin;
-  if (MatDistDiagContext(A)) PetscFunctionReturn(PETSC_SUCCESS);
-  int is_plain = parent && A->ops->mult == parent->ops.mult && A->ops->multadd == parent->ops.multadd &&
+  if (!finest || MatDistDiagContext(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  DistDiagSettings settings = finest->settings;
+  int              is_plain = parent && A->ops->mult == parent->ops.mult && A->ops->multadd == parent->ops.multadd &&
                  A->ops->multtranspose == parent->ops.multtranspose &&
                  A->ops->multtransposeadd == parent->ops.multtransposeadd;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_plain, 1, MPI_INT, MPI_MIN, PetscObjectComm((PetscObject)A)));
@@ -23,14 +29,24 @@ static PetscErrorCode Adopt(Mat A, DistDiagSettings settings)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+typedef struct {
+  int       count;
+  PlanOrder orders[LEVEL_EXCHANGES];
+} LevelPlans;
+
 /* Every cycle uses it, so its first use need not go to PETSc's scatter. */
-static PetscErrorCode PlanAhead(Mat A, SFDirection direction)
+static PetscErrorCode OrderPlan(PC pc, Mat A, SFDirection direction, LevelPlans *plans)
 {
   PetscFunctionBegin;
-  if (!MatDistDiagRunsKernels(A) || MatDistDiagBase(A) != &mpiaij_parent) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!MatDistDiagRunsKernels(A) || MatDistDiagBase(A) != &mpiaij_parent || !A->assembled ||
+      PetscObjectComm((PetscObject)A) != PetscObjectComm((PetscObject)pc))
+    PetscFunctionReturn(PETSC_SUCCESS);
   Mat_DistDiag *context = MatDistDiagContext(A);
+  SFEngine     *engine  = &context->halo.engine;
   PetscCall(HaloUpdate(&context->halo, A, &context->settings.halo));
-  PetscCall(HaloPlan(&context->halo, direction));
+  bool is_due = engine->ready && !engine->exchanges[direction].plan;
+  for (int i = 0; i < plans->count; i++) is_due &= plans->orders[i].exchange != &engine->exchanges[direction];
+  if (is_due) PetscCall(SFEngineOrderPlan(engine, direction, sizeof(PetscScalar), &plans->orders[plans->count++]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -40,21 +56,22 @@ PetscErrorCode PCMGAdoptLevels(PC pc)
   PetscInt level_count;
 
   PetscFunctionBegin;
-  PetscCall(PCGetOperators(pc, NULL, &matrix));
-  Mat_DistDiag *finest = MatDistDiagContext(matrix);
   PetscCall(PCMGGetLevels(pc, &level_count));
-  for (PetscInt level = 1; finest && level < level_count; level++) {
-    KSP smoother;
+  for (PetscInt level = 1; MatDistDiagContext(pc->pmat) && level < level_count; level++) {
+    LevelPlans plans = {0};
+    KSP        smoother;
 
     PetscCall(PCMGGetInterpolation(pc, level, &matrix));
-    PetscCall(Adopt(matrix, finest->settings));
-    PetscCall(PlanAhead(matrix, matrix->rmap->N > matrix->cmap->N ? SF_BROADCAST : SF_REDUCE));
+    PetscCall(PCMGAdoptMatrix(pc, matrix));
+    PetscCall(OrderPlan(pc, matrix, matrix->rmap->N > matrix->cmap->N ? SF_BROADCAST : SF_REDUCE, &plans));
     PetscCall(PCMGGetRestriction(pc, level, &matrix));
-    PetscCall(Adopt(matrix, finest->settings));
-    PetscCall(PlanAhead(matrix, matrix->rmap->N > matrix->cmap->N ? SF_REDUCE : SF_BROADCAST));
+    PetscCall(PCMGAdoptMatrix(pc, matrix));
+    PetscCall(OrderPlan(pc, matrix, matrix->rmap->N > matrix->cmap->N ? SF_REDUCE : SF_BROADCAST, &plans));
     PetscCall(PCMGGetSmoother(pc, level - 1, &smoother));
     PetscCall(KSPGetOperators(smoother, &matrix, NULL));
-    PetscCall(Adopt(matrix, finest->settings));
+    PetscCall(PCMGAdoptMatrix(pc, matrix));
+    if (level > 1) PetscCall(OrderPlan(pc, matrix, SF_BROADCAST, &plans));
+    PetscCall(ExchangesPlan(plans.count, plans.orders));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

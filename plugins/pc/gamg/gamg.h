@@ -7,6 +7,7 @@
 
 /* gamg.c. Runs PETSc's set-up, with our phases on the levels that they cover. */
 PetscErrorCode PCGAMGSetUpWithOurPhases(PC pc, PetscErrorCode (*set_up)(PC));
+PetscErrorCode PCGAMGSetUpClassical(PC pc, PetscErrorCode (*set_up)(PC));
 
 typedef struct {
   PetscInt  aggressive_levels, aggressive_distance, smoothing_steps;

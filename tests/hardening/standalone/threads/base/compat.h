@@ -22,6 +22,7 @@ typedef double PetscReal;
 
 #define PETSC_SUCCESS                   0
 #define PetscDefined(name)              0
+#define PetscMin(a, b)                  ((a) < (b) ? (a) : (b))
 #define PetscFunctionBegin              (void)0
 #define PetscFunctionReturn(code)       return code
 #define PetscCall(call)                 Require((call) == 0)
