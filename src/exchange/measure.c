@@ -119,13 +119,20 @@ PetscErrorCode ModelMeasure(const Port *port, Model *model)
   PetscCall(RunBenchmarks(&ring, times));
   PetscCall(PetscFree2(ring.sent, ring.received));
 
-  costs[COST_MESSAGE]      = Excess(times[BENCHMARK_BURST], times[BENCHMARK_ONE]) / (FAN - 1);
-  costs[COST_LATENCY]      = PetscMax(times[BENCHMARK_ONE] - costs[COST_MESSAGE], 0);
-  costs[COST_BYTE]         = Excess(times[BENCHMARK_LARGE], times[BENCHMARK_ONE]) / LARGE_BYTES;
-  costs[COST_NODE_MESSAGE] = Excess(times[BENCHMARK_NODE_BURST], times[BENCHMARK_NODE_ONE]) / (FAN - 1) / ranks;
-  costs[COST_NODE_BYTE]    = Excess(times[BENCHMARK_NODE_LARGE], times[BENCHMARK_NODE_ONE]) / LARGE_BYTES / ranks;
+  /* A burst to one rank shares some of its work, and single messages of all ranks are hard to tell from the latency. */
+  const double one = times[BENCHMARK_ONE], node_one = times[BENCHMARK_NODE_ONE], round_trip = 2 * one;
+  const double in_burst = Excess(times[BENCHMARK_NODE_BURST], node_one) / (FAN - 1) / ranks;
+  const double singly   = (node_one - one - times[BENCHMARK_HANDOVER] / ROUNDS) / PetscMax(ranks - 1, 1);
+  /* Where ranks share a core, one rank's wait is the others' time to work. */
+  const double gather = times[BENCHMARK_HANDOVER] / PetscMax(topology->ranks_a_core, 1);
+
+  costs[COST_MESSAGE]      = Excess(times[BENCHMARK_BURST], one) / (FAN - 1);
+  costs[COST_LATENCY]      = PetscMax(one - costs[COST_MESSAGE], 0);
+  costs[COST_BYTE]         = Excess(times[BENCHMARK_LARGE], one + round_trip) / LARGE_BYTES;
+  costs[COST_NODE_MESSAGE] = PetscMax(in_burst, singly);
+  costs[COST_NODE_BYTE]    = Excess(times[BENCHMARK_NODE_LARGE], node_one + round_trip) / LARGE_BYTES / ranks;
   costs[COST_COPY_BYTE]    = times[BENCHMARK_COPY] / LARGE_BYTES / ranks;
-  costs[COST_TWOSTEP]      = times[BENCHMARK_HANDOVER];
-  costs[COST_THREESTEP]    = 2 * times[BENCHMARK_HANDOVER];
+  costs[COST_TWOSTEP]      = LEAST_GATHER * gather;
+  costs[COST_THREESTEP]    = costs[COST_TWOSTEP] + gather;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

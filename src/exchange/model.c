@@ -137,8 +137,6 @@ PetscErrorCode ModelGet(const Port *port, Model *model)
 
 /* From about this size, MPI asks the receiver before it sends a message. */
 #define RENDEZVOUS_BYTES 16384.0
-/* Of the time to gather from a whole node, what it takes to gather from one rank. */
-#define LEAST_GATHER 0.25
 
 /* Three-step ends with two-step's hand-over. The rest of its cost is gathering, from all ranks of a node. */
 static double PredictHandOvers(const double costs[], Traffic traffic)

@@ -4,6 +4,9 @@
 #include "exchange/graph.h"
 
 /* Each is a time in seconds. */
+/* Of the time to gather from a whole node, what it takes to hear from one rank. */
+#define LEAST_GATHER 0.25
+
 typedef enum {
   COST_LATENCY,      /* once, for a message to cross */
   COST_MESSAGE,      /* for each message of a rank */

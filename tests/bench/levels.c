@@ -8,8 +8,9 @@ static const char help[] = "Times A x and A P on each level of a GAMG hierarchy 
 #include "support/timing.h"
 
 enum {
-  STRATEGIES = 4,
-  ROUNDS     = 7
+  STRATEGIES          = 4,
+  ROUNDS              = 7,
+  PRODUCTS_OF_A_TRIAL = 200 /* after which auto has settled */
 };
 
 static const char *const strategies[STRATEGIES] = {"auto", "standard", "twostep", "threestep"};
@@ -47,6 +48,7 @@ static PetscErrorCode TimeLevel(const char problem[], PetscInt depth, Mat A, Mat
     PetscCall(MatCreateVecs(A, &levels[i].x, &levels[i].y));
     levels[i].P = P;
   }
+  for (int i = 0; i < PRODUCTS_OF_A_TRIAL; i++) PetscCall(MultiplyVector(&levels[0]));
   for (int matrix = 0; matrix < 2; matrix++) {
     Contender runs[STRATEGIES];
 

@@ -18,7 +18,7 @@ FULL = {
 }
 SMALL = {
     "poisson": "-study poisson -size 32 -ranks 64,256",
-    "elasticity": "-study elasticity -size 16 -ranks 256",
+    "elasticity": "-study elasticity -size 16 -ranks 64,256",
     "transposes": "-study transposes -size 32 -ranks 64,256",
     "planning": "-study planning -size 2 -ranks 1024,2048",
 }

@@ -13,7 +13,8 @@ PetscErrorCode SleepUntilAllAreHere(MPI_Comm comm)
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode TimeTurn(MPI_Comm comm, const Contender *contender, bool is_alone, int repeats, PetscReal *seconds)
+static PetscErrorCode TimeTurn(MPI_Comm comm, const Contender *contender, bool is_alone, int repeats,
+                               PetscReal *seconds)
 {
   PetscFunctionBegin;
   *seconds = 0;
@@ -30,7 +31,8 @@ static PetscErrorCode TimeTurn(MPI_Comm comm, const Contender *contender, bool i
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode TimeTurns(MPI_Comm comm, Contender contenders[], int count, int alone, int rounds, double turn_seconds)
+static PetscErrorCode TimeTurns(MPI_Comm comm, Contender contenders[], int count, int alone, int rounds,
+                                double turn_seconds)
 {
   PetscReal *times;
   int       *repeats, *order;
@@ -57,7 +59,8 @@ static PetscErrorCode TimeTurns(MPI_Comm comm, Contender contenders[], int count
       order[other] = i;
     }
     for (const int *i = order; i < order + count; i++)
-      if (contenders[*i].run) PetscCall(TimeTurn(comm, &contenders[*i], *i == alone, repeats[*i], &times[*i * rounds + round]));
+      if (contenders[*i].run)
+        PetscCall(TimeTurn(comm, &contenders[*i], *i == alone, repeats[*i], &times[*i * rounds + round]));
   }
   for (int i = 0; i < count; i++) {
     PetscCall(PetscSortReal(rounds, times + (size_t)i * rounds));

@@ -29,12 +29,6 @@ STAND_IN(double, MPI_Wtime, void)
   return self->clock;
 }
 
-STAND_IN(int, MPI_Barrier, MPI_Comm comm)
-{
-  self->clock = RankMaximum(self->clock);
-  return MPI_SUCCESS;
-}
-
 /* In place. The scope's first rank does the work. */
 STAND_IN(int, MPI_Allreduce, const void *unused, void *values, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
 {
@@ -50,6 +44,17 @@ STAND_IN(int, MPI_Allreduce, const void *unused, void *values, int count, MPI_Da
   if (topology->rank != first) memcpy(values, all[first], TypeBytes(count, type));
   RankBarrier(scope);
   return MPI_SUCCESS;
+}
+
+STAND_IN(int, MPI_Iallreduce, const void *unused, void *values, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm,
+         MPI_Request *request)
+{
+  return MPI_Allreduce_StandIn(unused, values, count, type, op, comm);
+}
+
+STAND_IN(PetscErrorCode, NodePrepareSums, MPI_Comm comm)
+{
+  return PETSC_SUCCESS;
 }
 
 STAND_IN(int, MPI_Isend, const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
@@ -82,7 +87,8 @@ STAND_IN(PetscErrorCode, NodeGather, const Topology *topology, const void *recor
   struct Part {
     const void *records;
     size_t      bytes;
-  } mine             = {records, (size_t)count * record_bytes};
+    double      posted;
+  } mine             = {records, (size_t)count * record_bytes, self->clock};
   void *const *parts = RankShare(SCOPE_NODE, &mine) + NodeMember(topology, topology->node, 0);
   size_t       bytes = 0;
   char        *gathered;
@@ -95,6 +101,7 @@ STAND_IN(PetscErrorCode, NodeGather, const Topology *topology, const void *recor
   for (PetscMPIInt peer = 0; peer < topology->node_size; peer++) {
     const struct Part *part = parts[peer];
 
+    if (self->is_timed && part != &mine) RankRead(part->posted);
     if (part->bytes) gathered = mempcpy(gathered, part->records, part->bytes);
   }
   RankBarrier(SCOPE_NODE);

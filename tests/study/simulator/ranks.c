@@ -108,26 +108,16 @@ void *const *RankShare(Scope scope, void *mine)
   return run.shared[scope];
 }
 
-static double Combine(double value, bool adds)
+double RankSum(double value)
 {
   void *const *values = RankShare(SCOPE_ALL, &value);
 
   for (PetscMPIInt rank = 1; !self->topology->rank && rank < self->topology->size; rank++)
-    value = adds ? value + *(double *)values[rank] : PetscMax(value, *(double *)values[rank]);
+    value += *(double *)values[rank];
   RankBarrier(SCOPE_ALL);
   const double result = *(double *)values[0];
   RankBarrier(SCOPE_ALL);
   return result; // NOLINT(clang-analyzer-core.StackAddressEscape): no rank reads the pointer after the barrier
-}
-
-double RankMaximum(double value)
-{
-  return Combine(value, false);
-}
-
-double RankSum(double value)
-{
-  return Combine(value, true);
 }
 
 static void Enter(void)

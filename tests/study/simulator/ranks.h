@@ -38,8 +38,7 @@ void RankAwait(const uint64_t *counter);
 /* Waits for the scope's ranks, in no simulated time. Gives all ranks' pointers, which last until its next barrier. */
 void *const *RankShare(Scope scope, void *mine);
 void         RankBarrier(Scope scope);
-/* Collective. Each takes no simulated time. */
-double RankMaximum(double value);
+/* Collective, in no simulated time. */
 double RankSum(double value);
 
 static inline void RankWaitUntil(double time)

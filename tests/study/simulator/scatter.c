@@ -44,11 +44,10 @@ static PetscErrorCode CreatePlan(const Graph *graph, Strategy strategy, Estimate
 
   PetscFunctionBegin;
   PetscCall(SendListsCreate(self->topology, &graph->sends, false, &lists));
-  PetscCall(EstimateCreate(&self->port, graph, &lists, sizeof(double), piece_length, true, estimate));
-  if (strategy == STRATEGY_STANDARD || !estimate->can_relay) PetscCall(PlanCreateStandard(&self->port, graph, plan));
-  else
-    PetscCall(
-        PlanCreateRelayed(&self->port, graph, strategy, piece_length, estimate->has_repeats ? &lists : NULL, plan));
+  PetscCall(EstimateCount(&self->port, graph, &lists, sizeof(double), piece_length, true, estimate));
+  PetscCall(EstimatesAgree(&self->port, 1, estimate));
+  PetscCall(PlanCreate(&self->port, graph, estimate->can_relay ? strategy : STRATEGY_STANDARD, piece_length,
+                       estimate->has_repeats ? &lists : NULL, plan));
   PetscCall(SendListsDestroy(&lists));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
