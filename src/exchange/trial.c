@@ -78,7 +78,7 @@ static void Use(Exchange *exchange, int candidate)
   exchange->plan     = exchange->trial->plans[candidate];
 }
 
-/* Each turn counts with the sum of all ranks' times. A maximum of the winners makes sure that rounding splits no one. */
+/* Each turn counts with the sum of the ranks' times. A maximum of the winners makes sure that rounding splits no one. */
 static PetscErrorCode Decide(Exchange *exchange)
 {
   const Port *port  = &exchange->port;
@@ -118,6 +118,8 @@ PetscErrorCode TrialBeginUse(Exchange *exchange, const Graph *graph)
   /* The order shifts, so that no strategy always meets the same part of a cycle. */
   const int candidate = (turn + round) % trial->count;
   Use(exchange, candidate);
+  /* A rank that needs nothing would only wait elsewhere, if it did not wait here as a relay. */
+  if (!graph->receives.count) return PETSC_SUCCESS;
   trial->running = &trial->seconds[candidate][round];
   *trial->running -= MPI_Wtime();
   return PETSC_SUCCESS;
