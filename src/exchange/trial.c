@@ -6,15 +6,16 @@
 enum {
   /* Planning the others and using the slower ones costs some dozens of uses, which a short solve would not earn back. */
   USES_BEFORE_TRIAL = 96,
-  /* A slow use delays the next, so a strategy has several in a row. */
-  TURN_USES = 4,
-  ROUNDS    = 7
+  /* A slow use delays the next, so a strategy has several in a row, and the first are not timed. */
+  TURN_USES    = 7,
+  UNTIMED_USES = 3,
+  ROUNDS       = 5
 };
 
 /* A strategy that is predicted this many times slower than the chosen one is not worth a try. */
 #define DOUBT 3.0
 /* The model's choice stays, unless another takes at most this share of its time. */
-#define MARGIN 0.95
+#define MARGIN 0.87
 
 typedef struct Trial {
   int      count; /* of candidates; the model's choice is the first */
@@ -95,7 +96,7 @@ static PetscErrorCode Decide(Exchange *exchange)
     for (int round = 0; round < ROUNDS; round++) turns[round] = (PetscReal)trial->seconds[i][round];
     PetscCall(PetscSortReal(ROUNDS, turns));
     PetscCall(PetscInfo(NULL, "In a trial, %s took %.3g seconds\n", strategy_names[trial->strategies[i]],
-                        (double)turns[ROUNDS / 2] / TURN_USES / port->topology->size));
+                        (double)turns[ROUNDS / 2] / (TURN_USES - UNTIMED_USES) / port->topology->size));
     const PetscReal median = turns[ROUNDS / 2] * (i ? 1 : (PetscReal)MARGIN);
     if (median < best) winner = i;
     best = PetscMin(best, median);
@@ -119,7 +120,7 @@ PetscErrorCode TrialBeginUse(Exchange *exchange, const Graph *graph)
   const int candidate = (turn + round) % trial->count;
   Use(exchange, candidate);
   /* A rank that needs nothing would only wait elsewhere, if it did not wait here as a relay. */
-  if (!graph->receives.count) return PETSC_SUCCESS;
+  if (!graph->receives.count || use % TURN_USES < UNTIMED_USES) return PETSC_SUCCESS;
   trial->running = &trial->seconds[candidate][round];
   *trial->running -= MPI_Wtime();
   return PETSC_SUCCESS;

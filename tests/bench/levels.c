@@ -10,7 +10,7 @@ static const char help[] = "Times A x and A P on each level of a GAMG hierarchy 
 enum {
   STRATEGIES          = 4,
   ROUNDS              = 7,
-  PRODUCTS_OF_A_TRIAL = 200 /* after which auto has settled */
+  PRODUCTS_OF_A_TRIAL = 210 /* after which auto has settled */
 };
 
 static const char *const strategies[STRATEGIES] = {"auto", "standard", "twostep", "threestep"};

@@ -43,7 +43,7 @@ class ModelFile(unittest.TestCase):
 
     def test_a_trial_keeps_the_products_and_all_ranks_agree(self):
         self.path.write_text(UNSURE)
-        output = self.multiply(200, "-info", ":sys", layout="3+1+2")
+        output = self.multiply(210, "-info", ":sys", layout="3+1+2")
         self.assertEqual(set(re.findall(r"In a trial, (\w+)", output)), {"standard", "twostep", "threestep"})
         winners = [re.findall(rf"\[{rank}\].*The trial gives (\w+)", output) for rank in range(6)]
         self.assertEqual(len(winners[0]), 2)
@@ -54,4 +54,4 @@ class ModelFile(unittest.TestCase):
         self.assertNotIn("The trial gives", self.multiply(110, "-info", ":sys"))
 
     def test_a_model_given_in_full_is_not_doubted(self):
-        self.assertNotIn("trial", re.sub(r"\S*sf/trial", "", self.multiply(200, "-info", ":sys", *UNSURE.split()[5:])))
+        self.assertNotIn("trial", re.sub(r"\S*sf/trial", "", self.multiply(210, "-info", ":sys", *UNSURE.split()[5:])))

@@ -8,7 +8,7 @@ static const char help[] =
 
 enum {
   ROWS     = 40,
-  PRODUCTS = 200
+  PRODUCTS = 210
 };
 
 static PetscErrorCode CreateCoupled(Mat *A)
