@@ -4,7 +4,7 @@ CFLAGS   ?= -O2 -g
 NP       ?= 2
 MATRICES ?= $(wildcard ../shared/matrices)
 PYTHON   ?= python3
-VERSION  := 0.1.0
+VERSION  := 0.2.0
 
 .DEFAULT_GOAL := all
 .PHONY: all programs demo test test-matrix bench clean FORCE
@@ -69,7 +69,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk makefile
 
 $(SOLVER): $(call objects,$(SOLVER_SOURCES)) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(call quietly,LD) $(LINK) $^ -Wl,-rpath,'$$ORIGIN/../lib' $(PETSC_LIBS) $(ZLIB_LIBS) -lm -o $@
+	$(call quietly,LD) $(LINK) $^ -Wl,-rpath,'$$ORIGIN/../lib:$$ORIGIN' $(PETSC_LIBS) $(ZLIB_LIBS) -lm -o $@
 
 $(BUILD)/obj/libsupport.a: $(call objects,$(SUPPORT_SOURCES) $(call sources,src/io) src/base/collective.c)
 	$(call quietly,AR) rm -f $@ && $(AR) rcs $@ $^

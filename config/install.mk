@@ -27,7 +27,8 @@ install: all
 	install $(BUILD)/lib/$(LIBRARY_FILE) $(MODULES) $(CUDA_LIBRARY) $(TO)/lib
 	ln -sf $(LIBRARY_FILE) $(TO)/lib/$(SONAME)
 	ln -sf $(SONAME) $(TO)/lib/libnodeaware.so
-	install $(SOLVER) $(TO)/bin
+	install $(SOLVER) $(RUNNER) $(TO)/bin
+	install -D -m 644 -t $(TO)/lib/nodeaware_run $(RUNNER_SOURCES)
 	install -m 644 include/nodeaware.h $(TO)/include
 	install -m 644 $(HEADERS) $(TO)/include/nodeaware
 	@$(call pkg_config,nodeaware)
@@ -41,7 +42,8 @@ endif
 
 # By name, whatever this build holds. Folders that other software may share stay.
 uninstall:
-	rm -f $(TO)/bin/$(notdir $(SOLVER)) $(TO)/include/nodeaware.h
+	rm -f $(addprefix $(TO)/bin/,$(notdir $(SOLVER) $(RUNNER))) $(TO)/include/nodeaware.h
+	rm -rf $(TO)/lib/nodeaware_run
 	rm -f $(addprefix $(TO)/include/nodeaware/,$(notdir $(HEADERS) $(FORTRAN_MODULES)))
 	rm -f $(addprefix $(TO)/lib/,libnodeaware.so $(SONAME) $(LIBRARY_FILE) libnodeaware_cuda.so $(notdir $(FORTRAN_LIBRARY)))
 	rm -f $(addprefix $(TO)/lib/,$(notdir $(CORE) $(FFTW_MODULE) $(OPENMP_MODULE)))
@@ -59,6 +61,6 @@ dist:
 	@mkdir -p $(BUILD)
 	git archive --prefix=nodeaware-$(VERSION)/ --output=$(ARCHIVE) HEAD
 
-# Three whole builds, so not part of `make test`.
+# Several whole builds, so not part of `make test`.
 test-packages:
 	@$(RUN_SETTINGS) TEST_PACKAGES=yes $(PYTHON) tests/run.py $(or $(TESTS),test_packages)

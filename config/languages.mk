@@ -66,3 +66,12 @@ $(PYTHON_PACKAGE)/%: bindings/python/nodeaware/%
 $(PYTHON_PACKAGE)/$(SONAME): | $(LIBRARY)
 	@mkdir -p $(@D)
 	@ln -sf ../../$(SONAME) $@
+
+RUNNER         := $(BUILD)/bin/nodeaware-run
+RUNNER_SOURCES := $(wildcard bindings/python/nodeaware_run/*.py)
+
+all: $(RUNNER)
+
+$(RUNNER): tools/nodeaware-run $(RUNNER_SOURCES)
+	@install -D -m 644 -t $(BUILD)/lib/nodeaware_run $(RUNNER_SOURCES)
+	@install -D $< $@

@@ -10,7 +10,7 @@ FFTW_MODULE   := $(BUILD)/lib/libnodeaware-fftw.so
 OPENMP_MODULE := $(BUILD)/lib/libnodeaware-openmp.so
 MODULES       := $(CORE) $(if $(FFTW_LIBS),$(FFTW_MODULE)) $(if $(OPENMP),$(OPENMP_MODULE))
 
-LOADER_SOURCES := $(call sources,plugins/loader) plugins/enum_names.c src/base/module.c
+LOADER_SOURCES := $(call sources,plugins/loader) plugins/enum_names.c src/base/module.c src/base/receipt.c
 CORE_SOURCES   := $(filter-out src/io/% $(wildcard src/device/*/*.c) plugins/loader/% %_module.c,$(call sources,src plugins))
 
 # As needed, because the compiler's wrapper adds MPI to every link.

@@ -9,4 +9,5 @@
 #include <nodeaware/triplets.h>
 
 PETSC_EXTERN PetscErrorCode NodeAwareInitializePackage(void);
+PETSC_EXTERN PetscErrorCode NodeAwareEnable(void);
 PETSC_EXTERN PetscErrorCode NodeAwareGetDeviceTraffic(PetscInt64 *, PetscInt64 *, PetscInt64 *);

@@ -3,6 +3,7 @@
 #include <nodeaware.h>
 
 #include "base/log.h"
+#include "base/receipt.h"
 #include "executor.h"
 #include "vec/sums.h"
 
@@ -15,6 +16,7 @@ typedef struct {
   size_t real_bytes, index_bytes;
 } PetscBuild;
 
+Reach            nodeaware_reach;
 static PetscBool initialized = PETSC_FALSE;
 
 /* Calls only functions whose interface is the same in every build, and reads their integers at either width. */
@@ -77,6 +79,16 @@ static PetscErrorCode FinalizePackage(void)
   return PETSC_SUCCESS;
 }
 
+static PetscErrorCode Extend(Reach reach)
+{
+  PetscFunctionBegin;
+  if (!nodeaware_reach.vectors) PetscCall(VecAllowNodeSums(reach.vectors));
+  MatReplaceEveryAij(reach.everywhere);
+  PetscCall(NodeAwareExtendOverrides(reach));
+  nodeaware_reach = reach;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode InitializePackage(void)
 {
   PetscBool everywhere = PETSC_FALSE;
@@ -87,7 +99,9 @@ static PetscErrorCode InitializePackage(void)
   if (refusal) return refusal;
 
   PetscFunctionBegin;
-  initialized = PETSC_TRUE;
+  initialized     = PETSC_TRUE;
+  nodeaware_reach = (Reach){0};
+  ReceiptAddLine(RECEIPT_LOADED, "");
   PetscCall(PetscRegisterFinalize(FinalizePackage));
   PetscCall(NodeAwareRegisterEvents());
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware options", "Sys");
@@ -100,14 +114,14 @@ static PetscErrorCode InitializePackage(void)
   PetscCall(PetscOptionsBool("-nodeaware_vectors", "Speed up every standard vector, as -nodeaware does", NULL, vectors,
                              &vectors, NULL));
   PetscOptionsEnd();
-  PetscCall(VecAllowNodeSums(vectors));
   PetscCall(PetscSFRegister(PETSCSFNODEAWARE, PetscSFCreate_NodeAware));
-  PetscCall(NodeAwareRegisterMat(everywhere));
+  PetscCall(NodeAwareRegisterMat());
   PetscCall(NodeAwareRegisterPencil());
   PetscCall(PCRegister(PCPENCILPOISSON, PCCreate_PencilPoisson));
   PetscCall(PCRegister(PCNODEAWARESCHWARZ, PCCreate_Schwarz));
-  PetscCall(NodeAwareRegisterOverrides(everywhere, vectors));
-  PetscCall(NodeAwareRegisterReport(everywhere));
+  PetscCall(NodeAwareRegisterOverrides());
+  PetscCall(Extend((Reach){everywhere, vectors}));
+  PetscCall(NodeAwareRegisterReport());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -132,7 +146,7 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
                          hard-codes its types
 . -nodeaware_vectors   - speeds up every standard vector, and nothing else
 . -nodeaware_threads n - the OpenMP threads of each rank's `cpu` executor; the default is 1
-- -nodeaware_report    - prints a table of what used the library, in `PetscFinalize()`
+- -nodeaware_report    - prints what the library reached and missed, in `PetscFinalize()`
 
   Level: beginner
 
@@ -145,11 +159,41 @@ PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
   width than the one that is running.
 
 .seealso: `MATDISTDIAG`, `PETSCSFNODEAWARE`, `PCNODEAWARESCHWARZ`, `DMPENCIL`, `VECPENCIL`, `PCPENCILPOISSON`,
-          `PetscInitialize()`
+          `NodeAwareEnable()`, `PetscInitialize()`
 @*/
 PetscErrorCode NodeAwareInitializePackage(void)
 {
   if (PetscInitializeCalled) return InitializePackage();
   (void)fputs("Call PetscInitialize() before NodeAwareInitializePackage()\n", stderr);
   return PETSC_ERR_ORDER;
+}
+
+/*@
+  NodeAwareEnable - Speeds up every AIJ matrix, standard vector and basic scatter that is made from now on, as the
+  option `-nodeaware` does
+
+  Logically Collective on `PETSC_COMM_WORLD`
+
+  Level: beginner
+
+  Notes:
+  Call it on every rank before the program makes its meshes, matrices and vectors. Older objects stay as they are.
+
+  It does nothing if the user gave `-nodeaware 0`, and leaves vectors alone under `-nodeaware_vectors 0`.
+
+.seealso: `NodeAwareInitializePackage()`
+@*/
+PetscErrorCode NodeAwareEnable(void)
+{
+  Reach reach = {PETSC_TRUE, PETSC_TRUE};
+  /* Not through PetscCall(), which needs the right PETSc to be running. */
+  const PetscErrorCode status = NodeAwareInitializePackage();
+
+  if (status) return status;
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-nodeaware", &reach.everywhere, NULL));
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-nodeaware_vectors", &reach.vectors, NULL));
+  if (nodeaware_reach.vectors) reach.vectors = PETSC_TRUE;
+  if (reach.everywhere) PetscCall(Extend(reach));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -9,9 +9,18 @@ PetscErrorCode PetscSFCreate_NodeAware(PetscSF sf);
 PetscErrorCode PCCreate_PencilPoisson(PC pc);
 PetscErrorCode PCCreate_Schwarz(PC pc);
 
-PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere);
+/* Which of PETSc's own objects are ours too. */
+typedef struct {
+  PetscBool everywhere, vectors; /* -nodeaware and -nodeaware_vectors */
+} Reach;
+
+extern Reach nodeaware_reach;
+
+PetscErrorCode NodeAwareRegisterMat(void);
+void           MatReplaceEveryAij(PetscBool everywhere);
 PetscErrorCode NodeAwareRegisterThreads(void);
-PetscErrorCode NodeAwareRegisterReport(PetscBool everywhere);
+PetscErrorCode NodeAwareRegisterReport(void);
 PetscErrorCode NodeAwareRegisterPencil(void);
-/* After the types, which start PETSc's lists. The flags are -nodeaware and -nodeaware_vectors. */
-PetscErrorCode NodeAwareRegisterOverrides(PetscBool everywhere, PetscBool vectors);
+/* After the types, which start PETSc's lists. The second adds those that the reach asks for, and may come again. */
+PetscErrorCode NodeAwareRegisterOverrides(void);
+PetscErrorCode NodeAwareExtendOverrides(Reach reach);

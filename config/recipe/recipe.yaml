@@ -1,7 +1,7 @@
 # For rattler-build. variants.yaml chooses PETSc and MPI. See docs/installing.md.
 package:
   name: nodeaware
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   path: ../..
@@ -25,6 +25,7 @@ requirements:
     - fftw
     - zlib
   run:
+    - python >=3.9 # for nodeaware-run
     # The library refuses another minor version or scalar type.
     - petsc ${{ petsc }}.* ${{ scalar }}_*
 
@@ -35,6 +36,7 @@ tests:
         - lib/python/nodeaware/pencil.py
   - script:
       - timeout 120 nodeaware-solve -grid 10 -mat_type distdiag
+      - timeout 120 nodeaware-run nodeaware-solve -grid 10 -mat_type aij
 
 about:
   summary: PETSc plugin with faster sparse kernels and node-aware communication

@@ -1,8 +1,10 @@
 /* libnodeaware.so itself. PETSc opens it with RTLD_GLOBAL, which hands all that it links to, directly or not, to every
    library loaded later. So it links to nothing, and passes each call on to the core, which it opens with RTLD_LOCAL. */
+#include <dlfcn.h>
 #include <nodeaware.h>
 
 #include "base/module.h"
+#include "base/receipt.h"
 
 typedef PetscErrorCode Function(void);
 
@@ -31,5 +33,14 @@ static Function *FindInCore(const char name[])
   }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-FORWARD(PetscDLLibraryRegister_nodeaware, (void), ())
+/* The caller is the program's PETSc, which nodeaware-run names if the core does not fit it. */
+PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_nodeaware(void)
+{
+  Dl_info caller;
+
+  if (dladdr(__builtin_return_address(0), &caller)) ReceiptAddLine(RECEIPT_OPENED, caller.dli_fname);
+  Function *found = FindInCore(__func__);
+  return found ? found() : PETSC_ERR_LIB;
+}
+
 #include "public_functions.h"

@@ -46,7 +46,14 @@ static PetscErrorCode MatCreate_MPIDistDiag(Mat A)
   return MatDistDiagDerive(A, &mpiaij_parent, PETSC_FALSE);
 }
 
-PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere)
+void MatReplaceEveryAij(PetscBool everywhere)
+{
+  /* PETSc adds matrices of two types in place only if they share this operation, so all AIJ must have ours or none. */
+  seqaij_parent.replacements.axpy = everywhere ? MatAXPY_SeqDistDiag : NULL;
+  mpiaij_parent.replacements.axpy = everywhere ? MatAXPY_MPIDistDiag : NULL;
+}
+
+PetscErrorCode NodeAwareRegisterMat(void)
 {
   PetscFunctionBegin;
   seqaij_parent.replacements.sor            = MatSOR_SeqDistDiag;
@@ -60,9 +67,6 @@ PetscErrorCode NodeAwareRegisterMat(PetscBool everywhere)
   mpiaij_parent.replacements.transpose                                        = MatTranspose_MPIDistDiag;
   distdiag_hooks.learn                                                        = MatLearnDenseProduct;
   distdiag_hooks.compose                                                      = MatAnswerProductQueries;
-  /* PETSc adds matrices of two types in place only if they share this operation, so all AIJ must have ours or none. */
-  seqaij_parent.replacements.axpy = everywhere ? MatAXPY_SeqDistDiag : NULL;
-  mpiaij_parent.replacements.axpy = everywhere ? MatAXPY_MPIDistDiag : NULL;
 
   PetscCall(MatInitializePackage());
   PetscCall(MatRegister(MATSEQAIJDISTDIAG, MatCreate_SeqDistDiag));

@@ -186,23 +186,20 @@ static bool BasicSFIsPetscs(void)
   return !dladdr((void *)basic, &found) || !dladdr((void *)other, &petsc) || found.dli_fbase == petsc.dli_fbase;
 }
 
-PetscErrorCode NodeAwareRegisterOverrides(PetscBool everywhere, PetscBool vectors)
+PetscErrorCode NodeAwareRegisterOverrides(void)
 {
   PetscFunctionBegin;
   PetscCall(VecInitializePackage());
   PetscCall(PCInitializePackage());
   PetscCall(KSPInitializePackage());
   PetscCall(DMInitializePackage());
-  replaces_aij       = everywhere;
-  replaces_vectors   = vectors;
-  const bool holds[] = {
-      [ALWAYS] = true, [EVERYWHERE] = everywhere, [VECTORS] = vectors, [SCATTERS] = everywhere && BasicSFIsPetscs()};
+  replaces_aij = replaces_vectors = false;
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(overrides); i++) {
     const Override *row = &overrides[i];
 
     if (row->list) {
       PetscCall(PetscFunctionListFind(*row->list, row->type, row->stock));
-      if (holds[row->condition] && *(AnyFunction *)row->stock)
+      if (row->condition == ALWAYS && *(AnyFunction *)row->stock)
         PetscCall(PetscFunctionListAdd(row->list, row->type, row->wrapper));
     } else {
       PetscCall(MatSolverTypeGet(MATSOLVERPETSC, row->type, row->factor, NULL, NULL, row->stock));
@@ -210,6 +207,20 @@ PetscErrorCode NodeAwareRegisterOverrides(PetscBool everywhere, PetscBool vector
     }
   }
   PetscCall(RedirectAijCallsWhenNeeded());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode NodeAwareExtendOverrides(Reach reach)
+{
+  const bool everywhere = reach.everywhere && !replaces_aij, vectors = reach.vectors && !replaces_vectors;
+  const bool is_due[] = {[EVERYWHERE] = everywhere, [VECTORS] = vectors, [SCATTERS] = everywhere && BasicSFIsPetscs()};
+
+  PetscFunctionBegin;
+  replaces_aij |= everywhere;
+  replaces_vectors |= vectors;
+  for (const Override *row = overrides; row < overrides + PETSC_STATIC_ARRAY_LENGTH(overrides); row++)
+    if (is_due[row->condition] && *(AnyFunction *)row->stock)
+      PetscCall(PetscFunctionListAdd(row->list, row->type, row->wrapper));
   if (vectors) PetscCall(RedirectVecCalls());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

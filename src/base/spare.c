@@ -21,7 +21,7 @@ enum {
   DATA_PAGES = 5
 };
 
-static _Atomic size_t taken;
+static _Atomic size_t taken, peak;
 
 /* SIZE_MAX if it is unknown. Allocates nothing, since there may be no room for that. */
 static size_t BytesInUse(int column)
@@ -63,7 +63,14 @@ bool SpareMemoryAllows(size_t bytes)
 
 void SpareMemoryTake(size_t bytes)
 {
-  taken += bytes;
+  const size_t now = taken += bytes;
+
+  if (now > peak) peak = now;
+}
+
+size_t SpareMemoryPeak(void)
+{
+  return peak;
 }
 
 void SpareMemoryReturn(size_t bytes)

@@ -10,8 +10,9 @@ size_t SpareMemoryLeft(void);
 bool SpareMemoryAllows(size_t bytes);
 
 /* These only keep the count. */
-void SpareMemoryTake(size_t bytes);
-void SpareMemoryReturn(size_t bytes);
+void   SpareMemoryTake(size_t bytes);
+void   SpareMemoryReturn(size_t bytes);
+size_t SpareMemoryPeak(void);
 
 /* How many of these further OpenMP threads may start. */
 int SpareMemoryTakeStacks(int wanted);

@@ -44,6 +44,7 @@ typedef struct {
 } OpenDevice;
 
 extern OpenDevice        device;
+extern OpenDevice        closed_device; /* its name and counts, for the report */
 extern const char *const transport_names[];
 
 static inline PetscErrorCode DeviceCheck(Failure failure)

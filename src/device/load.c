@@ -7,7 +7,7 @@
 #include "base/options.h"
 #include "device/device.h"
 
-OpenDevice       device;
+OpenDevice       device, closed_device;
 static pthread_t opener;
 
 const char *const        transport_names[] = {"staged", "gpumpi", "nccl", "Transport", "", NULL};
@@ -117,7 +117,8 @@ static PetscErrorCode Close(void)
   PetscCall(BufferFree(&device.dot_parts));
   PetscCall(BufferFree(&device.dot_totals));
   device.calls->close();
-  device = (OpenDevice){0};
+  closed_device = device;
+  device        = (OpenDevice){0};
   return PETSC_SUCCESS;
 }
 

@@ -1,5 +1,7 @@
 #include "io/matrix_file.h"
 
+#include <unistd.h>
+
 #include "base/list.h"
 #include "io/input_error.h"
 #include "io/matrix_market.h"
@@ -7,6 +9,7 @@
 
 enum {
   CHUNK_ENTRIES    = 1 << 16, /* about a megabyte: hides the cost of the collectives, and stays in cache */
+  LARGE_ENTRIES    = 1 << 20, /* which take a noticeable time to read */
   MESSAGE_BYTES    = PETSC_MAX_PATH_LEN + 256,
   TAR_MAGIC_OFFSET = 257
 };
@@ -82,12 +85,27 @@ static PetscErrorCode ReadNextHeader(MatrixFile *file)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* One line on a terminal, which is rewritten, and erased at the end. */
+static void ShowProgress(const MatrixFile *file, bool has_ended)
+{
+  const PetscInt64 promised = file->is_binary ? file->binary.promised : file->text.promised;
+  const PetscInt64 seen     = file->is_binary ? file->binary.seen : file->text.seen;
+
+  if (promised < LARGE_ENTRIES || !isatty(STDERR_FILENO)) return;
+  if (has_ended) (void)fputs("\r\033[K", stderr);
+  else
+    (void)fprintf(stderr, "\rReading %" PetscInt64_FMT " entries: %d%%", promised,
+                  (int)(100.0 * (double)seen / (double)promised));
+}
+
 static PetscErrorCode ReadChunk(MatrixFile *file)
 {
-  PetscFunctionBegin;
-  if (file->is_binary) PetscCall(BinaryReaderRead(&file->binary, CHUNK_ENTRIES, file->chunk, &file->chunk_count));
-  else PetscCall(MatrixMarketRead(&file->text, CHUNK_ENTRIES, file->chunk, &file->chunk_count));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  const PetscErrorCode status = file->is_binary
+                                    ? BinaryReaderRead(&file->binary, CHUNK_ENTRIES, file->chunk, &file->chunk_count)
+                                    : MatrixMarketRead(&file->text, CHUNK_ENTRIES, file->chunk, &file->chunk_count);
+
+  ShowProgress(file, status || !file->chunk_count);
+  return status;
 }
 
 static PetscErrorCode ShareHeader(MatrixFile *file, PetscErrorCode (*read_header)(MatrixFile *), Shape *shape)

@@ -4,7 +4,7 @@ import unittest
 import harness
 
 # They have no argument that can be wrong.
-NEVER_REFUSE = {"NodeAwareInitializePackage", "NodeAwareGetDeviceTraffic"}
+NEVER_REFUSE = {"NodeAwareInitializePackage", "NodeAwareEnable", "NodeAwareGetDeviceTraffic"}
 
 
 class Arguments(unittest.TestCase):

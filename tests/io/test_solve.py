@@ -1,7 +1,9 @@
 """nodeaware-solve from the command line."""
 
 import gzip
+import pty
 import random
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -39,6 +41,24 @@ REAL_MATRICES = {
 
 def check_only(layout, path):
     return harness.succeed(layout, harness.SOLVER, "-f", path, "-check_only")
+
+
+class Progress(harness.InFolder):
+    def read(self, entries, errors):
+        path = self.folder / "large.mtx"
+        path.write_text(f"%%MatrixMarket matrix coordinate real general\n1 1 {entries}\n" + "1 1 1\n" * entries)
+        command = [harness.SOLVER, "-f", path, "-check_only"]
+        return subprocess.run(command, stdout=subprocess.DEVNULL, stderr=errors, timeout=60, check=True).stderr
+
+    def test_only_a_large_file_shows_it_and_only_on_a_terminal(self):
+        self.assertNotIn(b"Reading", self.read(1 << 20, subprocess.PIPE))
+        screen, terminal = pty.openpty()
+        with open(screen, "rb", buffering=0) as shown, open(terminal, "wb", buffering=0) as errors:
+            self.read(1000, errors)
+            self.read(1 << 20, errors)
+            text = shown.read(4096)
+        self.assertRegex(text, rb"(?s)\rReading 1048576 entries: [45]\d%.*100%\r\x1b\[K")
+        self.assertNotIn(b"Reading 1000 ", text)
 
 
 class Solve(FileTest):

@@ -52,6 +52,9 @@ class Installation(InFolder):
             self.assertRegex(output, r"Reason: +CONVERGED")
             iterations.add(re.search(r"Iterations: +(\d+)", output)[1])
         self.assertEqual(len(iterations), 1)
+        options = ("-grid", 12, "-mat_type", "aij", "-nodeaware_report")
+        command = (prefix / "bin/nodeaware-run", prefix / "bin/nodeaware-solve")
+        self.assertIn("\nA x ", succeed(2, *command, *options, environment=environment))
 
     def check_cmake_project(self, prefix, environment=None):
         self.need("cmake", "pkg-config")

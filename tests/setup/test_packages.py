@@ -1,7 +1,8 @@
-"""Installs the last commit from the archive, from a git URL and as a conda package, and uses it without its sources."""
+"""Installs the last commit from the archive, from a git URL, with pip and with conda, and uses it without sources."""
 
 import os
 import shutil
+import sys
 import unittest
 
 from harness import ROOT
@@ -9,7 +10,8 @@ from installations import VERSION, Installation, run
 
 HOUR = 3600
 # The inner make must not inherit BUILD and the like.
-FRESH_MAKE = ("env", "-u", "MAKEFLAGS", "-u", "BUILD", "-u", "PETSC_ARCH", "make", f"--jobs={os.cpu_count()}")
+FRESH = ("env", "-u", "MAKEFLAGS", "-u", "BUILD", "-u", "PETSC_ARCH")
+FRESH_MAKE = (*FRESH, "make", f"--jobs={os.cpu_count()}")
 
 
 @unittest.skipUnless(os.environ.get("TEST_PACKAGES"), "slow; make test-packages runs it")
@@ -38,6 +40,29 @@ class Packages(Installation):
         run("tar", "xf", clone / f"build/nodeaware-{VERSION}.tar.gz", directory=self.folder)
         shutil.rmtree(clone)
         self.check_sources(self.folder / f"nodeaware-{VERSION}")
+
+    def test_with_pip_from_a_git_url_for_the_petsc_of_petsc_dir(self):
+        clone, prefix = self.clone(), self.folder / "an environment"
+        run(sys.executable, "-m", "venv", prefix)
+        petsc = {"PETSC_DIR": os.environ["PETSC_PREFIX"], "CUDA": "no"}
+        run(*FRESH, prefix / "bin/pip", "install", f"git+{clone.as_uri()}", environment=petsc, timeout=HOUR)
+        shutil.rmtree(clone)
+        self.check_solver(prefix)
+
+    def test_with_pip_beside_dolfinx(self):
+        self.need("micromamba")
+        clone, prefix, dolfinx = self.clone(), self.folder / "prefix", ROOT / ".cache/dolfinx"
+        run(ROOT / "config/create-environment", dolfinx, "fenics-dolfinx=0.11", "mpich", "petsc=*=real*", timeout=HOUR)
+        inside = (*FRESH, "-u", "PETSC_DIR", "CUDA=no", "micromamba", "run", "--prefix", dolfinx)
+        run(*inside, "python", "-m", "venv", "--system-site-packages", prefix)
+        run(*inside, prefix / "bin/pip", "install", ".", directory=clone, timeout=HOUR)
+        shutil.rmtree(clone)
+        python, tutorial = ("mpiexec", "-n", 2, prefix / "bin/python"), ROOT / "tutorials/dolfinx_heat.py"
+        output = run(*inside, prefix / "bin/nodeaware-run", "--compare", *python, tutorial, 8)
+        self.assertRegex(output, r"Iterations +(\d+) +\1\n(.*\n)+Output +(identical|agree)")
+        script = f"import nodeaware, runpy; nodeaware.enable(); runpy.run_path({str(tutorial)!r})"
+        output = run(*inside, *python, "-c", script, 8, environment={"PETSC_OPTIONS": "-nodeaware_report"})
+        self.assertRegex(output, r"\nA x +4913 ")
 
     def test_from_the_conda_package(self):
         self.need("micromamba")

@@ -169,6 +169,13 @@ void MatFactorExpectManySolves(Mat F)
   if (factor) factor->previous_solves = INT64_MAX - 1;
 }
 
+bool MatFactorIsPacked(Mat F)
+{
+  const Factor *factor = FactorContext(F);
+
+  return factor && factor->copy.ops;
+}
+
 PetscErrorCode MatDistDiagAdoptFactor(Mat A, MatFactorType type, Mat F)
 {
   Factor *factor;

@@ -7,3 +7,4 @@
 PetscErrorCode MatDistDiagAdoptFactor(Mat A, MatFactorType type, Mat F);
 /* For any factor. The present values get packed after their first solve. */
 void MatFactorExpectManySolves(Mat F);
+bool MatFactorIsPacked(Mat F);

@@ -1,13 +1,7 @@
-/* -nodeaware_report: one table of all ranks' records, printed in PetscFinalize(). */
-#include <petscviewer.h>
-
+/* The report's table of all ranks' records. */
 #include "base/collective.h"
 #include "base/usage.h"
-#include "register.h"
-
-static PetscViewer       viewer;
-static PetscViewerFormat format;
-static PetscBool         everywhere_is_on;
+#include "report/report.h"
 
 /* The largest first, which puts the levels of a multigrid in order. */
 static int CompareUsages(const void *first, const void *second)
@@ -39,7 +33,7 @@ static PetscInt MergeRanks(Usage usages[], PetscInt total)
   return count;
 }
 
-static PetscErrorCode PrintRow(const Usage *row, bool csv)
+static PetscErrorCode PrintRow(PetscViewer viewer, const Usage *row, bool csv)
 {
   const UsageKey     *key      = &row->key;
   const UsageTraffic *traffic  = &key->traffic;
@@ -59,7 +53,7 @@ static PetscErrorCode PrintRow(const Usage *row, bool csv)
   return PetscViewerASCIIPrintf(viewer, "%s\n", line);
 }
 
-static PetscErrorCode PrintAdvice(bool csv)
+static PetscErrorCode PrintAdvice(PetscViewer viewer, bool csv, bool everywhere)
 {
   const char *advice = "Add -nodeaware, which reaches every AIJ matrix and every scatter.";
   PetscBool   typed;
@@ -69,7 +63,7 @@ static PetscErrorCode PrintAdvice(bool csv)
   if (typed)
     advice = "-mat_type reaches only matrices that read their options. Add -nodeaware, which reaches every AIJ matrix "
              "and every scatter.";
-  if (everywhere_is_on)
+  if (everywhere)
     advice = "The program multiplied by no AIJ matrix, and used no parallel scatter twice. If it uses another type of "
              "matrix, try -mat_type aij or -dm_mat_type aij.";
   PetscCall(
@@ -82,10 +76,9 @@ static bool IsListed(const Usage *row)
   return row->engine_calls || strncmp(row->key.operation, "SF", 2) != 0;
 }
 
-static PetscErrorCode PrintTable(const Usage rows[], PetscInt count)
+static PetscErrorCode PrintTable(PetscViewer viewer, const Usage rows[], PetscInt count, bool csv, bool everywhere)
 {
-  const bool csv    = format == PETSC_VIEWER_ASCII_CSV;
-  int64_t    listed = 0, unlisted_calls = 0;
+  int64_t listed = 0, unlisted_calls = 0;
 
   PetscFunctionBegin;
   for (const Usage *row = rows; row < rows + count; row++) listed += IsListed(row);
@@ -101,10 +94,10 @@ static PetscErrorCode PrintTable(const Usage rows[], PetscInt count)
         "operation", "rows", "columns", "entries", "ranks", "format", "calls", "strategy", "messages", "standard",
         "bytes", "standard", "predicted", "measured", "total s"));
   for (const Usage *row = rows; row < rows + count; row++) {
-    if (IsListed(row)) PetscCall(PrintRow(row, csv));
+    if (IsListed(row)) PetscCall(PrintRow(viewer, row, csv));
     else unlisted_calls += row->calls;
   }
-  if (!listed) PetscCall(PrintAdvice(csv));
+  if (!listed) PetscCall(PrintAdvice(viewer, csv, everywhere));
   else if (unlisted_calls && !csv)
     PetscCall(PetscViewerASCIIPrintf(viewer,
                                      "Not listed: %" PetscInt64_FMT
@@ -113,7 +106,7 @@ static PetscErrorCode PrintTable(const Usage rows[], PetscInt count)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Report(void)
+PetscErrorCode ReportPrintTable(PetscViewer viewer, bool csv, bool everywhere)
 {
   Usage   *mine, *usages;
   PetscInt count, total, *to_rank_zero;
@@ -124,29 +117,7 @@ static PetscErrorCode Report(void)
   PetscCall(SendToRanks(PETSC_COMM_WORLD, count, to_rank_zero, sizeof(Usage), mine, &total, &usages));
   PetscCall(PetscFree(to_rank_zero));
   PetscCall(PetscFree(mine));
-  if (PetscGlobalRank == 0) PetscCall(PrintTable(usages, MergeRanks(usages, total)));
+  if (PetscGlobalRank == 0) PetscCall(PrintTable(viewer, usages, MergeRanks(usages, total), csv, everywhere));
   PetscCall(PetscFree(usages));
-  PetscCall(PetscViewerFlush(viewer));
-  PetscCall(PetscViewerDestroy(&viewer));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Opens the viewer at once, so that a bad one stops the run at its start. */
-PetscErrorCode NodeAwareRegisterReport(PetscBool everywhere)
-{
-  PetscBool wanted, is_ascii;
-
-  PetscFunctionBegin;
-  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "nodeaware report options", "Sys");
-  PetscCall(PetscOptionsViewer("-nodeaware_report", "Print a table of what used the library, at the end", NULL, &viewer,
-                               &format, &wanted));
-  PetscOptionsEnd();
-  if (!wanted) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_ascii));
-  PetscCheck(is_ascii, PETSC_COMM_WORLD, PETSC_ERR_SUP,
-             "-nodeaware_report needs an ASCII viewer, such as :report.csv:ascii_csv");
-  everywhere_is_on  = everywhere;
-  usage_is_recorded = true;
-  PetscCall(PetscRegisterFinalize(Report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
