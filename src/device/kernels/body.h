@@ -11,7 +11,7 @@
 
 #include "kernels/formats.h"
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIP__)
   #define BODY     static inline __device__
   #define UNROLLED _Pragma("unroll")
   #define ROLLED   _Pragma("unroll 1")
@@ -45,7 +45,7 @@ BODY KernelScalar ScalarOf(KERNEL_REAL real)
 
 BODY KernelScalar Conjugate(KernelScalar value)
 {
-#if defined(NODEAWARE_COMPLEX) && defined(__CUDACC__)
+#if defined(NODEAWARE_COMPLEX) && defined(__cplusplus)
   value.imaginary = -value.imaginary;
 #elif defined(NODEAWARE_COMPLEX)
   __imag__ value         = -__imag__ value;
@@ -56,7 +56,7 @@ BODY KernelScalar Conjugate(KernelScalar value)
 /* The sum of the parts' sizes, which cannot overflow as their squares can. */
 BODY KERNEL_REAL Magnitude(KernelScalar value)
 {
-#if defined(NODEAWARE_COMPLEX) && defined(__CUDACC__)
+#if defined(NODEAWARE_COMPLEX) && defined(__cplusplus)
   const KERNEL_REAL real = value.real, imaginary = value.imaginary;
 #elif defined(NODEAWARE_COMPLEX)
   const KERNEL_REAL real = __real__ value, imaginary = __imag__ value;
