@@ -57,8 +57,9 @@ PetscErrorCode ExecutorReadOptions(PetscObject owner, const char prefix[], const
   PetscCall(PetscStrncpy(name, (*executor)->name, sizeof(name)));
   PetscOptionsBegin(owner->comm, prefix, "nodeaware executor options", "Sys");
   PetscOptionsObject->options = owner->options;
-  PetscCall(PetscOptionsString("-nodeaware_executor", "Where data lives and kernels run: cpu, reference or cuda", NULL,
-                               name, name, sizeof(name), NULL));
+  PetscCall(PetscOptionsString("-nodeaware_executor",
+                               "Where data lives and kernels run: cpu, reference, cuda, hip or sycl", NULL, name, name,
+                               sizeof(name), NULL));
   PetscCall(PetscOptionsBool("-nodeaware_cpu_portable", "Use no processor-specific kernels", NULL, portable, &portable,
                              NULL));
   PetscCall(

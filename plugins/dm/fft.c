@@ -121,6 +121,7 @@ static PetscErrorCode MatView_PencilFFT(Mat F, PetscViewer viewer)
                              kind_names[settings->kinds[1]], kind_names[settings->kinds[2]],
                              settings->dealiases ? ", dealiased" : "", planner_efforts[settings->planner.effort]));
   PetscCall(DMView(transform->dms[1], viewer));
+  PetscCall(PencilViewTransformFallback(viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -232,7 +233,7 @@ static PetscErrorCode Create(DM dm, const DMPencilTransform kinds[3], PetscBool 
   PetscCall(LinesCheckAvailable(comm));
   PetscCall(ReadOptions(dm, !kinds, &settings));
   PetscCall(CheckSettings(comm, &pencil->settings.decomposition, &settings));
-  const PencilOps *ops = pencil->grid->ops;
+  const PencilOps *ops = PencilOpsForTransforms(pencil->grid->ops);
   for (int axis = 0; axis < 3; axis++)
     if (settings.kinds[axis] != LINE_FOURIER && settings.kinds[axis] != LINE_NONE) ops = PencilOpsForLines(ops);
   settings.memory = ops->space->memory;

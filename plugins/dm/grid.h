@@ -52,11 +52,16 @@ typedef struct {
 extern const PencilOps host_pencil_ops, device_pencil_ops;
 SolveLinesFn           PencilSolveLines_Host, PencilSolveLines_Device;
 
-/* Those under which line solves and real transforms run. */
+/* Those under which line solves run. */
 static inline const PencilOps *PencilOpsForLines(const PencilOps *ops)
 {
   return device.uses[KERNELS_LINES] ? ops : &host_pencil_ops;
 }
+
+/* Those under which Fourier transforms run. Real transforms and the Poisson solvers need both this and the above. */
+const PencilOps *PencilOpsForTransforms(const PencilOps *ops);
+/* Prints a line if the open device leaves transforms to the host. */
+PetscErrorCode PencilViewTransformFallback(PetscViewer viewer);
 
 /* A transpose between its Begin and its End, or the idle work space of one. */
 typedef struct TransposeLink {

@@ -117,3 +117,20 @@ const PencilOps device_pencil_ops = {.space           = &device_space,
                                      .prepare_pairs   = PreparePairs_Device,
                                      .share_array     = VecShareMirror,
                                      .solve_lines     = PencilSolveLines_Device};
+
+static bool DeviceLacksTransforms(void)
+{
+  return device.calls && !device.calls->fourier_create;
+}
+
+const PencilOps *PencilOpsForTransforms(const PencilOps *ops)
+{
+  return DeviceLacksTransforms() ? &host_pencil_ops : ops;
+}
+
+PetscErrorCode PencilViewTransformFallback(PetscViewer viewer)
+{
+  if (!DeviceLacksTransforms()) return PETSC_SUCCESS;
+  return PetscViewerASCIIPrintf(viewer, "  transforms run on the host, because the %s executor has no FFT library\n",
+                                device.name);
+}

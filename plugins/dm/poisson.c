@@ -127,7 +127,7 @@ static PetscErrorCode SetUp(Poisson *poisson)
   const DM_Pencil  *pencil   = poisson->dm->data;
   const PencilGrid *grid     = pencil->grid;
   const Axis       *axes     = poisson->axes;
-  const PencilOps  *ops      = PencilOpsForLines(grid->ops);
+  const PencilOps  *ops      = PencilOpsForTransforms(PencilOpsForLines(grid->ops));
   PoissonSettings   settings = {.backend   = grid->backend,
                                 .planner   = poisson->planner,
                                 .active    = ActiveBox(poisson),
@@ -200,8 +200,9 @@ static PetscErrorCode Solve(Mat A, bool transposed, Vec b, Vec x)
   if (b != x) PetscCall(space->restore_array(b, ACCESS_READ, &from.values));
   PetscCall(space->restore_array(x, ACCESS_UPDATE, &to.values));
   PetscCall(PetscArraycpy(poisson->removed_means, outcome.removed_means, poisson->dm->bs));
-  PetscCheck(!outcome.zero_pivot, PetscObjectComm((PetscObject)A), PETSC_ERR_MAT_LU_ZRPVT,
-             "A line solve has a zero pivot; the shift, or the ratio of the widths, makes the operator singular to rounding");
+  PetscCheck(
+      !outcome.zero_pivot, PetscObjectComm((PetscObject)A), PETSC_ERR_MAT_LU_ZRPVT,
+      "A line solve has a zero pivot; the shift, or the ratio of the widths, makes the operator singular to rounding");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -229,6 +230,7 @@ static PetscErrorCode MatView_PencilPoisson(Mat A, PetscViewer viewer)
                                    (double)PetscRealPart(poisson->shift)));
   PetscCall(SeparableView(PoissonSolverGetModel(poisson->solver),
                           ((DM_Pencil *)poisson->dm->data)->settings.decomposition.size, viewer));
+  PetscCall(PencilViewTransformFallback(viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

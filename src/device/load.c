@@ -150,6 +150,15 @@ static PetscErrorCode ReadOptions(MPI_Comm comm)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static const char *Advise(const char name[])
+{
+  if (!strcmp(name, "cuda")) return "It needs nodeaware built with nvcc on the path, and an NVIDIA GPU with its driver";
+  if (!strcmp(name, "hip")) return "It needs nodeaware built by make HIP=yes, and an AMD GPU with its driver";
+  if (!strcmp(name, "sycl"))
+    return "It needs nodeaware built by make SYCL=path/to/icpx, and a device that sycl-ls lists";
+  return "Choose cpu, reference, cuda, hip or sycl";
+}
+
 PetscErrorCode DeviceOpen(MPI_Comm comm, const char name[])
 {
   const Device *calls   = NULL;
@@ -172,10 +181,7 @@ PetscErrorCode DeviceOpen(MPI_Comm comm, const char name[])
     PetscCall(PetscRegisterFinalize(Close));
     PetscCall(PetscInfo(NULL, "The %s executor runs on device %d, %s\n", name, device.number, device.info.model));
   }
-  PetscCall(
-      NodeAwareCheckAll(comm, !failure, PETSC_ERR_GPU_RESOURCE,
-                        "-nodeaware_executor %s cannot start: %s. Choose cpu or reference, or cuda where nodeaware "
-                        "was built with nvcc and there is a GPU with its driver",
-                        name, failure));
+  PetscCall(NodeAwareCheckAll(comm, !failure, PETSC_ERR_GPU_RESOURCE, "-nodeaware_executor %s cannot start: %s. %s",
+                              name, failure, Advise(name)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

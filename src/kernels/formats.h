@@ -16,7 +16,7 @@
   #define KERNEL_REAL double
 #endif
 
-#if defined(NODEAWARE_COMPLEX) && defined(__CUDACC__)
+#if defined(NODEAWARE_COMPLEX) && defined(__cplusplus)
   #include "kernels/device_complex.h"
 #elif defined(NODEAWARE_COMPLEX)
 typedef KERNEL_REAL _Complex KernelScalar;

@@ -216,15 +216,17 @@ static PetscErrorCode NewPencilVectors(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A transpose, a halo and with FFTW a transform, twice over. */
+/* A transpose, a halo and with FFTW a transform, twice over. -host_transforms leaves out the last, which would copy. */
 static PetscErrorCode Pencils(void)
 {
   DM         dm, sibling;
   Vec        field, other, local, spectrum = NULL;
   Mat        F = NULL;
   PetscInt64 bytes, staged;
+  PetscBool  on_host = PETSC_FALSE;
 
   PetscFunctionBegin;
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-host_transforms", &on_host, NULL));
   PetscCall(DMPencilCreate(PETSC_COMM_WORLD, (PetscInt[]){8, 6, 10}, 1, PETSC_DECIDE, PETSC_DECIDE, &dm));
   PetscCall(DMPencilSetHalo(dm, (PetscInt[]){1, 1, 1}, (PetscBool[]){PETSC_TRUE, PETSC_TRUE, PETSC_TRUE},
                             DMDA_STENCIL_BOX, PETSC_FALSE));
@@ -237,6 +239,7 @@ static PetscErrorCode Pencils(void)
 #ifdef NODEAWARE_FFTW
   PetscCall(DMPencilCreateFFT(dm, &F));
   PetscCall(MatCreateVecs(F, NULL, &spectrum));
+  PetscCall(MatViewFromOptions(F, NULL, "-transform_view"));
 #endif
   PetscCall(FillRandomly(field, 1));
   for (int round = 0; round < 2; round++) {
@@ -245,8 +248,8 @@ static PetscErrorCode Pencils(void)
     PetscCall(DMPencilTranspose(dm, other, field));
     PetscCall(DMGlobalToLocal(dm, field, INSERT_VALUES, local));
     PetscCall(DMLocalToGlobal(dm, local, ADD_VALUES, field));
-    if (F) PetscCall(MatMult(F, field, spectrum));
-    if (F) PetscCall(MatSolve(F, spectrum, field));
+    if (F && !on_host) PetscCall(MatMult(F, field, spectrum));
+    if (F && !on_host) PetscCall(MatSolve(F, spectrum, field));
   }
   PetscCall(ExpectCopied(0, "A round"));
   PetscCall(NodeAwareGetDeviceTraffic(NULL, NULL, &staged));

@@ -1,12 +1,14 @@
-"""Runs on the checking executor, and under `make test-gpu` on CUDA."""
+"""Runs on the checking executor, under `make test-gpu` on CUDA, and under `make test-sycl` on SYCL."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import unittest
 from dataclasses import replace
+from pathlib import Path
 
 from harness import BUILD, IS_COMPLEX, LIBRARY, PETSC_CONFIGURATION, ROOT, check, program, refuse, succeed
 
@@ -27,6 +29,9 @@ ALL_KERNELS = "-nodeaware_device_kernels all"
 EXACTLY = "-pc_nodeawareschwarz_triangular_steps 0 -pc_nodeawareschwarz_smoother ilu"
 needs_fftw = unittest.skipUnless("NODEAWARE_FFTW" in (BUILD / "config.mk").read_text(), "built without FFTW")
 ONLY_CHECKING = unittest.skipUnless(NAME == "checking", "it steers the checking executor")
+ONLY_SYCL = unittest.skipUnless(NAME == "sycl", "it needs the SYCL executor")
+HAS_FFT = NAME != "sycl"
+needs_device_fft = unittest.skipUnless(HAS_FFT, f"{NAME} has no FFT library, so its transforms run on the host")
 
 
 def run(layout, name, options="", **settings):
@@ -43,7 +48,9 @@ class Kernels(unittest.TestCase):
         command = [program("device/kernels"), BUILD / "lib" / f"libnodeaware_{NAME}.so"]
         result = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
-        self.assertGreater(number("passed", result.stdout), 250)
+        self.assertGreater(number("passed", result.stdout), 250 if HAS_FFT else 180)
+        if NAME != "sycl":
+            self.assertNotRegex(result.stdout, "skipped: (pinning|Fourier)")
 
 
 class Vectors(unittest.TestCase):
@@ -195,8 +202,18 @@ class Pencils(unittest.TestCase):
         run(2, "pencil/solvers", "-ksp_rtol 1e-9 -snes_fd_color -dm_mat_type distdiag")
 
     def test_fields_stay_on_the_device(self):
-        self.assertEqual(number("bytes staged", run(1, "device/resident", "-case Pencils")), 0)
-        self.assertGreater(number("bytes staged", run(2, "device/resident", "-case Pencils")), 0)
+        options = f"-case Pencils -host_transforms {not HAS_FFT}"
+        self.assertEqual(number("bytes staged", run(1, "device/resident", options)), 0)
+        self.assertGreater(number("bytes staged", run(2, "device/resident", options)), 0)
+
+    @needs_fftw
+    def test_views_say_if_transforms_fall_back_to_the_host(self):
+        line = f"transforms run on the host, because the {NAME} executor has no FFT library"
+        output = run(1, "device/resident", f"-case Pencils -host_transforms {not HAS_FFT} -transform_view")
+        self.assertEqual(line in output, not HAS_FFT, output)
+        options = f"-nodeaware {DEVICE} {ALL_KERNELS} -pc_type pencilpoisson -ksp_view".split()
+        output = succeed(1, executable("ksp/ksp/tutorials/ex45"), "-dll_append", LIBRARY, *options)
+        self.assertEqual(line in output, not HAS_FFT, output)
 
     @ONLY_CHECKING
     def test_nccl_stages_nothing_and_the_tuner_tries_it(self):
@@ -257,6 +274,7 @@ class OptionalKernels(unittest.TestCase):
         run(2, "pencil/poisson", f"-seeds 100 -first_seed 300 -nodeaware {ALL_KERNELS}")
 
     @needs_fftw
+    @needs_device_fft
     def test_a_step_of_channel_flow_copies_no_field(self):
         for layout in (1, 2):
             run(layout, "device/resident", f"-case ChannelStep {ALL_KERNELS}")
@@ -306,6 +324,7 @@ class Neighbours(unittest.TestCase):
 
 class Benchmark(unittest.TestCase):
     @needs_fftw
+    @needs_device_fft
     def test_it_judges_and_advises(self):
         """On tiny problems, whose times mean nothing."""
         figures = gpu.measure_all(NAME, size=8)
@@ -343,6 +362,26 @@ class Refusals(unittest.TestCase):
         output = refuse(2, program("mat/solve"), *options, environment={"CUDA_VISIBLE_DEVICES": ""})
         self.assertEqual(output.count("-nodeaware_executor cuda cannot start"), 1, output)
 
+    def test_an_executor_that_was_not_built_gives_one_error(self):
+        with tempfile.TemporaryDirectory() as folder:
+            for library in set(LIBRARY.parent.glob("libnodeaware*")) - set(LIBRARY.parent.glob("libnodeaware_*")):
+                shutil.copy(library, folder, follow_symlinks=False)
+            command = (2, executable("ksp/ksp/tutorials/ex2"), "-dll_append", Path(folder) / LIBRARY.name, "-nodeaware")
+            for name, advice in (("sycl", "make SYCL="), ("hip", "make HIP=yes"), ("opencl", "cuda, hip or sycl")):
+                output = refuse(*command, "-nodeaware_executor", name, timeout=30)
+                self.assertEqual(output.count(f"-nodeaware_executor {name} cannot start"), 1, output)
+                self.assertIn(advice, output)
+
+    @ONLY_SYCL
+    def test_sycl_with_no_device_gives_one_error(self):
+        options = ("-dll_append", LIBRARY, *DEVICE.split())
+        output = refuse(2, program("mat/solve"), *options, environment={"ONEAPI_DEVICE_SELECTOR": "!*:*"})
+        self.assertEqual(output.count("sycl cannot start: no SYCL device was found"), 1, output)
+
+    @ONLY_SYCL
+    def test_sycl_stages_what_nccl_would_carry(self):
+        self.assertIn("staged, because", run(2, "device/resident", f"{self.VIEW} nccl"))
+
     def test_a_back_end_between_devices_needs_one(self):
         output = refuse(2, program("device/resident"), "-case", "Pencils", "-dm_pencil_backend", "nccl")
         self.assertIn("needs -nodeaware_executor cuda", output)
@@ -351,4 +390,4 @@ class Refusals(unittest.TestCase):
         core = LIBRARY.with_name("libnodeaware-core.so")
         needed = subprocess.run(["readelf", "-d", core], capture_output=True, text=True, check=True).stdout
         self.assertIn("libpetsc", needed)
-        self.assertNotRegex(needed, r"libcu|libnccl")
+        self.assertNotRegex(needed, r"libcu|libnccl|libsycl")

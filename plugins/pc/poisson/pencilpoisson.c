@@ -37,7 +37,7 @@ static const PencilOps *ChooseOps(const DM_Pencil *pencil, Mat A, const GridOper
   bool on_device = pencil ? pencil->grid->ops->device != NULL : context && context->settings.executor->on_device;
 
   for (int axis = 0; axis < 3; axis++) on_device &= grid->dof == 1 && grid->unknowns->model.kinds[axis] != LINE_EIGEN;
-  return on_device ? PencilOpsForLines(&device_pencil_ops) : &host_pencil_ops;
+  return on_device ? PencilOpsForTransforms(PencilOpsForLines(&device_pencil_ops)) : &host_pencil_ops;
 }
 
 static PetscErrorCode ChoosePencils(MPI_Comm comm, const DM_Pencil *pencil, const GridOperator *grid,
@@ -171,6 +171,7 @@ static PetscErrorCode PCView_PencilPoisson(PC pc, PetscViewer viewer)
         grid->exact && SeparableIsSingular(model) ? "; constants are its null space" : ""));
     PetscCall(SeparableView(model, grid->size, viewer));
   }
+  PetscCall(PencilViewTransformFallback(viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

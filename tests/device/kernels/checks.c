@@ -227,12 +227,13 @@ static void CheckPinning(void)
   const Twin   twin  = RandomScalars(bytes / sizeof(KernelScalar));
   void        *pages = aligned_alloc(bytes, bytes);
 
-  Expect(pages && device->pin(pages, bytes), "pinning");
-  if (!pages) return;
+  Require(pages ? NULL : "no room", "pages");
+  const bool is_pinned = device->pin(pages, bytes);
+  if (!is_pinned) Skip("pinning, which the device declines");
   TRY(copy(pages, twin.device, bytes, STREAM_HALO));
   TRY(wait(STREAM_HALO));
   Expect(!memcmp(pages, twin.host, bytes), "a copy to pinned pages");
-  device->unpin(pages);
+  if (is_pinned) device->unpin(pages);
   free(pages);
 }
 
@@ -248,9 +249,11 @@ void CheckOperations(void)
     CheckProduct(i ? 23 : 1);
     CheckTriangle(i ? 23 : 2, SPARSE_UNIT_LOWER);
     CheckTriangle(i ? 23 : 1, SPARSE_UPPER);
-    for (size_t k = 0; k < 4; k++) CheckFourier(lengths[k], i);
+    if (!device->fourier_create) Skip("Fourier transforms, which this back end does not have");
+    for (size_t k = 0; device->fourier_create && k < 4; k++) CheckFourier(lengths[k], i);
   }
-  if (device->link_open && allocator <= ALLOCATOR_STREAM) CheckLink();
+  if (!device->link_open) Skip("links, which this back end does not have");
+  else if (allocator <= ALLOCATOR_STREAM) CheckLink();
   CheckPinning();
   FreeArrays();
 }

@@ -24,6 +24,7 @@ void FreeArrays(void);
 
 /* Counts a check: the device's scalars are the host's, to within this many roundings of the largest. */
 void ExpectSame(Twin twin, double roundings, const char what[]);
+void Skip(const char what[]);
 void Expect(bool condition, const char what[]);
 
 /* The 7-point stencil on a cube with random values, or one of its triangles with a heavy diagonal. */

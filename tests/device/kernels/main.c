@@ -16,7 +16,7 @@ enum {
 const Device *device;
 Allocator     allocator;
 static Twin   arrays[MAX_ARRAYS];
-static int    array_count, passed, failed;
+static int    array_count, passed, failed, skipped;
 
 void Require(Failure failure, const char what[])
 {
@@ -29,6 +29,12 @@ void Expect(bool condition, const char what[])
 {
   ++*(condition ? &passed : &failed);
   if (!condition) printf("failed: %s, with allocator %d\n", what, (int)allocator);
+}
+
+void Skip(const char what[])
+{
+  skipped++;
+  printf("skipped: %s, with allocator %d\n", what, (int)allocator);
 }
 
 Twin NewTwin(size_t bytes)
@@ -139,8 +145,9 @@ int main(int argc, char **argv)
   printf("%s\n", info.model);
   for (allocator = 0; allocator < ALLOCATOR_COUNT; allocator++) CheckOperations();
   allocator = ALLOCATOR_PLAIN;
+  Require(argc > 2 && !device->fourier_create ? "it needs Fourier transforms" : NULL, "timing");
   if (argc > 2) TimeOperations();
   device->close();
-  printf("%d passed, %d failed, 0 skipped\n", passed, failed);
+  printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped);
   return failed != 0;
 }
