@@ -38,5 +38,8 @@ compile-sycl: $(SYCL_LIBRARY)
 # Otherwise each of the tests' many processes would compile its kernels again.
 test-sycl: export SYCL_CACHE_PERSISTENT ?= 1
 test-sycl: export SYCL_CACHE_DIR ?= $(abspath $(BUILD))/sycl-cache
+# A processor's kernels need the cores on which MPICH's ranks would spin.
+test-sycl: export MPIR_CVAR_CH4_PROGRESS_THROTTLE ?= 1
+test-sycl: export MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT ?= 1
 test-sycl: $(SYCL_LIBRARY) programs
 	@$(RUN_SETTINGS) DEVICE_EXECUTOR=sycl $(PYTHON) tests/run.py $(or $(TESTS),test_device)

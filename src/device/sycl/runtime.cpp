@@ -11,10 +11,14 @@ enum {
   ALIGNMENT = 256
 };
 
+/* Of a wait for a processor's kernels, which need the core that it would spin on. About the cost of a launch. */
+static constexpr std::chrono::microseconds POLL_INTERVAL(20);
+
 DeviceHooks sycl_hooks;
 /* Not a static object, whose destructor might run after the SYCL runtime's own. */
 static std::vector<SyclStream> *streams;
 static int                      open_number = -1;
+static bool                     is_processor;
 
 SyclStream &SyclGetStream(Stream stream)
 {
@@ -97,8 +101,9 @@ static Failure Open(int number, DeviceHooks hooks, DeviceInfo *info)
     const auto          create = [&] {
       return SyclStream{sycl::queue(context, device, Rethrow, sycl::property::queue::in_order()), {}};
     };
-    streams     = new std::vector<SyclStream>{create(), create()};
-    open_number = number;
+    streams      = new std::vector<SyclStream>{create(), create()};
+    open_number  = number;
+    is_processor = device.is_cpu();
     return SyclOpenDots();
   });
 }
@@ -120,8 +125,7 @@ Failure SyclWait(Stream stream)
 #endif
     while (!std::all_of(on.events.begin(), on.events.end(), IsComplete)) {
       if (const Failure failure = sycl_hooks.while_waiting()) return failure;
-      /* The device may be this very processor. */
-      std::this_thread::yield();
+      if (is_processor) std::this_thread::sleep_for(POLL_INTERVAL);
     }
     sycl::event::wait(on.events);
     on.events.clear();
