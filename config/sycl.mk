@@ -25,7 +25,7 @@ SYCL_COMMAND = $(SYCL_COMPILER) $(SYCL_CONFIG) -fsycl -fp-model=precise -fsycl-d
 $(SYCL_OBJECTS): $(DEVICE_BUILD)/obj/%.o: %.cpp src/device/sycl/sycl_backend.h config/sycl.mk $(DEVICE_INPUTS) | $(SYCL_INSTALLED)
 	@mkdir -p $(@D)
 	$(call quietly,SYCL) $(SYCL_COMMAND) -std=c++17 -fvisibility=hidden -fno-sycl-id-queries-fit-in-int $(NUMBER_TYPES) \
-	  -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror) -Isrc -c $< -o $@
+	  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror) -Isrc -c $< -o $@
 
 # Unlike a RUNPATH, an RPATH also serves the libraries that SYCL's runtime needs in turn.
 $(SYCL_LIBRARY): $(SYCL_OBJECTS)

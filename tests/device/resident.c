@@ -121,6 +121,7 @@ static PetscErrorCode ExpectRealMean(Mat F, Vec spectrum, Vec field)
 {
   PetscReal norms[2];
 
+  PetscCall(MatMult(F, field, spectrum));
   for (int i = 0; i < 2; i++) {
     PetscCall(MatSolve(F, spectrum, field));
     PetscCall(VecNorm(field, NORM_2, &norms[i]));
