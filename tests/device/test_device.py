@@ -76,8 +76,9 @@ class Matrices(unittest.TestCase):
             run(3, "mat/operations", directory=folder)
 
     def test_inputs_that_broke_similar_libraries_with_each_transport(self):
+        """Its thousands of matrices take long where a processor is the device."""
         for options in (*TRANSPORTS, "-sf_nodeaware_strategy threestep", "-mat_distdiag_sf_type basic"):
-            run("2+2", "mat/corners", options)
+            run("2+2", "mat/corners", options, timeout=600)
 
     def test_matrix_matrix_products(self):
         run(2, "mat/matmat", "-seeds 8")
