@@ -28,6 +28,8 @@ module nodeaware_settings
   PetscEnum, parameter, public :: DM_PENCIL_BACKEND_AGGREGATED = 5
   PetscEnum, parameter, public :: DM_PENCIL_BACKEND_GPUMPI = 6
   PetscEnum, parameter, public :: DM_PENCIL_BACKEND_NCCL = 7
+  PetscEnum, parameter, public :: DM_PENCIL_BACKEND_NVSHMEM = 8
+  PetscEnum, parameter, public :: DM_PENCIL_BACKEND_NVSHMEM_PIPELINED = 9
 
   PetscEnum, parameter, public :: DM_PENCIL_AUTOTUNE_NONE = 0
   PetscEnum, parameter, public :: DM_PENCIL_AUTOTUNE_TRANSPOSES = 1

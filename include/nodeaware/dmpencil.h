@@ -19,7 +19,11 @@
                                    same as `DM_PENCIL_BACKEND_P2P`
 . `DM_PENCIL_BACKEND_AGGREGATED` - shared memory inside a node, and a message for each pair of nodes
 . `DM_PENCIL_BACKEND_GPUMPI`     - from device to device, by an MPI that can read their memory
-- `DM_PENCIL_BACKEND_NCCL`       - from device to device by NCCL, where each rank has a device of its own
+. `DM_PENCIL_BACKEND_NCCL`       - from device to device by NCCL, where each rank has a device of its own
+. `DM_PENCIL_BACKEND_NVSHMEM`    - from device to device by NVSHMEM's puts, where each rank has a device of its own and
+                                   the `DM` has all ranks of `PETSC_COMM_WORLD`, in their order
+- `DM_PENCIL_BACKEND_NVSHMEM_PIPELINED` - several puts for each pair, so that packing and unpacking overlap the transfer;
+                                   for a halo the same as `DM_PENCIL_BACKEND_NVSHMEM`
 
   Level: intermediate
 
@@ -36,7 +40,9 @@ typedef enum {
   DM_PENCIL_BACKEND_PIPELINED,
   DM_PENCIL_BACKEND_AGGREGATED,
   DM_PENCIL_BACKEND_GPUMPI,
-  DM_PENCIL_BACKEND_NCCL
+  DM_PENCIL_BACKEND_NCCL,
+  DM_PENCIL_BACKEND_NVSHMEM,
+  DM_PENCIL_BACKEND_NVSHMEM_PIPELINED
 } DMPencilBackend;
 
 /*E

@@ -196,13 +196,13 @@ static PetscErrorCode ViewFromOptions(PetscObject dm, PetscMPIInt ranks, PetscIn
   PetscCall(
       PetscOptionsCreateViewer(dm->comm, dm->options, dm->prefix, "-dm_pencil_autotune_view", &viewer, NULL, &wanted));
   if (!wanted) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscViewerASCIIPrintf(viewer, "%-13s %-10s %9s %6s\n", "process grid", "back end", "seconds", "trials"));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "%-13s %-17s %9s %6s\n", "process grid", "back end", "seconds", "trials"));
   for (PetscInt i = 0; i < count; i++) {
     const Candidate *candidate = &candidates[i];
 
     if (!candidate->timings && i != winner) continue;
     PetscCall(PetscViewerASCIIPrintf(
-        viewer, "%5" PetscInt_FMT " x %-5" PetscInt_FMT " %-10s %9.3e %6" PetscInt_FMT "%s\n", candidate->rows,
+        viewer, "%5" PetscInt_FMT " x %-5" PetscInt_FMT " %-17s %9.3e %6" PetscInt_FMT "%s\n", candidate->rows,
         ranks / candidate->rows, move_backends[candidate->backend].name, candidate->seconds, candidate->timings,
         i != winner          ? ""
         : candidate->timings ? "  chosen"
@@ -210,6 +210,14 @@ static PetscErrorCode ViewFromOptions(PetscObject dm, PetscMPIInt ranks, PetscIn
   }
   PetscCall(PetscViewerDestroy(&viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void MakeKey(const PencilSettings *settings, unsigned allowed, PetscMPIInt ranks, const Topology *topology,
+                    char key[CACHE_KEY_BYTES])
+{
+  CacheKey(&settings->decomposition, &settings->tuning, allowed, ranks, topology, key);
+  if (settings->ops->device)
+    (void)snprintf(key + strlen(key), CACHE_KEY_BYTES - strlen(key), "/executor=%s", settings->ops->device->name);
 }
 
 static PetscErrorCode Tune(DM dm, PetscMPIInt ranks, const Topology *topology, PetscInt default_rows,
@@ -228,10 +236,16 @@ static PetscErrorCode Tune(DM dm, PetscMPIInt ranks, const Topology *topology, P
   PetscCall(FindAllowedBackends(dm, settings, topology, &allowed));
   PetscCall(ListCandidates(&settings->decomposition, ranks, default_rows, allowed, &count, &candidates));
   PetscCheck(candidates, comm, PETSC_ERR_PLIB, "No process grid is allowed");
-  CacheKey(&settings->decomposition, tuning, allowed, ranks, topology, key);
-  if (settings->ops->device)
-    (void)snprintf(key + strlen(key), sizeof(key) - strlen(key), "/executor=%s", settings->ops->device->name);
+  MakeKey(&bench.settings, allowed, ranks, topology, key);
   PetscCall(CacheFind(comm, tuning->cache, key, count, candidates, &winner));
+  /* A choice that was saved by a build without NVSHMEM still holds. */
+  const unsigned without_nvshmem = allowed & ~(1U << BACKEND_NVSHMEM | 1U << BACKEND_NVSHMEM_PIPELINED);
+  if (winner < 0 && without_nvshmem && without_nvshmem != allowed) {
+    char older_key[CACHE_KEY_BYTES];
+
+    MakeKey(&bench.settings, without_nvshmem, ranks, topology, older_key);
+    PetscCall(CacheFind(comm, tuning->cache, older_key, count, candidates, &winner));
+  }
   if (winner < 0) {
     PetscCall(PetscLogEventBegin(nodeaware_events.pencil_tune, dm, 0, 0, 0));
     winner = 0;

@@ -186,6 +186,9 @@ static PetscErrorCode DMView_Pencil(DM dm, PetscViewer viewer)
   PetscCall(PetscViewerASCIIPrintf(viewer, "  back ends: transposes %s, halos %s\n",
                                    move_backends[pencil->settings.backend].name,
                                    move_backends[pencil->settings.halo_backend].name));
+  if (pencil->grid->obstacle)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  a back end between devices was ruled out, because %s\n",
+                                     pencil->grid->obstacle));
   const OpenDevice *executor = pencil->grid->ops->device;
   if (executor) PetscCall(PetscViewerASCIIPrintf(viewer, "  executor %s (%s)\n", executor->name, executor->info.model));
   PetscCall(PetscViewerGetFormat(viewer, &format));

@@ -2,7 +2,8 @@
 #include "base/arguments.h"
 #include "dm/pencilimpl.h"
 
-_Static_assert((int)DM_PENCIL_BACKEND_NCCL == (int)BACKEND_NCCL && (int)DM_PENCIL_AUTOTUNE_HALOS == (int)TUNE_HALOS,
+_Static_assert((int)DM_PENCIL_BACKEND_NVSHMEM_PIPELINED == (int)BACKEND_NVSHMEM_PIPELINED &&
+                   (int)DM_PENCIL_AUTOTUNE_HALOS == (int)TUNE_HALOS,
                "The public choices are the engine's, in its order");
 
 /* A DM of another type gets settings that nothing reads. */
@@ -424,8 +425,8 @@ PetscErrorCode DMPencilGetHalo(DM dm, PetscInt width[3], PetscBool periodic[3], 
 - halos      - the back end of halos; the default is `DM_PENCIL_BACKEND_AUTO`
 
   Options Database Keys:
-+ -dm_pencil_backend name      - the back end of transposes: auto, shared, alltoallv, p2p, pipelined, aggregated, gpumpi
-                                 or nccl
++ -dm_pencil_backend name      - the back end of transposes: auto, shared, alltoallv, p2p, pipelined, aggregated,
+                                 gpumpi, nccl, nvshmem or nvshmem_pipelined
 - -dm_pencil_halo_backend name - the back end of halos, from the same list
 
   Level: intermediate
@@ -434,7 +435,7 @@ PetscErrorCode DMPencilGetHalo(DM dm, PetscInt width[3], PetscBool periodic[3], 
   An aggregated halo passes data through other ranks, so the program must keep the rules in
   `PetscSFNodeAwareSetRelay()`.
 
-  The `gpumpi` and `nccl` back ends are an error unless the executor is a device's. Where they cannot serve the ranks,
+  The back ends from `gpumpi` on are an error unless the executor is a device's. Where they cannot serve the ranks,
   `DMSetUp()` falls back to another, which `DMPencilGetBackends()` gives.
 
   Call this before `DMSetUp()`. A `DM` of another type ignores it.

@@ -15,8 +15,8 @@ PetscErrorCode PencilGridCreate(MPI_Comm comm, const Decomposition *decompositio
   PetscCall(PetscCommDuplicate(comm, &grid->comm, NULL));
   PetscCallMPI(MPI_Comm_rank(comm, &grid->rank));
   PetscCallMPI(MPI_Comm_size(comm, &grid->size));
-  PetscCall(ops->resolve_backend(grid->comm, &grid->backend));
-  PetscCall(ops->resolve_backend(grid->comm, &grid->halo_backend));
+  PetscCall(ops->resolve_backend(grid->comm, &grid->backend, &grid->obstacle));
+  PetscCall(ops->resolve_backend(grid->comm, &grid->halo_backend, &grid->obstacle));
   /* The basic SF cannot add units that are a run of one scalar. */
   grid->point = MPIU_SCALAR;
   if (decomposition->dof > 1) {

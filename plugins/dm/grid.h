@@ -37,8 +37,9 @@ typedef struct {
   Access             overwrite; /* to a vector of which every entry is written */
   bool               uses_heap; /* global vectors lie where the node's ranks can read them */
 
-  /* Collective. Turns BACKEND_AUTO, and a back end that cannot serve, into the one that runs. */
-  PetscErrorCode (*resolve_backend)(MPI_Comm comm, Backend *backend);
+  /* Collective. Turns BACKEND_AUTO, and a back end that cannot serve, into the one that runs.
+     It sets the obstacle only if a transport was ruled out. */
+  PetscErrorCode (*resolve_backend)(MPI_Comm comm, Backend *backend, const char **obstacle);
   PetscErrorCode (*set_halo_type)(PetscSF sf, const MoveBackend *backend);
   PetscErrorCode (*copy_points)(RegionCopy copy, CopyMode mode);
   PetscErrorCode (*copy_listed)(ListedCopy copy);
@@ -84,6 +85,7 @@ typedef struct {
   PetscMPIInt      rank, size;
   Decomposition    decomposition;
   Backend          backend, halo_backend;
+  const char      *obstacle; /* why a back end between devices gave way, or NULL */
   const PencilOps *ops;
   Heap            *heap;
   Layout           layouts[3], ghosted[3], interiors[3]; /* the last are the owned points of the second */

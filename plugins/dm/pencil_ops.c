@@ -4,7 +4,7 @@
 #include "sf/sfnodeawareimpl.h"
 #include "vec/vecdevice.h"
 
-static PetscErrorCode ResolveBackend_Host(MPI_Comm comm, Backend *backend)
+static PetscErrorCode ResolveBackend_Host(MPI_Comm comm, Backend *backend, const char **obstacle)
 {
   PetscFunctionBegin;
   PetscCheck(move_backends[*backend].transport == TRANSPORT_STAGED, comm, PETSC_ERR_ARG_INCOMP,
@@ -64,13 +64,14 @@ const PencilOps host_pencil_ops = {.space           = &host_space,
                                    .solve_lines     = PencilSolveLines_Host};
 
 /* The default follows the device's transport. A transport that cannot link these ranks gives way to shared memory. */
-static PetscErrorCode ResolveBackend_Device(MPI_Comm comm, Backend *backend)
+static PetscErrorCode ResolveBackend_Device(MPI_Comm comm, Backend *backend, const char **obstacle)
 {
   const Transport wanted = *backend == BACKEND_AUTO ? device.transport : move_backends[*backend].transport;
   DeviceTransport transport;
 
   PetscFunctionBegin;
   PetscCall(DeviceTransportOpen(comm, wanted, &transport));
+  if (transport.obstacle) *obstacle = transport.obstacle;
   if (transport.kind != TRANSPORT_STAGED) {
     /* The first row with that transport, unless one was named. */
     while (move_backends[*backend].transport != wanted) ++*backend;

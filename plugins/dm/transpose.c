@@ -107,8 +107,12 @@ PetscErrorCode DMPencilTransposeFieldsBegin(DM dm, PetscInt count, const Vec fro
   /* All sources come first, since a target may lie on one. */
   PetscCall(GetFields(dm, count, from, false, sources));
   PetscCall(GetFields(dm, count, to, true, targets));
-  PetscCall(MoveBegin(move, count, sources, targets, &link->request));
+  const PetscErrorCode status = MoveBegin(move, count, sources, targets, &link->request);
   PetscCall(PetscFree2(sources, targets));
+  /* No End will follow, and a program may go on after a full heap. */
+  if (status) PetscCall(RestoreFields(pencil->grid->ops->space, count, from, ACCESS_READ));
+  if (status) PetscCall(RestoreFields(pencil->grid->ops->space, count, to, ACCESS_UPDATE));
+  PetscCall(status);
   link->first_target = to[0];
   PetscCall(PetscLogEventEnd(nodeaware_events.transpose_begin, dm, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -50,6 +50,13 @@ typedef struct {
   size_t bytes;
 } LinkMessage;
 
+/* Sets a word on another rank. A symmetric address names the same place in any rank's copy of a block. */
+typedef struct {
+  int       rank;
+  uint64_t *word;
+  uint64_t  value;
+} SymmetricSignal;
+
 typedef struct {
   char model[96];
   char identity[16];   /* the same for all processes that use this device, and for no others on any node */
@@ -127,6 +134,19 @@ typedef struct {
   /* Tells of a fault in the network. The link then drops its messages, and is good only for closing. */
   Failure (*link_poll)(DeviceLink *link);
   void (*link_close)(DeviceLink *link); /* once the halo stream has been waited for */
+
+  /* NVSHMEM's symmetric heap; all are NULL without it. A process has one, for all ranks, each with a device of its own.
+     Opening, closing, allocating and releasing block, and all ranks call them in one order with the same arguments. */
+  Failure (*symmetric_make_id)(char id[LINK_ID_BYTES]);
+  Failure (*symmetric_open)(const char id[LINK_ID_BYTES], int rank, int size);
+  void (*symmetric_close)(void);
+  void *(*symmetric_allocate)(size_t bytes); /* zeros, or NULL if there is no room */
+  void (*symmetric_release)(void *block);    /* once the streams have been waited for */
+  /* Both arrays are symmetric, and the other rank must have signalled that it has finished with the target. The signal
+     tells that this put has arrived, and nothing of any other. The stream's later work may change the source. */
+  Failure (*symmetric_put)(void *to, const void *from, size_t bytes, SymmetricSignal signal, Stream stream);
+  Failure (*symmetric_signal)(SymmetricSignal signal, Stream stream);
+  Failure (*symmetric_await)(uint64_t *word, uint64_t least, Stream stream); /* holds the stream, not the host */
 } Device;
 
 typedef const Device                                *DeviceTableFn(void);

@@ -9,7 +9,8 @@
 typedef enum {
   TRANSPORT_STAGED, /* through pinned memory and the host's exchange engine */
   TRANSPORT_GPUMPI,
-  TRANSPORT_NCCL
+  TRANSPORT_NCCL,
+  TRANSPORT_NVSHMEM
 } Transport;
 
 /* The kernels that -nodeaware_device_kernels turns on. */

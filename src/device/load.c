@@ -10,7 +10,7 @@
 OpenDevice       device, closed_device;
 static pthread_t opener;
 
-const char *const        transport_names[] = {"staged", "gpumpi", "nccl", "Transport", "", NULL};
+const char *const        transport_names[] = {"staged", "gpumpi", "nccl", "nvshmem", "Transport", "", NULL};
 static const char *const allocator_names[] = {"plain", "stream", "unified", "pinned", "Allocator", "", NULL};
 static const char *const kernel_names[]    = {"packed", "fused",           "lines", "tiled", "all",
                                               "none",   "OptionalKernels", "",      NULL};

@@ -1,6 +1,7 @@
 #include "exchange/device_exchange.h"
 
 #include "base/list.h"
+#include "exchange/device_window.h"
 
 /* The edges as they lie in a packed buffer: the other ranks' in their order, and then this rank's own. */
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
 struct DeviceExchange {
   DeviceTransport transport;
   Exchange        host; /* it has a plan only for staged items */
+  PutPlan         puts; /* only for NVSHMEM, in items */
   size_t          width;
   Packing         sides[2];
   Buffer          sources, targets, starts, places; /* the lists of the two routings */
@@ -94,6 +96,30 @@ static PetscErrorCode PlanReceives(DeviceExchange *exchange, const Edges *edges,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static size_t Bytes(const DeviceExchange *exchange, PetscInt items)
+{
+  return (size_t)items * exchange->width * sizeof(PetscScalar);
+}
+
+/* The window grows here, where the ranks meet anyway. */
+static PetscErrorCode PlanPuts(DeviceExchange *exchange)
+{
+  Window *window;
+
+  PetscFunctionBegin;
+  for (int side = 0; side < 2; side++) {
+    const Edges *edges = &exchange->sides[side].remote;
+
+    for (PetscMPIInt i = 0; i < edges->count; i++)
+      if (EdgeCount(edges, i))
+        PetscCall(PutPlanAdd(&exchange->puts, side, edges->ranks[i], edges->offsets[i], EdgeCount(edges, i)));
+  }
+  /* This rank's own items are packed with the others. */
+  PetscCall(PutPlanSetUp(exchange->transport.comm, exchange->sides[0].total, &exchange->puts));
+  PetscCall(WindowGetForHalo(&exchange->transport, &exchange->puts, Bytes(exchange, 1), &window));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode DeviceExchangeCreate(MPI_Comm comm, const Graph *graph, PetscInt width, Transport transport,
                                     const ExchangeSettings *settings, DeviceExchange **result)
 {
@@ -107,6 +133,7 @@ PetscErrorCode DeviceExchangeCreate(MPI_Comm comm, const Graph *graph, PetscInt 
   PetscCall(PlanSends(exchange, &graph->sends, rank));
   PetscCall(PlanReceives(exchange, &graph->receives, rank));
   PetscCall(DeviceTransportOpen(comm, transport, &exchange->transport));
+  if (exchange->transport.kind == TRANSPORT_NVSHMEM) PetscCall(PlanPuts(exchange));
   if (exchange->transport.kind == TRANSPORT_STAGED && settings) PetscCall(ExchangeInitialize(comm, &exchange->host));
   if (exchange->host.port.topology)
     PetscCall(ExchangePlan(&exchange->host, &(Graph){exchange->sides[0].remote, exchange->sides[1].remote}, settings,
@@ -121,6 +148,7 @@ PetscErrorCode DeviceExchangeDestroy(DeviceExchange **address)
   PetscFunctionBegin;
   if (!exchange) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PlanDestroy(&exchange->host.plan));
+  PetscCall(PutPlanDestroy(&exchange->puts));
   for (DeviceRequest *request = exchange->requests; request < exchange->requests + exchange->request_count; request++) {
     for (int side = 0; side < 2; side++) {
       PetscCall(BufferFree(&request->packed[side]));
@@ -137,14 +165,14 @@ PetscErrorCode DeviceExchangeDestroy(DeviceExchange **address)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static size_t Bytes(const DeviceExchange *exchange, PetscInt items)
-{
-  return (size_t)items * exchange->width * sizeof(PetscScalar);
-}
-
 static bool Stages(const DeviceExchange *exchange)
 {
   return exchange->transport.kind == TRANSPORT_STAGED && !DeviceSharesMemory();
+}
+
+static bool Puts(const DeviceExchange *exchange)
+{
+  return exchange->transport.kind == TRANSPORT_NVSHMEM;
 }
 
 /* Where the messages of one side lie. */
@@ -171,7 +199,9 @@ static PetscErrorCode AddRequest(DeviceExchange *exchange)
   for (int side = 0; side < 2; side++) {
     const Edges *edges = &exchange->sides[side].remote;
 
-    PetscCall(BufferReserve(&request.packed[side], Bytes(exchange, exchange->sides[side].total)));
+    if (side || !Puts(exchange))
+      PetscCall(BufferReserve(&request.packed[side], Bytes(exchange, exchange->sides[side].total)));
+    if (Puts(exchange)) continue;
     if (Stages(exchange))
       PetscCall(BufferReservePinned(&request.staged[side], Bytes(exchange, exchange->sides[side].remote_total)));
     for (PetscMPIInt i = 0; i < edges->count; i++)
@@ -183,15 +213,33 @@ static PetscErrorCode AddRequest(DeviceExchange *exchange)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The items leave the window at once, so that ranks may end their exchanges in any order. */
+static PetscErrorCode ExchangeByPuts(const DeviceExchange *exchange, Window *window, void *received)
+{
+  const size_t bytes = Bytes(exchange, exchange->sides[1].remote_total);
+
+  PetscFunctionBegin;
+  PetscCall(WindowInvite(window));
+  for (PetscInt i = 0; i < exchange->puts.counts[0]; i++) PetscCall(WindowPut(window, i));
+  for (PetscInt i = 0; i < exchange->puts.counts[1]; i++) PetscCall(WindowAwait(window, i, STREAM_HALO));
+  if (bytes) DeviceCall(copy(received, window->target, bytes, STREAM_HALO));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode DeviceExchangeBegin(DeviceExchange *exchange, const PetscScalar source[], PetscScalar target[])
 {
   const Packing  *sends = &exchange->sides[0], *receives = &exchange->sides[1];
-  const Operation copy = {.item_bytes = Bytes(exchange, 1), .combination = COMBINE_REPLACE};
+  const Operation copy   = {.item_bytes = Bytes(exchange, 1), .combination = COMBINE_REPLACE};
+  Window         *window = NULL;
 
   PetscFunctionBegin;
+  if (Puts(exchange)) {
+    PetscCall(DeviceTransportCheckAlone(&exchange->transport));
+    PetscCall(WindowGetForHalo(&exchange->transport, &exchange->puts, copy.item_bytes, &window));
+  }
   if (!FindRequest(exchange, false, NULL)) PetscCall(AddRequest(exchange));
   DeviceRequest *request = FindRequest(exchange, false, NULL);
-  char *const sent = request->packed[0].memory, *const received = request->packed[1].memory;
+  char *const sent = window ? window->source : request->packed[0].memory, *const received = request->packed[1].memory;
 
   request->busy   = true;
   request->target = target;
@@ -209,7 +257,8 @@ PetscErrorCode DeviceExchangeBegin(DeviceExchange *exchange, const PetscScalar s
     if (sends->total || receives->total) DeviceCall(wait(STREAM_HALO));
     PetscCall(ExchangeRequestBegin(exchange->host.plan, &copy, Messages(exchange, request, 0),
                                    Messages(exchange, request, 1), &request->on_host));
-  } else PetscCall(MessageGroupBegin(&exchange->transport, &request->group));
+  } else if (window) PetscCall(ExchangeByPuts(exchange, window, received));
+  else PetscCall(MessageGroupBegin(&exchange->transport, &request->group));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -222,6 +271,7 @@ PetscErrorCode DeviceExchangeEnd(DeviceExchange *exchange, PetscScalar target[],
   PetscCheck(request, exchange->transport.comm, PETSC_ERR_ARG_WRONGSTATE, "No exchange into this array has begun");
   request->busy = false;
   if (exchange->host.plan) PetscCall(ExchangeRequestEnd(request->on_host));
+  else if (Puts(exchange)) DeviceCall(order(STREAM_HALO, STREAM_MAIN));
   else PetscCall(MessageGroupEnd(&exchange->transport, &request->group));
   if (!receives->total) PetscFunctionReturn(PETSC_SUCCESS);
   if (Stages(exchange)) {

@@ -4,13 +4,15 @@
 
 #include "base/collective.h"
 #include "base/list.h"
+#include "exchange/device_window.h"
 #include "node/message.h"
 #include "node/wait.h"
 
 /* Opening one takes seconds, so each group of ranks keeps its own to the end. */
 typedef struct {
   const Topology *topology;
-  DeviceLink     *link;
+  Transport       kind;
+  DeviceLink     *link; /* only for NCCL */
   const char     *obstacle;
 } KnownLink;
 
@@ -78,17 +80,48 @@ static PetscErrorCode OpenLink(MPI_Comm comm, KnownLink *entry)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindLink(MPI_Comm comm, KnownLink *entry)
+/* A process has one symmetric heap, and every allocation from it takes all of its ranks. */
+static PetscErrorCode HasWorldsRanks(MPI_Comm comm, bool *has)
+{
+  int likeness;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_compare(comm, PETSC_COMM_WORLD, &likeness));
+  *has = likeness == MPI_IDENT || likeness == MPI_CONGRUENT;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode OpenSymmetricHeap(MPI_Comm comm, KnownLink *entry)
+{
+  bool shares = false, has_world = false, is_built = device.calls->symmetric_open;
+
+  PetscFunctionBegin;
+  PetscCall(TrueOnAllRanks(comm, &is_built));
+  PetscCall(HasWorldsRanks(comm, &has_world));
+  PetscCall(SharesDevice(comm, entry->topology, &shares));
+  if (!is_built) entry->obstacle = "nodeaware was built without NVSHMEM";
+  else if (!has_world) entry->obstacle = "NVSHMEM needs all ranks of PETSC_COMM_WORLD, in their order";
+  else if (shares) entry->obstacle = "two ranks share a device";
+  else PetscCall(WindowsOpen(comm, &entry->obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindLink(MPI_Comm comm, Transport kind, KnownLink *entry)
 {
   Topology *topology;
 
   PetscFunctionBegin;
   PetscCall(TopologyGet(comm, &topology));
-  *entry = (KnownLink){.topology = topology, .obstacle = topology ? NULL : "too many groups of ranks are in use"};
-  for (PetscInt i = 0; i < known_count; i++)
-    if (known[i].topology == topology) *entry = known[i];
-  if (!topology || entry->link || entry->obstacle) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(OpenLink(comm, entry));
+  *entry = (KnownLink){
+      .topology = topology, .kind = kind, .obstacle = topology ? NULL : "too many groups of ranks are in use"};
+  if (!topology) PetscFunctionReturn(PETSC_SUCCESS);
+  for (PetscInt i = 0; i < known_count; i++) {
+    if (known[i].topology != topology || known[i].kind != kind) continue;
+    *entry = known[i];
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  if (kind == TRANSPORT_NCCL) PetscCall(OpenLink(comm, entry));
+  else PetscCall(OpenSymmetricHeap(comm, entry));
   if (!known_count) PetscCall(PetscRegisterFinalize(CloseLinks));
   ListAppend(known, known_count, *entry);
   device.watch_links = WatchLinks;
@@ -111,7 +144,7 @@ PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransp
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(comm, &size));
-  if (size > 1 && wanted == TRANSPORT_NCCL) PetscCall(FindLink(comm, &entry));
+  if (size > 1 && (wanted == TRANSPORT_NCCL || wanted == TRANSPORT_NVSHMEM)) PetscCall(FindLink(comm, wanted, &entry));
   if (size > 1 && wanted == TRANSPORT_GPUMPI) {
     int able[] = {MpiReadsDevice(), device.allocator != ALLOCATOR_STREAM};
 
@@ -122,6 +155,15 @@ PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransp
   *transport =
       (DeviceTransport){comm, size == 1 || entry.obstacle ? TRANSPORT_STAGED : wanted, entry.link, entry.obstacle};
   if (entry.obstacle) PetscCall(PetscInfo(NULL, "%s is ruled out: %s\n", transport_names[wanted], entry.obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DeviceTransportCheckAlone(const DeviceTransport *transport)
+{
+  PetscFunctionBegin;
+  PetscCheck(!mpi_groups, transport->comm, PETSC_ERR_ARG_WRONGSTATE,
+             "%s can deadlock beside GPU-aware MPI: end the gpumpi exchange before an %s one begins",
+             transport->kind == TRANSPORT_NCCL ? "NCCL" : "NVSHMEM", transport_names[transport->kind]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -191,8 +233,7 @@ PetscErrorCode MessageGroupBegin(const DeviceTransport *transport, MessageGroup 
 
   PetscFunctionBegin;
   if (transport->kind == TRANSPORT_NCCL) {
-    PetscCheck(!mpi_groups, transport->comm, PETSC_ERR_ARG_WRONGSTATE,
-               "NCCL can deadlock beside GPU-aware MPI: end the gpumpi exchange before an nccl one begins");
+    PetscCall(DeviceTransportCheckAlone(transport));
     PetscFunctionReturn(ExchangeOverLink(transport->link, group));
   }
   DeviceCall(wait(STREAM_HALO));

@@ -1,4 +1,4 @@
-/* Messages that go straight from one device's memory to another's, by NCCL or by an MPI that can read it. */
+/* Messages that go straight from one device's memory to another's, by NCCL, NVSHMEM or an MPI that can read it. */
 #pragma once
 
 #include "device/device.h"
@@ -12,6 +12,9 @@ typedef struct {
 
 /* Collective on a PETSc communicator. A transport that cannot serve becomes TRANSPORT_STAGED, and -info says why. */
 PetscErrorCode DeviceTransportOpen(MPI_Comm comm, Transport wanted, DeviceTransport *transport);
+
+/* Gives an error while a gpumpi exchange is in flight: its MPI may wait for a stream that waits for another rank. */
+PetscErrorCode DeviceTransportCheckAlone(const DeviceTransport *transport);
 
 /* Collective, for work that may have no sums to carry the news. It asks the ranks at the calls 1, 2, 4 and so on, and
    later only now and then. */
@@ -36,6 +39,6 @@ static inline void MessageGroupAdd(MessageGroup *group, bool receives, PetscMPII
 }
 
 /* Collective. The messages leave after the halo stream's work, and the main stream's later work finds them there.
-   With TRANSPORT_STAGED they lie on the host. */
+   With TRANSPORT_STAGED they lie on the host. TRANSPORT_NVSHMEM has device_window.h instead. */
 PetscErrorCode MessageGroupBegin(const DeviceTransport *transport, MessageGroup *group);
 PetscErrorCode MessageGroupEnd(const DeviceTransport *transport, MessageGroup *group);

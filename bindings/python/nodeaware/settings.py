@@ -11,7 +11,9 @@ from petsc4py import PETSc
 from ._library import Bool, Int, Real, Triple, call_on, direction, integer
 
 # In the order of DMPencilBackend and DMPencilAutotune.
-Backend = Literal["auto", "shared", "alltoallv", "p2p", "pipelined", "aggregated", "gpumpi", "nccl"]
+Backend = Literal[
+    "auto", "shared", "alltoallv", "p2p", "pipelined", "aggregated", "gpumpi", "nccl", "nvshmem", "nvshmem_pipelined"
+]
 Autotune = Literal["none", "transposes", "halos"]
 
 _STENCIL_STAR, _STENCIL_BOX = 0, 1

@@ -90,7 +90,7 @@ static PetscErrorCode SetUpSolvers(PC pc, DM dm)
   poisson->space          = ops->space;
   settings.memory         = ops->space->memory;
   if (pencil) settings.backend = pencil->grid->backend;
-  else PetscCall(ops->resolve_backend(comm, &settings.backend));
+  else PetscCall(ops->resolve_backend(comm, &settings.backend, &(const char *){NULL}));
   PetscCall(ChoosePencils(comm, pencil, grid, &settings));
   if (!poisson->solvers) PetscCall(PetscCalloc1(grid->dof, &poisson->solvers));
   poisson->solver_count = grid->dof;

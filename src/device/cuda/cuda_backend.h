@@ -53,6 +53,7 @@ void CudaAddBlas(Device *device);
 void CudaAddSparse(Device *device);
 void CudaAddFourier(Device *device);
 void CudaAddLink(Device *device);
+void CudaAddNvshmem(Device *device);
 /* The handles are made at once, while there is room for them. */
 Failure CudaOpenBlas(void);
 Failure CudaOpenSparse(void);

@@ -181,5 +181,6 @@ const Device *NodeAwareDeviceTable(void)
   CudaAddSparse(&device);
   CudaAddFourier(&device);
   CudaAddLink(&device);
+  CudaAddNvshmem(&device);
   return &device;
 }

@@ -23,5 +23,10 @@ const MoveBackend move_backends[BACKEND_COUNT] = {
                           .transport = TRANSPORT_GPUMPI, .fallback = BACKEND_P2P},
   [BACKEND_NCCL]       = {"nccl",        NULL,           NULL,              DirectBegin,       DirectEnd,
                           .transport = TRANSPORT_NCCL, .fallback = BACKEND_P2P},
+  [BACKEND_NVSHMEM]    = {"nvshmem",     PutsPlan,       PutsDestroy,       PutsBegin,         PutsEnd,
+                          .transport = TRANSPORT_NVSHMEM, .fallback = BACKEND_P2P},
+  [BACKEND_NVSHMEM_PIPELINED] = {"nvshmem_pipelined", PutsPlan, PutsDestroy, PutsPipelinedBegin, PutsEnd,
+                          .split_bytes = PIPELINE_BYTES, .most_parts = WINDOW_PARTS,
+                          .transport = TRANSPORT_NVSHMEM, .fallback = BACKEND_P2P},
 };
 /* clang-format on */

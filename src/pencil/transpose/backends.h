@@ -14,6 +14,8 @@ typedef enum {
   BACKEND_AGGREGATED,
   BACKEND_GPUMPI,
   BACKEND_NCCL,
+  BACKEND_NVSHMEM,
+  BACKEND_NVSHMEM_PIPELINED,
   BACKEND_COUNT
 } Backend;
 
@@ -30,6 +32,7 @@ typedef struct {
   MoveDestroyFn *destroy;       /* frees what the move's data points to; may be NULL */
   MoveStepFn    *begin, *end;   /* collective; the first has packed all pieces if a target overlaps a source */
   int64_t        split_bytes;   /* pieces are cut to about this size; 0 leaves them whole */
+  int            most_parts;    /* into which a piece is cut; 0 sets no limit */
   bool           is_collective; /* it is one MPI collective, and so are its halos */
 
   /* What it needs. A move that lacks any of it takes the fallback. */

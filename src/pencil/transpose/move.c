@@ -7,7 +7,9 @@ static PetscErrorCode AddPiece(const Move *move, PetscMPIInt rank, Box box, cons
   const int64_t bytes = BoxPoints(box) * move->dof * (int64_t)sizeof(PetscScalar);
   const int     axis  = (int)source->order[box.count[source->order[2]] > 1 ? 2 : 1];
   const int64_t split = move->backend->split_bytes;
-  const int64_t parts = split ? PetscMax(1, PetscMin(box.count[axis], bytes / split)) : 1;
+  const int64_t most =
+      move->backend->most_parts ? PetscMin(move->backend->most_parts, box.count[axis]) : box.count[axis];
+  const int64_t parts = split ? PetscMax(1, PetscMin(most, bytes / split)) : 1;
 
   PetscFunctionBegin;
   for (int64_t i = 0; bytes && i < parts; i++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/log.h"
+#include "exchange/device_window.h"
 #include "pencil/transpose/move.h"
 
 /* Tells a rank of the node where one field of its piece lies. */
@@ -51,6 +52,7 @@ struct MoveRequest {
   ExchangeRequest *locating;                       /* exchanges the locations */
   WorkArray        device_piece, device_pieces[2]; /* one on its way to or from the host; all sent and received */
   MessageGroup     message_group;
+  Window          *window; /* lent from the Begin to the End */
   RelayWork        relay_work[2];
 };
 
@@ -119,7 +121,8 @@ PetscErrorCode SharedOfferPieces(MoveRequest *request);
 PetscErrorCode SharedAcknowledge(MoveRequest *request);
 
 /* The entries of move_backends. */
-MovePlanFn    SharedPlan, AlltoallvPlan, AggregatedPlan;
-MoveDestroyFn AggregatedDestroy;
+MovePlanFn    SharedPlan, AlltoallvPlan, AggregatedPlan, PutsPlan;
+MoveDestroyFn AggregatedDestroy, PutsDestroy;
 MoveStepFn    SharedBegin, AlltoallvBegin, PointToPointBegin, PipelinedBegin, AggregatedBegin, DirectBegin;
-MoveStepFn    SharedEnd, AlltoallvEnd, PointToPointEnd, AggregatedEnd, DirectEnd;
+MoveStepFn    PutsBegin, PutsPipelinedBegin;
+MoveStepFn    SharedEnd, AlltoallvEnd, PointToPointEnd, AggregatedEnd, DirectEnd, PutsEnd;

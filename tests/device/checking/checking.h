@@ -22,8 +22,13 @@ _Noreturn void Fault(const char format[], ...) __attribute__((format(printf, 1, 
 /* memory.c */
 Failure WaitAndCount(Stream stream);
 bool    HoldsMemory(void);
+/* From now on, each use of the allocation is stamped with `memory_epoch`. The last gives 0 for bytes never used. */
+extern uint32_t memory_epoch;
+void            WatchUses(const void *memory);
+uint32_t        LastUse(const void *address, size_t bytes);
 
 void AddMemory(Device *device);
 void AddLibraries(Device *device);
 void AddKernels(Device *device);
 void AddLink(Device *device);
+void AddSymmetricHeap(Device *device);

@@ -5,6 +5,7 @@
     CHECKING_NO_UNIFIED  the host may not touch unified memory during a kernel
     CHECKING_FULL        the device has no room left
     CHECKING_LINK_FAULT  "post" fails every receive at once, and "network" lets none arrive
+    CHECKING_NVSHMEM     "absent" leaves it out, "broken" keeps it from starting, and "full" leaves its heap no room
 */
 #pragma once
 

@@ -11,6 +11,7 @@
 
 enum {
   SECTOR_BYTES = 32,
+  WORD_BYTES   = 4, /* the smallest scalar */
   RECENT_SLOTS = 1024,
   PAGE_BYTES   = 4096
 };
@@ -20,6 +21,7 @@ typedef struct {
   size_t    bytes;
   Allocator allocator;
   uint32_t (*last_launches)[2]; /* that read and that wrote each sector */
+  uint32_t *last_uses;          /* the epoch of each word, if it is watched */
 } Allocation;
 
 typedef struct {
@@ -32,6 +34,7 @@ static void        *allocations; /* a tree */
 static Allocation  *recent[RECENT_SLOTS];
 static DeviceCounts counts;
 static bool         counts_bytes;
+uint32_t            memory_epoch = 1;
 
 static int Compare(const void *left, const void *right)
 {
@@ -63,9 +66,38 @@ static Allocation *FindOrFault(const void *address, size_t bytes)
   return *slot;
 }
 
+void WatchUses(const void *memory)
+{
+  Allocation *allocation = FindOrFault(memory, 1);
+
+  allocation->last_uses = calloc(allocation->bytes / WORD_BYTES + 1, sizeof(uint32_t));
+  if (!allocation->last_uses) Fault("out of memory");
+}
+
+uint32_t LastUse(const void *address, size_t bytes)
+{
+  const Allocation *allocation = FindOrFault(address, bytes);
+  const size_t      offset     = (uintptr_t)address - allocation->start;
+  uint32_t          last       = 0;
+
+  for (size_t word = offset / WORD_BYTES; word * WORD_BYTES < offset + bytes; word++)
+    if (allocation->last_uses[word] > last) last = allocation->last_uses[word];
+  return last;
+}
+
+static Allocation *Use(const void *address, size_t bytes)
+{
+  Allocation  *allocation = FindOrFault(address, bytes);
+  const size_t offset     = (uintptr_t)address - allocation->start;
+
+  for (size_t word = offset / WORD_BYTES; allocation->last_uses && word * WORD_BYTES < offset + bytes; word++)
+    allocation->last_uses[word] = memory_epoch;
+  return allocation;
+}
+
 void *Reach(const void *address, size_t bytes)
 {
-  (void)FindOrFault(address, bytes);
+  (void)Use(address, bytes);
   return Uncover((uintptr_t)address);
 }
 
@@ -89,7 +121,7 @@ static void CountSectors(Allocation *allocation, size_t offset, size_t bytes, bo
 
 void *Touch(const void *address, size_t bytes, bool writes)
 {
-  Allocation *allocation = FindOrFault(address, bytes);
+  Allocation *allocation = Use(address, bytes);
 
   if (counts_bytes) CountSectors(allocation, (uintptr_t)address - allocation->start, bytes, writes);
   return Uncover((uintptr_t)address);
@@ -107,7 +139,7 @@ static Failure Allocate(Allocator allocator, size_t bytes, void **memory)
   }
   memset(*memory, 0xff, bytes);
   *allocation =
-      (Allocation){(uintptr_t)*memory | (allocator < ALLOCATOR_UNIFIED ? DEVICE_BIT : 0), bytes, allocator, NULL};
+      (Allocation){(uintptr_t)*memory | (allocator < ALLOCATOR_UNIFIED ? DEVICE_BIT : 0), bytes, allocator, NULL, NULL};
   *memory = (void *)allocation->start; // NOLINT(performance-no-int-to-ptr)
   return tsearch(allocation, &allocations, Compare) ? NULL : "out of memory";
 }
@@ -119,6 +151,7 @@ static void Free(void *argument)
   tdelete(allocation, &allocations, Compare);
   memset(recent, 0, sizeof(recent));
   free(allocation->last_launches);
+  free(allocation->last_uses);
   free(Uncover(allocation->start));
   free(allocation);
 }

@@ -73,5 +73,6 @@ const Device *NodeAwareDeviceTable(void)
   AddKernels(&device);
   AddLibraries(&device);
   AddLink(&device);
+  AddSymmetricHeap(&device);
   return &device;
 }
