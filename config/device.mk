@@ -52,13 +52,12 @@ $(DEVICE_BUILD)/lib/libnodeaware_cuda.so: $(wildcard src/device/cuda/*.c) $(DEVI
 	$(call quietly,LD) $(DEVICE_COMPILE) $(CUDA_FLAGS) $(LDFLAGS) $(filter %.c %.o,$^) $(CUDA_LIBS) -o $@
 
 # Compiles and links the CUDA library with NVSHMEM, apart from the one in use, and runs nothing. So of conda-forge's
-# packages it takes only the headers and the library, for nvcc's major version.
+# packages it takes only the headers and the library.
 .PHONY: compile-nvshmem
 compile-nvshmem: FETCHED_NVSHMEM := $(if $(NVSHMEM_DIR),,.cache/nvshmem)
 compile-nvshmem: $(if $(NO_CUDA),,$(wildcard src/device/cuda/*.c) $(DEVICE_BUILD)/obj/cuda_kernels.o)
 	@: $(if $(NO_CUDA),$(error NVSHMEM needs CUDA, but $(NO_CUDA)))
-	@$(if $(FETCHED_NVSHMEM),config/create-environment $(FETCHED_NVSHMEM) --no-deps 'libnvshmem-dev=3' libnvshmem3 \
-	  "cuda-version=$$($(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p')")
+	@$(if $(FETCHED_NVSHMEM),config/create-environment $(FETCHED_NVSHMEM) --no-deps 'libnvshmem-dev=3' libnvshmem3)
 	@mkdir -p $(DEVICE_BUILD)/nvshmem
 	$(DEVICE_COMPILE) $(CUDA_FLAGS) $(call nvshmem_flags,$(FETCHED_NVSHMEM)) $(LDFLAGS) $^ $(CUDA_LIBS) \
 	  $(call nvshmem_libs,$(FETCHED_NVSHMEM)) -o $(DEVICE_BUILD)/nvshmem/libnodeaware_cuda.so
