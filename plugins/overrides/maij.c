@@ -115,7 +115,7 @@ PetscErrorCode MatMAIJUseKernels(Mat A)
   PetscCall(MatMAIJGetAIJ(A, &source));
   const Mat_DistDiag *context = source == A ? NULL : MatDistDiagContext(source);
   if (!context || !context->settings.executor->packs || context->settings.executor->on_device ||
-      A->rmap->bs > MAX_BLOCK_SIZE || !HAVE_X86_KERNELS)
+      A->rmap->bs > MAX_BLOCK_SIZE || !HAVE_TUNED_KERNELS)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscNew(&interlacing));
   *interlacing = (Interlacing){

@@ -22,7 +22,7 @@ class Kernels(unittest.TestCase):
         """The other tests compare these four, which shows nothing unless they differ."""
         flags = set(Path("/proc/cpuinfo").read_text().split())
         plain = "PETSC_USE_REAL_DOUBLE" in PETSC_CONFIGURATION and "PETSC_USE_COMPLEX" not in PETSC_CONFIGURATION
-        avx2 = "AVX2" if {"avx2", "fma"} <= flags else "portable"
+        avx2 = "AVX2" if {"avx2", "fma"} <= flags else "NEON" if "asimd" in flags else "portable"
         best = "AVX-512" if plain and avx2 == "AVX2" and "avx512f" in flags else avx2
         names = re.findall(r"executor (\w+) \((.+)\)", check(1, "mat/diagonals", "-case", "Names"))
         self.assertEqual(names, [("reference", "portable"), ("cpu", "portable"), ("cpu", avx2), ("cpu", best)])

@@ -16,6 +16,8 @@ bool HasTunedKernels(void)
 {
 #if defined(__x86_64__) && !PetscDefined(USE_COMPLEX) && PetscDefined(USE_REAL_DOUBLE)
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#elif defined(__AARCH64EL__) && !PetscDefined(USE_COMPLEX) && PetscDefined(USE_REAL_DOUBLE)
+  return true;
 #else
   return false;
 #endif

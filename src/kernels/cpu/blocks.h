@@ -93,9 +93,10 @@ SPECIALISED Column PivotTimes(const double *pivot, Column column, size_t size)
   double     lanes[MAX_BLOCK_SIZE];
 
   /* Spreading a lane over half a register is several times as quick as over all of it. */
-  const Quad first = {low[0], low[0], low[2], low[2]}, second = {low[1], low[1], low[3], low[3]};
+  const Quad first = QuadEvenLanesTwice(low), second = QuadOddLanesTwice(low);
   if (size == 2)
-    return (Column){QuadMultiplyAdd(QuadLoadFirst(pivot + 2, 2), second, QuadLoadFirst(pivot, 2) * first), QuadZero()};
+    return (Column){QuadMultiplyAdd(QuadLoadFirst(pivot + 2, 2), second, QuadMultiply(QuadLoadFirst(pivot, 2), first)),
+                    QuadZero()};
 #pragma GCC unroll 7
   for (size_t i = 0; i < size; i++) lanes[i] = ColumnLane(column, i);
   return BlockTimes(pivot, lanes, size);

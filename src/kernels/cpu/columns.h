@@ -24,8 +24,8 @@ SPECIALISED Column ColumnReload(const double *from, size_t height)
 {
   Column column = ColumnLoad(from, height % QUAD_LANES == 3 ? height - 1 : height);
 
-  if (height == 3) column.low[2] = from[2];
-  if (height == QUAD_LANES + 3) column.high[2] = from[QUAD_LANES + 2];
+  if (height == 3) QuadLane(column.low, 2) = from[2];
+  if (height == QUAD_LANES + 3) QuadLane(column.high, 2) = from[QUAD_LANES + 2];
   return column;
 }
 
@@ -37,17 +37,17 @@ SPECIALISED void ColumnStore(double *to, Column column, size_t height)
 
 SPECIALISED double ColumnLane(Column column, size_t lane)
 {
-  return lane < QUAD_LANES ? column.low[lane] : column.high[lane - QUAD_LANES];
+  return lane < QUAD_LANES ? QuadLane(column.low, lane) : QuadLane(column.high, lane - QUAD_LANES);
 }
 
 SPECIALISED Column ColumnAdd(Column left, Column right)
 {
-  return (Column){left.low + right.low, left.high + right.high};
+  return (Column){QuadAdd(left.low, right.low), QuadAdd(left.high, right.high)};
 }
 
 SPECIALISED Column ColumnSubtract(Column left, Column right)
 {
-  return (Column){left.low - right.low, left.high - right.high};
+  return (Column){QuadSubtract(left.low, right.low), QuadSubtract(left.high, right.high)};
 }
 
 SPECIALISED Column ColumnMultiplyAdd(const double *values, double factor, Column sum, size_t height)
@@ -87,7 +87,7 @@ SPECIALISED Column BlockTotal(const Column sums[2], size_t height)
 {
   Column total = ColumnAdd(sums[0], sums[1]);
 
-  if (height == 2) total.low += QuadSwapHalves(total.low);
+  if (height == 2) total.low = QuadAdd(total.low, QuadSwapHalves(total.low));
   return total;
 }
 

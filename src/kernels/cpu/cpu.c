@@ -10,8 +10,11 @@ static void UseBestKernels(Executor *executor, Instructions most)
   if (most < INSTRUCTIONS_AVX2 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
   ExecutorUseAvx2(executor);
 #endif
-#if HAVE_X86_KERNELS
+#if defined(__x86_64__) && HAVE_TUNED_KERNELS
   if (most >= INSTRUCTIONS_AVX512 && __builtin_cpu_supports("avx512f")) ExecutorUseAvx512(executor);
+#endif
+#ifdef __AARCH64EL__
+  if (most != INSTRUCTIONS_PORTABLE) ExecutorUseNeon(executor);
 #endif
 }
 

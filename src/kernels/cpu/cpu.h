@@ -7,10 +7,10 @@
 #include "kernels/executor.h"
 
 /* All of them. Other numbers than real doubles get only the products with slices. */
-#if defined(__x86_64__) && !defined(NODEAWARE_COMPLEX) && !defined(NODEAWARE_SINGLE)
-  #define HAVE_X86_KERNELS 1
+#if (defined(__x86_64__) || defined(__AARCH64EL__)) && !defined(NODEAWARE_COMPLEX) && !defined(NODEAWARE_SINGLE)
+  #define HAVE_TUNED_KERNELS 1
 #else
-  #define HAVE_X86_KERNELS 0
+  #define HAVE_TUNED_KERNELS 0
 #endif
 
 /* Compiled for those instructions, so only for a processor that has them. The second comes after the first. */
@@ -18,6 +18,11 @@ void                         ExecutorUseAvx2(Executor *executor);
 void                         ExecutorUseAvx512(Executor *executor);
 extern const TriangleKernels avx2_triangle_kernels;
 extern const BlockKernels    avx2_block_kernels;
+
+/* Every AArch64 processor has these. */
+void                         ExecutorUseNeon(Executor *executor);
+extern const TriangleKernels neon_triangle_kernels;
+extern const BlockKernels    neon_block_kernels;
 
 /* For bodies whose constant arguments select a variant. */
 #define SPECIALISED static inline __attribute__((always_inline))

@@ -32,7 +32,7 @@ static double AddLongRow(double sum, const CsrMatrix *matrix, size_t entry, size
       partial[half] = QuadMultiplyAdd(QuadLoad(matrix->values + entry + half * QUAD_LANES), gathered, partial[half]);
     }
   }
-  return AddEntries(sum + QuadTotal(partial[0] + partial[1]), matrix, entry, end, x);
+  return AddEntries(sum + QuadTotal(QuadAdd(partial[0], partial[1])), matrix, entry, end, x);
 }
 
 SPECIALISED void MultiplyRow(const CsrMatrix *matrix, size_t row, Product product)
@@ -100,17 +100,17 @@ SPECIALISED void MultiplyInLanes(const CsrMatrix *matrix, size_t row, size_t ste
 #pragma GCC unroll 2
   for (size_t i = 0; i < SLICE_LANES; i += QUAD_LANES) {
     const int64_t a = starts[i], b = starts[i + 1], c = starts[i + 2], d = starts[i + 3];
-    const Counts  lengths    = {b - a, c - b, d - c, starts[i + 4] - d};
+    const Counts  lengths    = CountsOf(b - a, c - b, d - c, starts[i + 4] - d);
     Quad          sums       = !product.subtracts && product.addend ? QuadLoad(product.addend + row + i) : QuadZero();
-    Counts        steps_done = {0};
+    Counts        steps_done = CountsOf(0, 0, 0, 0);
 
     for (size_t step = 0; step < steps; step++) {
       const KernelIndex *columns = matrix->columns + step;
       const Quad         more    = QuadMultiplyAdd(QuadGather(matrix->values + step, a, b, c, d),
                                                    QuadGather(product.x, columns[a], columns[b], columns[c], columns[d]), sums);
 
-      sums = QuadSelect(sums, more, CountsExceed(lengths, steps_done));
-      steps_done += 1;
+      sums       = QuadSelect(sums, more, CountsExceed(lengths, steps_done));
+      steps_done = CountsNext(steps_done);
     }
     if (product.subtracts) sums = SubtractSums(product, row + i, NULL, sums);
     QuadStore(product.y + row + i, sums);

@@ -38,10 +38,10 @@ SPECIALISED void SolveLanesOfGroup(Streams *at, RowGroup group, bool wide)
     sum = QuadMultiplyAdd(QuadLoad(at->values + place), GatherLanes(x, at->indices, GROUP_LANES + place, wide), sum);
   }
   const Quad scale  = at->task.scale != 0 ? QuadOf(at->task.scale) : QuadLoad(at->pivots);
-  const Quad result = scale * GatherLanes(b, at->indices, 0, wide) - sum;
+  const Quad result = QuadSubtract(QuadMultiply(scale, GatherLanes(b, at->indices, 0, wide)), sum);
 #pragma GCC unroll 4
-  for (size_t lane = GROUP_LANES; lane-- > 0;) x[GroupIndex(at->indices, lane, wide)] = result[lane];
-  at->total += result;
+  for (size_t lane = GROUP_LANES; lane-- > 0;) x[GroupIndex(at->indices, lane, wide)] = QuadLane(result, lane);
+  at->total = QuadAdd(at->total, result);
   at->indices += (GROUP_LANES + places) << wide;
   at->values += places;
   if (at->task.scale == 0) at->pivots += GROUP_LANES;
@@ -70,8 +70,8 @@ SPECIALISED void SolveNode(Streams *at, RowGroup group, bool wide, size_t height
   }
   const Column result = ColumnSubtract(right, ColumnAdd(sums[0], sums[1]));
   ColumnStore(x + row, result, height);
-  at->total += result.low;
-  if (height > QUAD_LANES) at->total += result.high;
+  at->total = QuadAdd(at->total, result.low);
+  if (height > QUAD_LANES) at->total = QuadAdd(at->total, result.high);
   at->indices += (1 + length) << wide;
   at->values += length * height;
   if (at->task.scale == 0) at->pivots += height * height;
@@ -112,7 +112,7 @@ SPECIALISED void SpreadLanes(Streams *at, RowGroup group, bool wide)
     for (size_t lane = 0; lane < GROUP_LANES; lane++) {
       double *target = x + GroupIndex(at->indices, GROUP_LANES + place + lane, wide);
 
-      *target = __builtin_fma(-at->values[place + lane], known[lane], *target);
+      *target = __builtin_fma(-at->values[place + lane], QuadLane(known, lane), *target);
     }
   }
 }

@@ -77,7 +77,7 @@ SPECIALISED void SomeDots(size_t count, const double *x, size_t other_count, con
 
 #pragma GCC unroll 4
     for (size_t i = other * depth; i < (other + 1) * depth; i++)
-      total += LineHalf(sums[i], false) + LineHalf(sums[i], true);
+      total = QuadAdd(total, QuadAdd(LineHalf(sums[i], false), LineHalf(sums[i], true)));
     double result = QuadTotal(total);
     for (size_t i = whole; i < count; i++) result = __builtin_fma(x[i], others[other][i], result);
     results[other] = result;

@@ -61,8 +61,8 @@ SPECIALISED void MultiplyPair(const CsrMatrix *matrix, size_t row, size_t other_
     if (lane >= lanes) break;
     double *y = product->y + (first + lane) * product->y_stride;
 
-    y[row]       = one.sums[lane / QUAD_LANES][lane % QUAD_LANES];
-    y[other_row] = other.sums[lane / QUAD_LANES][lane % QUAD_LANES];
+    y[row]       = QuadLane(one.sums[lane / QUAD_LANES], lane % QUAD_LANES);
+    y[other_row] = QuadLane(other.sums[lane / QUAD_LANES], lane % QUAD_LANES);
   }
 }
 

@@ -1,7 +1,7 @@
 /* The products and the vector kernels, for AVX2 with FMA. */
 #include "kernels/cpu/cpu.h"
 
-#if HAVE_X86_KERNELS
+#if defined(__x86_64__) && HAVE_TUNED_KERNELS
   #include "kernels/cpu/x86/simd.h"
 
   #include "kernels/cpu/csr.h"

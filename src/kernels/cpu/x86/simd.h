@@ -1,7 +1,7 @@
 /*
   The SIMD operations that the kernels' bodies use, for AVX2 with FMA and for AVX-512. Both round alike.
 
-  A Quad is four doubles, and Counts four 64-bit integers. Both are the compiler's vectors, which take + - and [].
+  A Quad is four doubles, and Counts four 64-bit integers. The bodies touch them only through these operations.
   A Line is the eight lanes of a slice: one register of AVX-512, or two of AVX2.
 */
 #pragma once
@@ -28,6 +28,12 @@ typedef __m256i Counts;
 #define QuadStore(to, quad)                        _mm256_storeu_pd(to, quad)
 #define QuadMultiplySubtract(left, right, minuend) _mm256_fnmadd_pd(left, right, minuend)
 #define QuadMultiplyAdd(left, right, addend)       _mm256_fmadd_pd(left, right, addend)
+
+#define QuadLane(quad, lane)                   ((quad)[lane]) /* it can be assigned to */
+#define QuadEvenLanesTwice(quad)               ((Quad){(quad)[0], (quad)[0], (quad)[2], (quad)[2]})
+#define QuadOddLanesTwice(quad)                ((Quad){(quad)[1], (quad)[1], (quad)[3], (quad)[3]})
+#define CountsOf(first, second, third, fourth) ((Counts){first, second, third, fourth})
+#define CountsNext(counts)                     ((counts) + 1)
 
 /* The first gives a mask. Outside it, the second gives `otherwise`. */
 #define CountsExceed(left, right)         _mm256_castsi256_pd(_mm256_cmpgt_epi64(left, right))

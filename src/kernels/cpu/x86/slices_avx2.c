@@ -1,8 +1,10 @@
 /* The products with slices, for complex numbers or single precision. */
 #include "kernels/cpu/cpu.h"
 
-#if defined(__x86_64__) && !HAVE_X86_KERNELS
+#if defined(__x86_64__) && !HAVE_TUNED_KERNELS
   #include "kernels/cpu/x86/other_numbers.h"
+
+  #include "kernels/cpu/parts.h"
 
   #include "kernels/cpu/diagonal.h"
   #include "kernels/cpu/sorted.h"
