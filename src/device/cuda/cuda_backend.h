@@ -1,7 +1,21 @@
-/* What the files of the CUDA library share. Only kernels.cu needs nvcc. */
+/* What the files of the CUDA library share. Only .cu files need nvcc. The HIP library is built from them too. */
 #pragma once
 
-#include <cuda_runtime_api.h>
+#ifdef NODEAWARE_HIP
+  #include "device/hip/names.h"
+#else
+  #include <cuda_runtime_api.h>
+
+  #if CUDART_VERSION < 12040
+    #error "nodeaware needs CUDA 12.4 or later; build with CUDA=no to leave it out"
+  #endif
+
+  #define PLATFORM          "CUDA"
+  #define CALL_PREFIX       "cuda"
+  #define PETSC_MEMORY_TYPE 1 /* PETSC_MEMTYPE_CUDA */
+  #define PETSC_STREAM      "PetscDefaultCudaStream"
+  #define MPI_QUERY         "MPIX_Query_cuda_support" /* in MPICH and Open MPI */
+#endif
 
 #ifdef __cplusplus
   #include "kernels/formats.h"
@@ -9,10 +23,6 @@ extern "C" {
 #endif
 
 #include "device/backend.h"
-
-#if CUDART_VERSION < 12040
-  #error "nodeaware needs CUDA 12.4 or later; build with CUDA=no to leave it out"
-#endif
 
 #if defined(NODEAWARE_COMPLEX) && defined(NODEAWARE_SINGLE)
   #define SCALAR_TYPE CUDA_C_32F

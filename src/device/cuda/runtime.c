@@ -1,4 +1,4 @@
-/* The CUDA device: choosing it, its memory and its streams. */
+/* The CUDA or HIP device: choosing it, its memory and its streams. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,6 +20,23 @@ Failure CudaDescribe(const char call[], const char reason[], int status)
   return text;
 }
 
+#ifdef NODEAWARE_HIP
+/* HIP cannot tell a choice of device 0 from none. */
+static bool HasChosenFirst(int count)
+{
+  return false;
+}
+
+static Failure Identify(int number, const struct cudaDeviceProp *properties, DeviceInfo *info)
+{
+  hipUUID uuid;
+
+  TRY(hipDeviceGetUuid(&uuid, number));
+  (void)snprintf(info->model, sizeof(info->model), "%.60s, %.32s", properties->name, properties->gcnArchName);
+  memcpy(info->identity, uuid.bytes, sizeof(info->identity));
+  return NULL;
+}
+#else
 /* The runtime cannot tell a choice of device 0 from none, but the driver can. An MPI that reads devices may have
    started on all of them, which is no choice either. */
 static bool HasChosenFirst(int count)
@@ -36,6 +53,15 @@ static bool HasChosenFirst(int count)
   return only_first;
 }
 
+static Failure Identify(int number, const struct cudaDeviceProp *properties, DeviceInfo *info)
+{
+  (void)snprintf(info->model, sizeof(info->model), "%.80s, sm_%d%d", properties->name, properties->major,
+                 properties->minor);
+  memcpy(info->identity, properties->uuid.bytes, sizeof(info->identity));
+  return NULL;
+}
+#endif
+
 static int Current(void)
 {
   int number;
@@ -46,7 +72,7 @@ static int Current(void)
 static Failure Survey(int *count, int *chosen)
 {
   TRY(cudaGetDeviceCount(count));
-  if (!*count) return "no CUDA device was found";
+  if (!*count) return "no " PLATFORM " device was found";
   const bool has_chosen_first = HasChosenFirst(*count);
   *chosen                     = Current() > 0 || has_chosen_first ? Current() : -1;
   return NULL;
@@ -61,14 +87,13 @@ static Failure Open(int number, DeviceHooks given, DeviceInfo *info)
   TRY(cudaSetDevice(number));
   TRY(cudaGetDeviceProperties(&properties, number));
   info->shares_unified = properties.concurrentManagedAccess;
-  (void)snprintf(info->model, sizeof(info->model), "%.80s, sm_%d%d", properties.name, properties.major,
-                 properties.minor);
-  memcpy(info->identity, properties.uuid.bytes, sizeof(info->identity));
+  Failure failure      = Identify(number, &properties, info);
+  if (failure) return failure;
   /* Packing should not queue behind the product that it overlaps. */
   TRY(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
   TRY(cudaStreamCreateWithPriority(&cuda_streams[STREAM_HALO], cudaStreamNonBlocking, highest));
   TRY(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-  const Failure failure = CudaOpenBlas();
+  failure = CudaOpenBlas();
   return failure ? failure : CudaOpenSparse();
 }
 
@@ -90,7 +115,7 @@ Failure CudaWait(Stream stream)
 
     if (failure) return failure;
   }
-  return status ? CudaDescribe("cudaStreamQuery", cudaGetErrorString(status), (int)status) : NULL;
+  return status ? CudaDescribe(CALL_PREFIX "StreamQuery", cudaGetErrorString(status), (int)status) : NULL;
 }
 
 static Failure Allocate(Allocator allocator, size_t bytes, void **memory)
@@ -102,7 +127,7 @@ static Failure Allocate(Allocator allocator, size_t bytes, void **memory)
 
   if (!status) return NULL;
   *memory               = NULL;
-  const Failure failure = CudaDescribe("cudaMalloc", cudaGetErrorString(status), (int)status);
+  const Failure failure = CudaDescribe(CALL_PREFIX "Malloc", cudaGetErrorString(status), (int)status);
   return status == cudaErrorMemoryAllocation ? NULL : failure;
 }
 
@@ -161,9 +186,8 @@ static Failure Order(Stream earlier, Stream later)
 const Device *NodeAwareDeviceTable(void)
 {
   static Device device = {.fingerprint       = DEVICE_FINGERPRINT,
-                          .petsc_memory_type = 1, /* PETSC_MEMTYPE_CUDA */
-                          .petsc_stream      = "PetscDefaultCudaStream",
-                          .mpi_query         = "MPIX_Query_cuda_support", /* in MPICH and Open MPI */
+                          .petsc_memory_type = PETSC_MEMORY_TYPE,
+                          .petsc_stream      = PETSC_STREAM,
                           .survey            = Survey,
                           .current           = Current,
                           .open              = Open,
@@ -176,11 +200,14 @@ const Device *NodeAwareDeviceTable(void)
                           .order             = Order,
                           .wait              = CudaWait};
 
+  device.mpi_query = MPI_QUERY;
   CudaAddKernels(&device);
   CudaAddBlas(&device);
   CudaAddSparse(&device);
+#ifndef NODEAWARE_HIP
   CudaAddFourier(&device);
   CudaAddLink(&device);
   CudaAddNvshmem(&device);
+#endif
   return &device;
 }

@@ -1,5 +1,7 @@
-/* Products and triangular solves by cuSPARSE. Each matrix has its own descriptors and buffer, for one use. */
-#include <cusparse.h>
+/* Products and triangular solves by cuSPARSE or hipSPARSE. Each matrix has its own descriptors and buffer. */
+#ifndef NODEAWARE_HIP
+  #include <cusparse.h>
+#endif
 #include <stdlib.h>
 
 #include "device/cuda/cuda_backend.h"
