@@ -1,5 +1,6 @@
-static const char help[] = "The pressure solve of a channel: without a matrix, by hand from a transform and line solves,\n"
-                           "and by pencilpoisson.  -dm_pencil_size X,Y,Z\n";
+static const char help[] =
+    "The pressure solve of a channel: without a matrix, by hand from a transform and line solves,\n"
+    "and by pencilpoisson.  -dm_pencil_size X,Y,Z\n";
 
 #include <petsc/private/petscimpl.h>
 #include <petscksp.h>
@@ -22,7 +23,8 @@ static PetscReal Coupling(const Channel *channel, int axis, PetscInt place, int 
   const PetscInt size = channel->size[axis], other = place + 2 * side - 1;
 
   if (axis == 1 && (other < 0 || other == size)) return 0;
-  return 2 / (channel->widths[axis][place] + channel->widths[axis][(other + size) % size]) / channel->widths[axis][place];
+  return 2 / (channel->widths[axis][place] + channel->widths[axis][(other + size) % size]) /
+         channel->widths[axis][place];
 }
 
 /* Each row is multiplied by its volume, which makes the matrix symmetric. */
@@ -35,7 +37,7 @@ static PetscErrorCode AssembleChannel(Channel *channel)
   PetscCall(GetShape(channel->dm, false, &shape));
   PetscCall(DMCreateMatrix(channel->dm, &channel->A));
   for (PetscInt i = 0; GetUnknown(&shape, i, point, &place); i++) {
-    const PetscReal volume     = channel->widths[0][point[0]] * channel->widths[1][point[1]] * channel->widths[2][point[2]];
+    const PetscReal volume = channel->widths[0][point[0]] * channel->widths[1][point[1]] * channel->widths[2][point[2]];
     MatStencil      columns[7] = {{point[2], point[1], point[0], 0}};
     PetscScalar     values[7]  = {0};
 
@@ -56,7 +58,8 @@ static PetscErrorCode AssembleChannel(Channel *channel)
 
 static PetscErrorCode PrepareByHand(Channel *channel)
 {
-  const DMPencilTransform kinds[] = {DM_PENCIL_TRANSFORM_FOURIER, DM_PENCIL_TRANSFORM_NONE, DM_PENCIL_TRANSFORM_FOURIER};
+  const DMPencilTransform kinds[] = {DM_PENCIL_TRANSFORM_FOURIER, DM_PENCIL_TRANSFORM_NONE,
+                                     DM_PENCIL_TRANSFORM_FOURIER};
   Shape3                  shape;
   PetscInt                mode[4], place;
   PetscScalar            *bands[3];
@@ -75,7 +78,8 @@ static PetscErrorCode PrepareByHand(Channel *channel)
     bands[2][place] = -Coupling(channel, 1, mode[1], 1);
     bands[1][place] = -bands[0][place] - bands[2][place];
     for (int axis = 0; axis < 3; axis += 2)
-      bands[1][place] += PetscSqr(2 * PetscSinReal(PETSC_PI * (PetscReal)mode[axis] / (PetscReal)channel->size[axis]) / channel->widths[axis][0]);
+      bands[1][place] += PetscSqr(2 * PetscSinReal(PETSC_PI * (PetscReal)mode[axis] / (PetscReal)channel->size[axis]) /
+                                  channel->widths[axis][0]);
   }
   for (int band = 0; band < 3; band++) PetscCall(VecRestoreArray(channel->bands[band], &bands[band]));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -86,7 +90,8 @@ static PetscErrorCode SolveByHand(void *context)
   const Channel *channel = context;
 
   PetscCall(MatMult(channel->transform, channel->b, channel->spectrum));
-  PetscCall(DMPencilSolveVaryingLines(channel->modes, channel->bands[0], channel->bands[1], channel->bands[2], PETSC_FALSE, channel->spectrum, channel->spectrum));
+  PetscCall(DMPencilSolveVaryingLines(channel->modes, channel->bands[0], channel->bands[1], channel->bands[2],
+                                      PETSC_FALSE, channel->spectrum, channel->spectrum));
   return MatSolve(channel->transform, channel->spectrum, channel->x);
 }
 
@@ -126,7 +131,8 @@ static PetscErrorCode CreateSolver(Channel *channel, bool has_matrix, double *se
   for (int axis = 0; !has_matrix && axis < 3; axis++) {
     const DMPencilBoundary end = axis == 1 ? DM_PENCIL_BOUNDARY_NEUMANN : DM_PENCIL_BOUNDARY_PERIODIC;
 
-    PetscCall(DMPencilPoissonSetAxis(channel->solver, (DMDirection)axis, channel->size[axis], channel->widths[axis], DM_PENCIL_PLACEMENT_CENTER, end, end));
+    PetscCall(DMPencilPoissonSetAxis(channel->solver, (DMDirection)axis, channel->size[axis], channel->widths[axis],
+                                     DM_PENCIL_PLACEMENT_CENTER, end, end));
   }
   PetscCall((has_matrix ? SolveWithMatrix : SolveWithoutMatrix)(channel));
   *seconds += MPI_Wtime();
@@ -141,7 +147,8 @@ static PetscErrorCode Compare(bool stretches_z)
 
   PetscFunctionBegin;
   PetscCall(DMPencilCreate(PETSC_COMM_WORLD, (PetscInt[]){256, 128, 128}, 1, PETSC_DECIDE, PETSC_DECIDE, &channel.dm));
-  PetscCall(DMPencilSetHalo(channel.dm, (PetscInt[]){1, 1, 1}, (PetscBool[]){PETSC_TRUE, PETSC_FALSE, PETSC_TRUE}, DMDA_STENCIL_STAR, PETSC_FALSE));
+  PetscCall(DMPencilSetHalo(channel.dm, (PetscInt[]){1, 1, 1}, (PetscBool[]){PETSC_TRUE, PETSC_FALSE, PETSC_TRUE},
+                            DMDA_STENCIL_STAR, PETSC_FALSE));
   PetscCall(DMSetFromOptions(channel.dm));
   PetscCall(DMSetUp(channel.dm));
   PetscCall(DMPencilGetSizes(channel.dm, channel.size, NULL));
@@ -150,7 +157,9 @@ static PetscErrorCode Compare(bool stretches_z)
 
     PetscCall(PetscMalloc1(channel.size[axis], &channel.widths[axis]));
     for (PetscInt i = 0; i < channel.size[axis]; i++)
-      channel.widths[axis][i] = (axis == 1 || (axis == 2 && stretches_z) ? 0.1 + PetscSinReal(PETSC_PI * ((PetscReal)i + 0.5) / size) : 3) / size;
+      channel.widths[axis][i] =
+          (axis == 1 || (axis == 2 && stretches_z) ? 0.1 + PetscSinReal(PETSC_PI * ((PetscReal)i + 0.5) / size) : 3) /
+          size;
   }
   PetscCall(AssembleChannel(&channel));
   PetscCall(DMCreateGlobalVector(channel.dm, &channel.b));
@@ -158,16 +167,19 @@ static PetscErrorCode Compare(bool stretches_z)
   PetscCall(VecSetRandom(channel.x, NULL));
   PetscCall(MatMult(channel.A, channel.x, channel.b));
   /* With the matrix first, so that it pays for FFTW's plans. */
-  for (int has_matrix = 1; has_matrix >= 0; has_matrix--) PetscCall(CreateSolver(&channel, has_matrix, &setups[has_matrix]));
+  for (int has_matrix = 1; has_matrix >= 0; has_matrix--)
+    PetscCall(CreateSolver(&channel, has_matrix, &setups[has_matrix]));
   if (!stretches_z) PetscCall(PrepareByHand(&channel));
-  Contender runs[] = {{SolveWithoutMatrix, &channel, 0}, {SolveWithMatrix, &channel, 0}, {stretches_z ? NULL : SolveByHand, &channel, 0}};
+  Contender runs[] = {{SolveWithoutMatrix, &channel, 0},
+                      {SolveWithMatrix, &channel, 0},
+                      {stretches_z ? NULL : SolveByHand, &channel, 0}};
   PetscCall(TimeContenders(PETSC_COMM_WORLD, runs, 3, 15, 0.05));
   if (!stretches_z) PetscCall(Report("by hand", runs[2].seconds, runs[0].seconds, "%s, matrix-free", name));
   PetscCall(Report("matrix-free", runs[0].seconds, runs[1].seconds, "%s, pencilpoisson", name));
   PetscCall(Report("matrix-free", setups[0], setups[1], "%s, pencilpoisson's first solve", name));
 
-  Vec *vectors[] = {&channel.b, &channel.x, &channel.spectrum};
- Mat *matrices[] = {&channel.solver, &channel.transform, &channel.A};
+  Vec *vectors[]  = {&channel.b, &channel.x, &channel.spectrum};
+  Mat *matrices[] = {&channel.solver, &channel.transform, &channel.A};
   PetscCall(KSPDestroy(&channel.ksp));
   for (int i = 0; i < 3; i++) {
     PetscCall(VecDestroy(&channel.bands[i]));

@@ -92,7 +92,9 @@ def gamg():
 def traffic():
     """Prints the messages and collectives of that run, by phase"""
     shim = ("env", "TRAFFIC_NODE_SIZE=8", f"LD_PRELOAD={BUILD}/tests/shims/traffic.so", executable(EX45))
-    print("| Phase | Messages between nodes | Inside nodes | Collectives between nodes | Inside nodes |", file=sys.stderr)
+    print(
+        "| Phase | Messages between nodes | Inside nodes | Collectives between nodes | Inside nodes |", file=sys.stderr
+    )
     for name, options in (("stock", ""), ("ours", f"{LOAD} -nodeaware")):
         output = succeed("4x8", *shim, *f"{grid(40)} -ksp_type cg -pc_type gamg {options}".split())
         for phase, counts in re.findall(r"^traffic (setup|solve) (.*)", output, re.MULTILINE):

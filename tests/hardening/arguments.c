@@ -295,8 +295,8 @@ static PetscErrorCode CheckArrays(void)
 static PetscErrorCode CheckPencilSolvers(Mat aij)
 {
   const DMPencilTransform kinds[3] = {DM_PENCIL_TRANSFORM_NONE, (DMPencilTransform)9, DM_PENCIL_TRANSFORM_NONE};
-  const DMPencilPlacement center = DM_PENCIL_PLACEMENT_CENTER;
- const DMPencilBoundary wall = DM_PENCIL_BOUNDARY_NEUMANN;
+  const DMPencilPlacement center   = DM_PENCIL_PLACEMENT_CENTER;
+  const DMPencilBoundary  wall     = DM_PENCIL_BOUNDARY_NEUMANN;
   const PetscScalar       ones[6]  = {1, 1, 1, 1, 1, 1};
   const PetscReal        *numbers;
   DM                      spectrum;

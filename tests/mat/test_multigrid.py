@@ -68,7 +68,9 @@ class Levels(unittest.TestCase):
             output, rows = report("4%2", *choice, *options)
             self.expect_every_level(output, rows)
             self.assertEqual(iterations(output), stock)
-            self.assertEqual({size for size, _ in shapes(rows, "P'AP fetch")}, {size for _, size in shapes(rows, "A' x")})
+            self.assertEqual(
+                {size for size, _ in shapes(rows, "P'AP fetch")}, {size for _, size in shapes(rows, "A' x")}
+            )
             for operation in ("A x", "A' x", "P'AP fetch", "P'AP return"):
                 self.assertIn("threestep", {row["strategy"] for row in rows if row["operation"] == operation})
 

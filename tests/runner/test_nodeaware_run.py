@@ -99,7 +99,9 @@ class Comparing(InFolder):
 
     def test_a_petsc_program_with_other_contenders(self):
         tries = ("--try", "-pc_type nodeawareschwarz", "--try", "-ksp_max_it 2")
-        result = run(RUNNER, "--compare", *tries, *LAUNCH, BUILD / "bin/nodeaware-solve", "-grid", 16, "-mat_type", "aij")
+        result = run(
+            RUNNER, "--compare", *tries, *LAUNCH, BUILD / "bin/nodeaware-solve", "-grid", 16, "-mat_type", "aij"
+        )
         self.assertIn("runs the command 8 times", result.stderr)
         stock, ours, schwarz, _ = map(int, re.search(r"Iterations +(.*)", result.stdout)[1].split())
         self.assertTrue(2 < schwarz < stock == ours, result.stdout)

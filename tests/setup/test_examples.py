@@ -14,6 +14,7 @@ A fenced block names its language, unless it only shows output or a formula.
 import os
 import re
 import shlex
+import shutil
 import sys
 import unittest
 
@@ -26,15 +27,16 @@ from languages import HAS_FFTW, PETSC_PREFIX, python
 PAGES = sorted(ROOT.glob("docs/*.md"))
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # They need a batch system, a package registry, a GPU, or hours.
-NOT_HERE = re.compile(r"\b(srun|rattler-build|cuda|make sweep)\b")
+NOT_HERE = re.compile(r"\b(srun|pip install|rattler-build|cuda|make sweep|make study)\b")
 FILE_NAME = re.compile(r"(?:/\*|#|!) (\w+\.\w+)(?: \*/)?\n")
 OMISSION = re.compile(r"^ *(?:/\*|#|!) \.\.\.(?: \*/)?\n", re.MULTILINE)
-# The first two words after mpiexec are "-n RANKS".
+# The first two words after mpiexec are "-n RANKS". It is a file, since nodeaware-run uses no shell.
+MPIEXEC = '#!/bin/bash\nexec tests/launch 2 "${@:3}" -options_left\n'
 STAND_INS = f"""
 make() {{ command {shlex.join(MAKE)} "$@"; }}
 mpicc() {{ command $PETSC_CC "$@"; }}
 mpifort() {{ command $PETSC_FC "$@"; }}
-mpiexec() {{ tests/launch 2 "${{@:3}}" -options_left; }}
+PATH=$PWD/commands:$PWD/build/bin:$PATH
 """
 
 
@@ -93,6 +95,9 @@ class Commands(Installation):
             (self.folder / name).symlink_to(target)
         (self.folder / "app").write_text(f'#!/bin/sh\nexec {shlex.quote(str(program("mat/solve")))} -dof 1 "$@"\n')
         (self.folder / "app").chmod(0o755)
+        (self.folder / "commands").mkdir()
+        (self.folder / "commands/mpiexec").write_text(MPIEXEC)
+        (self.folder / "commands/mpiexec").chmod(0o755)
         banner = "%%MatrixMarket matrix array real general\n"
         (self.folder / "A.mtx").write_text(f"{banner}2 2\n2\n-1\n-1\n2\n")
         (self.folder / "b.mtx").write_text(f"{banner}2 1\n1\n0\n")
@@ -113,6 +118,7 @@ class Commands(Installation):
             if name := FILE_NAME.match(code):
                 (self.folder / name[1]).write_text(code)
         settings = {"PKG_CONFIG_PATH": f"{self.folder}/.local/lib/pkgconfig", "PYTHONDONTWRITEBYTECODE": "1"}
+        settings["MPIEXEC"] = shutil.which(os.environ["MPIEXEC"])
         command = ("bash", "-e", "-o", "pipefail", "-c", STAND_INS + self.prepare(script))
         self.assertNotIn("Option left", run(*command, environment=settings, directory=self.folder))
 

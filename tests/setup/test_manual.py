@@ -6,7 +6,8 @@ import shlex
 import subprocess
 import unittest
 
-from harness import BUILD, LIBRARY, ROOT, describe, program, succeed
+from harness import BUILD, ROOT, describe, program
+from installations import run
 
 README = (ROOT / "README.md").read_text()
 COMMANDS = [
@@ -42,9 +43,12 @@ class Readme(unittest.TestCase):
         self.assertIn("1 passed, 0 failed, 0 skipped", self.make(f"{test} TESTS=test_links_lead_somewhere"))
 
     def test_its_line_for_an_existing_program(self):
-        (line,) = (command for command in COMMANDS if command.startswith("mpiexec"))
-        _, _, ranks, _, *options = shlex.split(line.replace("/path/to/build/lib/libnodeaware.so", str(LIBRARY)))
-        self.assertIn("DistDiagKernel", succeed(ranks, program("mat/solve"), *options, "-log_view"))
+        (line,) = (command for command in COMMANDS if "nodeaware-run" in command)
+        runner, compare, _, _, ranks, *_ = shlex.split(line)
+        output = run(BUILD / runner.removeprefix("build/"), compare, ROOT / "tests/launch", ranks, program("mat/solve"))
+        for row in ("Whole run, s", "Iterations", "Peak memory, MB", "Output", "nodeaware: "):
+            self.assertIn(f"\n{row}", output)
+            self.assertIn(f"\n{row}", README)
 
 
 class Manual(unittest.TestCase):

@@ -30,9 +30,9 @@ static PetscErrorCode GetOwnedShape(DM dm, Vec v, Shape3 *shape, PetscInt *origi
   PetscCall(GetShape(dm, true, &ghosted));
   PetscCall(VecGetLocalSize(v, &entries));
   PetscCall(DMPencilGetPadding(dm, padding));
- plain = shape->entries ? shape->dof : 0;
- for (int axis = 0; axis < 3; axis++) plain *= shape->count[axis] + padding[axis];
- *has_ghosts = entries != plain;
+  plain = shape->entries ? shape->dof : 0;
+  for (int axis = 0; axis < 3; axis++) plain *= shape->count[axis] + padding[axis];
+  *has_ghosts = entries != plain;
   for (int axis = 0; *has_ghosts && axis < 3; axis++) {
     shape->stride[axis] = ghosted.stride[axis];
     *origin += (shape->start[axis] - ghosted.start[axis]) * ghosted.stride[axis];
@@ -87,7 +87,7 @@ PetscErrorCode GatherField(Vec v, PetscScalar **all)
   Shape3             shape;
   const PetscScalar *values;
   PetscInt           point[4], place, origin, entries, others = 0;
- bool has_ghosts;
+  bool               has_ghosts;
 
   PetscCall(VecGetDM(v, &dm));
   PetscCall(GetOwnedShape(dm, v, &shape, &origin, &has_ghosts));

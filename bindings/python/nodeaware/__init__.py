@@ -7,5 +7,5 @@ __all__ = ["LIBRARY", "enable", "pencil", "poisson", "settings"]
 
 
 def enable() -> None:
-    """Speeds up the matrices, vectors and scatters that are made from now on, as -nodeaware does. Call it on all ranks."""
+    """Speeds up the objects that are made from now on, as -nodeaware does. Call it on all ranks."""
     call("NodeAwareEnable")

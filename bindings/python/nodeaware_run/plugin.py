@@ -54,7 +54,9 @@ class Receipt:
         if self.is_loaded:
             return None
         petsc = self.read("opened").partition("\n")[0]
-        return f"the plugin does not fit this program's PETSc. Rebuild it:\n  {_rebuild(petsc)}" if petsc else NOT_LOADED
+        return (
+            f"the plugin does not fit this program's PETSc. Rebuild it:\n  {_rebuild(petsc)}" if petsc else NOT_LOADED
+        )
 
 
 @contextmanager
@@ -75,5 +77,5 @@ def _rebuild(petsc_library: str) -> str:
 
 def run_solver() -> None:
     """nodeaware-solve, as pip installs it."""
-    solver = LIBRARY.with_name("nodeaware-solve")
+    solver = str(LIBRARY.with_name("nodeaware-solve"))
     os.execv(solver, [solver, *sys.argv[1:]])

@@ -11,9 +11,10 @@ from itertools import zip_longest
 
 from .measure import Run, Solves
 
-_NUMBER = re.compile(r"((?<![\w.])[-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?)")
+_NUMBER = re.compile(r"((?<![\w.])[-+]?(?:0x[0-9a-f.]+p[-+]\d+|(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?))")
 _TIMING = re.compile(r"\b(times?|elapsed|wall|took|seconds|secs?)\b", re.IGNORECASE)
 _LOG_VIEW = re.compile(r"^\*{60,}\n\*\*\* +WIDEN YOUR WINDOW.*", re.MULTILINE | re.DOTALL)
+_OPTION_TABLE = re.compile(r"^#PETSc Option Table entries.*?^#End of PETSc Option Table.*?$", re.MULTILINE | re.DOTALL)
 # Rounding moves the last digits of a solver's results, and all digits of a residual near zero.
 _RELATIVE, _NEGLIGIBLE = 1e-4, 1e-10
 _ITERATIONS_SHARE = 0.02
@@ -52,32 +53,31 @@ class Verdict:
     is_sound: bool = False
 
 
+def _value(number: str) -> float:
+    return float.fromhex(number) if "x" in number else float(number.lower().replace("d", "e"))
+
+
 def _agree(first: str, second: str) -> bool:
     pieces = [_NUMBER.split(" ".join(line.split())) for line in (first, second)]
     if pieces[0][::2] != pieces[1][::2]:
         return False
-    numbers = [[float(word.lower().replace("d", "e")) for word in own[1::2]] for own in pieces]
+    numbers = [map(_value, own[1::2]) for own in pieces]
     return all(math.isclose(*pair, rel_tol=_RELATIVE, abs_tol=_NEGLIGIBLE) for pair in zip(*numbers))
 
 
 def _lines(run: Run) -> list[str]:
-    return _LOG_VIEW.sub("", run.output).splitlines()
+    return _OPTION_TABLE.sub("", _LOG_VIEW.sub("", run.output)).splitlines()
 
 
 def differences(stock: Contender, other: Contender) -> list[tuple[str, str]]:
     """The lines that differ by more than rounding, except for times, and those that stock PETSc does not repeat."""
     expected = _lines(stock.runs[0])
     unsteady = {
-        place
-        for run in stock.runs[1:]
-        for place, pair in enumerate(zip(expected, _lines(run)))
-        if not _agree(*pair)
+        place for run in stock.runs[1:] for place, pair in enumerate(zip(expected, _lines(run))) if not _agree(*pair)
     }
     for run in other.runs:
         pairs = enumerate(zip_longest(expected, _lines(run), fillvalue="(no line)"))
-        found = [
-            pair for place, pair in pairs if place not in unsteady and not _agree(*pair) and not _is_timing(*pair)
-        ]
+        found = [pair for place, pair in pairs if place not in unsteady and not _agree(*pair) and not _is_timing(*pair)]
         if found:
             return found
     return []

@@ -58,7 +58,8 @@ PetscErrorCode LineFactorsCompute(const LineSystems *systems, const PetscInt ord
   *task               = (LineSolve){.length         = (size_t)systems->box.count[axis],
                                     .unknowns       = (size_t)systems->dof,
                                     .lines_in_plane = (size_t)systems->box.count[fast],
-                                    .periodic       = systems->periodic, .is_regular = systems->is_regular};
+                                    .periodic       = systems->periodic,
+                                    .is_regular     = systems->is_regular};
   *zero_pivot         = false;
   factors->line_count = task->length ? (size_t)(layout.points * systems->dof) / task->length : 0;
   if (!factors->line_count) PetscFunctionReturn(PETSC_SUCCESS);

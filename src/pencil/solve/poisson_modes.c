@@ -69,11 +69,12 @@ static void FillDiagonals(void *context, Field diagonals)
 
 static LineSystems SystemsOf(const PoissonSolver *solver, Box box, PetscInt dof)
 {
-  return (LineSystems){.box      = box,
-                       .dof      = dof,
-                       .axis     = solver->model.line_axis,
-                       .periodic = solver->model.line_is_periodic, .is_regular = true,
-                       .bands    = {{NULL, solver->bands[0]}, {NULL, solver->bands[1]}, {NULL, solver->bands[2]}}};
+  return (LineSystems){.box        = box,
+                       .dof        = dof,
+                       .axis       = solver->model.line_axis,
+                       .periodic   = solver->model.line_is_periodic,
+                       .is_regular = true,
+                       .bands      = {{NULL, solver->bands[0]}, {NULL, solver->bands[1]}, {NULL, solver->bands[2]}}};
 }
 
 static PetscErrorCode SolveModes_Host(PoissonSolver *solver, bool *zero_pivot)

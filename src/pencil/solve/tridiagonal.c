@@ -67,7 +67,8 @@ PetscErrorCode LineSystemsSolve(const LineSystems *systems, Field from, Field to
   PetscCall(LineBlockCreate(systems, from.layout->order, systems->periodic, &block));
   for (bool is_new; LineBlockNext(&block, &is_new);) {
     if (is_new) *zero_pivot = !(systems->periodic ? FactorPeriodic : FactorPlain)(&block);
-    for (size_t line = 0; systems->is_regular && line < LineBlockSystems(&block); line++) *zero_pivot |= block.is_singular[line];
+    for (size_t line = 0; systems->is_regular && line < LineBlockSystems(&block); line++)
+      *zero_pivot |= block.is_singular[line];
     if (*zero_pivot) break;
     LineBlockGather(&block, from);
     LineBlockSolve(&block);

@@ -15,8 +15,8 @@ typedef struct {
   Box      box;
   PetscInt dof;
   int      axis;
-  bool     periodic; /* otherwise the first lower and the last upper coefficient are ignored */
-  bool is_regular; /* a singular line then counts as a zero pivot */
+  bool     periodic;   /* otherwise the first lower and the last upper coefficient are ignored */
+  bool     is_regular; /* a singular line then counts as a zero pivot */
   /* A band with no layout is an array along the box, which all lines share. All three have a layout, or none. */
   Field bands[BANDS];
   /* May be NULL. Gives the diagonals of a box of lines in place of the shared one. */
