@@ -8,6 +8,7 @@
 #include "base/list.h"
 #include "base/log.h"
 #include "base/receipt.h"
+#include "base/usage.h"
 #include "report/report.h"
 
 enum {
@@ -97,10 +98,11 @@ static PetscErrorCode AddSolve(KSP ksp, double seconds)
   Mat         A      = ksp->pc ? ksp->pc->pmat : NULL;
   PetscInt    i      = 0;
   DM          dm;
+  PetscMPIInt rank;
 
   PetscFunctionBegin;
-  if (!A || !A->rmap->range || A->rmap->rstart || strlen(prefix) >= sizeof(profile.solvers->prefix))
-    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Comm_rank(PetscObjectComm((PetscObject)ksp), &rank));
+  if (!A || rank || strlen(prefix) >= sizeof(profile.solvers->prefix)) PetscFunctionReturn(PETSC_SUCCESS);
   while (i < profile.solver_count &&
          (strcmp(profile.solvers[i].prefix, prefix) != 0 || profile.solvers[i].reads_options != reads))
     i++;
@@ -149,7 +151,7 @@ static PetscErrorCode EndEvent(PetscLogEvent event, int thread, PetscObject a, P
   *(watch.depth ? &watch.frames[watch.depth - 1].inner_seconds : &profile.watched_seconds) += seconds;
   profile.seconds[frame.work] += miss.seconds;
   profile.calls[frame.work] += event != nodeaware_events.transpose_end;
-  if (IsReached(frame.work, a, &miss)) profile.reached_seconds += miss.seconds;
+  if (!usage_is_recorded || IsReached(frame.work, a, &miss)) profile.reached_seconds += miss.seconds;
   else PetscCall(AddMiss(&miss));
   if (frame.work == WORK_PC_SETUP && !IsInsideSolver()) watch.setup_seconds += seconds;
   return frame.work == WORK_KRYLOV ? AddSolve((KSP)a, seconds) : PETSC_SUCCESS;

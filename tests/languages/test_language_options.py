@@ -47,6 +47,11 @@ class Options(InFolder):
     def test_from_petsc4py(self):
         self.compare(python(), FOLDER / "solve.py", *SOLVER)
 
+    def test_a_script_can_enable_it(self):
+        script = f"import nodeaware, runpy; nodeaware.enable(); runpy.run_path({str(FOLDER / 'solve.py')!r})"
+        settings = {"PYTHONPATH": str(LIBRARY.parent / "python"), "PETSC_OPTIONS": "-nodeaware_report"}
+        self.assertIn("\nA x ", succeed(2, python(), "-c", script, environment=settings))
+
     def test_in_slepc(self):
         compiler, includes, libraries = (shlex.split(os.environ[f"PETSC_{n}"]) for n in ("CC", "INCLUDES", "LIBS"))
         executable = self.folder / "eigenvalues"
