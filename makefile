@@ -105,6 +105,9 @@ clean:
 include config/device.mk
 include config/docs.mk
 include config/hardening.mk
+include config/arm.mk
+include config/hip.mk
+include config/sycl.mk
 include config/languages.mk
 include config/install.mk
 include config/study.mk

@@ -89,3 +89,17 @@ bench-gpu: test-gpu-kernels programs
 
 count-gpu: programs
 	@$(RUN_SETTINGS) DEVICE_EXECUTOR=checking PYTHONPATH=tests $(PYTHON) tests/bench/gpu.py
+
+.PHONY: install-arm install-hip test-devices
+install-arm:
+	@config/install-debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+
+install-hip:
+	@config/install-debian hipcc libamdhip64-dev libhipsparse-dev
+
+# One by one, since each make looks for its compilers when it starts.
+test-devices:
+	@for goal in install-arm install-hip test-arm compile-hip $(if $(NO_CUDA),,compile-nvshmem) 'test TESTS=test_nvshmem' test-sycl; do \
+	  $(MAKE) --no-print-directory $$goal || exit; \
+	done
+	@: $(call left_out,compiling the calls of NVSHMEM,$(NO_CUDA))

@@ -24,7 +24,7 @@ pkg_config = sed -e 's|@PREFIX@|$(subst $(space),\\ ,$(subst &,\&,$(call absolut
 
 install: all
 	install -d $(TO)/bin $(TO)/lib/pkgconfig $(TO)/include/nodeaware $(TO_PYTHON)
-	install $(BUILD)/lib/$(LIBRARY_FILE) $(MODULES) $(CUDA_LIBRARY) $(TO)/lib
+	install $(BUILD)/lib/$(LIBRARY_FILE) $(MODULES) $(CUDA_LIBRARY) $(DEVICE_LIBRARIES) $(TO)/lib
 	ln -sf $(LIBRARY_FILE) $(TO)/lib/$(SONAME)
 	ln -sf $(SONAME) $(TO)/lib/libnodeaware.so
 	install $(SOLVER) $(RUNNER) $(TO)/bin
@@ -45,7 +45,7 @@ uninstall:
 	rm -f $(addprefix $(TO)/bin/,$(notdir $(SOLVER) $(RUNNER))) $(TO)/include/nodeaware.h
 	rm -rf $(TO)/lib/nodeaware_run
 	rm -f $(addprefix $(TO)/include/nodeaware/,$(notdir $(HEADERS) $(FORTRAN_MODULES)))
-	rm -f $(addprefix $(TO)/lib/,libnodeaware.so $(SONAME) $(LIBRARY_FILE) libnodeaware_cuda.so $(notdir $(FORTRAN_LIBRARY)))
+	rm -f $(addprefix $(TO)/lib/,libnodeaware.so $(SONAME) $(LIBRARY_FILE) $(foreach name,cuda hip sycl,libnodeaware_$(name).so) $(notdir $(FORTRAN_LIBRARY)))
 	rm -f $(addprefix $(TO)/lib/,$(notdir $(CORE) $(FFTW_MODULE) $(OPENMP_MODULE)))
 	rm -f $(TO)/lib/pkgconfig/nodeaware.pc $(TO)/lib/pkgconfig/nodeaware-fortran.pc
 	rm -f $(addprefix $(TO_PYTHON)/,$(notdir $(PYTHON_SOURCES)) $(SONAME) __pycache__/*.pyc)

@@ -30,13 +30,14 @@ static PetscInt ReadRank(const char variable[])
   return value ? (PetscInt)(strtoul(value, NULL, 10) % INT_MAX) : PETSC_DECIDE;
 }
 
-/* A PETSc with CUDA makes this one current when it first needs a device. */
+/* A PETSc with CUDA or HIP makes this one current when it first needs a device. */
 static PetscInt ForeseePetscsChoice(void)
 {
   PetscInt chosen = PETSC_DECIDE;
 
   (void)PetscOptionsGetInt(NULL, NULL, "-device_select", &chosen, NULL);
-  (void)PetscOptionsGetInt(NULL, NULL, "-device_select_cuda", &chosen, NULL);
+  (void)PetscOptionsGetInt(NULL, NULL, PetscDefined(HAVE_HIP) ? "-device_select_hip" : "-device_select_cuda", &chosen,
+                           NULL);
   if (chosen < 0 && getenv("TORCHELASTIC_RUN_ID")) chosen = ReadRank("LOCAL_RANK");
   return chosen < 0 ? PetscGlobalRank : chosen;
 }
@@ -77,7 +78,8 @@ static Failure Start(const Device *calls)
 
   if (failure) return failure;
   if (device.number < 0)
-    device.number = (int)((PetscDefined(HAVE_CUDA) ? ForeseePetscsChoice() : FindNodeRank()) % count);
+    device.number =
+        (int)((PetscDefined(HAVE_CUDA) || PetscDefined(HAVE_HIP) ? ForeseePetscsChoice() : FindNodeRank()) % count);
   const DeviceHooks hooks = {WhileWaiting, AllocateForLibrary,
                              calls->petsc_stream ? dlsym(RTLD_DEFAULT, calls->petsc_stream) : NULL};
   failure                 = calls->open(device.number, hooks, &device.info);

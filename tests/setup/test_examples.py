@@ -27,7 +27,7 @@ from languages import HAS_FFTW, PETSC_PREFIX, python
 PAGES = sorted(ROOT.glob("docs/*.md"))
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # They need a batch system, a package registry, a GPU, or hours.
-NOT_HERE = re.compile(r"\b(srun|pip install|rattler-build|cuda|make sweep|make study)\b")
+NOT_HERE = re.compile(r"\b(srun|pip install|rattler-build|cuda|SYCL|test-sycl|make sweep|make study)\b")
 FILE_NAME = re.compile(r"(?:/\*|#|!) (\w+\.\w+)(?: \*/)?\n")
 OMISSION = re.compile(r"^ *(?:/\*|#|!) \.\.\.(?: \*/)?\n", re.MULTILINE)
 # The first two words after mpiexec are "-n RANKS". It is a file, since nodeaware-run uses no shell.

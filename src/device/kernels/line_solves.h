@@ -22,7 +22,7 @@ typedef struct {
 /* A periodic system is the plain one of all rows but the last, with a border. `spike` is its response to that. */
 typedef struct {
   size_t     length, unknowns, lines_in_plane;
-  bool periodic, is_regular;
+  bool       periodic, is_regular;
   LineValues lower, diagonal, upper;
   LineValues inverse_pivots, spike;
   LineValues from, to; /* which may be one */
