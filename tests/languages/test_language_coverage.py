@@ -42,6 +42,6 @@ class Coverage(unittest.TestCase):
         self.assertEqual(dict(re.findall(r"(DM_PENCIL_\w+) = (\d+)", FORTRAN)), expected)
 
     def test_python_has_every_enum(self):
-        literals = [re.findall(r"\w+", body) for body in re.findall(r"= Literal\[(.*)\]", PYTHON)]
+        literals = [re.findall(r"\w+", body) for body in re.findall(r"= Literal\[([^]]*)\]", PYTHON)]
         for enum, names in ENUMS.items():
             self.assertIn([name.split("_", 3)[3].lower() for name in names], literals, enum)

@@ -8,6 +8,7 @@
   as a device goes on without its host. Here that holds the host until the stream's earlier waits have ended.
 */
 #include <petscsys.h>
+#include <sched.h>
 
 #include "device/checking/checking.h"
 
@@ -199,7 +200,11 @@ static void Receive(void)
   int        found, bytes;
 
   MPI_Iprobe(MPI_ANY_SOURCE, 0, heap.comm, &found, &status);
-  if (!found) return;
+  if (!found) {
+    /* The sender may need this core. */
+    sched_yield();
+    return;
+  }
   MPI_Get_count(&status, MPI_BYTE, &bytes);
   Message *message = malloc(sizeof(Message) + (size_t)bytes), **last = &heap.arrived;
   if (!message) Fault("out of memory");
