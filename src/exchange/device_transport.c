@@ -69,7 +69,7 @@ static PetscErrorCode OpenLink(MPI_Comm comm, KnownLink *entry)
 
   PetscFunctionBegin;
   PetscCall(SharesDevice(comm, topology, &shares));
-  if (!device.calls->link_open) entry->obstacle = "nodeaware was built without NCCL";
+  if (!device.calls->link_open) entry->obstacle = "this executor was built without NCCL";
   else if (shares) entry->obstacle = "two ranks share a device";
   if (entry->obstacle) PetscFunctionReturn(PETSC_SUCCESS);
   Failure failure = topology->rank ? NULL : device.calls->link_make_id(id);
