@@ -63,7 +63,7 @@ bool SpareMemoryAllows(size_t bytes)
 
 void SpareMemoryTake(size_t bytes)
 {
-  const size_t now = taken += bytes;
+  const size_t now = atomic_fetch_add(&taken, bytes) + bytes;
 
   if (now > peak) peak = now;
 }

@@ -109,10 +109,11 @@ static PetscErrorCode MultiplyByBasis(const Lines *lines, int side, const PetscS
   PetscBLASInt      rows, length, strides[2];
 
   PetscFunctionBegin;
-  PetscCall(PetscBLASIntCast(lines->blocks[0].box.count[lines->across] * shape->dof, &rows));
+  const PetscInt row_count = lines->blocks[0].box.count[lines->across] * shape->dof;
+  PetscCall(PetscBLASIntCast(row_count, &rows));
   PetscCall(PetscBLASIntCast(shape->length, &length));
   for (int i = 0; i < 2; i++)
-    PetscCall(PetscBLASIntCast((PetscInt)lines->blocks[i].stride[shape->axis] * shape->dof, &strides[i]));
+    PetscCall(PetscBLASIntCast((PetscInt)(lines->blocks[i].stride[shape->axis] * (size_t)shape->dof), &strides[i]));
   PetscCallBLAS("BLASgemm", BLASgemm_("N", "T", &rows, &length, &length, &one, from, &strides[side], shape->bases[side],
                                       &length, &zero, to, &strides[!side]));
   PetscFunctionReturn(PETSC_SUCCESS);

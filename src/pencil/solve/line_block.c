@@ -85,7 +85,7 @@ bool LineBlockNext(LineBlock *block, bool *is_new)
   next = BoxIntersection(next, systems->box);
   if (!BoxPoints(next)) return false;
   block->layout = LayoutOf(next, (PetscInt[]){fast, slow, systems->axis}, NULL);
-  block->width  = (size_t)(next.count[fast] * next.count[slow] * systems->dof);
+  block->width  = (size_t)next.count[fast] * (size_t)next.count[slow] * (size_t)systems->dof;
   for (int band = 0; band < BANDS; band++) {
     if (band == BAND_DIAGONAL && systems->fill_diagonals)
       systems->fill_diagonals(systems->context, (Field){&block->layout, block->diagonal});

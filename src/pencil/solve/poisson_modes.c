@@ -46,7 +46,7 @@ static void FillDiagonals(void *context, Field diagonals)
   const PoissonSolver *solver = context;
   const Box           *box    = &diagonals.layout->box;
   const PetscInt       fast = diagonals.layout->order[0], slow = diagonals.layout->order[1], dof = solver->mode_dof;
-  const size_t         width = (size_t)(box->count[fast] * box->count[slow] * dof);
+  const size_t         width = (size_t)box->count[fast] * (size_t)box->count[slow] * (size_t)dof;
   PetscReal           *lines = solver->row_eigenvalues;
 
   for (PetscInt j = box->start[slow]; BoxSpans(box, (int)slow, j); j++) {
@@ -173,7 +173,7 @@ static PetscErrorCode SolveMeanRows(const PoissonSolver *solver, const Layout *l
 static PetscScalar ProjectStretch(const PoissonSolver *solver, const MeanRow rows[], PetscInt first, PetscInt last,
                                   PetscScalar x[])
 {
-  const PetscInt    dof     = solver->mode_dof;
+  const ptrdiff_t   dof     = solver->mode_dof;
   const PetscScalar removed = x[last * dof] / rows[last].response;
   PetscScalar       mean = 0, of_null = 0;
 
@@ -214,7 +214,8 @@ PetscErrorCode PoissonProject(PoissonSolver *solver, PetscScalar means[], PetscS
     for (PetscInt k = first; k <= last; k++) share += WeightIn(solver, false, k) / (PetscReal)length;
     /* The imaginary parts of real data are 0. */
     for (PetscInt c = 0; c < solver->dof; c++) {
-      const PetscScalar removed = ProjectStretch(solver, rows, first, last, x + c * (dof / solver->dof)) / norm;
+      const PetscScalar removed =
+          ProjectStretch(solver, rows, first, last, x + (ptrdiff_t)c * (dof / solver->dof)) / norm;
 
       means[c] += share * removed;
       *square += share * removed * PetscConj(removed) / (PetscReal)solver->dof;

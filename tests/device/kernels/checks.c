@@ -227,7 +227,7 @@ static void CheckPinning(void)
   const Twin   twin  = RandomScalars(bytes / sizeof(KernelScalar));
   void        *pages = aligned_alloc(bytes, bytes);
 
-  Require(pages ? NULL : "no room", "pages");
+  if (!pages) abort();
   const bool is_pinned = device->pin(pages, bytes);
   if (!is_pinned) Skip("pinning, which the device declines");
   TRY(copy(pages, twin.device, bytes, STREAM_HALO));
