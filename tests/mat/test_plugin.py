@@ -34,7 +34,7 @@ class Loading(unittest.TestCase):
 
     def test_bad_options_stop_all_ranks(self):
         self.assertIn("diagonal", refuse(2, SOLVE, *DISTDIAG, "-mat_distdiag_format", "diagnal"))
-        self.assertIn("cpu or reference", refuse(2, SOLVE, *DISTDIAG, "-nodeaware_executor", "gpu"))
+        self.assertIn("Choose cpu, reference", refuse(2, SOLVE, *DISTDIAG, "-nodeaware_executor", "gpu"))
         self.assertIn("-mat_seqaij_type", refuse(1, SOLVE, *DISTDIAG, "-mat_seqaij_type", "seqaijperm"))
 
     def test_help_lists_the_options(self):

@@ -68,7 +68,7 @@ static PetscErrorCode Misuse(void)
   PetscCall(VecCreateMPI(PETSC_COMM_WORLD, PETSC_DECIDE, 216, &plain));
   ExpectError(PETSC_ERR_ARG_WRONG, DMPencilTranspose(dm, x, foreign));
   ExpectError(PETSC_ERR_ARG_WRONG, DMPencilTranspose(dm, plain, y));
-  ExpectError(PETSC_ERR_ARG_WRONG, DMPencilTranspose(dm, local, y));
+  ExpectError(PETSC_ERR_ARG_WRONG, DMPencilTranspose(other, local, foreign));
   ExpectError(PETSC_ERR_ARG_NULL, DMPencilTranspose(dm, x, NULL));
   ExpectError(PETSC_ERR_ARG_WRONG, DMGlobalToLocal(dm, y, INSERT_VALUES, local));
   ExpectError(PETSC_ERR_ARG_WRONG, DMPencilCopyToDMDA(dm, x, plain));

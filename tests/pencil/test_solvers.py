@@ -81,7 +81,7 @@ class WithoutFftw(InFolder):
         objects = [BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources]
         flags = [word for name in ("CC", "INCLUDES") for word in shlex.split(os.environ[f"PETSC_{name}"])]
         library = self.folder / LIBRARY.name
-        inputs = [*replaced, *(path for path in objects if path.parent.name not in ("io", "cuda", "loader"))]
+        inputs = [*replaced, *(path for path in objects if path.parent.name not in ("io", "cuda", "hip", "loader"))]
         command = [
             *flags,
             *os.environ["NUMBER_TYPES"].split(),

@@ -110,7 +110,7 @@ class Commands(Installation):
 
     def check_section(self, blocks):
         script = script_of(blocks)
-        if not HAS_FFTW and re.search("fft|pencilpoisson|derivatives", script):
+        if not HAS_FFTW and re.search("fft|pencilpoisson|derivatives|pressure", script):
             self.skipTest("the library was built without FFTW")
         if "mpifort" in script and not os.environ["PETSC_FC"]:
             self.skipTest(os.environ["NO_FORTRAN"])
