@@ -17,7 +17,8 @@ $(SIMULATOR): $(call objects,$(SIMULATOR_SOURCES)) $(BUILD)/obj/libsupport.a $(B
 	  $(filter -L% -l%,$(MPI_PATHS)) $(SIMGRID_LIBS) -pthread -lrt -ldl -lm -o $@
 
 ifneq ($(SIMGRID_LIBS),)
-programs: $(SIMULATOR)
+# The system's SimGrid need not suit PETSc's compiler, so the tests use it only where `make study` has.
+programs: $(wildcard $(SIMULATOR))
 
 study: $(SIMULATOR)
 	@$(PYTHON) -B tests/study/study.py $(SIMULATOR) $(BUILD)/study $(STUDY)

@@ -5,7 +5,7 @@ from harness import program, refuse, succeed
 SIMULATOR = program("study/simulate")
 
 
-@unittest.skipUnless(SIMULATOR.exists(), "needs SimGrid")
+@unittest.skipUnless(SIMULATOR.exists(), "make study builds the simulator, with SimGrid")
 class Study(unittest.TestCase):
     def test_virtual_ranks_send_what_emulated_nodes_do(self):
         options = ("-size", 26, "-node_size", 8)

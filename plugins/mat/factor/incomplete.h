@@ -2,6 +2,7 @@
 #pragma once
 
 #include <petscmat.h>
+#include <stdbool.h>
 
 /* For what PETSc's MatGetFactor() has just made. Does nothing unless A is ours, or runs our block kernels. */
 PetscErrorCode MatDistDiagAdoptFactor(Mat A, MatFactorType type, Mat F);
