@@ -3,6 +3,8 @@
 
 #include <petscksp.h>
 
+#include "base/compat.h"
+
 enum {
   MOST_LEVELS = 16
 };
