@@ -157,7 +157,7 @@ static PetscErrorCode EndEvent(PetscLogEvent event, int thread, PetscObject a, P
   return frame.work == WORK_KRYLOV ? AddSolve((KSP)a, seconds) : PETSC_SUCCESS;
 }
 
-static PetscErrorCode ProfileEnd(void)
+PetscErrorCode ProfileEnd(void)
 {
   PetscFunctionBegin;
   watch.is_on = false;
@@ -183,7 +183,6 @@ PetscErrorCode ProfileBegin(void)
   profile      = (Profile){.started = MPI_Wtime()};
   watch.is_on  = true;
   watch.thread = pthread_self();
-  PetscCall(PetscRegisterFinalize(ProfileEnd));
 #if PETSC_VERSION_GE(3, 20, 0)
   PetscCall(PetscLogLegacyCallbacksBegin(BeginEvent, EndEvent, NULL, NULL));
 #elif defined(PETSC_USE_LOG)

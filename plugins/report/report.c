@@ -17,6 +17,7 @@ static PetscErrorCode Report(void)
   PetscCall(ReportPrintTable(viewer, csv, nodeaware_reach.everywhere));
   PetscCall(PetscViewerFlush(viewer));
   PetscCall(PetscViewerDestroy(&viewer));
+  PetscCall(ProfileEnd());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -30,9 +31,9 @@ PetscErrorCode NodeAwareRegisterReport(void)
   PetscCall(PetscOptionsViewer("-nodeaware_report", "Print what the library reached and missed, at the end", NULL,
                                &viewer, &format, &wanted));
   PetscOptionsEnd();
-  /* Finalizers run in the reverse order, so the profile outlasts the report. */
-  if (wanted || ReceiptExists(RECEIPT_SOLVES)) PetscCall(ProfileBegin());
-  if (!wanted) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!wanted && !ReceiptExists(RECEIPT_SOLVES)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ProfileBegin());
+  if (!wanted) PetscFunctionReturn(PetscRegisterFinalize(ProfileEnd));
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_ascii));
   PetscCheck(is_ascii, PETSC_COMM_WORLD, PETSC_ERR_SUP,
              "-nodeaware_report needs an ASCII viewer, such as :report.csv:ascii_csv");

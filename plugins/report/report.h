@@ -48,9 +48,10 @@ typedef struct {
   Solver  *solvers;
 } Profile;
 
-/* profile.c. It follows PETSc's events until PetscFinalize(). */
+/* profile.c. It follows PETSc's events. */
 extern Profile profile;
 PetscErrorCode ProfileBegin(void);
+PetscErrorCode ProfileEnd(void); /* tells nodeaware-run of the solves, and frees the lists */
 
 /* reach.c. Whether the library sped up this work on this object. If not, it fills in the texts of the miss. */
 bool IsReached(Work work, PetscObject object, Miss *miss);
