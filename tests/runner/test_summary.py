@@ -3,13 +3,15 @@
 import re
 import unittest
 
-from harness import BUILD, LIBRARY, program, succeed
+from harness import BUILD, LIBRARY, petsc_version, program, succeed
 
 LOAD = ("-dll_append", LIBRARY, "-nodeaware_report")
+# PETSc 3.18 loses 16 bytes if its standard viewer is still held in a finalizer.
+LEAKS = ("-malloc_dump",) if petsc_version() >= (3, 20) else ()
 
 
 def summary(*options, ranks=2):
-    return succeed(ranks, program("runner/prefixed"), *LOAD, "-malloc_dump", *options)
+    return succeed(ranks, program("runner/prefixed"), *LOAD, *LEAKS, *options)
 
 
 class Summary(unittest.TestCase):
