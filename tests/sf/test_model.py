@@ -1,22 +1,18 @@
 """Measuring the cost model, keeping it in a file, and trying the strategies where it is unsure."""
 
 import re
-import tempfile
-import unittest
-from pathlib import Path
 
-from harness import check
+from harness import InFolder, check
 
 NAMES = ("latency", "message", "byte", "node_message", "node_byte", "twostep", "threestep", "copy_byte")
 # Every strategy is predicted to take the same time.
 UNSURE = "# nodeaware cost model 1\n" + "".join(f"-nodeaware_model_{name} {int(name == 'latency')}\n" for name in NAMES)
 
 
-class ModelFile(unittest.TestCase):
+class ModelFile(InFolder):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.path = Path(folder.name) / "cost model"
+        super().setUp()
+        self.path = self.folder / "cost model"
 
     def multiply(self, products, *options, layout="2+2"):
         return check(layout, "sf/trial", "-products", products, "-nodeaware_model_file", self.path, *options)

@@ -38,7 +38,7 @@ typedef struct {
 static PetscErrorCode OrderPlan(PC pc, Mat A, SFDirection direction, LevelPlans *plans)
 {
   PetscFunctionBegin;
-  if (!MatDistDiagRunsKernels(A) || MatDistDiagBase(A) != &mpiaij_parent || !A->assembled ||
+  if (!MatDistDiagRunsKernels(A) || MatDistDiagBase(A) != &mpiaij_parent ||
       PetscObjectComm((PetscObject)A) != PetscObjectComm((PetscObject)pc))
     PetscFunctionReturn(PETSC_SUCCESS);
   Mat_DistDiag *context = MatDistDiagContext(A);

@@ -20,11 +20,6 @@ typedef struct {
   Mat                graph; /* of the level in hand, if that is covered */
 } Phases;
 
-static PC_GAMG *GamgOf(PC pc)
-{
-  return ((PC_MG *)pc->data)->innerctx;
-}
-
 /* And so not the program's own. */
 static bool PhasesArePetscs(const Phases *phases)
 {

@@ -32,3 +32,6 @@ PetscErrorCode GamgCreateTentative(Mat graph, const Aggregates *aggregates, cons
 /* gamg_smooth.c. Collective. The spectrum is that of A under Jacobi. The second replaces P, or leaves *done false. */
 PetscErrorCode GamgEstimateSpectrum(PC pc, Mat A, PetscReal *smallest, PetscReal *largest);
 PetscErrorCode GamgSmooth(Mat A, PetscReal largest, PetscInt steps, Mat *P, bool *done);
+
+/* For the files that include pcgamgimpl.h. */
+#define GamgOf(pc) ((PC_GAMG *)((PC_MG *)(pc)->data)->innerctx)

@@ -12,11 +12,6 @@ typedef struct {
   struct _PCGAMGOps *stock;
 } Phases;
 
-static PC_GAMG *GamgOf(PC pc)
-{
-  return ((PC_MG *)pc->data)->innerctx;
-}
-
 /* GAMG may move the columns of P first, which gives a plain AIJ matrix. So A answers for a product with that. */
 static PetscErrorCode CreateLevel(PC pc, Mat A, PetscInt block_size, Mat *P, Mat *coarse, PetscMPIInt *ranks,
                                   IS *permutation, PetscBool is_last)
